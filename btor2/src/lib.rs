@@ -1,0 +1,23 @@
+//! BTOR2 models: sorts, interned terms, values, reading, printing, simulation and witnesses.
+//!
+//! This crate is internal to rotor, and its interface may change in any release.
+
+mod bitvec;
+mod evaluate;
+mod model;
+mod op;
+mod rewrite;
+mod sort;
+mod terms;
+mod trace;
+mod traverse;
+mod value;
+
+pub use bitvec::BitVec;
+pub use model::{Justice, Model, Signal, State};
+pub use op::Op;
+pub use sort::{ArrayShape, ArraySort, MAX_ARRAY_NESTING, MAX_WIDTH, Sort, SortError};
+pub use terms::{ConstId, Node, Term, Terms};
+pub use trace::Trace;
+pub use traverse::{TermMap, Walk};
+pub use value::{ArrayValue, Value};
