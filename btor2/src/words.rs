@@ -1,0 +1,101 @@
+//! Splits text into lines and words, for models and witnesses alike.
+//!
+//! It works on bytes, because comments and symbols need not be UTF-8.
+
+/// Why a text is no model or no witness.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct ParseError {
+    /// The line at fault, counted from one.
+    pub line: usize,
+    /// What is wrong with it.
+    pub cause: String,
+}
+
+/// What a line gives, or what is wrong with it.
+pub(crate) type LineResult<T> = Result<T, String>;
+
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// How many bytes of a word a message repeats.
+const QUOTED_BYTES: usize = 40;
+
+/// The lines of `text` that hold more than blanks and a comment, with their numbers.
+pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = (usize, Words<'_>)> {
+    let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+    let separator = if text.contains(&b'\n') { b'\n' } else { b'\r' };
+    let mut start = 0;
+    let lines = memchr::memchr_iter(separator, text).chain([text.len()]).map(move |end| {
+        let line = &text[start..end];
+        start = end + 1;
+        Words(line.trim_ascii_start())
+    });
+    (1..).zip(lines).filter(|(_, words)| !words.is_empty())
+}
+
+/// What is left of a line. It never starts with a blank.
+#[derive(Clone, Copy)]
+pub(crate) struct Words<'t>(&'t [u8]);
+
+impl<'t> Words<'t> {
+    /// Whether at most a comment is left.
+    pub fn is_empty(&self) -> bool {
+        matches!(self.0.first(), None | Some(b';'))
+    }
+
+    /// The next word, which `wanted` describes in case it is missing.
+    pub fn expect(&mut self, wanted: &str) -> LineResult<&'t [u8]> {
+        self.next().ok_or_else(|| format!("the line ends where {wanted} should be"))
+    }
+
+    /// The next word as a decimal number.
+    pub fn number<N: TryFrom<u64>>(&mut self, wanted: &str) -> LineResult<N> {
+        number(self.expect(wanted)?, wanted)
+    }
+
+    /// The symbol that may end a line. Unlike other words, it may hold a `;`.
+    pub fn symbol(mut self) -> LineResult<Option<String>> {
+        if self.is_empty() {
+            return Ok(None);
+        }
+        let symbol = self.take_until(|byte| byte.is_ascii_whitespace());
+        match self.next() {
+            None => Ok(Some(String::from_utf8_lossy(symbol).into_owned())),
+            Some(extra) => {
+                Err(format!("unexpected {} after the symbol {}", quote(extra), quote(symbol)))
+            }
+        }
+    }
+
+    fn take_until(&mut self, is_end: impl Fn(u8) -> bool) -> &'t [u8] {
+        let length = self.0.iter().position(|&byte| is_end(byte)).unwrap_or(self.0.len());
+        let (word, rest) = self.0.split_at(length);
+        self.0 = rest.trim_ascii_start();
+        word
+    }
+}
+
+impl<'t> Iterator for Words<'t> {
+    type Item = &'t [u8];
+
+    fn next(&mut self) -> Option<&'t [u8]> {
+        (!self.is_empty()).then(|| self.take_until(|b| b.is_ascii_whitespace() || b == b';'))
+    }
+}
+
+/// `word` as a decimal number, which `wanted` describes in case it is none.
+pub(crate) fn number<N: TryFrom<u64>>(word: &[u8], wanted: &str) -> LineResult<N> {
+    if word.is_empty() || !word.iter().all(u8::is_ascii_digit) {
+        return Err(format!("expected {wanted}, found {}", quote(word)));
+    }
+    let append =
+        |number: u64, digit: &u8| number.checked_mul(10)?.checked_add((digit - b'0').into());
+    let number = word.iter().try_fold(0, append).and_then(|number| number.try_into().ok());
+    number.ok_or_else(|| format!("{} is too large for {wanted}", quote(word)))
+}
+
+/// `word` as a message may show it: short, and with nothing that a terminal would obey.
+pub(crate) fn quote(word: &[u8]) -> String {
+    let (shown, hidden) = word.split_at(word.len().min(QUOTED_BYTES));
+    format!("`{}{}`", shown.escape_ascii(), if hidden.is_empty() { "" } else { "..." })
+}
