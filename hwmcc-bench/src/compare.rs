@@ -1,0 +1,139 @@
+//! The `compare` command: tables, a plot and a regression gate from stored results.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::manifest::Instance;
+use crate::report::{Contender, Field, markdown, plot};
+use crate::results::Results;
+use crate::selection::Selection;
+use crate::{Failures, note, print};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Results with equal limits. A tool that is in several is called FILE:NAME, as in old:rotor
+    #[arg(value_name = "RESULTS", required = true)]
+    files: Vec<PathBuf>,
+    /// The tool that the others are measured against [default: the first]
+    #[arg(long, value_name = "NAME")]
+    baseline: Option<String>,
+    /// Add a virtual tool that is the best of these on each instance; repeatable
+    #[arg(long, value_name = "NAME=A,B,...")]
+    best: Vec<String>,
+    /// Draw a cactus plot
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    /// Fail if another tool did not solve, or did not run, an instance that the baseline solved
+    #[arg(long)]
+    fail_on_loss: bool,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub fn compare(options: &Options) -> Result<Failures> {
+    let files = &options.files;
+    let runs = files.iter().map(|path| Results::read(path)).collect::<Result<Vec<_>>>()?;
+    let instances = options.selection.apply(instances_of(files, &runs)?)?;
+    let mut contenders = contenders_of(files, &runs)?;
+    for definition in &options.best {
+        let best = best(definition, &contenders).with_context(|| format!("--best {definition}"))?;
+        contenders.push(best);
+    }
+    let mut field = Field { contenders, instances, limits: runs[0].header.limits };
+    let baseline = match &options.baseline {
+        Some(name) => named(name, &field.contenders).context("--baseline")?,
+        None => &field.contenders[0],
+    };
+
+    let mut failures = field.faults();
+    if options.fail_on_loss {
+        failures.extend(field.losses(baseline));
+    }
+
+    // Scores over different instances would not be comparable.
+    let total = field.instances.len();
+    field.instances.retain(|each| field.contenders.iter().all(|tool| tool.record(each).is_some()));
+    ensure!(!field.instances.is_empty(), "no instance was run by every tool");
+    if field.instances.len() < total {
+        let common = field.instances.len();
+        note(format_args!("warning: only {common} of {total} instances were run by every tool"));
+    }
+    if let Some(path) = &options.plot {
+        write_plot(path, &plot::cactus(&field)?)?;
+    }
+    let machines: BTreeSet<_> =
+        runs.iter().map(|run| markdown::escape(&run.header.machine)).collect();
+    let machines = Vec::from_iter(machines).join("; ");
+    print(&format!("Machine: {machines}.\n{}", markdown::comparison(&field, baseline)))?;
+    Ok(failures)
+}
+
+/// Every instance of the runs, provided that they can be compared.
+fn instances_of<'a>(files: &[PathBuf], runs: &'a [Results]) -> Result<Vec<&'a Instance>> {
+    let mut instances = BTreeMap::new();
+    let (first, first_limits) = (files[0].display(), runs[0].header.limits);
+    for (file, run) in files.iter().zip(runs) {
+        let (file, limits) = (file.display(), run.header.limits);
+        ensure!(
+            limits == first_limits,
+            "{file}:1: its limits are {limits}; {first} has {first_limits}"
+        );
+        ensure!(!run.records.is_empty(), "{file}: it holds no result yet");
+        for instance in run.records.iter().map(|record| &record.instance) {
+            let name = &instance.name;
+            let known = instances.entry(name).or_insert(instance);
+            ensure!(
+                known.sha256 == instance.sha256,
+                "{file}: {name} has another checksum elsewhere"
+            );
+        }
+    }
+    Ok(instances.into_values().collect())
+}
+
+fn contenders_of<'a>(files: &[PathBuf], runs: &'a [Results]) -> Result<Vec<Contender<'a>>> {
+    let mut contenders: Vec<Contender> = Vec::new();
+    for (file, run) in files.iter().zip(runs) {
+        let stem = file.file_stem();
+        let stem_is_shared = files.iter().filter(|other| other.file_stem() == stem).count() > 1;
+        let prefix = stem.filter(|_| !stem_is_shared).unwrap_or(file.as_os_str()).display();
+        for tool in &run.tools {
+            let namesakes =
+                runs.iter().flat_map(|run| &run.tools).filter(|it| it.name == tool.name);
+            let name = match namesakes.count() {
+                1 => tool.name.clone(),
+                _ => format!("{prefix}:{}", tool.name),
+            };
+            ensure!(named(&name, &contenders).is_err(), "{}: given twice", file.display());
+            contenders.push(Contender::stored(&name, tool, run));
+        }
+    }
+    Ok(contenders)
+}
+
+fn best<'a>(definition: &str, contenders: &[Contender<'a>]) -> Result<Contender<'a>> {
+    let parts = definition.split_once('=').filter(|(name, _)| !name.is_empty());
+    let (name, members) = parts.context("expected NAME=A,B,...")?;
+    ensure!(named(name, contenders).is_err(), "there is a tool `{name}` already");
+    let members = members.split(',').map(|member| named(member.trim(), contenders));
+    Ok(Contender::best_of(name, &members.collect::<Result<Vec<_>>>()?))
+}
+
+fn named<'a, 'b>(name: &str, contenders: &'b [Contender<'a>]) -> Result<&'b Contender<'a>> {
+    contenders.iter().find(|tool| tool.name == name).with_context(|| {
+        let names: Vec<_> = contenders.iter().map(|tool| tool.name.as_str()).collect();
+        format!("no tool `{name}`; there are {}", names.join(", "))
+    })
+}
+
+fn write_plot(path: &Path, svg: &str) -> Result<()> {
+    let name = path.display();
+    // `--plot *.jsonl` would otherwise destroy the first of them.
+    let is_svg = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
+    ensure!(is_svg, "--plot {name}: the name must end in .svg");
+    fs::write(path, svg).with_context(|| format!("cannot write {name}"))
+}

@@ -1,0 +1,75 @@
+//! Runs BTOR2 model checkers over the HWMCC corpus, checks their answers and compares them.
+//!
+//! This crate is internal to rotor. It is not published and has no library interface; only its
+//! results format is stable. It runs on Unix.
+
+mod compare;
+mod corpus;
+mod evidence;
+mod manifest;
+mod os;
+mod process;
+mod report;
+mod results;
+mod run;
+mod selection;
+mod tool;
+mod verdict;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+
+/// Runs BTOR2 model checkers over the HWMCC corpus, checks their answers and compares them.
+#[derive(Parser)]
+#[command(version, after_help = EXIT_CODES)]
+enum Command {
+    /// Run tools over a corpus, or resume such a run
+    Run(run::Options),
+    /// Compare the tools in one or more results files
+    Compare(compare::Options),
+}
+
+const EXIT_CODES: &str =
+    "Exit: 0 passed; 1 wrong verdict, refused evidence or failed gate; 2 error; 130 interrupted.";
+
+/// The reasons why a command that ran to its end did not pass.
+type Failures = Vec<String>;
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Run(options) => run::run(&options),
+        Command::Compare(options) => compare::compare(&options),
+    };
+    match outcome {
+        Ok(failures) if failures.is_empty() => ExitCode::SUCCESS,
+        Ok(failures) => {
+            failures.iter().for_each(|failure| note(format_args!("failed: {failure}")));
+            ExitCode::from(1)
+        }
+        Err(error) if error.is::<process::Interrupted>() => {
+            note(error);
+            ExitCode::from(130)
+        }
+        Err(error) => {
+            note(format_args!("error: {error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// Writes a line to standard error. A closed terminal is no reason to abandon a long run.
+fn note(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+/// Writes to standard output, whose reader may be `head`.
+fn print(text: &str) -> Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}

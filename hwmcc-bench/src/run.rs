@@ -1,0 +1,171 @@
+//! The `run` command: every tool on every chosen instance, one process at a time.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::corpus::Corpus;
+use crate::evidence::{Checkers, Evidence};
+use crate::manifest::{self, Instance};
+use crate::process::{Ending, Limits, Supervisor};
+use crate::report::{Contender, Field, markdown};
+use crate::results::{Journal, Record, Results, Status};
+use crate::selection::Selection;
+use crate::tool::{Bindings, Tool};
+use crate::verdict::Verdict;
+use crate::{Failures, note, print};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// A folder, a tar archive (plain, .gz or .xz) or an archive's address; repeatable
+    #[arg(long, value_name = "SOURCE", required = true)]
+    corpus: Vec<OsString>,
+    /// The results file; if it exists, the run is resumed
+    #[arg(long, value_name = "RESULTS.jsonl")]
+    out: PathBuf,
+    /// A model checker; repeatable. COMMAND is split into words without a shell, and may use
+    /// {model}, {witness}, {certificate} and {timeout}
+    #[arg(long = "tool", value_name = "NAME=COMMAND", required = true)]
+    tools: Vec<Tool>,
+    /// Wall limit of one tool on one instance
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    timeout: f64,
+    /// Limit on the resident memory of a tool and all its children
+    #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u64).range(1..))]
+    memory_limit: Option<u64>,
+    /// Fail unless every given tool solves every instance
+    #[arg(long)]
+    require_solved: bool,
+    /// Use this list of instances instead of the built-in one
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+    /// Where archives are unpacked [default: hwmcc-bench in the user's cache folder]
+    #[arg(long, value_name = "FOLDER")]
+    cache: Option<PathBuf>,
+    /// Skip instances that the corpus lacks, instead of stopping
+    #[arg(long)]
+    allow_missing: bool,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    checkers: Checkers,
+}
+
+/// Parses a time limit.
+pub fn seconds(text: &str) -> Result<f64> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e9).contains(seconds));
+    seconds.context("expected a number of seconds from 0.001 to 1e9")
+}
+
+pub fn run(options: &Options) -> Result<Failures> {
+    let tools = &options.tools;
+    for (index, tool) in tools.iter().enumerate() {
+        let name = &tool.name;
+        ensure!(tools[..index].iter().all(|other| other.name != *name), "two tools are `{name}`");
+        options.checkers.ensure_ready_for(tool)?;
+    }
+    let manifest = manifest::load(options.manifest.as_deref())?;
+    let chosen = options.selection.apply(&manifest)?;
+    let mut corpus = Corpus::open(&options.corpus, options.cache.as_deref())?;
+    let models = corpus.locate(&chosen, &manifest, options.allow_missing)?;
+    let instances: Vec<_> = models.iter().map(|&(instance, _)| instance).collect();
+    let mut journal = Journal::open(&options.out, options.limits(), tools, &instances)?;
+
+    // Tools take turns on each instance, so that a busy spell of the machine hits them alike.
+    let pairs = models.iter().flat_map(|model| tools.iter().map(move |tool| (tool, model)));
+    let pending: Vec<_> =
+        pairs.filter(|(tool, (instance, _))| !journal.results.has(tool, instance)).collect();
+    let total = models.len() * tools.len();
+    let done = total - pending.len();
+    if done > 0 {
+        note(format_args!("resuming: {done} of {total} results are there already"));
+    }
+    let supervisor = Supervisor::new()?;
+    for ((tool, (instance, model)), number) in pending.into_iter().zip(done + 1..) {
+        let record = measure(options, &supervisor, tool, instance, model)?;
+        let progress = progress(&record);
+        journal.append(record)?;
+        note(format_args!("[{number}/{total}] {progress}"));
+    }
+    conclude(options, &journal.results, instances)
+}
+
+impl Options {
+    fn limits(&self) -> Limits {
+        Limits { timeout_seconds: self.timeout, memory_mb: self.memory_limit }
+    }
+}
+
+fn measure(
+    options: &Options,
+    supervisor: &Supervisor,
+    tool: &Tool,
+    instance: &Instance,
+    model: &Path,
+) -> Result<Record> {
+    let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+    let bindings = Bindings {
+        model: model.into(),
+        witness: scratch.path().join("witness.txt"),
+        certificate: scratch.path().join("certificate.btor2"),
+        timeout: options.timeout,
+    };
+    let execution = supervisor.execute(tool.command.fill(&bindings), options.limits())?;
+    let answer = Verdict::recognise(&execution.stdout);
+    let status = match execution.ending {
+        Ending::Timeout => Status::Timeout,
+        Ending::OutOfMemory => Status::OutOfMemory,
+        // Tools encode verdicts in exit codes, each in its own way, so any code may go with one.
+        Ending::Exited(exit) if exit.success() || (exit.code().is_some() && answer.is_some()) => {
+            Status::Finished
+        }
+        Ending::Exited(_) => Status::Crash,
+    };
+    let verdict = answer.unwrap_or(Verdict::Unknown);
+    let evidence = match status {
+        Status::Finished => options.checkers.check(supervisor, tool, verdict, &bindings)?,
+        _ => None,
+    };
+    let rounded = |value: f64| (value * 1e4).round() / 1e4;
+    Ok(Record {
+        tool: tool.name.clone(),
+        instance: instance.clone(),
+        status,
+        verdict,
+        wall_seconds: rounded(execution.wall_seconds),
+        cpu_seconds: rounded(execution.cpu_seconds),
+        peak_mb: rounded(execution.peak_mb),
+        evidence,
+        detail: (status == Status::Crash).then(|| execution.complaint()),
+    })
+}
+
+fn progress(record: &Record) -> String {
+    let remark = match (record.fault(), &record.detail, &record.evidence) {
+        (Some(fault), ..) => format!("  FAILED: {fault}"),
+        (_, Some(detail), _) => format!("  ({detail})"),
+        (.., Some(Evidence::Accepted)) => "  (evidence accepted)".into(),
+        (.., Some(Evidence::Undecided)) => "  (evidence could not be checked)".into(),
+        _ => String::new(),
+    };
+    let Record { tool, instance, wall_seconds, peak_mb, .. } = record;
+    let (outcome, name) = (record.outcome(), &instance.name);
+    format!("{tool:<10} {outcome:<13} {wall_seconds:7.2} s {peak_mb:6.0} MB  {name}{remark}")
+}
+
+/// Judges old and new results alike, so that resuming a failed run cannot make it pass.
+fn conclude(options: &Options, results: &Results, instances: Vec<&Instance>) -> Result<Failures> {
+    let contenders =
+        results.tools.iter().map(|tool| Contender::stored(&tool.name, tool, results)).collect();
+    let mut field = Field { contenders, instances, limits: options.limits() };
+    // Tools of earlier runs can still contradict those of this one.
+    let mut failures = field.faults();
+    field.contenders.retain(|each| options.tools.iter().any(|tool| tool.name == each.name));
+    print(&markdown::summary(&field))?;
+    if options.require_solved {
+        failures.extend(field.unsolved());
+    }
+    Ok(failures)
+}
