@@ -4,9 +4,11 @@
 
 mod bitvec;
 mod evaluate;
+mod file;
 mod model;
 mod op;
 mod parse;
+mod print;
 mod replay;
 mod rewrite;
 mod simulate;
@@ -15,12 +17,15 @@ mod terms;
 mod trace;
 mod traverse;
 mod value;
+mod witness;
 mod words;
 
 pub use bitvec::BitVec;
+pub use file::{MAX_FILE_BYTES, read_file};
 pub use model::{Justice, Model, Signal, State};
 pub use op::Op;
 pub use parse::parse;
+pub use print::{PrintStyle, print};
 pub use replay::{ReplayError, replay};
 pub use simulate::Simulator;
 pub use sort::{ArrayShape, ArraySort, MAX_ARRAY_NESTING, MAX_WIDTH, Sort, SortError};
@@ -28,4 +33,5 @@ pub use terms::{ConstId, Node, Term, Terms};
 pub use trace::Trace;
 pub use traverse::{TermMap, Walk};
 pub use value::{ArrayValue, Value};
-pub use words::ParseError;
+pub use witness::{Witness, WitnessError, is_witness, read_witnesses, write_witness};
+pub use words::{ParseError, is_blank};

@@ -33,6 +33,11 @@ pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = (usize, Words<'_>)> {
     (1..).zip(lines).filter(|(_, words)| !words.is_empty())
 }
 
+/// Whether `text` holds only blanks and comments.
+pub fn is_blank(text: &[u8]) -> bool {
+    lines(text).next().is_none()
+}
+
 /// What is left of a line. It never starts with a blank.
 #[derive(Clone, Copy)]
 pub(crate) struct Words<'t>(&'t [u8]);
