@@ -7,7 +7,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 
 use rustc_hash::FxHashMap;
 
-use crate::{Model, Op, Signal, Sort, State, Term, TermMap, Terms, Walk};
+use crate::{Model, Node, Op, Signal, Sort, State, Term, TermMap, Terms, Walk};
 
 /// The widest index of an array that is filled by writing each cell, at two lines a cell.
 const MAX_SPELLED_INDEX_WIDTH: u32 = 12;
@@ -102,7 +102,8 @@ impl<W: Write> Printer<'_, W> {
             let init = state.init.map(|init| self.initial_value(init)).transpose()?;
             let [sort, id] = self.variable("state", &state.signal)?;
             if let Some(init) = init {
-                self.line("init", &[sort, id, init], None)?;
+                self.start_line("init", &[sort, id])?;
+                writeln!(self.out, " {init}")?;
             }
         }
         Ok(())
@@ -116,11 +117,20 @@ impl<W: Write> Printer<'_, W> {
         Ok([sort, id])
     }
 
-    fn initial_value(&mut self, mut init: Term) -> io::Result<Id> {
-        while is_fill(self.terms, init) {
-            init = self.terms[init].args[0];
+    /// The operand for an `init` line, which is negative for a complement.
+    fn initial_value(&mut self, init: Term) -> io::Result<i64> {
+        let mut value = init;
+        while is_fill(self.terms, value) {
+            value = self.terms[value].args[0];
         }
-        self.term(init)
+        let id = self.term(value)?;
+        // btor2tools fills an array with a negated constant, but not with a `not` line.
+        Ok(match self.terms[value] {
+            Node { op: Op::Not, args: [operand, ..], .. } if value != init => {
+                -i64::from(self.printed[operand].id)
+            }
+            _ => id.into(),
+        })
     }
 
     fn statements(&mut self, model: &Model) -> io::Result<()> {
