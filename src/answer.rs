@@ -1,0 +1,113 @@
+//! Answers and their evidence.
+
+use std::fmt;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+/// The answer in one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// A bad state is reached. The trace was replayed on the model.
+    Reachable,
+    /// No bad state is reached at any depth.
+    Proved,
+    /// No bad state is reached within the bound.
+    Unreachable,
+    /// Out of time or memory, or something is not supported.
+    Unknown,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::Reachable => "reachable",
+            Self::Proved => "proved",
+            Self::Unreachable => "unreachable",
+            Self::Unknown => "unknown",
+        })
+    }
+}
+
+/// What [`Model::solve`](crate::Model::solve) found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The answer in one word.
+    pub verdict: Verdict,
+    /// The bound that was asked for; with [`Verdict::Unknown`], the last step that is cleared.
+    pub bound: Option<usize>,
+    /// The engine that answered, or the one that was asked for if none did.
+    pub backend: &'static str,
+    /// The property that fails, or else the one that was asked about, such as `b3`.
+    pub property: Option<String>,
+    /// The symbol on the line of a property that fails.
+    pub property_name: Option<String>,
+    /// Set when nothing is reached because no execution satisfies the constraints.
+    pub vacuous: bool,
+    /// Why the verdict is [`Verdict::Unknown`].
+    pub reason: Option<String>,
+    /// The evidence for [`Verdict::Reachable`].
+    pub counterexample: Option<Counterexample>,
+    /// The evidence for [`Verdict::Proved`], if it was asked for and the proof has one.
+    pub certificate: Option<Certificate>,
+    /// What else the user should know.
+    pub warnings: Vec<String>,
+}
+
+impl Answer {
+    /// The answer of a `backend` that cleared no step, for this `reason`.
+    pub fn unknown(backend: &'static str, reason: impl Into<String>) -> Self {
+        Self { reason: Some(reason.into()), ..Self::bare(Verdict::Unknown, backend) }
+    }
+
+    pub(crate) fn bare(verdict: Verdict, backend: &'static str) -> Self {
+        Self {
+            verdict,
+            bound: None,
+            backend,
+            property: None,
+            property_name: None,
+            vacuous: false,
+            reason: None,
+            counterexample: None,
+            certificate: None,
+            warnings: Vec::new(),
+        }
+    }
+}
+
+/// An execution that ends in a bad state. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    pub(crate) model: Arc<btor2::Model>,
+    pub(crate) bad: usize,
+    pub(crate) trace: Arc<btor2::Trace>,
+}
+
+impl Counterexample {
+    /// The step at which the property fails, counted from zero.
+    pub fn step(&self) -> usize {
+        self.trace.steps.len() - 1
+    }
+
+    /// Writes it in the witness format of btor2tools.
+    pub fn write_witness(&self, out: impl Write) -> io::Result<()> {
+        btor2::write_witness(&self.model, self.bad, &self.trace, out)
+    }
+
+    /// Writes it as a value change dump with the model's signal names, one time unit a step.
+    pub fn write_vcd(&self, out: impl Write) -> io::Result<()> {
+        crate::waveform::write(&self.model, &self.trace, out)
+    }
+}
+
+/// A proof, as a witness circuit that simulates the model and is inductive. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Certificate(pub(crate) Arc<btor2::Model>);
+
+impl Certificate {
+    /// Writes it in Cerbtora's BTOR2 format.
+    pub fn write(&self, out: impl Write) -> io::Result<()> {
+        btor2::print(&self.0, btor2::PrintStyle::WithSymbols, out)
+    }
+}

@@ -1,0 +1,134 @@
+//! The commands and their flags.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use rotor::{Engine, Options, Solver};
+
+#[derive(Parser)]
+#[command(name = "rotor", version, about)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Decide whether a BTOR2 model can reach a bad state
+    #[command(after_help = "Exit status: 0 proved or unreachable, 1 reachable, 2 unknown or error")]
+    SolveBtor2(Solve),
+    /// Print a model in canonical form: dense ids, decimal constants, no symbols
+    Btor2Roundtrip {
+        /// The model: plain, gzip or xz; `-` is standard input
+        file: PathBuf,
+    },
+    /// Check anyone's witness or certificate against a model
+    #[command(after_help = "Exit status: 0 valid, 1 invalid, 2 unknown or error")]
+    Certify(Certify),
+}
+
+#[derive(Args)]
+pub struct Solve {
+    /// The model: plain, gzip or xz; `-` is standard input
+    pub file: PathBuf,
+    /// Look at steps 0 to N only, and find the shortest counterexample; the largest N counts
+    #[arg(long, value_name = "N")]
+    pub bound: Vec<usize>,
+    /// The engine to run [default: auto, the portfolio]
+    #[arg(long, value_parser = one_of(Engine::ALL, Engine::name))]
+    engine: Option<Engine>,
+    /// Seek a final answer, whatever --bound says
+    #[arg(long, visible_alias = "portfolio", overrides_with = "unbounded")]
+    pub unbounded: bool,
+    /// The same as --engine cegar
+    #[arg(long, conflicts_with = "engine")]
+    cegar: bool,
+    /// Use only the word-level engines, on this backend
+    #[arg(long, value_parser = one_of(Solver::ALL, Solver::name))]
+    solver: Option<Solver>,
+    #[command(flatten)]
+    pub common: Common,
+    /// Write a counterexample in the witness format of btor2tools
+    #[arg(long, value_name = "FILE", help_heading = "Evidence")]
+    pub witness: Option<PathBuf>,
+    /// Write a counterexample as a waveform
+    #[arg(long, value_name = "FILE", help_heading = "Evidence")]
+    pub vcd: Option<PathBuf>,
+    /// Write a proof as a witness circuit in BTOR2
+    #[arg(long, value_name = "FILE", help_heading = "Evidence")]
+    pub certificate: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Certify {
+    /// The model: plain, gzip or xz; `-` is standard input
+    pub model: PathBuf,
+    /// A witness or a certificate, recognised by its content
+    pub evidence: PathBuf,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// Look at one property only: b3, j0 or its symbol
+    #[arg(long)]
+    property: Option<String>,
+    /// Print one JSON object on standard output, errors included
+    #[arg(long)]
+    pub json: bool,
+    /// Give up after this much wall time
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
+    timeout: Option<Duration>,
+    /// Give up at this much resident memory
+    #[arg(long, value_name = "MB", help_heading = "Limits")]
+    memory_limit: Option<NonZeroU64>,
+    /// How many engines may run at once [default: one for each core]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    jobs: Option<NonZeroUsize>,
+    /// The seed of random choices; with --jobs 1, one seed gives one result
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Limits")]
+    seed: u64,
+}
+
+impl Common {
+    pub fn options(&self, start: Instant) -> Options {
+        let mut options = Options::default();
+        options.property = self.property.clone();
+        options.deadline = self.timeout.and_then(|timeout| start.checked_add(timeout));
+        options.memory_limit = self.memory_limit.map(|mb| mb.get().saturating_mul(1 << 20));
+        options.jobs = self.jobs;
+        options.seed = self.seed;
+        options
+    }
+}
+
+impl Solve {
+    pub fn options(&self, start: Instant) -> Options {
+        let mut options = self.common.options(start);
+        options.bound = self.bound.iter().copied().max().filter(|_| !self.unbounded);
+        options.engine = if self.cegar { Engine::Cegar } else { self.engine.unwrap_or_default() };
+        options.solver = self.solver;
+        options.certificate = self.certificate.is_some();
+        options
+    }
+}
+
+/// Keeps clap out of the library's interface, where a derive would put it.
+fn one_of<T: Copy + Send + Sync + 'static>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.iter().copied().map(name)).map(move |word| {
+        all.iter().copied().find(|&value| name(value) == word).expect("clap admits only the names")
+    })
+}
+
+fn seconds(word: &str) -> Result<Duration, &'static str> {
+    let seconds = word.parse::<f64>().ok().filter(|&seconds| seconds >= 0.0);
+    let seconds = seconds.ok_or("expected a number of seconds, such as 10 or 0.5")?;
+    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}

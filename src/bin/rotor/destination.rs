@@ -1,0 +1,90 @@
+//! Where evidence is written. A file appears whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use same_file::Handle;
+use tempfile::NamedTempFile;
+
+use crate::report;
+
+#[derive(Clone, PartialEq)]
+pub enum Destination {
+    StandardOutput,
+    /// A device or a pipe, which must be written and not replaced.
+    Stream(PathBuf),
+    /// A file, by its path without links.
+    File(PathBuf),
+}
+
+impl Destination {
+    /// Checks now that `path` can be written, so that a long run does not end in a typing error.
+    pub fn new(path: &Path, input: &Path) -> Result<Self> {
+        Self::checked(path, input).with_context(|| cannot_write(path))
+    }
+
+    fn checked(path: &Path, input: &Path) -> Result<Self> {
+        if path == Path::new("-") || path == Path::new("/dev/stdout") {
+            return Ok(Self::StandardOutput);
+        }
+        let ends_in_separator = path.to_string_lossy().ends_with(path::is_separator);
+        ensure!(!path.is_dir() && !ends_in_separator, "it names a directory");
+        let resolved = if path.is_file() {
+            let handle = Handle::from_path(path).ok();
+            ensure!(handle.is_none() || handle != input_handle(input), "it is the input file");
+            if handle.is_some() && handle == Handle::stdout().ok() {
+                return Ok(Self::StandardOutput);
+            }
+            path.canonicalize()?
+        } else if path.exists() {
+            return Ok(Self::Stream(path.into()));
+        } else {
+            let path = path::absolute(path)?;
+            let (folder, name) = path.parent().zip(path.file_name()).context("it names no file")?;
+            folder.canonicalize()?.join(name)
+        };
+        scratch_beside(&resolved)?;
+        Ok(Self::File(resolved))
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        match self {
+            Self::StandardOutput => report::to_stdout(|out| out.write_all(bytes)),
+            Self::Stream(path) => (File::options().write(true).open(path))
+                .and_then(|mut stream| stream.write_all(bytes))
+                .with_context(|| cannot_write(path)),
+            Self::File(path) => replace(path, bytes).with_context(|| cannot_write(path)),
+        }
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// Opens only a regular file, since opening a pipe waits for its writer.
+fn input_handle(input: &Path) -> Option<Handle> {
+    if input == Path::new("-") {
+        Handle::stdin().ok()
+    } else {
+        input.is_file().then(|| Handle::from_path(input).ok())?
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut scratch = scratch_beside(path)?;
+    scratch.as_file_mut().write_all(bytes)?;
+    if let Ok(old) = fs::metadata(path) {
+        scratch.as_file().set_permissions(old.permissions())?;
+    }
+    scratch.persist(path)?;
+    Ok(())
+}
+
+/// Made like any new file, since a usual temporary one can be read only by its owner.
+fn scratch_beside(path: &Path) -> io::Result<NamedTempFile> {
+    let folder = path.parent().expect("a resolved file is in a folder");
+    tempfile::Builder::new().prefix(".rotor-").make_in(folder, |path| File::create_new(path))
+}

@@ -1,0 +1,95 @@
+//! Prints results and errors, as text or as JSON.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+
+use anyhow::{Context, Result};
+use serde_json::{Map, Value, json};
+
+/// How the process ends.
+#[derive(Clone, Copy)]
+pub enum Status {
+    /// Proved, unreachable or valid.
+    Holds = 0,
+    /// Reachable or invalid.
+    Fails = 1,
+    /// Unknown, or an error.
+    Undecided = 2,
+}
+
+impl Status {
+    /// Waits for no thread and frees nothing.
+    pub fn exit(self) -> ! {
+        std::process::exit(self as i32)
+    }
+}
+
+/// A result in both its forms.
+#[derive(Default)]
+pub struct Report {
+    text: String,
+    object: Map<String, Value>,
+}
+
+impl Report {
+    /// Adds a key to both forms. The text leaves out a value that is absent.
+    pub fn field(&mut self, key: &str, value: Option<impl Display + Into<Value>>) {
+        if let Some(value) = &value {
+            self.line(key, value);
+        }
+        self.json_only(key, value);
+    }
+
+    pub fn elapsed(&mut self, elapsed: std::time::Duration) {
+        self.line("elapsed", format_args!("{elapsed:.1?}"));
+        self.json_only("elapsed", elapsed.as_secs_f64());
+    }
+
+    pub fn json_only(&mut self, key: &str, value: impl Into<Value>) {
+        self.object.insert(key.into(), value.into());
+    }
+
+    pub fn print(&self, json: bool) -> Result<()> {
+        to_stdout(|out| match json {
+            true => writeln!(out, "{}", Value::Object(self.object.clone())),
+            false => out.write_all(self.text.as_bytes()),
+        })
+    }
+
+    fn line(&mut self, key: &str, value: impl Display) {
+        self.text += &format!("{key:<9}: {}\n", printable(&value.to_string()));
+    }
+}
+
+/// Writes to standard output. A reader that has seen enough and left is no error.
+pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    // Not locked, since a phase that is left behind must not keep the lock between writes.
+    let mut out = io::stdout();
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+pub fn error(error: &anyhow::Error, json: bool) -> Status {
+    let message = format!("{error:#}");
+    let mut object = json!({ "error": message });
+    if let Some(rotor::Error::Malformed { file, line, .. }) = error.downcast_ref() {
+        (object["file"], object["line"]) = (json!(file), json!(line));
+    }
+    if !json || to_stdout(|out| writeln!(out, "{object}")).is_err() {
+        diagnose("error", &message);
+    }
+    Status::Undecided
+}
+
+/// Writes one line to standard error, where a failure has nowhere to be reported.
+pub fn diagnose(severity: &str, message: &str) {
+    let _ = writeln!(io::stderr(), "{severity}: {}", printable(message));
+}
+
+/// `text` on one line, with nothing that a terminal would obey.
+fn printable(text: &str) -> String {
+    let show = |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
+    text.chars().map(show).collect()
+}

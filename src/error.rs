@@ -1,0 +1,48 @@
+//! What stops a question from being asked or answered.
+
+use std::io;
+
+/// A fault in the input or in rotor. Lack of time or of support is an answer, not an error.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file cannot be read or unpacked.
+    #[error("{file}: {cause}")]
+    #[non_exhaustive]
+    Read {
+        /// The name of the file.
+        file: String,
+        /// What the system or the decoder said.
+        cause: io::Error,
+    },
+    /// A line is not BTOR2.
+    #[error("{file}: line {line}: {cause}")]
+    #[non_exhaustive]
+    Malformed {
+        /// The name of the file.
+        file: String,
+        /// The line at fault, counted from one.
+        line: usize,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A file holds only blanks and comments, as when the tool that should write it has failed.
+    #[error("{file}: the file is empty, or holds only comments")]
+    #[non_exhaustive]
+    Empty {
+        /// The name of the file.
+        file: String,
+    },
+    /// [`Options::property`](crate::Options::property) names no property, or several.
+    #[error("{file}: {cause}")]
+    #[non_exhaustive]
+    Property {
+        /// The name of the model's file.
+        file: String,
+        /// What is wrong, and what could be named instead.
+        cause: String,
+    },
+    /// An engine gave evidence that failed its check. That is a bug in rotor.
+    #[error("internal error: {0}")]
+    Internal(String),
+}

@@ -1,0 +1,39 @@
+//! A BTOR2 model checker whose every answer comes with checked evidence.
+//!
+//! Read a [`Model`], then [`solve`](Model::solve) it, or [`certify`](Model::certify) the
+//! [`Evidence`] that any checker gave for it.
+//!
+//! ```
+//! use rotor::{Model, Monitor, Options, Verdict};
+//!
+//! let text = "1 sort bitvec 1\n2 input 1 request\n3 bad 2 requested\n";
+//! let model = Model::parse("example", text.as_bytes())?;
+//! let mut options = Options::default();
+//! options.bound = Some(10);
+//!
+//! let answer = model.solve(&options, &Monitor::default())?;
+//! assert_eq!(answer.verdict, Verdict::Reachable);
+//! let counterexample = answer.counterexample.expect("a reachable state has a trace");
+//! assert_eq!(counterexample.step(), 0);
+//! counterexample.write_witness(std::io::stdout())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod answer;
+mod certify;
+mod error;
+mod model;
+mod monitor;
+mod options;
+mod property;
+mod solve;
+mod source;
+mod support;
+mod waveform;
+
+pub use answer::{Answer, Certificate, Counterexample, Verdict};
+pub use certify::{Certification, Evidence};
+pub use error::Error;
+pub use model::Model;
+pub use monitor::Monitor;
+pub use options::{Engine, Options, Solver};

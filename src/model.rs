@@ -1,0 +1,36 @@
+//! Reading and printing models.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::Error;
+use crate::source::Source;
+
+/// A transition system with its properties. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub(crate) file: String,
+    pub(crate) btor2: Arc<btor2::Model>,
+}
+
+impl Model {
+    /// Reads a BTOR2 file, plain or packed with gzip or xz. The path `-` is standard input.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::from_source(Source::read(path.as_ref())?)
+    }
+
+    /// Reads BTOR2 text, which errors call `name`.
+    pub fn parse(name: &str, text: &[u8]) -> Result<Self, Error> {
+        Self::from_source(Source { file: name.into(), text: text.into() })
+    }
+
+    /// Writes the model with dense ids, decimal constants and no symbols.
+    pub fn write_canonical(&self, out: impl Write) -> io::Result<()> {
+        btor2::print(&self.btor2, btor2::PrintStyle::Canonical, out)
+    }
+
+    fn from_source(source: Source) -> Result<Self, Error> {
+        Ok(Self { btor2: Arc::new(source.parse()?), file: source.file })
+    }
+}

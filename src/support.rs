@@ -1,0 +1,48 @@
+//! Turns a question into one for the engine, or says why the engine cannot take it.
+
+use crate::property::Property;
+use crate::{Engine, Options, Solver};
+
+pub(crate) const NO_JUSTICE: &str = "justice properties are not supported yet";
+
+/// The engine's options, or the reason for answering `unknown`.
+pub(crate) fn engine_options(
+    options: &Options,
+    property: Option<Property>,
+) -> Result<engine::Options, String> {
+    let property = match property {
+        None => None,
+        Some(Property::Bad(position)) => Some(position),
+        Some(Property::Justice(_)) => return Err(NO_JUSTICE.into()),
+    };
+    let engine = match options.engine {
+        Engine::Auto => engine::Engine::Auto,
+        Engine::Bmc => engine::Engine::Bmc,
+        Engine::Kind => engine::Engine::Kind,
+        Engine::Ic3 => engine::Engine::Ic3,
+        missing @ (Engine::Bvdd | Engine::Cegar | Engine::Spacer) => {
+            return Err(format!("the {} engine is not supported yet", missing.name()));
+        }
+    };
+    if let Some(missing @ (Solver::Bitwuzla | Solver::Z3)) = options.solver {
+        return Err(format!("the {} solver is not supported yet", missing.name()));
+    }
+    let mut translated = engine::Options {
+        property,
+        bound: options.bound,
+        deadline: options.deadline,
+        memory_limit: options.memory_limit,
+        seed: options.seed,
+        engine,
+        certificate: options.certificate,
+        ..engine::Options::default()
+    };
+    translated.jobs = options.jobs.map_or(translated.jobs, usize::from);
+    Ok(translated)
+}
+
+/// Why the engine's finding no failure would not answer the whole question.
+pub(crate) fn left_open(model: &btor2::Model, property: Option<Property>) -> Option<String> {
+    (property.is_none() && !model.justice.is_empty())
+        .then(|| format!("no bad state is reached, but {NO_JUSTICE}"))
+}

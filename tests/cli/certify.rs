@@ -1,0 +1,105 @@
+//! `certify` accepts sound evidence and nothing else.
+
+use crate::{Folder, assert_mentions};
+
+/// Written without the engine: `memory.btor2`, with 1 stored in cell 1.
+const WITNESS: &str = "sat\nb1\n@0\n0 01\n1 00000001\n@1\n.\n";
+
+/// Bit 0 stays clear, so bit 1, which copies it, does too. The property alone is not inductive.
+const PIPELINE: &str = "\
+1 sort bitvec 1
+2 zero 1
+3 state 1
+4 state 1
+5 init 1 3 2
+6 init 1 4 2
+7 next 1 3 3
+8 next 1 4 3
+9 or 1 3 4
+10 bad 4
+";
+
+#[test]
+fn what_solve_writes_is_valid() {
+    let folder = Folder::new();
+    for (model, property, status, kind) in [
+        ("counter.btor2", "", 1, "witness"),
+        ("memory.btor2", "--property b1", 1, "witness"),
+        ("memory.btor2", "--property b0", 0, "certificate"),
+        ("arbiter.btor2", "", 0, "certificate"),
+    ] {
+        folder.json(&format!("solve-btor2 {model} {property} --{kind} evidence"), status);
+        let answer = folder.json(&format!("certify {model} evidence {property}"), 0);
+        assert_eq!([&answer["verdict"], &answer["evidence"]], ["valid", kind]);
+    }
+}
+
+#[test]
+fn a_mutated_witness_is_invalid() {
+    let folder = Folder::new();
+    folder.write("witness", WITNESS);
+    let answer = folder.json("certify memory.btor2 witness", 0);
+    assert_eq!(answer["meaning"], "b1 is reached at step 1");
+    let answer = folder.json("certify memory.btor2 witness --property b0", 1);
+    assert_mentions(&answer["reason"], "not about b0");
+
+    for (old, new, reason) in [
+        ("0 01", "0 10", "b1 holds at no step"),
+        ("00000001", "00000000", "b1 holds at no step"),
+        ("@1\n", "", "b1 holds at no step"),
+        ("b1", "b0 b1", "b0 holds at no step"),
+        ("b1\n", "", "names no property"),
+        ("b1", "b2", "witness: line 2: the model has no property"),
+        ("@0", "#0\n0 [01] 00000001\n@0", "contradicts the model"),
+        (".\n", "", "without its final `.`"),
+        (".\n", ".\nsat\nb0\n@0\n.\n", "b0 holds at no step"),
+    ] {
+        folder.write("witness", WITNESS.replace(old, new));
+        let answer = folder.json("certify memory.btor2 witness", 1);
+        assert_eq!(answer["verdict"], "invalid");
+        assert_mentions(&answer["reason"], reason);
+    }
+}
+
+#[test]
+fn a_mutated_certificate_is_invalid() {
+    let folder = Folder::new();
+    folder.write("model", PIPELINE);
+    let certificate = PIPELINE.replace("bad 4", "bad 9");
+    folder.write("proof", &certificate);
+    assert_eq!(folder.json("certify model proof", 0)["verdict"], "valid");
+
+    for (old, new) in [
+        ("bad 9", "bad 4"),
+        ("bad 9", "bad 3"),
+        ("bad 9", "bad -2"),
+        ("10 bad 9\n", ""),
+        ("init 1 3 2", "init 1 3 -2"),
+        ("next 1 4 3", "next 1 4 2"),
+        ("10 bad 9", "10 bad 9\n11 constraint 2"),
+    ] {
+        folder.write("proof", certificate.replace(old, new));
+        assert_eq!(folder.json("certify model proof", 1)["verdict"], "invalid", "{old} -> {new}");
+    }
+    folder.write("proof", certificate.replace("init 1 3 2", "init 1 3 -3"));
+    folder.run("certify model proof").assert_error("proof: line 5: cyclic `init`");
+}
+
+#[test]
+fn a_certificate_does_not_carry_over_to_an_unsafe_model() {
+    let folder = Folder::new();
+    folder.json("solve-btor2 arbiter.btor2 --certificate proof", 0);
+    folder.write("greedy", folder.read("arbiter.btor2").replace("next 1 7 12", "next 1 7 4"));
+    assert_eq!(folder.json("certify greedy proof", 1)["verdict"], "invalid");
+
+    folder.json("solve-btor2 memory.btor2 --property b0 --certificate proof", 0);
+    assert_eq!(folder.json("certify memory.btor2 proof", 1)["verdict"], "invalid");
+}
+
+#[test]
+fn a_claim_about_justice_is_unknown() {
+    let folder = Folder::new();
+    folder.write("live", "1 sort bitvec 1\n2 input 1\n3 justice 1 2\n");
+    folder.write("witness", "sat\nj0\n@0\n0 1\n.\n");
+    assert_mentions(&folder.json("certify live witness", 2)["reason"], "justice");
+}

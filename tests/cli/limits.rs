@@ -1,0 +1,51 @@
+//! Time, memory and Ctrl-C end a run that would otherwise never end.
+
+use crate::{ENDLESS, Folder, Run, assert_mentions};
+
+#[test]
+fn the_timeout_stops_the_engines() {
+    let folder = Folder::new();
+    folder.write("endless.btor2", ENDLESS);
+    let answer = folder.json("solve-btor2 endless.btor2 --timeout 0.3", 2);
+    assert_eq!(answer["verdict"], "unknown");
+    assert_mentions(&answer["reason"], "time");
+}
+
+#[test]
+fn limits_hold_while_the_input_stalls() {
+    let folder = Folder::new();
+    for (arguments, reason) in [
+        ("solve-btor2 - --timeout 0.1", "out of time while reading"),
+        ("solve-btor2 - --memory-limit 1", "out of memory while reading"),
+        ("certify counter.btor2 - --timeout 0.1", "out of time while reading"),
+    ] {
+        let mut child = folder.spawn(&format!("{arguments} --json"));
+        let _open = child.stdin.take();
+        assert_mentions(&Run::of(child).json(2)["reason"], reason);
+    }
+}
+
+#[test]
+fn limits_too_large_to_reach_are_none() {
+    let limits = "--timeout 1e30 --memory-limit 18446744073709551615";
+    let answer = Folder::new().json(&format!("solve-btor2 arbiter.btor2 {limits}"), 0);
+    assert_eq!(answer["verdict"], "proved");
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_prints_what_is_known() {
+    use std::io::Write;
+    use std::process::Command;
+
+    let folder = Folder::new();
+    let mut child = folder.spawn("solve-btor2 - --json");
+    // This is more than a pipe holds, so rotor has begun to read, and by then it handles Ctrl-C.
+    let text = ";".repeat(1 << 21) + "\n" + ENDLESS;
+    child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    let kill = Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status();
+    assert!(kill.unwrap().success());
+    let answer = Run::of(child).json(2);
+    assert_eq!(answer["verdict"], "unknown");
+    assert_mentions(&answer["reason"], "interrupted");
+}

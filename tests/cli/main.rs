@@ -1,0 +1,111 @@
+//! End-to-end tests of the binary.
+
+mod certify;
+mod evidence;
+mod input;
+mod limits;
+mod solve;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A counter of 64 bits that takes too long to come to its bad state.
+const ENDLESS: &str = "\
+1 sort bitvec 1
+2 sort bitvec 64
+3 zero 2
+4 state 2
+5 init 2 4 3
+6 inc 2 4
+7 next 2 4 6
+8 redand 1 4
+9 bad 8
+";
+
+/// A folder to run rotor in, which starts with a copy of each example.
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        for name in ["arbiter.btor2", "counter.btor2", "memory.btor2"] {
+            let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name);
+            fs::copy(example, folder.path(name)).unwrap();
+        }
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// rotor with the words of `arguments`, and a pipe for each standard stream.
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_rotor"));
+        command.args(arguments.split_whitespace()).current_dir(&self.0);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    fn spawn(&self, arguments: &str) -> Child {
+        self.command(arguments).spawn().unwrap()
+    }
+
+    fn run(&self, arguments: &str) -> Run {
+        Run::of(self.spawn(arguments))
+    }
+
+    /// The object that `--json` gives, after checking the exit status.
+    #[track_caller]
+    fn json(&self, arguments: &str, status: i32) -> Value {
+        self.run(&format!("{arguments} --json")).json(status)
+    }
+}
+
+#[derive(Debug)]
+struct Run {
+    status: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+impl Run {
+    fn of(child: Child) -> Self {
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            status: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    #[track_caller]
+    fn json(&self, status: i32) -> Value {
+        assert_eq!(self.status, Some(status), "{self:?}");
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
+    #[track_caller]
+    fn assert_error(&self, message: &str) {
+        assert_eq!((self.status, &self.stdout[..]), (Some(2), ""), "{self:?}");
+        assert!(self.stderr.contains(message) && self.stderr.lines().count() == 1, "{self:?}");
+    }
+}
+
+#[track_caller]
+fn assert_mentions(value: &Value, words: &str) {
+    assert!(value.as_str().is_some_and(|text| text.contains(words)), "{value} lacks `{words}`");
+}
