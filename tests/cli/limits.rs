@@ -15,9 +15,9 @@ fn the_timeout_stops_the_engines() {
 fn limits_hold_while_the_input_stalls() {
     let folder = Folder::new();
     for (arguments, reason) in [
-        ("solve-btor2 - --timeout 0.1", "out of time while reading"),
-        ("solve-btor2 - --memory-limit 1", "out of memory while reading"),
-        ("certify counter.btor2 - --timeout 0.1", "out of time while reading"),
+        ("solve-btor2 - --timeout 0.1", "timeout while reading"),
+        ("solve-btor2 - --memory-limit 1", "memory limit while reading"),
+        ("certify counter.btor2 - --timeout 0.1", "timeout while reading"),
     ] {
         let mut child = folder.spawn(&format!("{arguments} --json"));
         let _open = child.stdin.take();

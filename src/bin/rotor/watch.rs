@@ -108,9 +108,9 @@ impl Watch {
         if self.interrupted.load(Ordering::Relaxed) {
             Some("interrupted")
         } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            Some("out of time")
+            Some("timeout")
         } else {
-            self.memory_limit.is_some_and(is_exceeded).then_some("out of memory")
+            self.memory_limit.is_some_and(is_exceeded).then_some("memory limit")
         }
     }
 }
