@@ -1,0 +1,95 @@
+//! Bounded model checking: is a bad state reached at one of the next few steps?
+//!
+//! Asking about several steps at once skips the refutation of each shorter path, which is most of
+//! the way to a deep bug. The stride grows while queries are cheap.
+
+use btor2::{Term, Trace, Value};
+
+use crate::budget::Work;
+use crate::evidence::Finding;
+use crate::race::Context;
+use crate::smt::Workload;
+use crate::system::System;
+use crate::unroll::{Start, Unrolling};
+
+/// A query that takes fewer ticks than this doubles the stride.
+const CHEAP_TICKS: u64 = 3_000_000;
+/// The stride stays below the depth divided by this, so little is unrolled in vain.
+const DEPTH_PER_STRIDE: usize = 3;
+
+pub struct Bmc<'a> {
+    unrolling: Unrolling,
+    /// The steps that are cleared, and whose constraints are asserted.
+    depth: usize,
+    stride: usize,
+    context: &'a Context,
+}
+
+/// Looks ever deeper, up to the question's bound.
+pub fn bmc(system: System, context: &Context) -> Work<Finding> {
+    let steps = context.options().bound.map_or(usize::MAX, |bound| bound.saturating_add(1));
+    Ok(Bmc::new(system, context)?.search(steps)?.map_or(Finding::BoundCleared, Finding::Trace))
+}
+
+impl<'a> Bmc<'a> {
+    pub fn new(system: System, context: &'a Context) -> Work<Self> {
+        let unrolling = Unrolling::new(system, Start::Reset, Workload::FewHard, context)?;
+        Ok(Self { unrolling, depth: 0, stride: 1, context })
+    }
+
+    /// A counterexample of at most `steps` steps. For a bounded question it is the shortest.
+    pub fn search(&mut self, steps: usize) -> Work<Option<Trace>> {
+        let context = self.context;
+        let (mut end, mut best) = (steps, None);
+        while context.cleared() < end {
+            self.catch_up()?;
+            if self.depth >= end {
+                break;
+            }
+            context.report(self.depth);
+            let started = context.budget.spent();
+            let window = self.stride.min(end - self.depth);
+            match self.hit_within(window)? {
+                None => context.clear(self.depth + window),
+                Some(step) if context.options().bound.is_none() => {
+                    return self.unrolling.trace(step).map(Some);
+                }
+                Some(step) => (end, best) = (step, Some(self.unrolling.trace(step)?)),
+            }
+            let is_cheap =
+                context.budget.spent() - started < crate::knob_or(4, CHEAP_TICKS as usize) as u64;
+            let longest = 1 + self.depth / crate::knob_or(5, DEPTH_PER_STRIDE);
+            self.stride = if is_cheap { 2 * self.stride } else { self.stride }.min(longest);
+        }
+        Ok(best)
+    }
+
+    /// Asserts what holds of every counterexample, now that so many steps are cleared.
+    fn catch_up(&mut self) -> Work<()> {
+        let cleared = self.context.cleared();
+        for step in self.depth..cleared {
+            self.unrolling.constrain(step)?;
+            let bad = self.unrolling.bad(step)?;
+            self.unrolling.refute(bad)?;
+        }
+        self.depth = cleared;
+        Ok(())
+    }
+
+    /// A step among the next `window` at which a bad state is reached.
+    fn hit_within(&mut self, window: usize) -> Work<Option<usize>> {
+        self.unrolling.constrain(self.depth)?;
+        let (mut allowed, mut hits) = (Term::TRUE, Vec::new());
+        for step in self.depth..self.depth + window {
+            let (here, bad) = (self.unrolling.allowed(step)?, self.unrolling.bad(step)?);
+            allowed = self.unrolling.terms().and(allowed, here);
+            hits.push(self.unrolling.terms().and(allowed, bad));
+        }
+        let any = self.unrolling.terms().any(hits.iter().copied());
+        if !self.unrolling.check(&[any])? {
+            return Ok(None);
+        }
+        let first = self.unrolling.values(&hits)?.iter().position(Value::is_true);
+        Ok(Some(self.depth + first.expect("one of the hits holds in the model")))
+    }
+}

@@ -1,0 +1,186 @@
+//! Combinational circuits of AND, XOR and ITE gates, hashed and simplified as they are built.
+//!
+//! A gate's variable is above those of its fan-in, so index order is a topological order.
+
+mod arithmetic;
+mod blast;
+mod lit;
+mod netlist;
+mod simplify;
+
+use std::ops::Index;
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+pub use blast::Blaster;
+pub use lit::{Lit, Var};
+pub use netlist::{Input, Latch, Netlist};
+
+/// What defines a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Gate {
+    /// Nothing: an input, a latch or the constant.
+    Leaf,
+    And([Lit; 2]),
+    Xor([Lit; 2]),
+    Ite([Lit; 3]),
+}
+
+/// A clause, inline while it is short.
+pub type Clause = SmallVec<[Lit; 6]>;
+
+impl Gate {
+    pub fn fanin(&self) -> &[Lit] {
+        match self {
+            Self::Leaf => &[],
+            Self::And(fanin) | Self::Xor(fanin) => fanin,
+            Self::Ite(fanin) => fanin,
+        }
+    }
+
+    /// The same gate over the images of its fan-in.
+    pub fn map(self, image: impl FnMut(Lit) -> Lit) -> Self {
+        match self {
+            Self::Leaf => Self::Leaf,
+            Self::And(fanin) => Self::And(fanin.map(image)),
+            Self::Xor(fanin) => Self::Xor(fanin.map(image)),
+            Self::Ite(fanin) => Self::Ite(fanin.map(image)),
+        }
+    }
+
+    /// The output, or the error for the first input that is needed and missing. A leaf is false.
+    pub fn evaluate<E>(self, value: impl Fn(Lit) -> Result<bool, E>) -> Result<bool, E> {
+        Ok(match self {
+            Self::Leaf => false,
+            Self::And([a, b]) => value(a)? && value(b)?,
+            Self::Xor([a, b]) => value(a)? != value(b)?,
+            Self::Ite([select, a, b]) => value(if value(select)? { a } else { b })?,
+        })
+    }
+
+    /// The Tseitin clauses that make `out` this gate's output.
+    pub fn clauses(self, out: Lit) -> SmallVec<[Clause; 4]> {
+        let choice = |select: Lit, then: Lit, otherwise: Lit| {
+            smallvec![
+                smallvec![!out, !select, then],
+                smallvec![!out, select, otherwise],
+                smallvec![out, !select, !then],
+                smallvec![out, select, !otherwise],
+            ]
+        };
+        match self {
+            Self::Leaf => smallvec![],
+            Self::And([a, b]) => {
+                smallvec![smallvec![!out, a], smallvec![!out, b], smallvec![out, !a, !b]]
+            }
+            Self::Xor([a, b]) => choice(a, !b, b),
+            Self::Ite([select, then, otherwise]) => choice(select, then, otherwise),
+        }
+    }
+}
+
+/// The values of one signal in 64 independent simulations.
+pub type Lanes = u64;
+
+/// The lanes of `lit`, given those of every variable.
+pub fn lanes_of(lanes: &[Lanes], lit: Lit) -> Lanes {
+    lanes[lit.var().index()] ^ all_lanes(lit.is_negated())
+}
+
+/// `value` in every lane.
+pub fn all_lanes(value: bool) -> Lanes {
+    Lanes::from(value).wrapping_neg()
+}
+
+/// A growing set of gates.
+#[derive(Clone, Debug)]
+pub struct Circuit {
+    gates: Vec<Gate>,
+    known: FxHashMap<Gate, Var>,
+}
+
+impl Default for Circuit {
+    fn default() -> Self {
+        Self { gates: vec![Gate::Leaf], known: FxHashMap::default() }
+    }
+}
+
+impl Circuit {
+    /// The number of variables.
+    pub fn size(&self) -> usize {
+        self.gates.len()
+    }
+
+    /// Every variable with its gate, fan-in first.
+    pub fn gates(&self) -> impl DoubleEndedIterator<Item = (Var, Gate)> {
+        self.gates.iter().enumerate().map(|(index, &gate)| (Var::new(index), gate))
+    }
+
+    /// A new free variable.
+    pub fn leaf(&mut self) -> Lit {
+        self.gates.push(Gate::Leaf);
+        Var::new(self.gates.len() - 1).lit()
+    }
+
+    /// The output of `gate`, or of something simpler that equals it.
+    pub fn add(&mut self, gate: Gate) -> Lit {
+        match gate {
+            Gate::Leaf => self.leaf(),
+            Gate::And([a, b]) => self.and(a, b),
+            Gate::Xor([a, b]) => self.xor(a, b),
+            Gate::Ite([select, then, otherwise]) => self.ite(select, then, otherwise),
+        }
+    }
+
+    /// Marks the variables at or below `roots`; a leaf brings in `beyond(leaf)` too.
+    pub fn cone(
+        &self,
+        roots: impl IntoIterator<Item = Lit>,
+        beyond: impl Fn(Var) -> Option<Lit>,
+    ) -> Vec<bool> {
+        let mut reached = vec![false; self.size()];
+        let mut pending: Vec<Lit> = roots.into_iter().collect();
+        while let Some(lit) = pending.pop() {
+            if !std::mem::replace(&mut reached[lit.var().index()], true) {
+                match &self[lit.var()] {
+                    Gate::Leaf => pending.extend(beyond(lit.var())),
+                    gate => pending.extend(gate.fanin()),
+                }
+            }
+        }
+        reached
+    }
+
+    /// Fills in the lanes of every gate from those of the leaves.
+    pub fn simulate(&self, lanes: &mut [Lanes]) {
+        for (var, gate) in self.gates() {
+            let of = |lit| lanes_of(lanes, lit);
+            lanes[var.index()] = match gate {
+                Gate::Leaf => continue,
+                Gate::And([a, b]) => of(a) & of(b),
+                Gate::Xor([a, b]) => of(a) ^ of(b),
+                Gate::Ite([select, a, b]) => of(select) & of(a) | !of(select) & of(b),
+            };
+        }
+    }
+
+    fn intern(&mut self, gate: Gate) -> Lit {
+        let var = self.known.entry(gate).or_insert_with(|| {
+            self.gates.push(gate);
+            Var::new(self.gates.len() - 1)
+        });
+        var.lit()
+    }
+}
+
+impl Index<Var> for Circuit {
+    type Output = Gate;
+
+    fn index(&self, var: Var) -> &Gate {
+        &self.gates[var.index()]
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,145 @@
+//! What engines find, and how it gets back to the model that the user gave.
+
+use std::collections::BTreeMap;
+
+use btor2::{ArrayValue, BitVec, Sort, Term, TermMap, Terms, Trace, Value};
+
+use crate::system::State;
+
+/// An engine's answer about the system that it was given.
+pub enum Finding {
+    /// An execution that ends in a bad state.
+    Trace(Trace),
+    /// No bad state is reached. The proof has been checked; it is here if it has a certificate.
+    Safe(Result<Box<Invariant>, Uncertified>),
+    /// Every step up to the question's bound is cleared.
+    BoundCleared,
+}
+
+/// Why a proof cannot be put as an invariant of the model.
+#[derive(Clone, Copy, Debug)]
+pub struct Uncertified(pub &'static str);
+
+/// Conditions that together hold initially, survive every step and exclude the bad states.
+pub struct Invariant {
+    /// An extension of the system's arena.
+    pub terms: Terms,
+    pub conjuncts: Vec<Term>,
+    /// States that the conjuncts need besides the system's. They only observe it.
+    pub helpers: Vec<State>,
+}
+
+/// A variable that a pass replaced by its bits, or by its cells, in order.
+#[derive(Clone, Debug)]
+struct Split {
+    whole: Term,
+    /// New variables, made one after the other.
+    pieces: Vec<Term>,
+}
+
+/// What passes did to a system, as far as evidence needs to know.
+#[derive(Clone, Debug, Default)]
+pub struct WayBack {
+    splits: Vec<Split>,
+    facts: Vec<Term>,
+    helpers: Vec<State>,
+}
+
+impl WayBack {
+    /// Makes a variable for each bit of a bit-vector, or for each cell of an array.
+    pub fn split(&mut self, terms: &mut Terms, whole: Term) -> Vec<Term> {
+        let (count, sort) = match terms.shape(whole) {
+            Some(shape) => (1 << index_width(shape.index), shape.element),
+            None => (terms.width(whole), Sort::BOOL),
+        };
+        let pieces: Vec<Term> = (0..count).map(|_| terms.variable(sort)).collect();
+        self.splits.push(Split { whole, pieces: pieces.clone() });
+        pieces
+    }
+
+    /// Notes an invariant on which a pass relied. It must be inductive with the earlier ones.
+    pub fn rely_on(&mut self, fact: Term) {
+        self.facts.push(fact);
+    }
+
+    /// Notes a state that a pass added.
+    pub fn add_helper(&mut self, helper: State) {
+        self.helpers.push(helper);
+    }
+
+    /// The finding as one about the system before the passes.
+    pub fn carry(&self, terms: &Terms, finding: Finding) -> Finding {
+        match finding {
+            Finding::Trace(mut trace) => {
+                trace.steps.iter_mut().for_each(|values| self.join_values(terms, values));
+                Finding::Trace(trace)
+            }
+            Finding::Safe(Ok(mut invariant)) => {
+                self.join_variables(&mut invariant);
+                Finding::Safe(Ok(invariant))
+            }
+            other => other,
+        }
+    }
+
+    fn join_values(&self, terms: &Terms, values: &mut BTreeMap<Term, Value>) {
+        for Split { whole, pieces } in self.splits.iter().rev() {
+            if values.last_key_value().is_none_or(|(&last, _)| last < pieces[0]) {
+                continue;
+            }
+            let mut listed = values.split_off(&pieces[0]);
+            let piece_values = pieces.iter().map(|piece| listed.remove(piece));
+            let value = match terms.shape(*whole) {
+                None => {
+                    BitVec::from_bits(piece_values.map(|bit| bit.is_some_and(|bit| bit.is_true())))
+                        .into()
+                }
+                Some(shape) => {
+                    let index = |position: u64| BitVec::new(index_width(shape.index), position);
+                    let cells = (0..)
+                        .zip(piece_values)
+                        .filter_map(|(position, cell)| Some((index(position), cell?)));
+                    ArrayValue {
+                        default: Value::zero(terms, shape.element),
+                        cells: cells.collect(),
+                    }
+                    .into()
+                }
+            };
+            values.insert(*whole, value);
+        }
+    }
+
+    fn join_variables(&self, invariant: &mut Invariant) {
+        let Invariant { terms, conjuncts, helpers } = invariant;
+        conjuncts.extend(&self.facts);
+        helpers.extend(&self.helpers);
+        let mut images = TermMap::default();
+        for Split { whole, pieces } in &self.splits {
+            let whole = terms.substitute(*whole, &mut images);
+            for (position, &piece) in (0..).zip(pieces) {
+                let part = match terms.shape(whole) {
+                    None => terms.bit(whole, position),
+                    Some(shape) => {
+                        let index = terms.number(index_width(shape.index), position.into());
+                        terms.read(whole, index)
+                    }
+                };
+                images.insert(piece, part);
+            }
+        }
+        let definitions =
+            helpers.iter_mut().flat_map(|helper| [&mut helper.init, &mut helper.next]).flatten();
+        for root in definitions.chain(conjuncts) {
+            *root = terms.substitute(*root, &mut images);
+        }
+    }
+}
+
+/// The width of an index sort. Models with arrays as indices are declined before any pass.
+pub fn index_width(index: Sort) -> u32 {
+    match index {
+        Sort::Bits(width) => width,
+        Sort::Array(_) => unreachable!("arrays are indexed by bit-vectors"),
+    }
+}

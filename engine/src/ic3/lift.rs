@@ -1,0 +1,59 @@
+//! Widens a state to a cube of states that all take the same step.
+//!
+//! The state and the inputs rule out missing the target. The core of that refutation, found in a
+//! solver without lemmas, is the cube (Chockler et al.). Another order of literals may shrink it.
+
+use fastrand::Rng;
+
+use super::cube::Cube;
+use super::relation::Predecessor;
+use crate::budget::{Budget, Stop, Work};
+use crate::circuit::Lit;
+use crate::cone_sat::ConeSolver;
+
+const MAX_ORDERS: usize = 3;
+
+pub struct Lifter {
+    solver: ConeSolver,
+    random: Rng,
+}
+
+impl Lifter {
+    /// `solver` must have no constraints: the cube has to meet them, not assume them.
+    pub fn new(solver: ConeSolver, seed: u64) -> Self {
+        Self { solver, random: Rng::with_seed(seed) }
+    }
+
+    /// The part of `state`, best literals first, and of `inputs` that makes all of `goal` hold.
+    pub fn lift(
+        &mut self,
+        mut state: Vec<Lit>,
+        mut inputs: Vec<Lit>,
+        goal: &[Lit],
+        budget: &Budget,
+    ) -> Work<Predecessor> {
+        let mut miss: Vec<Lit> = goal.iter().map(|&lit| !lit).collect();
+        miss.sort_unstable();
+        miss.dedup();
+        self.solver.focus(&miss);
+        inputs.retain(|&lit| self.solver.is_in_focus(lit));
+        state.retain(|&lit| self.solver.is_in_focus(lit));
+        for order in 0..crate::knob_or(11, MAX_ORDERS) {
+            match order {
+                0 => {}
+                1 => state.reverse(),
+                _ => self.random.shuffle(&mut state),
+            }
+            if self.solver.solve(&[&inputs[..], &state].concat(), Some(&miss), budget)? {
+                return Err(Stop::Internal("a predecessor misses its target".into()));
+            }
+            let before = state.len();
+            state.retain(|&lit| self.solver.is_in_core(lit));
+            if state.len() == before && order > 0 || state.is_empty() {
+                break;
+            }
+        }
+        inputs.retain(|&lit| self.solver.is_in_core(lit));
+        Ok(Predecessor { cube: Cube::new(state), inputs })
+    }
+}

@@ -1,0 +1,81 @@
+//! Cubes that lead to a bad state, and so have to be blocked.
+
+use std::cell::Cell;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::cube::Cube;
+use super::relation::Predecessor;
+use crate::circuit::Lit;
+
+/// What is left of an obligation's effort when it moves one frame up.
+const EFFORT_DECAY: f64 = 0.6;
+
+pub struct Obligation {
+    pub cube: Cube,
+    /// Inputs that take every state of the cube into `successor`, or make it bad.
+    pub inputs: Vec<Lit>,
+    pub successor: Option<Rc<Self>>,
+    /// The number of steps to the bad state.
+    depth: usize,
+    /// How often blocking it has been tried lately.
+    pub effort: Cell<f64>,
+}
+
+impl Obligation {
+    pub fn new(Predecessor { cube, inputs }: Predecessor, successor: Option<Rc<Self>>) -> Rc<Self> {
+        let depth = successor.as_ref().map_or(0, |successor| successor.depth + 1);
+        Rc::new(Self { cube, inputs, successor, depth, effort: Cell::new(0.0) })
+    }
+
+    /// This obligation and those that it leads through.
+    pub fn path(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |obligation| obligation.successor.as_deref())
+    }
+}
+
+impl Drop for Obligation {
+    /// Paths can be too long to drop by recursion.
+    fn drop(&mut self) {
+        let mut successor = self.successor.take();
+        while let Some(mut last_owner) = successor.and_then(Rc::into_inner) {
+            successor = last_owner.successor.take();
+        }
+    }
+}
+
+/// Lowest frame first; within a frame, the farthest from the bad state and then the widest.
+#[derive(Default)]
+pub struct Queue {
+    entries: BTreeMap<(usize, Reverse<usize>, usize, Reverse<u64>), Rc<Obligation>>,
+    pushed: u64,
+}
+
+impl Queue {
+    pub fn push(&mut self, frame: usize, obligation: Rc<Obligation>) {
+        self.pushed += 1;
+        let depth =
+            if crate::knob(6) == 1 { usize::MAX - obligation.depth } else { obligation.depth };
+        self.entries.insert(
+            (frame, Reverse(depth), obligation.cube.len(), Reverse(self.pushed)),
+            obligation,
+        );
+    }
+
+    /// Has an obligation that was blocked in the frames `from` to `until` tried again after them.
+    pub fn postpone(&mut self, obligation: Rc<Obligation>, from: usize, until: usize) {
+        obligation.effort.update(|effort| effort * EFFORT_DECAY.powi((until + 1 - from) as i32));
+        self.push(until + 1, obligation);
+    }
+
+    /// The most urgent obligation up to frame `top`, with its frame.
+    pub fn pop(&mut self, top: usize) -> Option<(usize, Rc<Obligation>)> {
+        let entry = self.entries.first_entry().filter(|entry| entry.key().0 <= top)?;
+        Some((entry.key().0, entry.remove()))
+    }
+
+    pub fn clear(&mut self) {
+        self.entries.clear();
+    }
+}

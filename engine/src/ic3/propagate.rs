@@ -1,0 +1,32 @@
+//! Moves lemmas up the frames.
+
+use super::Ic3;
+use super::cube::Cube;
+use super::relation::Relation;
+use crate::budget::Work;
+
+impl<R: Relation> Ic3<'_, R> {
+    /// Returns a frame that equals the next, and so is an inductive invariant.
+    pub(super) fn propagate(&mut self) -> Work<Option<usize>> {
+        for frame in self.frames.take_lowest_changed()..self.frames.top() {
+            self.relation.tidy(frame, self.frames.from(frame));
+            let mut lemmas = self.frames.at(frame).to_vec();
+            lemmas.sort_by_key(|lemma| lemma.len());
+            for lemma in lemmas {
+                self.context.budget.spend(self.frames.at(frame).len() / 4)?;
+                if !self.frames.at(frame).contains(&lemma) {
+                    continue;
+                }
+                self.relation.refocus(frame);
+                if let Some(core) = self.blocked_part(frame + 1, &lemma, false)? {
+                    self.add_lemma(frame + 1, Cube::new(core))?;
+                }
+            }
+            if self.frames.at(frame).is_empty() {
+                return Ok(Some(frame));
+            }
+        }
+        self.frames.take_lowest_changed();
+        Ok(None)
+    }
+}

@@ -1,0 +1,121 @@
+//! k-induction (Sheeran, Singh and Stålmarck), with simple-path constraints on demand.
+//!
+//! The base case clears steps 0 to k, one more than usual. An `init` may tie step 0 to the inputs,
+//! so only the later states of a shortest counterexample are sure to differ from each other.
+
+use btor2::Term;
+
+use crate::bmc::Bmc;
+use crate::budget::{Stop, Work};
+use crate::evidence::{Finding, Uncertified};
+use crate::proof::history_invariant;
+use crate::race::Context;
+use crate::smt::Workload;
+use crate::system::System;
+use crate::unroll::{Start, Unrolling};
+
+/// With `simple_paths`, every safe system is proved in the end, but maybe without a certificate.
+pub fn kind(system: System, simple_paths: bool, context: &Context) -> Work<Finding> {
+    let mut base = Bmc::new(system.clone(), context)?;
+    let mut step = StepCase::new(system.clone(), context)?;
+    loop {
+        context.report(step.k);
+        let steps = context.options().bound.map_or(step.k, |bound| step.k.min(bound)) + 1;
+        if let Some(trace) = base.search(steps)? {
+            return Ok(Finding::Trace(trace));
+        } else if context.is_bound_cleared() {
+            return Ok(Finding::BoundCleared);
+        }
+        while step.can_fail()? {
+            match if simple_paths { step.repetition()? } else { None } {
+                Some(steps) => step.distinguish(steps)?,
+                None => break,
+            }
+        }
+        if step.is_proved {
+            context.hurry();
+            step.recheck(system.clone(), context)?;
+            return Ok(Finding::Safe(if step.distinguished.is_empty() {
+                Ok(Box::new(history_invariant(system, step.k, context)))
+            } else {
+                Err(Uncertified("k-induction needed simple paths"))
+            }));
+        }
+        step.lengthen()?;
+    }
+}
+
+/// Can a bad state follow k good ones?
+struct StepCase {
+    unrolling: Unrolling,
+    k: usize,
+    is_proved: bool,
+    /// The states that carry over from step to step.
+    memory: Vec<Term>,
+    /// The pairs of steps whose states must differ.
+    distinguished: Vec<[usize; 2]>,
+}
+
+impl StepCase {
+    fn new(system: System, context: &Context) -> Work<Self> {
+        let memory = system
+            .states
+            .iter()
+            .filter(|state| state.next.is_some())
+            .map(|state| state.var)
+            .collect();
+        let mut unrolling = Unrolling::new(system, Start::Anywhere, Workload::FewHard, context)?;
+        unrolling.constrain(0)?;
+        Ok(Self { unrolling, k: 0, is_proved: false, memory, distinguished: Vec::new() })
+    }
+
+    fn lengthen(&mut self) -> Work<()> {
+        let bad = self.unrolling.bad(self.k)?;
+        self.unrolling.refute(bad)?;
+        self.k += 1;
+        self.unrolling.constrain(self.k)
+    }
+
+    fn can_fail(&mut self) -> Work<bool> {
+        let bad = self.unrolling.bad(self.k)?;
+        self.is_proved = !self.unrolling.check(&[bad])?;
+        Ok(!self.is_proved)
+    }
+
+    /// Two steps at which the last model is in the same state.
+    fn repetition(&mut self) -> Work<Option<[usize; 2]>> {
+        let mut copies = Vec::new();
+        for step in 0..=self.k {
+            copies.extend(self.unrolling.all_at(&self.memory, step)?);
+        }
+        let values = self.unrolling.values(&copies)?;
+        let state = |step: usize| &values[step * self.memory.len()..][..self.memory.len()];
+        let mut pairs = (1..=self.k)
+            .rev()
+            .flat_map(|later| (0..later).rev().map(move |earlier| [earlier, later]));
+        Ok(pairs.find(|&[earlier, later]| state(earlier) == state(later)))
+    }
+
+    fn distinguish(&mut self, steps: [usize; 2]) -> Work<()> {
+        let earlier = self.unrolling.all_at(&self.memory, steps[0])?;
+        let later = self.unrolling.all_at(&self.memory, steps[1])?;
+        let terms = self.unrolling.terms();
+        let agreements: Vec<Term> =
+            earlier.into_iter().zip(later).map(|(a, b)| terms.equal(a, b)).collect();
+        let is_same = terms.all(agreements);
+        self.distinguished.push(steps);
+        self.unrolling.refute(is_same)
+    }
+
+    /// Has a fresh solver confirm the step that was proved.
+    fn recheck(&self, system: System, context: &Context) -> Work<()> {
+        let mut fresh = Self::new(system, context)?;
+        (0..self.k).try_for_each(|_| fresh.lengthen())?;
+        self.distinguished.iter().try_for_each(|&steps| fresh.distinguish(steps))?;
+        if fresh.can_fail()? {
+            Err(Stop::Internal("an induction step failed its check".into()))
+        } else {
+            Ok(())
+        }
+    }
+}

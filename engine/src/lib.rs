@@ -1,0 +1,106 @@
+//! Decides BTOR2 models, and checks the evidence before it answers.
+//!
+//! This crate is internal to rotor, and its interface may change in any release.
+
+mod bmc;
+mod budget;
+mod circuit;
+mod cone_sat;
+mod evidence;
+mod ic3;
+mod kind;
+mod monitor;
+mod options;
+mod outcome;
+mod passes;
+mod portfolio;
+mod proof;
+mod race;
+mod smt;
+mod system;
+mod unroll;
+mod verdict;
+
+use std::sync::Arc;
+
+use btor2::Model;
+
+pub use monitor::Monitor;
+pub use options::{Engine, Options};
+pub use outcome::{Certification, InternalError, Outcome, Verdict};
+use race::{Entry, Race};
+
+const ARRAY_INDICES: &str = "arrays indexed by arrays are not supported";
+
+/// Decides whether the model reaches a bad state.
+pub fn check(
+    model: &Arc<Model>,
+    options: &Options,
+    monitor: &Monitor,
+) -> Result<Outcome, InternalError> {
+    let unknown = |reason, cleared: usize, warnings| Outcome {
+        verdict: Verdict::Unknown { reason, cleared: cleared.checked_sub(1) },
+        backend: options.engine.name(),
+        warnings,
+    };
+    if model.terms.has_array_indices() {
+        return Ok(unknown(ARRAY_INDICES.into(), 0, Vec::new()));
+    }
+    let model = Arc::clone(model);
+    let start = move |context: &_, race: &_| portfolio::start(model, context, race);
+    let mut finish = Race::run(options, monitor, portfolio::PREPROCESSING, start)?;
+    Ok(match finish.answer {
+        Ok((backend, (verdict, warning))) => {
+            finish.warnings.extend(warning);
+            Outcome { verdict, backend, warnings: finish.warnings }
+        }
+        Err(reason) => unknown(reason, finish.cleared, finish.warnings),
+    })
+}
+
+/// Checks that a witness circuit proves one `bad` line of the model, or all of them, unreachable.
+pub fn check_certificate(
+    model: &Model,
+    circuit: &Model,
+    property: Option<usize>,
+    options: &Options,
+    monitor: &Monitor,
+) -> Certification {
+    if model.terms.has_array_indices() || circuit.terms.has_array_indices() {
+        return Certification::Unknown(ARRAY_INDICES.into());
+    }
+    let (model, circuit) = (model.clone(), circuit.clone());
+    let check = move |context: &_, _: &_| {
+        proof::failed_obligation(&model, &circuit, property, context).map(Some)
+    };
+    let entry = Entry { name: "certify", share: 1, is_greedy: false };
+    match Race::run(options, monitor, entry, check).map(|finish| finish.answer) {
+        Ok(Ok((_, None))) => Certification::Valid,
+        Ok(Ok((_, Some(cause)))) => Certification::Invalid(cause),
+        Ok(Err(reason)) => Certification::Unknown(reason),
+        Err(error) => Certification::Unknown(error.to_string()),
+    }
+}
+
+// KNOBS
+static KNOBS: std::sync::LazyLock<[Option<usize>; 64]> = std::sync::LazyLock::new(|| {
+    std::array::from_fn(|i| std::env::var(format!("K{i}")).ok().map(|v| v.parse().unwrap()))
+});
+fn knob(i: usize) -> usize {
+    knob_or(i, 0)
+}
+fn knob_or(i: usize, default: usize) -> usize {
+    KNOBS[i].unwrap_or(default)
+}
+fn trace(stage: &str, n: &circuit::Netlist, budget: &budget::Budget) {
+    if knob(15) > 0 {
+        eprintln!(
+            "{stage}: {} gates {} latches {} inputs {} constraints, {}M ticks",
+            n.circuit.size(),
+            n.latches.len(),
+            n.inputs.len(),
+            n.constraints.len(),
+            budget.spent() / 1_000_000
+        );
+    }
+}

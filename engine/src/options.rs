@@ -1,0 +1,64 @@
+//! What is asked of [`check`](crate::check), and within which limits.
+
+use std::time::Instant;
+
+/// A question about a model.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The position of one `bad` line. Without it, the question is whether any of them fails.
+    pub property: Option<usize>,
+    /// Look only at steps 0 to this one, and find the shortest counterexample.
+    pub bound: Option<usize>,
+    /// When to give up.
+    pub deadline: Option<Instant>,
+    /// The resident memory of the process, in bytes, at which to give up.
+    pub memory_limit: Option<u64>,
+    /// How many engines may run at once. With one, a seed gives one result.
+    pub jobs: usize,
+    /// The seed of every random choice.
+    pub seed: u64,
+    /// Which engine to run.
+    pub engine: Engine,
+    /// Carry a proof back to the model, check it there and return it as a witness circuit.
+    pub certificate: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            property: None,
+            bound: None,
+            deadline: None,
+            memory_limit: None,
+            jobs: std::thread::available_parallelism().map_or(1, usize::from),
+            seed: 0,
+            engine: Engine::Auto,
+            certificate: false,
+        }
+    }
+}
+
+/// A way to decide a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    /// A portfolio that suits the model and the cores.
+    Auto,
+    /// Bounded model checking.
+    Bmc,
+    /// k-induction with simple paths.
+    Kind,
+    /// IC3, also known as PDR.
+    Ic3,
+}
+
+impl Engine {
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Bmc => "bmc",
+            Self::Kind => "kind",
+            Self::Ic3 => "ic3",
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Finds word-level states that stay constant, or equal to each other, by their shape alone.
+//!
+//! States with one initial value are taken to be equal until their next values are different
+//! terms under that assumption. What is left is inductive.
+
+use btor2::{Term, TermMap};
+use rustc_hash::FxHashMap;
+
+use crate::budget::{Budget, Work};
+use crate::evidence::WayBack;
+use crate::system::System;
+
+/// The ticks after which the search is given up. A pipeline needs a round for each stage.
+const ALLOWANCE: u64 = 20_000_000;
+const TERM_TICKS: usize = 10;
+
+/// A state that is taken to equal `leader`: an earlier state, or its own initial value.
+struct Candidate {
+    var: Term,
+    next: Term,
+    leader: Term,
+}
+
+pub fn merge_states(system: &mut System, way_back: &mut WayBack, budget: &Budget) -> Work<()> {
+    let mut candidates = candidates(system);
+    let (allowance, size) = (budget.allow(ALLOWANCE), system.cone().len());
+    // The rounds make many terms that are of no use afterwards.
+    let mut scratch = system.terms.clone();
+    loop {
+        let merged = candidates.iter().filter(|candidate| candidate.leader != candidate.var);
+        if merged.count() == 0 || allowance.is_spent() {
+            return Ok(());
+        }
+        budget.spend(TERM_TICKS * size)?;
+        let mut images: TermMap<Term> =
+            candidates.iter().map(|state| (state.var, state.leader)).collect();
+        let mut leaders = FxHashMap::default();
+        let mut is_stable = true;
+        for Candidate { var, next, leader } in &mut candidates {
+            let next = scratch.substitute(*next, &mut images);
+            let is_constant = next == *leader && !scratch.is_variable(next);
+            let new_leader =
+                if is_constant { next } else { *leaders.entry((*leader, next)).or_insert(*var) };
+            is_stable &= std::mem::replace(leader, new_leader) == new_leader;
+        }
+        if is_stable {
+            break;
+        }
+    }
+
+    candidates.retain(|candidate| candidate.leader != candidate.var);
+    for candidate in &candidates {
+        way_back.rely_on(system.terms.equal(candidate.var, candidate.leader));
+    }
+    system.substitute(candidates.iter().map(|state| (state.var, state.leader)).collect());
+    system.trim();
+    Ok(())
+}
+
+/// The states whose initial value mentions no variable, each led by that value.
+fn candidates(system: &System) -> Vec<Candidate> {
+    let terms = &system.terms;
+    let mut is_ground = TermMap::default();
+    for term in terms.cone(system.states.iter().filter_map(|state| state.init)) {
+        let operands_are_ground = terms[term].operands().iter().all(|&operand| is_ground[operand]);
+        is_ground.insert(term, operands_are_ground && !terms.is_variable(term));
+    }
+    let candidates = system.states.iter().filter_map(|state| {
+        Some(Candidate {
+            var: state.var,
+            next: state.next?,
+            leader: state.init.filter(|&init| is_ground[init])?,
+        })
+    });
+    candidates.collect()
+}

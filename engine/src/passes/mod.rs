@@ -1,0 +1,35 @@
+//! Passes that make a system smaller or simpler, and note their way back.
+
+mod blast;
+mod classes;
+mod flatten;
+mod merge_latches;
+mod merge_states;
+mod sweep;
+
+use btor2::Terms;
+
+pub use flatten::{choose, flatten};
+pub use merge_states::merge_states;
+
+use crate::budget::{Budget, Work};
+use crate::circuit::Netlist;
+use crate::evidence::WayBack;
+use crate::system::System;
+
+/// A system without arrays as a reduced netlist, with the arena that names its leaves.
+pub fn to_netlist(
+    system: System,
+    way_back: &mut WayBack,
+    seed: u64,
+    budget: &Budget,
+) -> Work<(Netlist, Terms)> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let (netlist, mut terms) = blast::blast(system, way_back, budget)?;
+    crate::trace("blasted", &netlist, budget);
+    let netlist = merge_latches::merge_latches(netlist, &mut terms, way_back, &mut random, budget)?;
+    crate::trace("merged", &netlist, budget);
+    let netlist = sweep::sweep(netlist, &mut random, budget)?;
+    crate::trace("swept", &netlist, budget);
+    Ok((netlist, terms))
+}

@@ -1,0 +1,60 @@
+//! Checks with fresh solvers that conditions form an inductive invariant.
+
+use btor2::Term;
+
+use crate::budget::{Stop, Work};
+use crate::evidence::{Finding, Invariant};
+use crate::race::Context;
+use crate::smt::Workload;
+use crate::system::System;
+use crate::unroll::{Start, Unrolling};
+
+/// The proof that `conjuncts` give, once they have passed every check.
+pub fn confirm(system: System, conjuncts: Vec<Term>, context: &Context) -> Work<Finding> {
+    context.hurry();
+    if let Some(check) = failed_check(&system, &conjuncts, context)? {
+        return Err(Stop::Internal(format!("an invariant failed its {check} check")));
+    }
+    Ok(Finding::Safe(Ok(Box::new(Invariant {
+        terms: system.terms,
+        conjuncts,
+        helpers: Vec::new(),
+    }))))
+}
+
+/// The first of the checks `base`, `property` and `step` that fails.
+pub fn failed_check(
+    system: &System,
+    conjuncts: &[Term],
+    context: &Context,
+) -> Work<Option<&'static str>> {
+    let mut base = Unrolling::new(system.clone(), Start::Reset, Workload::ManyEasy, context)?;
+    base.constrain(0)?;
+    if can_violate(&mut base, conjuncts, 0)? {
+        return Ok(Some("base"));
+    }
+    let mut step = Unrolling::new(system.clone(), Start::Anywhere, Workload::ManyEasy, context)?;
+    step.constrain(0)?;
+    for fact in step.all_at(conjuncts, 0)? {
+        step.assert(fact)?;
+    }
+    let bad = step.bad(0)?;
+    if step.check(&[bad])? {
+        return Ok(Some("property"));
+    }
+    step.constrain(1)?;
+    Ok(can_violate(&mut step, conjuncts, 1)?.then_some("step"))
+}
+
+/// One conjunct at a time is far easier than their disjunction, and each helps with the next.
+fn can_violate(unrolling: &mut Unrolling, conjuncts: &[Term], step: usize) -> Work<bool> {
+    for &conjunct in conjuncts {
+        let copy = unrolling.at(conjunct, step)?;
+        let violation = unrolling.terms().not(copy);
+        let assumptions = crate::system::conjuncts(unrolling.terms(), violation);
+        if unrolling.check(&assumptions)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,10 @@
+//! Checks proofs, and writes them down as certificates.
+
+mod certificate;
+mod history;
+mod inductive;
+mod simulation;
+
+pub use certificate::{failed_obligation, witness_circuit};
+pub use history::history_invariant;
+pub use inductive::confirm;

@@ -1,0 +1,54 @@
+//! What an engine has while it runs.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use super::Arena;
+use super::scheduler::Seat;
+use crate::Options;
+use crate::budget::Budget;
+
+/// An engine's budget, the question, and what the engines tell each other.
+pub struct Context {
+    pub budget: Budget,
+    name: &'static str,
+    seat: Seat,
+    arena: Arc<Arena>,
+}
+
+impl Context {
+    pub(super) fn new(name: &'static str, seat: Seat, arena: Arc<Arena>) -> Self {
+        let polled = Arc::clone(&arena);
+        let budget = Budget::new(move |ticks| polled.scheduler.poll(seat, ticks));
+        Self { budget, name, seat, arena }
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.arena.options
+    }
+
+    /// The number of steps, from step 0, at which some engine has ruled out a bad state.
+    pub fn cleared(&self) -> usize {
+        self.arena.cleared.load(Ordering::Relaxed)
+    }
+
+    /// Tells the others that no bad state is reached before step `steps`.
+    pub fn clear(&self, steps: usize) {
+        self.arena.cleared.fetch_max(steps, Ordering::Relaxed);
+    }
+
+    /// Whether the question has a bound, and every step up to it is cleared.
+    pub fn is_bound_cleared(&self) -> bool {
+        self.options().bound.is_some_and(|bound| self.cleared() > bound)
+    }
+
+    /// Shows the user how deep this engine is.
+    pub fn report(&self, depth: usize) {
+        self.arena.monitor.report(self.name, depth);
+    }
+
+    /// Takes a core for good, to check an answer.
+    pub fn hurry(&self) {
+        self.arena.scheduler.hurry(self.seat);
+    }
+}

@@ -1,0 +1,178 @@
+//! Shares a few cores among more engines.
+//!
+//! Each engine has a thread, which runs only while it holds one of `jobs` permits. Permits go to
+//! those that have had least for their share. With one permit, use is counted in ticks and so the
+//! whole schedule repeats; with more, nothing could repeat and the clock is the better measure.
+
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use crate::budget::{Stop, Work};
+
+const NANOSECONDS_PER_TICK: u64 = 10;
+/// The shortest and the longest turn, in ticks. Turns grow, since each starts with a cold cache.
+const TURN_TICKS: (u64, u64) = (200_000, 10_000_000);
+
+/// An engine's claim on the cores.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    pub name: &'static str,
+    /// Its time, relative to the shares of the others.
+    pub share: u32,
+    /// Whether its memory grows without end, so that it is the first to go when memory is short.
+    pub is_greedy: bool,
+}
+
+/// The position of an engine in the scheduler's table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seat(usize);
+
+pub struct Scheduler {
+    jobs: usize,
+    table: Mutex<Table>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct Table {
+    runners: Vec<Runner>,
+    is_over: bool,
+}
+
+struct Runner {
+    entry: Entry,
+    status: Status,
+    is_dismissed: bool,
+    /// The ticks that it has had, divided by its share.
+    standing: f64,
+    used: u64,
+    used_before_turn: u64,
+    counted_until: Instant,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Waiting,
+    Running,
+    Done,
+}
+
+impl Scheduler {
+    pub fn new(jobs: usize) -> Self {
+        Self { jobs: jobs.max(1), table: Mutex::default(), changed: Condvar::new() }
+    }
+
+    /// Adds an engine, level with the one that has had least.
+    pub fn admit(&self, entry: Entry) -> Seat {
+        let mut table = self.table();
+        let standings = table.live().map(|runner| runner.standing);
+        let standing = standings.min_by(f64::total_cmp).unwrap_or_default();
+        table.runners.push(Runner {
+            entry,
+            status: Status::Waiting,
+            is_dismissed: false,
+            standing,
+            used: 0,
+            used_before_turn: 0,
+            counted_until: Instant::now(),
+        });
+        self.grant(&mut table);
+        Seat(table.runners.len() - 1)
+    }
+
+    /// Charges `ticks`, and returns once the engine may go on.
+    pub fn poll(&self, seat: Seat, ticks: u64) -> Work<()> {
+        let mut table = self.table();
+        let runner = &mut table.runners[seat.0];
+        if runner.status == Status::Running {
+            let since = std::mem::replace(&mut runner.counted_until, Instant::now());
+            let clocked = since.elapsed().as_nanos() as u64 / NANOSECONDS_PER_TICK;
+            if runner.charge(if self.jobs == 1 { ticks } else { clocked }) {
+                runner.status = Status::Waiting;
+                self.grant(&mut table);
+            }
+        }
+        let must_wait = |table: &mut Table| {
+            let runner = &table.runners[seat.0];
+            runner.status == Status::Waiting && !runner.is_dismissed && !table.is_over
+        };
+        let table =
+            self.changed.wait_while(table, must_wait).unwrap_or_else(PoisonError::into_inner);
+        if table.is_over {
+            Err(Stop::Cancelled)
+        } else if table.runners[seat.0].is_dismissed {
+            Err(Stop::Failed("memory is running short".into()))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Puts an engine ahead of all others, because it has an answer to check.
+    pub fn hurry(&self, seat: Seat) {
+        let runner = &mut self.table().runners[seat.0];
+        runner.standing = f64::NEG_INFINITY;
+        runner.entry.is_greedy = false;
+    }
+
+    pub fn leave(&self, seat: Seat) {
+        let mut table = self.table();
+        table.runners[seat.0].status = Status::Done;
+        self.grant(&mut table);
+    }
+
+    /// Stops the greedy engines, unless no other is left.
+    pub fn dismiss_greedy(&self) {
+        let mut table = self.table();
+        if table.live().any(|runner| !runner.entry.is_greedy) {
+            table
+                .runners
+                .iter_mut()
+                .for_each(|runner| runner.is_dismissed = runner.entry.is_greedy);
+            self.changed.notify_all();
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.table().live().next().is_none()
+    }
+
+    /// Stops every engine at its next poll.
+    pub fn end(&self) {
+        self.table().is_over = true;
+        self.changed.notify_all();
+    }
+
+    fn grant(&self, table: &mut Table) {
+        let running = table.live().filter(|runner| runner.status == Status::Running).count();
+        for _ in running..self.jobs {
+            let waiting =
+                table.runners.iter_mut().filter(|runner| runner.status == Status::Waiting);
+            let Some(next) = waiting.min_by(|a, b| a.standing.total_cmp(&b.standing)) else {
+                break;
+            };
+            next.status = Status::Running;
+            next.used_before_turn = next.used;
+            next.counted_until = Instant::now();
+            self.changed.notify_all();
+        }
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Table {
+    fn live(&self) -> impl Iterator<Item = &Runner> {
+        self.runners.iter().filter(|runner| runner.status != Status::Done)
+    }
+}
+
+impl Runner {
+    /// Counts work, and tells whether the turn is over.
+    fn charge(&mut self, ticks: u64) -> bool {
+        self.used += ticks;
+        self.standing += ticks as f64 / f64::from(self.entry.share);
+        self.used - self.used_before_turn >= (self.used / 4).clamp(TURN_TICKS.0, TURN_TICKS.1)
+    }
+}

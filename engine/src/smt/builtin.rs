@@ -1,0 +1,107 @@
+//! The built-in solver: our bit-blaster on CaDiCaL, with array lemmas on demand.
+
+use btor2::{BitVec, Term, TermMap, Terms, Value};
+
+use super::arrays::Arrays;
+use super::sat::Sat;
+use super::{Solver, Workload};
+use crate::budget::{Budget, Work};
+use crate::circuit::{Blaster, Lit};
+
+pub struct Builtin {
+    bits: BitSolver,
+    facts: Vec<Term>,
+    arrays: Arrays,
+}
+
+/// Solves terms as if every read and every equality of arrays were a free variable.
+pub struct BitSolver {
+    blaster: Blaster,
+    sat: Sat,
+    pub budget: Budget,
+}
+
+impl Builtin {
+    pub fn new(workload: Workload, seed: u64, budget: &Budget) -> Self {
+        let bits = BitSolver {
+            blaster: Blaster::default(),
+            sat: Sat::new(workload, seed, budget),
+            budget: budget.clone(),
+        };
+        Self { bits, facts: Vec::new(), arrays: Arrays::default() }
+    }
+}
+
+impl Solver for Builtin {
+    fn assert(&mut self, terms: &mut Terms, fact: Term) -> Work<()> {
+        self.facts.push(fact);
+        let fact = self.bits.literals(terms, &[fact])?[0];
+        self.bits.sat.assert(&self.bits.blaster.circuit, fact)
+    }
+
+    fn check(&mut self, terms: &mut Terms, assumptions: &[Term]) -> Work<bool> {
+        let assumed = self.bits.literals(terms, assumptions)?;
+        while self.bits.sat.solve(&self.bits.blaster.circuit, &assumed)? {
+            if !self.bits.blaster.has_arrays {
+                return Ok(true);
+            }
+            let roots = self.facts.iter().chain(assumptions).copied().collect();
+            let lemmas = self.arrays.violated_lemmas(terms, roots, &mut self.bits)?;
+            if lemmas.is_empty() {
+                return Ok(true);
+            }
+            for lemma in lemmas {
+                let clause = self.bits.literals(terms, &lemma)?;
+                self.bits.sat.add_clause(&self.bits.blaster.circuit, &clause)?;
+            }
+        }
+        Ok(false)
+    }
+
+    fn values(&mut self, terms: &Terms, wanted: &[Term]) -> Work<Vec<Value>> {
+        if !self.bits.blaster.has_arrays
+            && wanted.iter().all(|&term| !self.arrays.is_below(terms, term))
+        {
+            return wanted.iter().map(|&term| Ok(self.bits.value(terms, term)?.into())).collect();
+        }
+        // Only the reads that the facts need have the right bits, so the rest is computed afresh.
+        let mut values = TermMap::default();
+        let mut of_variable = |variable| match terms.sort(variable) {
+            sort if sort.is_array() => self.arrays.value(terms, variable),
+            _ if self.bits.blaster.bits(variable).is_empty() => {
+                Value::zero(terms, terms.sort(variable))
+            }
+            _ => self.bits.blasted_value(variable).into(),
+        };
+        Ok(wanted
+            .iter()
+            .map(|&term| terms.evaluate(term, &mut values, &mut of_variable).clone())
+            .collect())
+    }
+}
+
+impl BitSolver {
+    /// The value of any bit-vector in the last model.
+    pub fn value(&mut self, terms: &Terms, term: Term) -> Work<BitVec> {
+        self.blaster.blast(terms, term, &self.budget)?;
+        Ok(self.blasted_value(term))
+    }
+
+    pub fn holds(&mut self, terms: &Terms, condition: Term) -> Work<bool> {
+        let lit = self.blaster.condition(terms, condition, &self.budget)?;
+        Ok(self.sat.value(&self.blaster.circuit, lit))
+    }
+
+    fn blasted_value(&mut self, term: Term) -> BitVec {
+        BitVec::from_bits(
+            self.blaster.bits(term).iter().map(|&bit| self.sat.value(&self.blaster.circuit, bit)),
+        )
+    }
+
+    fn literals(&mut self, terms: &Terms, conditions: &[Term]) -> Work<Vec<Lit>> {
+        conditions
+            .iter()
+            .map(|&condition| self.blaster.condition(terms, condition, &self.budget))
+            .collect()
+    }
+}

@@ -1,0 +1,34 @@
+//! Incremental solving over terms.
+
+mod arrays;
+mod builtin;
+mod sat;
+
+use btor2::{Term, Terms, Value};
+
+use crate::budget::Work;
+use crate::race::Context;
+
+/// A solver for core terms. Every call must pass the same arena, which may grow in between.
+pub trait Solver {
+    /// Makes `fact` hold in every later check.
+    fn assert(&mut self, terms: &mut Terms, fact: Term) -> Work<()>;
+
+    /// Whether the assumptions can hold with the facts.
+    fn check(&mut self, terms: &mut Terms, assumptions: &[Term]) -> Work<bool>;
+
+    /// After a satisfiable check: the values of any terms, in one model.
+    fn values(&mut self, terms: &Terms, wanted: &[Term]) -> Work<Vec<Value>>;
+}
+
+/// What kind of checks a solver should be tuned for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Workload {
+    FewHard,
+    ManyEasy,
+}
+
+/// An empty solver that spends the context's budget.
+pub fn new_solver(context: &Context, workload: Workload) -> Work<Box<dyn Solver>> {
+    Ok(Box::new(builtin::Builtin::new(workload, context.options().seed, &context.budget)))
+}

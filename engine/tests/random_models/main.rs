@@ -1,0 +1,110 @@
+//! Every engine against explicit enumeration, on seeded random models.
+//!
+//! `ROTOR_TEST_MODELS` sets the number of models, and `ROTOR_TEST_DUMP` names a folder that gets
+//! each model and certificate, for other checkers to judge.
+
+mod enumerate;
+mod generate;
+
+use std::sync::Arc;
+
+use btor2::{Model, PrintStyle};
+use enumerate::shortest_counterexample;
+use generate::{Family, random_model};
+use rotor_engine::{Certification, Engine, Monitor, Options, Verdict, check, check_certificate};
+
+const BOUND: usize = 6;
+
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("ROTOR_TEST_MODELS").map_or(200, |count| count.parse().unwrap())
+}
+
+fn text(model: &Model) -> String {
+    let mut text = Vec::new();
+    btor2::print(model, PrintStyle::WithSymbols, &mut text).unwrap();
+    String::from_utf8(text).unwrap()
+}
+
+fn verdict(model: &Arc<Model>, options: &Options) -> Verdict {
+    let outcome = check(model, options, &Monitor::default());
+    outcome.unwrap_or_else(|error| panic!("{error}\n{options:?}\n{}", text(model))).verdict
+}
+
+/// The step of the shortest counterexample within the bound.
+fn bounded_answer(model: &Arc<Model>, options: &Options) -> Option<usize> {
+    match verdict(model, &Options { bound: Some(BOUND), ..options.clone() }) {
+        Verdict::Reachable { trace, .. } => Some(trace.steps.len() - 1),
+        Verdict::Unreachable { .. } => None,
+        other => panic!("{other:?}\n{options:?}\n{}", text(model)),
+    }
+}
+
+fn is_reachable(model: &Arc<Model>, options: &Options, name: &str) -> bool {
+    let circuit = match verdict(model, options) {
+        Verdict::Reachable { .. } => return true,
+        Verdict::Proved { certificate: None, .. } => return false,
+        Verdict::Proved { certificate: Some(circuit), .. } => text(&circuit),
+        other => panic!("{other:?}\n{options:?}\n{}", text(model)),
+    };
+    let parsed = btor2::parse(circuit.as_bytes()).unwrap();
+    assert_eq!(
+        check_certificate(model, &parsed, None, options, &Monitor::default()),
+        Certification::Valid,
+        "{name}"
+    );
+    if let Ok(folder) = std::env::var("ROTOR_TEST_DUMP") {
+        std::fs::write(format!("{folder}/{name}.btor2"), text(model)).unwrap();
+        std::fs::write(format!("{folder}/{name}.certificate"), circuit).unwrap();
+    }
+    false
+}
+
+fn agrees_with_enumeration(family: Family) {
+    let mut reachable = 0;
+    for seed in seeds() {
+        let model = Arc::new(random_model(family, seed));
+        let shortest = shortest_counterexample(&model);
+        reachable += u64::from(shortest.is_some());
+        for engine in [Engine::Bmc, Engine::Kind, Engine::Ic3, Engine::Auto] {
+            let name = format!("{family:?}-{seed}-{}", engine.name());
+            let options = Options {
+                engine,
+                seed,
+                jobs: 1 + seed as usize % 2,
+                certificate: true,
+                ..Options::default()
+            };
+            assert_eq!(
+                bounded_answer(&model, &options),
+                shortest.filter(|&step| step <= BOUND),
+                "{name}"
+            );
+            if engine != Engine::Bmc || shortest.is_some() {
+                assert_eq!(is_reachable(&model, &options, &name), shortest.is_some(), "{name}");
+            }
+        }
+    }
+    assert!(
+        (seeds().end / 5..seeds().end * 4 / 5).contains(&reachable),
+        "both verdicts are common: {reachable}"
+    );
+}
+
+#[test]
+fn bit_vector_models_agree_with_enumeration() {
+    agrees_with_enumeration(Family::Bits);
+}
+
+#[test]
+fn tiny_array_models_agree_with_enumeration() {
+    agrees_with_enumeration(Family::TinyArrays);
+}
+
+#[test]
+fn large_array_models_agree_across_engines() {
+    for seed in seeds() {
+        let model = Arc::new(random_model(Family::LargeArrays, seed));
+        let answer = |engine| bounded_answer(&model, &Options { engine, ..Options::default() });
+        assert_eq!(answer(Engine::Bmc), answer(Engine::Kind), "seed {seed}");
+    }
+}
