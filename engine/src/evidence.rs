@@ -20,13 +20,15 @@ pub enum Finding {
 #[derive(Clone, Copy, Debug)]
 pub struct Uncertified(pub &'static str);
 
-/// Conditions that together hold initially, survive every step and exclude the bad states.
+/// Conditions that together hold in every reachable state, by induction, and exclude the bad ones.
 pub struct Invariant {
     /// An extension of the system's arena.
     pub terms: Terms,
     pub conjuncts: Vec<Term>,
     /// States that the conjuncts need besides the system's. They only observe it.
     pub helpers: Vec<State>,
+    /// The number of steps that the induction assumes: 1 for an ordinary invariant.
+    pub depth: usize,
 }
 
 /// A variable that a pass replaced by its bits, or by its cells, in order.
@@ -111,7 +113,7 @@ impl WayBack {
     }
 
     fn join_variables(&self, invariant: &mut Invariant) {
-        let Invariant { terms, conjuncts, helpers } = invariant;
+        let Invariant { terms, conjuncts, helpers, .. } = invariant;
         conjuncts.extend(&self.facts);
         helpers.extend(&self.helpers);
         let mut images = TermMap::default();

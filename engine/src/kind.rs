@@ -7,8 +7,7 @@ use btor2::Term;
 
 use crate::bmc::Bmc;
 use crate::budget::{Stop, Work};
-use crate::evidence::{Finding, Uncertified};
-use crate::proof::history_invariant;
+use crate::evidence::{Finding, Invariant, Uncertified};
 use crate::race::Context;
 use crate::smt::Workload;
 use crate::system::System;
@@ -36,7 +35,14 @@ pub fn kind(system: System, simple_paths: bool, context: &Context) -> Work<Findi
             context.hurry();
             step.recheck(system.clone(), context)?;
             return Ok(Finding::Safe(if step.distinguished.is_empty() {
-                Ok(Box::new(history_invariant(system, step.k, context)))
+                let System { mut terms, bad, .. } = system;
+                let conjuncts = vec![terms.not(bad)];
+                Ok(Box::new(Invariant {
+                    terms,
+                    conjuncts,
+                    helpers: Vec::new(),
+                    depth: step.k.max(1),
+                }))
             } else {
                 Err(Uncertified("k-induction needed simple paths"))
             }));

@@ -7,6 +7,7 @@ mod budget;
 mod circuit;
 mod cone_sat;
 mod evidence;
+mod external;
 mod ic3;
 mod kind;
 mod monitor;
@@ -17,6 +18,7 @@ mod portfolio;
 mod proof;
 mod race;
 mod smt;
+mod spacer;
 mod system;
 mod unroll;
 mod verdict;
@@ -26,7 +28,7 @@ use std::sync::Arc;
 use btor2::Model;
 
 pub use monitor::Monitor;
-pub use options::{Engine, Options};
+pub use options::{Backend, Engine, Options};
 pub use outcome::{Certification, InternalError, Outcome, Verdict};
 use race::{Entry, Race};
 

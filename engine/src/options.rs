@@ -21,6 +21,12 @@ pub struct Options {
     pub engine: Engine,
     /// Carry a proof back to the model, check it there and return it as a witness circuit.
     pub certificate: bool,
+    /// Return a proof's invariant as text.
+    pub invariant: bool,
+    /// Use only the word-level engines, on this backend.
+    pub backend: Option<Backend>,
+    /// The command of another BTOR2 checker to race too.
+    pub external: Option<String>,
 }
 
 impl Default for Options {
@@ -34,6 +40,9 @@ impl Default for Options {
             seed: 0,
             engine: Engine::Auto,
             certificate: false,
+            invariant: false,
+            backend: None,
+            external: None,
         }
     }
 }
@@ -49,6 +58,21 @@ pub enum Engine {
     Kind,
     /// IC3, also known as PDR.
     Ic3,
+    /// IC3 on an abstraction that spurious traces refine.
+    Cegar,
+    /// Z3's solver for Horn clauses.
+    Spacer,
+}
+
+/// A solver for terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    /// Our bit-blaster on CaDiCaL, with array lemmas on demand.
+    Builtin,
+    /// Bitwuzla, in a worker process.
+    Bitwuzla,
+    /// Z3, in a worker process.
+    Z3,
 }
 
 impl Engine {
@@ -59,6 +83,8 @@ impl Engine {
             Self::Bmc => "bmc",
             Self::Kind => "kind",
             Self::Ic3 => "ic3",
+            Self::Cegar => "cegar",
+            Self::Spacer => "spacer",
         }
     }
 }

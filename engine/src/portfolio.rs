@@ -8,10 +8,12 @@ use crate::Engine;
 use crate::bmc::bmc;
 use crate::budget::{Stop, Work};
 use crate::evidence::{Finding, WayBack};
+use crate::external::external;
 use crate::ic3::bit_level_ic3;
 use crate::kind::kind;
 use crate::passes::{flatten, merge_states, to_netlist};
 use crate::race::{Context, Entry, Race};
+use crate::spacer::spacer;
 use crate::system::System;
 use crate::verdict::{Answer, Judge};
 
@@ -20,6 +22,8 @@ const MAX_ARRAY_GATES: u64 = 2_000_000;
 
 pub const PREPROCESSING: Entry = Entry { name: "preprocessing", share: 8, is_greedy: false };
 const IC3: Entry = Entry { name: "ic3", share: 8, is_greedy: false };
+const SPACER: Entry = Entry { name: "spacer", share: 4, is_greedy: false };
+const EXTERNAL: Entry = Entry { name: "external", share: 8, is_greedy: false };
 const BMC: Entry = Entry { name: "bmc", share: 4, is_greedy: true };
 const KIND: Entry = Entry { name: "kind", share: 4, is_greedy: true };
 
@@ -49,6 +53,16 @@ pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<
         options.engine == Engine::Kind || !options.certificate && crate::knob(17) == 0;
 
     let word_level = (system.clone(), route(&way_back, &system.terms));
+    if let Some(command) = options.external.clone() {
+        let model = Arc::clone(&judge.model);
+        let route = route(&WayBack::default(), &model.terms);
+        route.enter(race, EXTERNAL, move |context| external(&model, &command, context));
+    }
+    if options.engine == Engine::Spacer {
+        let (system, route) = word_level;
+        route.enter(race, SPACER, move |context| spacer(system, context));
+        return Ok(None);
+    }
     let lazy = crate::knob(16);
     if runs(Engine::Bmc) && lazy & 1 == 0 {
         let (system, route) = word_level.clone();

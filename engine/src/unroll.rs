@@ -119,6 +119,14 @@ impl Unrolling {
         self.solver.values(&self.system.terms, wanted)
     }
 
+    /// After an unsatisfiable check: those of its `assumptions` that it needed.
+    pub fn core(&mut self, assumptions: &[Term]) -> Work<Vec<Term>> {
+        if assumptions.contains(&Term::FALSE) {
+            return Ok(vec![Term::FALSE]);
+        }
+        self.solver.core(&self.system.terms, assumptions)
+    }
+
     /// After a satisfiable check: the execution from step 0 to `last`.
     pub fn trace(&mut self, last: usize) -> Work<Trace> {
         let copies: Vec<Term> = self

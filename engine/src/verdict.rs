@@ -8,7 +8,7 @@ use crate::Verdict;
 use crate::bmc::Bmc;
 use crate::budget::{Stop, Work};
 use crate::evidence::{Finding, Invariant, Uncertified};
-use crate::proof::{failed_obligation, witness_circuit};
+use crate::proof::{failed_obligation, with_history, witness_circuit};
 use crate::race::Context;
 use crate::smt::Workload;
 use crate::system::System;
@@ -75,7 +75,7 @@ impl Judge {
                 (None, Some(format!("the proof has no certificate: {cause}")))
             }
             Ok(invariant) => {
-                let circuit = witness_circuit(&self.model, *invariant);
+                let circuit = witness_circuit(&self.model, with_history(&self.system, *invariant));
                 if let Some(cause) =
                     failed_obligation(&self.model, &circuit, context.options().property, context)?
                 {

@@ -13,7 +13,7 @@ use crate::system::{System, conjuncts};
 
 /// The model with the invariant for its property. A variable named `=7` stands for line 7.
 pub fn witness_circuit(model: &Model, invariant: Invariant) -> Model {
-    let Invariant { mut terms, conjuncts, helpers } = invariant;
+    let Invariant { mut terms, conjuncts, helpers, .. } = invariant;
     let shared = |signal: &Signal| Signal {
         name: signal.id.map(|id| format!("={id}")),
         ..signal.term.into()

@@ -6,24 +6,27 @@
 use btor2::{Sort, Term, TermMap};
 
 use crate::evidence::Invariant;
-use crate::race::Context;
 use crate::system::{State, System};
 
-/// The invariant of a system whose property is `k`-inductive. It is built only for a certificate.
-pub fn history_invariant(system: System, k: usize, context: &Context) -> Invariant {
-    let variables: Vec<Term> =
-        system.cone().into_iter().filter(|&term| system.terms.is_variable(term)).collect();
-    let System { mut terms, states, constraints, bad } = system;
-    let is_good = terms.not(bad);
+/// An invariant of depth 1 that implies `invariant`, which is one of `system`.
+pub fn with_history(system: &System, invariant: Invariant) -> Invariant {
+    let Invariant { mut terms, mut conjuncts, mut helpers, depth } = invariant;
+    let is_good = terms.all(conjuncts.iter().copied());
+    let states = [&system.states[..], &helpers].concat();
+    let mut observed =
+        System { terms, states, constraints: system.constraints.clone(), bad: is_good };
+    observed.trim();
+    let mut variables = observed.cone();
+    let System { mut terms, states, constraints, .. } = observed;
+    variables.retain(|&term| terms.is_variable(term));
     let is_allowed = terms.all(constraints);
     let resets: Vec<Term> =
         states.iter().filter_map(|state| Some(terms.equal(state.var, state.init?))).collect();
     let is_reset = terms.all(resets);
 
-    let (mut conjuncts, mut helpers) = (vec![is_good], Vec::new());
     let mut later: TermMap<Term> = variables.iter().map(|&variable| (variable, variable)).collect();
     let mut later_exists = Term::TRUE;
-    for _ in 1..if context.options().certificate { k } else { 0 } {
+    for _ in 1..depth {
         let exists = terms.variable(Sort::BOOL);
         helpers.push(State { var: exists, init: Some(Term::FALSE), next: Some(later_exists) });
         let mut earlier = TermMap::default();
@@ -51,5 +54,5 @@ pub fn history_invariant(system: System, k: usize, context: &Context) -> Invaria
         conjuncts.push(terms.implies(starts_here, later_is_reset));
         (later, later_exists) = (earlier, exists);
     }
-    Invariant { terms, conjuncts, helpers }
+    Invariant { terms, conjuncts, helpers, depth: 1 }
 }

@@ -15,11 +15,8 @@ pub fn confirm(system: System, conjuncts: Vec<Term>, context: &Context) -> Work<
     if let Some(check) = failed_check(&system, &conjuncts, context)? {
         return Err(Stop::Internal(format!("an invariant failed its {check} check")));
     }
-    Ok(Finding::Safe(Ok(Box::new(Invariant {
-        terms: system.terms,
-        conjuncts,
-        helpers: Vec::new(),
-    }))))
+    let invariant = Invariant { terms: system.terms, conjuncts, helpers: Vec::new(), depth: 1 };
+    Ok(Finding::Safe(Ok(Box::new(invariant))))
 }
 
 /// The first of the checks `base`, `property` and `step` that fails.

@@ -6,5 +6,5 @@ mod inductive;
 mod simulation;
 
 pub use certificate::{failed_obligation, witness_circuit};
-pub use history::history_invariant;
+pub use history::with_history;
 pub use inductive::confirm;

@@ -78,6 +78,14 @@ impl Solver for Builtin {
             .map(|&term| terms.evaluate(term, &mut values, &mut of_variable).clone())
             .collect())
     }
+
+    fn core(&mut self, terms: &Terms, assumptions: &[Term]) -> Work<Vec<Term>> {
+        let assumed = self.bits.literals(terms, assumptions)?.into_iter().zip(assumptions);
+        Ok(assumed
+            .filter(|&(lit, _)| self.bits.sat.is_in_core(lit))
+            .map(|(_, &term)| term)
+            .collect())
+    }
 }
 
 impl BitSolver {

@@ -19,6 +19,9 @@ pub trait Solver {
 
     /// After a satisfiable check: the values of any terms, in one model.
     fn values(&mut self, terms: &Terms, wanted: &[Term]) -> Work<Vec<Value>>;
+
+    /// After an unsatisfiable check: those of its `assumptions` that it needed.
+    fn core(&mut self, terms: &Terms, assumptions: &[Term]) -> Work<Vec<Term>>;
 }
 
 /// What kind of checks a solver should be tuned for.

@@ -136,6 +136,10 @@ impl Sat {
         self.values[lit.var().index()] == Some(!lit.is_negated())
     }
 
+    pub fn is_in_core(&mut self, assumption: Lit) -> bool {
+        self.cadical.failed(self.number(assumption))
+    }
+
     /// Takes note of the gates that were added since the last call.
     fn catch_up(&mut self, circuit: &Circuit) {
         let known = self.uses.len();
