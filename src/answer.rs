@@ -50,6 +50,10 @@ pub struct Answer {
     pub counterexample: Option<Counterexample>,
     /// The evidence for [`Verdict::Proved`], if it was asked for and the proof has one.
     pub certificate: Option<Certificate>,
+    /// Why [`Verdict::Proved`] holds, if that was asked for and the proof is an invariant.
+    ///
+    /// It is text for people, with one condition a line, and its form may change.
+    pub invariant: Option<String>,
     /// What else the user should know.
     pub warnings: Vec<String>,
 }
@@ -71,6 +75,7 @@ impl Answer {
             reason: None,
             counterexample: None,
             certificate: None,
+            invariant: None,
             warnings: Vec::new(),
         }
     }

@@ -25,6 +25,13 @@ pub struct Options {
     pub solver: Option<Solver>,
     /// Return a proof as a [`Certificate`](crate::Certificate).
     pub certificate: bool,
+    /// Return a proof's [`invariant`](crate::Answer::invariant) as text.
+    pub show_invariant: bool,
+    /// The program and arguments of another BTOR2 checker to race too, or nothing.
+    ///
+    /// `{model}` in an argument stands for the model's file, which otherwise comes last. The
+    /// checker's traces are replayed, but its proofs are taken on trust.
+    pub external: Vec<String>,
 }
 
 /// A way to decide a model.

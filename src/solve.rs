@@ -7,6 +7,9 @@ use crate::{
     Answer, Certificate, Counterexample, Error, Model, Monitor, Options, Verdict, support,
 };
 
+const UNPRINTABLE: &str =
+    "the proof has no certificate: it needs a large constant array, which BTOR2 cannot express";
+
 impl Model {
     /// Decides whether a bad state can be reached. Evidence is checked before it is returned.
     pub fn solve(&self, options: &Options, monitor: &Monitor) -> Result<Answer, Error> {
@@ -45,11 +48,18 @@ impl Model {
                 }),
                 ..plain(Verdict::Reachable)
             },
-            engine::Verdict::Proved { vacuous, certificate } => Answer {
-                vacuous,
-                certificate: certificate.map(|circuit| Certificate(circuit.into())),
-                ..plain(Verdict::Proved)
-            },
+            engine::Verdict::Proved { vacuous, certificate, invariant } => {
+                let mut answer = Answer { vacuous, invariant, ..plain(Verdict::Proved) };
+                match certificate {
+                    Some(circuit) if !btor2::prints_exactly(&circuit) => {
+                        answer.warnings.push(UNPRINTABLE.into());
+                    }
+                    _ => {
+                        answer.certificate = certificate.map(|circuit| Certificate(circuit.into()))
+                    }
+                }
+                answer
+            }
             engine::Verdict::Unreachable { vacuous } => {
                 Answer { vacuous, ..plain(Verdict::Unreachable) }
             }

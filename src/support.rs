@@ -20,13 +20,17 @@ pub(crate) fn engine_options(
         Engine::Bmc => engine::Engine::Bmc,
         Engine::Kind => engine::Engine::Kind,
         Engine::Ic3 => engine::Engine::Ic3,
-        missing @ (Engine::Bvdd | Engine::Cegar | Engine::Spacer) => {
-            return Err(format!("the {} engine is not supported yet", missing.name()));
-        }
+        Engine::Cegar => engine::Engine::Cegar,
+        Engine::Spacer => engine::Engine::Spacer,
+        Engine::Bvdd => return Err("the bvdd engine is not supported yet".into()),
     };
-    if let Some(missing @ (Solver::Bitwuzla | Solver::Z3)) = options.solver {
-        return Err(format!("the {} solver is not supported yet", missing.name()));
-    }
+    let backend = options.solver.map(|solver| match solver {
+        Solver::Builtin => engine::Backend::Builtin,
+        Solver::Bitwuzla => engine::Backend::Bitwuzla,
+        Solver::Z3 => engine::Backend::Z3,
+    });
+    // Only a final answer comes with a proof, so a bounded one may be found by any means.
+    let is_final = options.bound.is_none();
     let mut translated = engine::Options {
         property,
         bound: options.bound,
@@ -34,7 +38,10 @@ pub(crate) fn engine_options(
         memory_limit: options.memory_limit,
         seed: options.seed,
         engine,
-        certificate: options.certificate,
+        backend,
+        external: Some(options.external.clone()).filter(|words| !words.is_empty()),
+        certificate: options.certificate && is_final,
+        invariant: options.show_invariant && is_final,
         ..engine::Options::default()
     };
     translated.jobs = options.jobs.map_or(translated.jobs, usize::from);

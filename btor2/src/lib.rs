@@ -25,7 +25,7 @@ pub use file::{MAX_FILE_BYTES, read_file};
 pub use model::{Justice, Model, Signal, State};
 pub use op::Op;
 pub use parse::parse;
-pub use print::{PrintStyle, print};
+pub use print::{PrintStyle, print, prints_exactly};
 pub use replay::{ReplayError, replay};
 pub use simulate::Simulator;
 pub use sort::{ArrayShape, ArraySort, MAX_ARRAY_NESTING, MAX_WIDTH, Sort, SortError};

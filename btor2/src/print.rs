@@ -47,6 +47,29 @@ pub fn print(model: &Model, style: PrintStyle, out: impl Write) -> io::Result<()
     printer.out.flush()
 }
 
+/// Whether what [`print()`] writes with symbols equals `model` in unreachable states too, as a
+/// certificate must. It does not if a large array is filled other than as a whole `init`.
+pub fn prints_exactly(model: &Model) -> bool {
+    let terms = &model.terms;
+    let inits = model.states.iter().filter_map(|state| state.init).map(|i| below_fills(terms, i));
+    let nexts = model.states.iter().filter_map(|state| state.next);
+    let lines = [&model.outputs, &model.constraints, &model.bads, &model.fairness];
+    let lines = lines.into_iter().flatten().map(|line| line.term);
+    let justice = model.justice.iter().flat_map(|justice| justice.conditions.iter().copied());
+    let cone = terms.cone(inits.chain(nexts).chain(lines).chain(justice));
+    cone.into_iter().all(|term| match terms[term].op {
+        Op::Fill(array) => matches!(terms[array].index, Sort::Bits(..=MAX_SPELLED_INDEX_WIDTH)),
+        _ => true,
+    })
+}
+
+fn below_fills(terms: &Terms, mut term: Term) -> Term {
+    while is_fill(terms, term) {
+        term = terms[term].args[0];
+    }
+    term
+}
+
 fn unprintable(cause: &str) -> io::Result<Id> {
     Err(io::Error::new(ErrorKind::InvalidInput, cause))
 }
@@ -119,10 +142,7 @@ impl<W: Write> Printer<'_, W> {
 
     /// The operand for an `init` line, which is negative for a complement.
     fn initial_value(&mut self, init: Term) -> io::Result<i64> {
-        let mut value = init;
-        while is_fill(self.terms, value) {
-            value = self.terms[value].args[0];
-        }
+        let value = below_fills(self.terms, init);
         let id = self.term(value)?;
         // btor2tools fills an array with a negated constant, but not with a `not` line.
         Ok(match self.terms[value] {

@@ -9,6 +9,7 @@ mod cone_sat;
 mod evidence;
 mod external;
 mod ic3;
+mod infix;
 mod kind;
 mod monitor;
 mod options;

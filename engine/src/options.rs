@@ -25,8 +25,8 @@ pub struct Options {
     pub invariant: bool,
     /// Use only the word-level engines, on this backend.
     pub backend: Option<Backend>,
-    /// The command of another BTOR2 checker to race too.
-    pub external: Option<String>,
+    /// The program and arguments of another BTOR2 checker to race too.
+    pub external: Option<Vec<String>>,
 }
 
 impl Default for Options {
@@ -73,6 +73,17 @@ pub enum Backend {
     Bitwuzla,
     /// Z3, in a worker process.
     Z3,
+}
+
+impl Backend {
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Builtin => "builtin",
+            Self::Bitwuzla => "bitwuzla",
+            Self::Z3 => "z3",
+        }
+    }
 }
 
 impl Engine {

@@ -29,6 +29,8 @@ pub enum Verdict {
         vacuous: bool,
         /// The witness circuit, if one was asked for and the proof has one.
         certificate: Option<Box<Model>>,
+        /// The invariant as lines of text, if that was asked for and the proof has one.
+        invariant: Option<String>,
     },
     /// No bad state is reached within the bound.
     Unreachable {

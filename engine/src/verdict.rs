@@ -8,6 +8,7 @@ use crate::Verdict;
 use crate::bmc::Bmc;
 use crate::budget::{Stop, Work};
 use crate::evidence::{Finding, Invariant, Uncertified};
+use crate::infix::infix;
 use crate::proof::{failed_obligation, with_history, witness_circuit};
 use crate::race::Context;
 use crate::smt::Workload;
@@ -69,6 +70,8 @@ impl Judge {
         proof: Result<Box<Invariant>, Uncertified>,
         context: &Context,
     ) -> Work<Answer> {
+        let shown = proof.as_ref().ok().filter(|_| context.options().invariant);
+        let invariant = shown.map(|invariant| infix(&self.model, invariant));
         let (certificate, warning) = match proof {
             _ if !context.options().certificate => (None, None),
             Err(Uncertified(cause)) => {
@@ -84,7 +87,10 @@ impl Judge {
                 (Some(Box::new(circuit)), None)
             }
         };
-        Ok((Verdict::Proved { vacuous: self.is_vacuous(context)?, certificate }, warning))
+        Ok((
+            Verdict::Proved { vacuous: self.is_vacuous(context)?, certificate, invariant },
+            warning,
+        ))
     }
 
     /// Whether the constraints rule out every initial state.

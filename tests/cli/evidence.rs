@@ -101,3 +101,40 @@ fn a_link_is_followed_and_permissions_are_kept() {
     assert!(folder.path("link").is_symlink() && folder.read("real").starts_with("sat"));
     assert_eq!(folder.path("real").metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[test]
+fn the_invariant_has_the_names_of_the_model() {
+    let folder = Folder::new();
+    let answer = folder.json("solve-btor2 arbiter.btor2 --engine ic3 --show-invariant", 0);
+    assert_mentions(&answer["invariant"], "!grant_a");
+    let run = folder.run("solve-btor2 arbiter.btor2 --engine kind --show-invariant");
+    assert!(run.stdout.contains("\ninvariant: !grant_a || !grant_b\n"), "{run:?}");
+    assert!(folder.json("solve-btor2 arbiter.btor2", 0)["invariant"].is_null());
+    let answer = folder.json("solve-btor2 arbiter.btor2 --bound 3 --show-invariant", 0);
+    assert_mentions(&answer["warnings"][0], "no invariant");
+}
+
+/// A memory that starts full of zeros and keeps them. Induction needs two steps, since it is read
+/// through a register.
+fn delayed_read(index_width: u32) -> String {
+    format!(
+        "1 sort bitvec 1\n2 sort bitvec {index_width}\n3 sort array 2 1\n4 zero 1\n5 state 3\n\
+         6 init 3 5 4\n7 zero 2\n8 input 2\n9 write 3 5 8 4\n10 next 3 5 9\n11 read 1 5 7\n\
+         12 state 1\n13 init 1 12 4\n14 next 1 12 11\n15 state 1\n16 init 1 15 4\n\
+         17 next 1 15 12\n18 bad 15\n"
+    )
+}
+
+#[test]
+fn a_certificate_that_cannot_be_written_exactly_is_not_written() {
+    let folder = Folder::new();
+    folder.write("large.btor2", delayed_read(32));
+    let answer = folder.json("solve-btor2 large.btor2 --engine kind --certificate proof", 0);
+    assert_eq!(answer["warnings"].as_array().unwrap().len(), 1, "{answer}");
+    assert_mentions(&answer["warnings"][0], "no certificate: it needs a large constant array");
+    assert!(!folder.path("proof").exists());
+
+    folder.write("small.btor2", delayed_read(2));
+    folder.json("solve-btor2 small.btor2 --engine kind --certificate proof", 0);
+    assert_eq!(folder.json("certify small.btor2 proof", 0)["verdict"], "valid");
+}

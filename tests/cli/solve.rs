@@ -76,8 +76,6 @@ fn what_is_not_supported_is_unknown_with_the_reason() {
         ("live.btor2", "justice"),
         ("live.btor2 --property j0", "justice"),
         ("arbiter.btor2 --engine bvdd", "bvdd"),
-        ("arbiter.btor2 --cegar", "cegar"),
-        ("arbiter.btor2 --solver z3", "z3"),
     ] {
         let answer = folder.json(&format!("solve-btor2 {arguments}"), 2);
         assert_eq!(answer["verdict"], "unknown");

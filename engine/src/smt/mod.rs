@@ -6,7 +6,8 @@ mod sat;
 
 use btor2::{Term, Terms, Value};
 
-use crate::budget::Work;
+use crate::Backend;
+use crate::budget::{Stop, Work};
 use crate::race::Context;
 
 /// A solver for core terms. Every call must pass the same arena, which may grow in between.
@@ -33,5 +34,8 @@ pub enum Workload {
 
 /// An empty solver that spends the context's budget.
 pub fn new_solver(context: &Context, workload: Workload) -> Work<Box<dyn Solver>> {
+    if let Some(missing @ (Backend::Bitwuzla | Backend::Z3)) = context.options().backend {
+        return Err(Stop::Failed(format!("this build of rotor lacks {}", missing.name())));
+    }
     Ok(Box::new(builtin::Builtin::new(workload, context.options().seed, &context.budget)))
 }

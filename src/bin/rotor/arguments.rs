@@ -49,6 +49,9 @@ pub struct Solve {
     /// Use only the word-level engines, on this backend
     #[arg(long, value_parser = one_of(Solver::ALL, Solver::name))]
     solver: Option<Solver>,
+    /// Race another BTOR2 checker too; the model's file replaces {model}, or else comes last
+    #[arg(long, value_name = "COMMAND", value_parser = words)]
+    external: Option<Words>,
     #[command(flatten)]
     pub common: Common,
     /// Write a counterexample in the witness format of btor2tools
@@ -60,7 +63,14 @@ pub struct Solve {
     /// Write a proof as a witness circuit in BTOR2
     #[arg(long, value_name = "FILE", help_heading = "Evidence")]
     pub certificate: Option<PathBuf>,
+    /// Print the invariant of a proof, with the model's own names
+    #[arg(long, help_heading = "Evidence")]
+    pub show_invariant: bool,
 }
+
+/// A program and its arguments.
+#[derive(Clone)]
+struct Words(Vec<String>);
 
 #[derive(Args)]
 pub struct Certify {
@@ -112,7 +122,9 @@ impl Solve {
         options.bound = self.bound.iter().copied().max().filter(|_| !self.unbounded);
         options.engine = if self.cegar { Engine::Cegar } else { self.engine.unwrap_or_default() };
         options.solver = self.solver;
+        options.external = self.external.clone().map_or_else(Vec::new, |words| words.0);
         options.certificate = self.certificate.is_some();
+        options.show_invariant = self.show_invariant;
         options
     }
 }
@@ -125,6 +137,14 @@ fn one_of<T: Copy + Send + Sync + 'static>(
     PossibleValuesParser::new(all.iter().copied().map(name)).map(move |word| {
         all.iter().copied().find(|&value| name(value) == word).expect("clap admits only the names")
     })
+}
+
+fn words(command: &str) -> Result<Words, &'static str> {
+    match shlex::split(command) {
+        None => Err("a quote is not closed"),
+        Some(words) if words.is_empty() => Err("expected a command, such as 'btormc --kind'"),
+        Some(words) => Ok(Words(words)),
+    }
 }
 
 fn seconds(word: &str) -> Result<Duration, &'static str> {

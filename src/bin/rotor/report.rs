@@ -40,6 +40,14 @@ impl Report {
         self.json_only(key, value);
     }
 
+    /// As [`Report::field`], for a value of several lines.
+    pub fn paragraph(&mut self, key: &str, value: Option<&str>) {
+        for (position, line) in value.unwrap_or_default().lines().enumerate() {
+            self.line(if position == 0 { key } else { "" }, line);
+        }
+        self.json_only(key, value);
+    }
+
     pub fn elapsed(&mut self, elapsed: std::time::Duration) {
         self.line("elapsed", format_args!("{elapsed:.1?}"));
         self.json_only("elapsed", elapsed.as_secs_f64());

@@ -87,10 +87,13 @@ fn unmet_wishes(arguments: &Solve, answer: &Answer) -> Vec<String> {
     if arguments.unbounded && !arguments.bound.is_empty() {
         warnings.push("--bound is ignored with --unbounded or --portfolio".into());
     }
-    if arguments.certificate.is_some() && answer.certificate.is_none() {
+    if arguments.certificate.is_some() && answer.verdict == Verdict::Unreachable {
+        warnings.push("no certificate is written for a bounded answer".into());
+    }
+    if arguments.show_invariant && answer.invariant.is_none() {
         warnings.extend(match answer.verdict {
-            Verdict::Proved => Some("no certificate is written, since this proof has none".into()),
-            Verdict::Unreachable => Some("no certificate is written for a bounded answer".into()),
+            Verdict::Proved => Some("no invariant is shown, since this proof has none".into()),
+            Verdict::Unreachable => Some("no invariant is shown for a bounded answer".into()),
             Verdict::Reachable | Verdict::Unknown => None,
         });
     }
@@ -137,11 +140,12 @@ fn describe(answer: &Answer, elapsed: Duration) -> Report {
     report.field("property", answer.property.as_deref());
     report.field("reason", answer.reason.as_deref());
     report.field("meaning", Some(meaning(answer)));
+    report.paragraph("invariant", answer.invariant.as_deref());
     report.json_only("property_name", answer.property_name.as_deref());
     report.json_only("vacuous", answer.vacuous);
     report.json_only("warnings", &answer.warnings[..]);
     // Every question has the same keys. These say nothing about a BTOR2 model.
-    for key in ["invariant", "assumptions", "check", "inputs"] {
+    for key in ["assumptions", "check", "inputs"] {
         report.json_only(key, Value::Null);
     }
     report
