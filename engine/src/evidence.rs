@@ -31,18 +31,19 @@ pub struct Invariant {
     pub depth: usize,
 }
 
-/// A variable that a pass replaced by its bits, or by its cells, in order.
+/// What new variables stand for.
 #[derive(Clone, Debug)]
-struct Split {
-    whole: Term,
-    /// New variables, made one after the other.
-    pieces: Vec<Term>,
+enum Origin {
+    /// The bits of a variable, or its cells, in order and made one after the other.
+    Split { whole: Term, pieces: Vec<Term> },
+    /// A term over earlier variables.
+    Definition { variable: Term, meaning: Term },
 }
 
 /// What passes did to a system, as far as evidence needs to know.
 #[derive(Clone, Debug, Default)]
 pub struct WayBack {
-    splits: Vec<Split>,
+    origins: Vec<Origin>,
     facts: Vec<Term>,
     helpers: Vec<State>,
 }
@@ -55,8 +56,13 @@ impl WayBack {
             None => (terms.width(whole), Sort::BOOL),
         };
         let pieces: Vec<Term> = (0..count).map(|_| terms.variable(sort)).collect();
-        self.splits.push(Split { whole, pieces: pieces.clone() });
+        self.origins.push(Origin::Split { whole, pieces: pieces.clone() });
         pieces
+    }
+
+    /// Notes the term that a new variable of an abstraction stands for.
+    pub fn define(&mut self, variable: Term, meaning: Term) {
+        self.origins.push(Origin::Definition { variable, meaning });
     }
 
     /// Notes an invariant on which a pass relied. It must be inductive with the earlier ones.
@@ -85,7 +91,8 @@ impl WayBack {
     }
 
     fn join_values(&self, terms: &Terms, values: &mut BTreeMap<Term, Value>) {
-        for Split { whole, pieces } in self.splits.iter().rev() {
+        for origin in self.origins.iter().rev() {
+            let Origin::Split { whole, pieces } = origin else { continue };
             if values.last_key_value().is_none_or(|(&last, _)| last < pieces[0]) {
                 continue;
             }
@@ -117,17 +124,18 @@ impl WayBack {
         conjuncts.extend(&self.facts);
         helpers.extend(&self.helpers);
         let mut images = TermMap::default();
-        for Split { whole, pieces } in &self.splits {
-            let whole = terms.substitute(*whole, &mut images);
-            for (position, &piece) in (0..).zip(pieces) {
-                let part = match terms.shape(whole) {
-                    None => terms.bit(whole, position),
-                    Some(shape) => {
-                        let index = terms.number(index_width(shape.index), position.into());
-                        terms.read(whole, index)
+        for origin in &self.origins {
+            match *origin {
+                Origin::Definition { variable, meaning } => {
+                    let meaning = terms.substitute(meaning, &mut images);
+                    images.insert(variable, meaning);
+                }
+                Origin::Split { whole, ref pieces } => {
+                    let whole = terms.substitute(whole, &mut images);
+                    for (position, &piece) in (0..).zip(pieces) {
+                        images.insert(piece, part(terms, whole, position));
                     }
-                };
-                images.insert(piece, part);
+                }
             }
         }
         let definitions =
@@ -136,6 +144,13 @@ impl WayBack {
             *root = terms.substitute(*root, &mut images);
         }
     }
+}
+
+/// A bit of a bit-vector, or a cell of an array.
+fn part(terms: &mut Terms, whole: Term, position: u32) -> Term {
+    let Some(shape) = terms.shape(whole) else { return terms.bit(whole, position) };
+    let index = terms.number(index_width(shape.index), position.into());
+    terms.read(whole, index)
 }
 
 /// The width of an index sort. Models with arrays as indices are declined before any pass.

@@ -4,6 +4,7 @@
 
 mod bmc;
 mod budget;
+mod cegar;
 mod circuit;
 mod cone_sat;
 mod evidence;

@@ -2,120 +2,147 @@
 
 use std::sync::Arc;
 
-use btor2::{Model, Terms};
+use btor2::{Model, Sort, Terms};
 
 use crate::Engine;
 use crate::bmc::bmc;
-use crate::budget::{Stop, Work};
+use crate::budget::Work;
+use crate::cegar::{Scope, cegar, is_wide_operator};
 use crate::evidence::{Finding, WayBack};
 use crate::external::external;
-use crate::ic3::bit_level_ic3;
+use crate::ic3::{bit_level_ic3, word_level_ic3};
 use crate::kind::kind;
-use crate::passes::{flatten, merge_states, to_netlist};
+use crate::passes::{MAX_ARRAY_GATES, flatten, merge_states, to_netlist};
 use crate::race::{Context, Entry, Race};
 use crate::spacer::spacer;
 use crate::system::System;
 use crate::verdict::{Answer, Judge};
 
-/// An array sort is flattened if its operations come to at most this many gates.
-const MAX_ARRAY_GATES: u64 = 2_000_000;
+/// An array sort that comes to no more gates than this is not worth abstracting.
+const TINY_ARRAY_GATES: u64 = 4_000;
+/// A state this wide is taken for data, which word predicates may describe better than bits.
+const MIN_DATA_WIDTH: u32 = 16;
 
 pub const PREPROCESSING: Entry = Entry { name: "preprocessing", share: 8, is_greedy: false };
 const IC3: Entry = Entry { name: "ic3", share: 8, is_greedy: false };
+const WORD_IC3: Entry = Entry { name: "word-ic3", share: 1, is_greedy: false };
+const CEGAR: Entry = Entry { name: "cegar", share: 2, is_greedy: false };
 const SPACER: Entry = Entry { name: "spacer", share: 4, is_greedy: false };
 const EXTERNAL: Entry = Entry { name: "external", share: 8, is_greedy: false };
 const BMC: Entry = Entry { name: "bmc", share: 4, is_greedy: true };
 const KIND: Entry = Entry { name: "kind", share: 4, is_greedy: true };
-
-/// The way from a form of the model back to a verdict.
-#[derive(Clone)]
-struct Route {
-    judge: Judge,
-    way_back: Arc<WayBack>,
-    /// The arena in which the way back was noted.
-    terms: Arc<Terms>,
-}
 
 /// Preprocesses the model, and enters each engine as soon as its form of the model is there.
 pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<Option<Answer>> {
     let (options, budget) = (context.options(), &context.budget);
     let mut system = System::new(&model, options.property);
     let judge = Judge { model, system: Arc::new(system.clone()) };
-    let mut way_back = WayBack::default();
-    merge_states(&mut system, &mut way_back, budget)?;
-    let route = |way_back: &WayBack, terms: &Terms| Route {
-        judge: judge.clone(),
-        way_back: Arc::new(way_back.clone()),
-        terms: Arc::new(terms.clone()),
-    };
-    let runs = |engine| options.engine == engine || options.engine == Engine::Auto;
-    let simple_paths =
-        options.engine == Engine::Kind || !options.certificate && crate::knob(17) == 0;
-
-    let word_level = (system.clone(), route(&way_back, &system.terms));
+    let mut lineup = Lineup { race, judge, way_back: WayBack::default() };
     if let Some(command) = options.external.clone() {
-        let model = Arc::clone(&judge.model);
-        let route = route(&WayBack::default(), &model.terms);
-        route.enter(race, EXTERNAL, move |context| external(&model, &command, context));
+        let model = Arc::clone(&lineup.judge.model);
+        lineup.enter(EXTERNAL, &system, move |_, context| external(&model, &command, context));
     }
+    merge_states(&mut system, options.certificate, &mut lineup.way_back, budget)?;
+
+    let is_auto = options.engine == Engine::Auto;
+    let runs = |engine| is_auto || options.engine == engine;
+    let simple_paths = !is_auto || !options.certificate && crate::knob(17) == 0;
+    let kind = move |system, context: &_| kind(system, simple_paths, context);
+    let has_arrays = system.has_arrays();
+    let is_kind_on_words = has_arrays || options.backend.is_some() || crate::knob(16) == 2;
     if options.engine == Engine::Spacer {
-        let (system, route) = word_level;
-        route.enter(race, SPACER, move |context| spacer(system, context));
-        return Ok(None);
+        lineup.enter(SPACER, &system, spacer);
     }
-    let lazy = crate::knob(16);
-    if runs(Engine::Bmc) && lazy & 1 == 0 {
-        let (system, route) = word_level.clone();
-        route.enter(race, BMC, move |context| bmc(system, context));
+    if runs(Engine::Bmc) {
+        lineup.enter(BMC, &system, bmc);
     }
-    if runs(Engine::Kind) && lazy & 2 != 0 {
-        let (system, route) = word_level.clone();
-        route.enter(race, KIND, move |context| kind(system, simple_paths, context));
+    if runs(Engine::Kind) && is_kind_on_words {
+        lineup.enter(KIND, &system, kind);
     }
-    if options.engine == Engine::Bmc && lazy & 1 == 0
-        || options.engine == Engine::Kind && lazy & 2 != 0
-    {
+    let runs_kind_on_bits = runs(Engine::Kind) && !is_kind_on_words;
+    if !(runs(Engine::Ic3) || runs(Engine::Cegar) || runs_kind_on_bits) {
         return Ok(None);
     }
 
-    flatten(&mut system, MAX_ARRAY_GATES, &mut way_back, budget)?;
+    flatten(&mut system, TINY_ARRAY_GATES, &mut lineup.way_back, budget)?;
+    if options.engine == Engine::Cegar || is_auto && suits_cegar(&system) {
+        lineup.enter(CEGAR, &system, |system, context| cegar(system, Scope::Everything, context));
+    }
+    if options.engine == Engine::Cegar {
+        return Ok(None);
+    }
+    let ic3_on_cells = |system, context: &_| cegar(system, Scope::Arrays, context);
+    if options.backend.is_some() {
+        lineup.enter(IC3, &system, ic3_on_cells);
+        return Ok(None);
+    }
+    if is_auto && suits_word_level_ic3(&system) {
+        lineup.enter(WORD_IC3, &system, word_level_ic3);
+    }
+
+    flatten(
+        &mut system,
+        crate::knob_or(18, MAX_ARRAY_GATES as usize) as u64,
+        &mut lineup.way_back,
+        budget,
+    )?;
     if system.has_arrays() {
-        if !runs(Engine::Kind) {
-            return Err(Stop::Failed("IC3 does not handle arrays this large".into()));
-        }
-        let (system, route) = word_level;
-        route.enter(race, KIND, move |context| kind(system, simple_paths, context));
+        lineup.enter(IC3, &system, ic3_on_cells);
         return Ok(None);
     }
-
-    let (netlist, terms) = to_netlist(system, &mut way_back, options.seed, budget)?;
-    let (netlist, route) = (Arc::new(netlist), route(&way_back, &terms));
+    let (netlist, terms) = to_netlist(system, &mut lineup.way_back, options.seed, budget)?;
+    if runs_kind_on_bits {
+        lineup.enter(KIND, &netlist.to_system(terms.clone()), kind);
+    }
     if runs(Engine::Ic3) {
-        let (netlist, terms) = (Arc::clone(&netlist), terms.clone());
-        route.enter(race, IC3, move |context| bit_level_ic3(&netlist, terms, context));
-    }
-    if runs(Engine::Bmc) && lazy & 1 != 0 {
-        let (netlist, terms) = (Arc::clone(&netlist), terms.clone());
-        route.enter(race, BMC, move |context| bmc(netlist.to_system(terms), context));
-    }
-    if runs(Engine::Kind) && lazy & 2 == 0 {
-        route.enter(race, KIND, move |context| {
-            kind(netlist.to_system(terms), simple_paths, context)
-        });
+        lineup
+            .enter_with(IC3, terms, move |terms, context| bit_level_ic3(&netlist, terms, context));
     }
     Ok(None)
 }
 
-impl Route {
+fn suits_cegar(system: &System) -> bool {
+    let terms = &system.terms;
+    let is_costly = |term| terms.sort(term).is_array() || is_wide_operator(terms, term);
+    system.cone().into_iter().any(is_costly)
+}
+
+fn suits_word_level_ic3(system: &System) -> bool {
+    let is_data = |sort| matches!(sort, Sort::Bits(MIN_DATA_WIDTH..));
+    system.states.iter().any(|state| is_data(system.terms.sort(state.var)))
+}
+
+/// Enters engines, each with the way from its form of the model back to a verdict.
+struct Lineup<'a> {
+    race: &'a Race<Answer>,
+    judge: Judge,
+    /// What the passes have done so far.
+    way_back: WayBack,
+}
+
+impl Lineup<'_> {
     fn enter(
         &self,
-        race: &Race<Answer>,
         entry: Entry,
-        engine: impl FnOnce(&Context) -> Work<Finding> + Send + 'static,
+        system: &System,
+        engine: impl FnOnce(System, &Context) -> Work<Finding> + Send + 'static,
     ) {
-        let Self { judge, way_back, terms } = self.clone();
-        race.enter(entry, move |context, _| {
-            let finding = way_back.carry(&terms, engine(context)?);
+        let System { terms, states, constraints, bad } = system.clone();
+        self.enter_with(entry, terms, move |terms, context| {
+            engine(System { terms, states, constraints, bad }, context)
+        });
+    }
+
+    /// `terms` is the arena in which the way back was noted.
+    fn enter_with(
+        &self,
+        entry: Entry,
+        terms: Terms,
+        engine: impl FnOnce(Terms, &Context) -> Work<Finding> + Send + 'static,
+    ) {
+        let (judge, way_back) = (self.judge.clone(), self.way_back.clone());
+        self.race.enter(entry, move |context, _| {
+            let finding = way_back.carry(&terms, engine(terms.clone(), context)?);
             judge.judge(finding, context).map(Some)
         });
     }

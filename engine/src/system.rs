@@ -2,6 +2,10 @@
 
 use btor2::{Model, Term, TermMap, Terms};
 
+use crate::budget::{Budget, Work};
+
+const TERM_TICKS: usize = 10;
+
 /// A state variable. As in BTOR2, a missing `init` or `next` leaves it free at those steps.
 #[derive(Clone, Copy, Debug)]
 pub struct State {
@@ -74,6 +78,27 @@ impl System {
         self.constraints.retain(|&constraint| constraint != Term::TRUE);
         self.constraints.sort();
         self.constraints.dedup();
+    }
+
+    /// Rebuilds every root from the leaves up. `rule` gets each term as it was and as it has become,
+    /// and says what takes its place.
+    pub fn rewrite(
+        &mut self,
+        budget: &Budget,
+        mut rule: impl FnMut(&mut Terms, Term, Term) -> Term,
+    ) -> Work<()> {
+        let mut images = TermMap::default();
+        let definitions = self.states.iter().flat_map(|state| [state.init, state.next]).flatten();
+        let conditions = self.constraints.iter().copied().chain([self.bad]);
+        for term in self.terms.cone(definitions.chain(conditions)) {
+            let count = self.terms.count();
+            let rebuilt = self.terms.rebuild(term, |operand| images[operand]);
+            images.insert(term, rule(&mut self.terms, term, rebuilt));
+            budget.spend(TERM_TICKS * (1 + self.terms.count() - count))?;
+        }
+        self.substitute(images);
+        self.trim();
+        Ok(())
     }
 
     /// Simplifies every root, with each term that `images` lists replaced.

@@ -48,10 +48,10 @@ pub fn bit_level_ic3(netlist: &Netlist, mut terms: Terms, context: &Context) -> 
     }
 }
 
-fn trace(start: &Obligation, names: &[Term]) -> Trace {
+fn trace(start: &Obligation<Vec<Lit>>, names: &[Term]) -> Trace {
     let entry = |lit: &Lit| (names[lit.var().index()], (!lit.is_negated()).into());
     let mut steps: Vec<BTreeMap<_, _>> =
-        start.path().map(|step| step.inputs.iter().map(entry).collect()).collect();
+        start.path().map(|obligation| obligation.step.iter().map(entry).collect()).collect();
     steps[0].extend(start.cube.iter().map(entry));
     Trace { steps }
 }
@@ -120,6 +120,9 @@ impl BitRelation {
 }
 
 impl Relation for BitRelation {
+    /// The inputs that matter.
+    type Step = Vec<Lit>;
+
     fn atom_limit(&self) -> usize {
         self.nexts.len()
     }
@@ -197,7 +200,7 @@ impl Relation for BitRelation {
         frame: usize,
         target: Target,
         sort: impl Fn(&mut [Lit]),
-    ) -> Work<Predecessor> {
+    ) -> Work<Predecessor<Vec<Lit>>> {
         let solver = &self.frames[frame].solver;
         let assigned = |index| Some(Var::new(index).is(solver.value(Var::new(index).lit())?));
         let mut state: Vec<Lit> = (1..self.atom_limit()).filter_map(assigned).collect();

@@ -28,7 +28,7 @@ pub struct Effort {
 }
 
 impl Effort {
-    pub fn for_obligation(obligation: &Obligation) -> Self {
+    pub fn for_obligation<S>(obligation: &Obligation<S>) -> Self {
         let efforts =
             obligation.path().skip(1).take(SUCCESSORS).map(|successor| successor.effort.get());
         match crate::knob(9) {

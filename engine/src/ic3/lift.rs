@@ -31,7 +31,7 @@ impl Lifter {
         mut inputs: Vec<Lit>,
         goal: &[Lit],
         budget: &Budget,
-    ) -> Work<Predecessor> {
+    ) -> Work<Predecessor<Vec<Lit>>> {
         let mut miss: Vec<Lit> = goal.iter().map(|&lit| !lit).collect();
         miss.sort_unstable();
         miss.dedup();
@@ -54,6 +54,6 @@ impl Lifter {
             }
         }
         inputs.retain(|&lit| self.solver.is_in_core(lit));
-        Ok(Predecessor { cube: Cube::new(state), inputs })
+        Ok(Predecessor { cube: Cube::new(state), step: inputs })
     }
 }

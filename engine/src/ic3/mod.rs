@@ -12,6 +12,7 @@ mod lift;
 mod obligations;
 mod propagate;
 mod relation;
+mod word_level;
 
 use std::rc::Rc;
 
@@ -22,6 +23,7 @@ use frames::Frames;
 use generalize::Effort;
 use obligations::{Obligation, Queue};
 use relation::{Relation, Target};
+pub use word_level::word_level_ic3;
 
 use crate::budget::Work;
 use crate::circuit::Lit;
@@ -31,18 +33,18 @@ use crate::race::Context;
 const MAX_EFFORT: f64 = 20.0;
 
 /// How a run ends.
-enum Conclusion {
+enum Conclusion<S> {
     /// An obligation that holds an initial state.
-    Path(Rc<Obligation>),
+    Path(Rc<Obligation<S>>),
     /// The cubes that an inductive invariant excludes.
     Invariant(Vec<Cube>),
     BoundCleared,
 }
 
-struct Ic3<'a, R> {
+struct Ic3<'a, R: Relation> {
     relation: R,
     frames: Frames,
-    queue: Queue,
+    queue: Queue<R::Step>,
     activity: Activity,
     context: &'a Context,
 }
@@ -53,14 +55,14 @@ impl<'a, R: Relation> Ic3<'a, R> {
         Self {
             relation,
             frames: Frames::new(),
-            queue: Queue::default(),
+            queue: Queue::new(),
             activity: Activity::new(),
             context,
         }
     }
 
     /// After a path, the relation may gain atoms and the run go on.
-    fn run(&mut self) -> Work<Conclusion> {
+    fn run(&mut self) -> Work<Conclusion<R::Step>> {
         self.activity.resize(self.relation.atom_limit());
         self.queue.clear();
         loop {
@@ -89,7 +91,7 @@ impl<'a, R: Relation> Ic3<'a, R> {
     }
 
     /// Clears the last frame of bad states, or finds a path to one.
-    fn block_bad_states(&mut self) -> Work<Option<Rc<Obligation>>> {
+    fn block_bad_states(&mut self) -> Work<Option<Rc<Obligation<R::Step>>>> {
         let top = self.frames.top();
         loop {
             while let Some((frame, obligation)) = self.queue.pop(top) {
@@ -110,7 +112,7 @@ impl<'a, R: Relation> Ic3<'a, R> {
     }
 
     /// Blocks an obligation in `frame`, or queues a predecessor that has to go first.
-    fn block(&mut self, frame: usize, obligation: Rc<Obligation>) -> Work<()> {
+    fn block(&mut self, frame: usize, obligation: Rc<Obligation<R::Step>>) -> Work<()> {
         self.context.budget.spend(self.frames.count() / 4)?;
         if let Some(until) = self.frames.blocked_until(frame, &obligation.cube) {
             self.queue.postpone(obligation, frame, until);

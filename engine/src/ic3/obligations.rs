@@ -7,15 +7,14 @@ use std::rc::Rc;
 
 use super::cube::Cube;
 use super::relation::Predecessor;
-use crate::circuit::Lit;
 
 /// What is left of an obligation's effort when it moves one frame up.
 const EFFORT_DECAY: f64 = 0.6;
 
-pub struct Obligation {
+pub struct Obligation<S> {
     pub cube: Cube,
-    /// Inputs that take every state of the cube into `successor`, or make it bad.
-    pub inputs: Vec<Lit>,
+    /// How the cube leads into `successor`, or is bad.
+    pub step: S,
     pub successor: Option<Rc<Self>>,
     /// The number of steps to the bad state.
     depth: usize,
@@ -23,10 +22,13 @@ pub struct Obligation {
     pub effort: Cell<f64>,
 }
 
-impl Obligation {
-    pub fn new(Predecessor { cube, inputs }: Predecessor, successor: Option<Rc<Self>>) -> Rc<Self> {
+impl<S> Obligation<S> {
+    pub fn new(
+        Predecessor { cube, step }: Predecessor<S>,
+        successor: Option<Rc<Self>>,
+    ) -> Rc<Self> {
         let depth = successor.as_ref().map_or(0, |successor| successor.depth + 1);
-        Rc::new(Self { cube, inputs, successor, depth, effort: Cell::new(0.0) })
+        Rc::new(Self { cube, step, successor, depth, effort: Cell::new(0.0) })
     }
 
     /// This obligation and those that it leads through.
@@ -35,7 +37,7 @@ impl Obligation {
     }
 }
 
-impl Drop for Obligation {
+impl<S> Drop for Obligation<S> {
     /// Paths can be too long to drop by recursion.
     fn drop(&mut self) {
         let mut successor = self.successor.take();
@@ -46,14 +48,17 @@ impl Drop for Obligation {
 }
 
 /// Lowest frame first; within a frame, the farthest from the bad state and then the widest.
-#[derive(Default)]
-pub struct Queue {
-    entries: BTreeMap<(usize, Reverse<usize>, usize, Reverse<u64>), Rc<Obligation>>,
+pub struct Queue<S> {
+    entries: BTreeMap<(usize, Reverse<usize>, usize, Reverse<u64>), Rc<Obligation<S>>>,
     pushed: u64,
 }
 
-impl Queue {
-    pub fn push(&mut self, frame: usize, obligation: Rc<Obligation>) {
+impl<S> Queue<S> {
+    pub fn new() -> Self {
+        Self { entries: BTreeMap::new(), pushed: 0 }
+    }
+
+    pub fn push(&mut self, frame: usize, obligation: Rc<Obligation<S>>) {
         self.pushed += 1;
         let depth =
             if crate::knob(6) == 1 { usize::MAX - obligation.depth } else { obligation.depth };
@@ -64,13 +69,13 @@ impl Queue {
     }
 
     /// Has an obligation that was blocked in the frames `from` to `until` tried again after them.
-    pub fn postpone(&mut self, obligation: Rc<Obligation>, from: usize, until: usize) {
+    pub fn postpone(&mut self, obligation: Rc<Obligation<S>>, from: usize, until: usize) {
         obligation.effort.update(|effort| effort * EFFORT_DECAY.powi((until + 1 - from) as i32));
         self.push(until + 1, obligation);
     }
 
     /// The most urgent obligation up to frame `top`, with its frame.
-    pub fn pop(&mut self, top: usize) -> Option<(usize, Rc<Obligation>)> {
+    pub fn pop(&mut self, top: usize) -> Option<(usize, Rc<Obligation<S>>)> {
         let entry = self.entries.first_entry().filter(|entry| entry.key().0 <= top)?;
         Some((entry.key().0, entry.remove()))
     }

@@ -6,11 +6,10 @@ use super::cube::Cube;
 use crate::budget::Work;
 use crate::circuit::Lit;
 
-/// States that all take a step into some target, given the same inputs.
-pub struct Predecessor {
+/// States that take a step into some target: all of them, unless the relation is abstract.
+pub struct Predecessor<S> {
     pub cube: Cube,
-    /// The inputs that matter, in the relation's own numbering.
-    pub inputs: Vec<Lit>,
+    pub step: S,
 }
 
 /// Where a step should lead.
@@ -25,6 +24,9 @@ pub enum Target<'a> {
 ///
 /// A cube's variables are *atoms*, conditions on the state that the relation numbers from 1.
 pub trait Relation {
+    /// What the relation needs to remember of a step, to make a trace of a path.
+    type Step;
+
     /// One more than the highest atom.
     fn atom_limit(&self) -> usize;
 
@@ -62,5 +64,5 @@ pub trait Relation {
         frame: usize,
         target: Target,
         sort: impl Fn(&mut [Lit]),
-    ) -> Work<Predecessor>;
+    ) -> Work<Predecessor<Self::Step>>;
 }

@@ -9,6 +9,8 @@ use crate::budget::{Budget, Work};
 use crate::evidence::{WayBack, index_width};
 use crate::system::{State, System};
 
+/// Beyond this many gates for one array sort, IC3 does better by abstraction.
+pub const MAX_ARRAY_GATES: u64 = 2_000_000;
 /// The widest index of an array that may be flattened.
 const MAX_INDEX_WIDTH: u32 = 16;
 const CELL_TICKS: usize = 20;

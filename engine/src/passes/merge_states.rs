@@ -21,8 +21,15 @@ struct Candidate {
     leader: Term,
 }
 
-pub fn merge_states(system: &mut System, way_back: &mut WayBack, budget: &Budget) -> Work<()> {
+/// A certificate cannot name a large constant array, so for its sake arrays are left alone.
+pub fn merge_states(
+    system: &mut System,
+    for_certificate: bool,
+    way_back: &mut WayBack,
+    budget: &Budget,
+) -> Work<()> {
     let mut candidates = candidates(system);
+    candidates.retain(|state| !(for_certificate && system.terms.sort(state.var).is_array()));
     let (allowance, size) = (budget.allow(ALLOWANCE), system.cone().len());
     // The rounds make many terms that are of no use afterwards.
     let mut scratch = system.terms.clone();

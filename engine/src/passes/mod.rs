@@ -1,16 +1,20 @@
 //! Passes that make a system smaller or simpler, and note their way back.
 
+mod ackermann;
 mod blast;
 mod classes;
 mod flatten;
 mod merge_latches;
 mod merge_states;
+mod push_reads;
 mod sweep;
 
 use btor2::Terms;
 
-pub use flatten::{choose, flatten};
+pub use ackermann::ackermann;
+pub use flatten::{MAX_ARRAY_GATES, flatten};
 pub use merge_states::merge_states;
+pub use push_reads::{choice, push_reads};
 
 use crate::budget::{Budget, Work};
 use crate::circuit::Netlist;

@@ -1,0 +1,69 @@
+//! Counterexample-guided abstraction refinement (Kurshan; Clarke et al.).
+//!
+//! IC3 runs on a system with parts cut loose, which can do all that the real one can and more. A
+//! proof there is a proof. A trace is tried on the real system, and shows what to put back.
+
+mod abstraction;
+mod precision;
+mod refine;
+
+use precision::Precision;
+pub use precision::{Scope, is_wide_operator};
+use refine::{Refinement, Refiner};
+
+use crate::budget::Work;
+use crate::evidence::{Finding, Uncertified, WayBack};
+use crate::ic3::{bit_level_ic3, word_level_ic3};
+use crate::passes::{MAX_ARRAY_GATES, ackermann, flatten, push_reads, to_netlist};
+use crate::race::Context;
+use crate::system::System;
+
+pub fn cegar(mut system: System, scope: Scope, context: &Context) -> Work<Finding> {
+    push_reads(&mut system, &context.budget)?;
+    let mut precision = Precision::new(system, scope, context.options().certificate);
+    let mut standing_refiner = None;
+    loop {
+        let trace = match decide(&precision, context)? {
+            Finding::Trace(trace) => trace,
+            Finding::Safe(_) if precision.has_prophecies() => {
+                return Ok(Finding::Safe(Err(Uncertified("it needed prophecy indices"))));
+            }
+            finding => return Ok(finding),
+        };
+        let mut refiner = match standing_refiner.take() {
+            Some(refiner) => refiner,
+            None => Refiner::new(&precision, context)?,
+        };
+        match refiner.refine(trace, &mut precision)? {
+            Refinement::Real(trace) => return Ok(Finding::Trace(trace)),
+            Refinement::Restored => standing_refiner = Some(refiner),
+            Refinement::Tracked => {}
+        }
+    }
+}
+
+/// Runs IC3 on the abstraction: bit by bit if it can, unless a solver was asked for.
+fn decide(precision: &Precision, context: &Context) -> Work<Finding> {
+    let (options, budget) = (context.options(), &context.budget);
+    let mut way_back = WayBack::default();
+    let mut system = abstraction::plain(precision, &mut way_back, budget)?;
+    push_reads(&mut system, budget)?;
+    ackermann(&mut system, &mut way_back, budget)?;
+    flatten(&mut system, MAX_ARRAY_GATES, &mut way_back, budget)?;
+    if crate::knob(15) > 0 {
+        eprintln!(
+            "cegar: {} states, {} cut, {} indices, {}M ticks",
+            system.states.len(),
+            precision.cut.len(),
+            precision.indices.len(),
+            budget.spent() / 1_000_000
+        );
+    }
+    let (finding, terms) = if options.backend.is_some() || system.has_arrays() {
+        (word_level_ic3(system.clone(), context)?, system.terms)
+    } else {
+        let (netlist, terms) = to_netlist(system, &mut way_back, options.seed, budget)?;
+        (bit_level_ic3(&netlist, terms.clone(), context)?, terms)
+    };
+    Ok(way_back.carry(&terms, finding))
+}
