@@ -64,7 +64,7 @@ pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<
         return Ok(None);
     }
 
-    flatten(&mut system, TINY_ARRAY_GATES, &mut lineup.way_back, budget)?;
+    flatten(&mut system, crate::knob_or(19, TINY_ARRAY_GATES as usize) as u64, &mut lineup.way_back, budget)?;
     if options.engine == Engine::Cegar || is_auto && suits_cegar(&system) {
         lineup.enter(CEGAR, &system, |system, context| cegar(system, Scope::Everything, context));
     }

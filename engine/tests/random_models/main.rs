@@ -11,9 +11,18 @@ use std::sync::Arc;
 use btor2::{Model, PrintStyle};
 use enumerate::shortest_counterexample;
 use generate::{Family, random_model};
-use rotor_engine::{Certification, Engine, Monitor, Options, Verdict, check, check_certificate};
+use rotor_engine::{Backend, Certification, Engine, Monitor, Options, Verdict, check, check_certificate};
 
 const BOUND: usize = 6;
+const ENGINES: [(Engine, Option<Backend>); 7] = [
+    (Engine::Bmc, None),
+    (Engine::Kind, None),
+    (Engine::Ic3, None),
+    (Engine::Ic3, Some(Backend::Builtin)),
+    (Engine::Cegar, None),
+    (Engine::Cegar, Some(Backend::Builtin)),
+    (Engine::Auto, None),
+];
 
 fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("ROTOR_TEST_MODELS").map_or(200, |count| count.parse().unwrap())
@@ -65,10 +74,11 @@ fn agrees_with_enumeration(family: Family) {
         let model = Arc::new(random_model(family, seed));
         let shortest = shortest_counterexample(&model);
         reachable += u64::from(shortest.is_some());
-        for engine in [Engine::Bmc, Engine::Kind, Engine::Ic3, Engine::Auto] {
-            let name = format!("{family:?}-{seed}-{}", engine.name());
+        for (position, (engine, backend)) in ENGINES.into_iter().enumerate() {
+            let name = format!("{family:?}-{seed}-{}-{position}", engine.name());
             let options = Options {
                 engine,
+                backend,
                 seed,
                 jobs: 1 + seed as usize % 2,
                 certificate: true,
@@ -104,7 +114,10 @@ fn tiny_array_models_agree_with_enumeration() {
 fn large_array_models_agree_across_engines() {
     for seed in seeds() {
         let model = Arc::new(random_model(Family::LargeArrays, seed));
-        let answer = |engine| bounded_answer(&model, &Options { engine, ..Options::default() });
-        assert_eq!(answer(Engine::Bmc), answer(Engine::Kind), "seed {seed}");
+        let answers = ENGINES.map(|(engine, backend)| {
+            if std::env::var("V").is_ok() { eprintln!("{seed} {engine:?} {backend:?}"); std::fs::write("/opt/w/last.btor2", text(&model)).unwrap(); }
+            bounded_answer(&model, &Options { engine, backend, jobs: 1, ..Options::default() })
+        });
+        assert_eq!(answers, [answers[0]; ENGINES.len()], "seed {seed}");
     }
 }

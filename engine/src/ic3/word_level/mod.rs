@@ -59,6 +59,8 @@ struct WordRelation<'a> {
     /// By frame: the condition that turns on its lemmas and those of later frames.
     switches: Vec<Term>,
     atoms: Atoms,
+    /// How many refinements had to fix the inputs.
+    instances: usize,
     /// Those of the last query.
     assumptions: Vec<Term>,
     model: Option<Valuation>,
@@ -79,6 +81,7 @@ impl<'a> WordRelation<'a> {
             passing_clauses: 0,
             switches: vec![Term::FALSE],
             atoms,
+            instances: 0,
             assumptions: Vec::new(),
             model: None,
             context,

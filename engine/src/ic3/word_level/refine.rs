@@ -13,6 +13,8 @@ use crate::ic3::relation::{Relation, Target};
 
 /// States of one width are compared pairwise if there are at most this many.
 const MAX_COMPARED: usize = 6;
+/// Fixing the inputs rules out one case at a time, and a large array has too many.
+const MAX_INSTANCES: usize = 64;
 
 impl WordRelation<'_> {
     /// An execution along the path, if there is one.
@@ -65,7 +67,8 @@ impl WordRelation<'_> {
                 group.iter().for_each(|&state| atoms.add_bits(terms, state));
             }
         }
-        if atoms.limit() == before {
+        if atoms.limit() == before && self.instances < MAX_INSTANCES {
+            self.instances += 1;
             let mut fixed = TermMap::default();
             for input in inputs {
                 let value = model.value(terms, input).clone();
