@@ -56,9 +56,8 @@ impl<'a> Bmc<'a> {
                 }
                 Some(step) => (end, best) = (step, Some(self.unrolling.trace(step)?)),
             }
-            let is_cheap =
-                context.budget.spent() - started < crate::knob_or(4, CHEAP_TICKS as usize) as u64;
-            let longest = 1 + self.depth / crate::knob_or(5, DEPTH_PER_STRIDE);
+            let is_cheap = context.budget.spent() - started < CHEAP_TICKS;
+            let longest = 1 + self.depth / DEPTH_PER_STRIDE;
             self.stride = if is_cheap { 2 * self.stride } else { self.stride }.min(longest);
         }
         Ok(best)

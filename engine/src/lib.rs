@@ -85,26 +85,3 @@ pub fn check_certificate(
         Err(error) => Certification::Unknown(error.to_string()),
     }
 }
-
-// KNOBS
-static KNOBS: std::sync::LazyLock<[Option<usize>; 64]> = std::sync::LazyLock::new(|| {
-    std::array::from_fn(|i| std::env::var(format!("K{i}")).ok().map(|v| v.parse().unwrap()))
-});
-fn knob(i: usize) -> usize {
-    knob_or(i, 0)
-}
-fn knob_or(i: usize, default: usize) -> usize {
-    KNOBS[i].unwrap_or(default)
-}
-fn trace(stage: &str, n: &circuit::Netlist, budget: &budget::Budget) {
-    if knob(15) > 0 {
-        eprintln!(
-            "{stage}: {} gates {} latches {} inputs {} constraints, {}M ticks",
-            n.circuit.size(),
-            n.latches.len(),
-            n.inputs.len(),
-            n.constraints.len(),
-            budget.spent() / 1_000_000
-        );
-    }
-}

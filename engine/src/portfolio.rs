@@ -46,10 +46,10 @@ pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<
 
     let is_auto = options.engine == Engine::Auto;
     let runs = |engine| is_auto || options.engine == engine;
-    let simple_paths = !is_auto || !options.certificate && crate::knob(17) == 0;
+    let simple_paths = !is_auto || !options.certificate;
     let kind = move |system, context: &_| kind(system, simple_paths, context);
     let has_arrays = system.has_arrays();
-    let is_kind_on_words = has_arrays || options.backend.is_some() || crate::knob(16) == 2;
+    let is_kind_on_words = has_arrays || options.backend.is_some();
     if options.engine == Engine::Spacer {
         lineup.enter(SPACER, &system, spacer);
     }
@@ -64,7 +64,7 @@ pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<
         return Ok(None);
     }
 
-    flatten(&mut system, crate::knob_or(19, TINY_ARRAY_GATES as usize) as u64, &mut lineup.way_back, budget)?;
+    flatten(&mut system, TINY_ARRAY_GATES, &mut lineup.way_back, budget)?;
     if options.engine == Engine::Cegar || is_auto && suits_cegar(&system) {
         lineup.enter(CEGAR, &system, |system, context| cegar(system, Scope::Everything, context));
     }
@@ -80,12 +80,7 @@ pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<
         lineup.enter(WORD_IC3, &system, word_level_ic3);
     }
 
-    flatten(
-        &mut system,
-        crate::knob_or(18, MAX_ARRAY_GATES as usize) as u64,
-        &mut lineup.way_back,
-        budget,
-    )?;
+    flatten(&mut system, MAX_ARRAY_GATES, &mut lineup.way_back, budget)?;
     if system.has_arrays() {
         lineup.enter(IC3, &system, ic3_on_cells);
         return Ok(None);

@@ -50,15 +50,6 @@ fn decide(precision: &Precision, context: &Context) -> Work<Finding> {
     push_reads(&mut system, budget)?;
     ackermann(&mut system, &mut way_back, budget)?;
     flatten(&mut system, MAX_ARRAY_GATES, &mut way_back, budget)?;
-    if crate::knob(15) > 0 {
-        eprintln!(
-            "cegar: {} states, {} cut, {} indices, {}M ticks",
-            system.states.len(),
-            precision.cut.len(),
-            precision.indices.len(),
-            budget.spent() / 1_000_000
-        );
-    }
     let (finding, terms) = if options.backend.is_some() || system.has_arrays() {
         (word_level_ic3(system.clone(), context)?, system.terms)
     } else {

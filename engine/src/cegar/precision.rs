@@ -71,7 +71,7 @@ impl Precision {
         let [array, index, _] = terms[read].args;
         let alike = self.indices.iter().filter(|&&other| terms.sort(other) == terms.sort(index));
         let has_room = alike.count() < MAX_INDICES.min(1 << (terms.width(index) - 1).min(16));
-        let may_guess = self.prophecies.len() < crate::knob_or(20, MAX_PROPHECIES)
+        let may_guess = self.prophecies.len() < MAX_PROPHECIES
             && (!self.wants_certificate || terms.width(index) > MAX_CERTIFIED_INDEX_WIDTH);
         let parts = terms.cone([index]);
         if has_room && self.are_frozen(&parts) {

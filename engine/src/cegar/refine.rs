@@ -155,7 +155,7 @@ impl Refiner {
 
     fn shrink(&mut self, premises: &[Term], mut core: Vec<Suspect>) -> Work<Vec<Suspect>> {
         let budget = self.budget.clone();
-        let allowance = budget.allow(crate::knob_or(21, SHRINKING_ALLOWANCE as usize) as u64);
+        let allowance = budget.allow(SHRINKING_ALLOWANCE);
         for tried in core.clone().into_iter().rev() {
             if allowance.is_spent() && tried.cost < Cost::Operator {
                 break;

@@ -10,42 +10,24 @@ pub struct Domain {
     /// The cone of the lasting clauses, which is in every query.
     pinned: Vec<Var>,
     is_pinned: Vec<bool>,
-    /// The variables that lasting clauses mention.
-    mentioned: Vec<Var>,
-    is_mentioned: Vec<bool>,
     /// What the queries since the last narrowing brought in.
     passing: Vec<Var>,
 }
 
 impl Domain {
     pub fn new(size: usize) -> Self {
-        Self {
-            pinned: Vec::new(),
-            is_pinned: vec![false; size],
-            mentioned: Vec::new(),
-            is_mentioned: vec![false; size],
-            passing: Vec::new(),
-        }
+        Self { pinned: Vec::new(), is_pinned: vec![false; size], passing: Vec::new() }
     }
 
     pub fn variables(&self) -> impl Iterator<Item = Var> {
         self.pinned.iter().chain(&self.passing).copied()
     }
 
-    pub fn pinned(&self) -> &[Var] {
-        &self.pinned
-    }
-
-    pub fn mentioned(&self) -> &[Var] {
-        &self.mentioned
-    }
-
     /// Adds for good the cone of a variable that a lasting clause mentions.
     pub fn pin(&mut self, root: Var, cnf: &Cnf, assignment: &mut Assignment) {
-        if std::mem::replace(&mut self.is_mentioned[root.index()], true) {
+        if self.is_pinned[root.index()] {
             return;
         }
-        self.mentioned.push(root);
         let mut pending = vec![root];
         while let Some(var) = pending.pop() {
             if !std::mem::replace(&mut self.is_pinned[var.index()], true) {

@@ -12,7 +12,6 @@ mod clauses;
 mod cnf;
 mod domain;
 mod eliminate;
-mod justify;
 mod order;
 mod propagate;
 mod search;
@@ -24,7 +23,6 @@ use assignment::{Assignment, Truth};
 use clauses::{Clauses, Kind};
 pub use cnf::Cnf;
 use domain::Domain;
-use justify::Justifier;
 use order::Order;
 
 use crate::circuit::{Lit, Var};
@@ -37,7 +35,6 @@ pub struct ConeSolver {
     clauses: Clauses,
     domain: Domain,
     order: Order,
-    justifier: Justifier,
     analysis: Analysis,
     /// Guards the temporary clause, and so marks every clause learnt from it.
     activation: Lit,
@@ -56,7 +53,6 @@ impl ConeSolver {
             clauses: Clauses::new(size),
             domain: Domain::new(size),
             order: Order::new(size),
-            justifier: Justifier::default(),
             analysis: Analysis::new(size),
             activation: Var::new(cnf.size()).lit(),
             is_inconsistent: false,

@@ -1,4 +1,4 @@
-//! The decision order for hard queries: variables of recent conflicts first.
+//! The decision order: variables of recent conflicts first.
 //!
 //! Variables wait in buckets by the logarithm of their age, so every operation takes constant time.
 
@@ -41,7 +41,7 @@ impl Order {
 
     /// How many conflicts ago `var` took part in one.
     #[inline]
-    pub fn age(&self, var: Var) -> u32 {
+    fn age(&self, var: Var) -> u32 {
         self.conflicts.wrapping_sub(self.stamps[var.index()])
     }
 

@@ -4,14 +4,13 @@ use super::ConeSolver;
 use super::assignment::Truth;
 use super::clauses::{ClauseRef, Kind};
 use crate::budget::{Budget, Work};
-use crate::circuit::Lit;
+use crate::circuit::{Lit, Var};
 
-/// After this many conflicts a query counts as hard, and decides by activity.
-const EASY_CONFLICTS: usize = 30;
 /// The unit of the Luby sequence of restart intervals, in conflicts.
 const RESTART_UNIT: usize = 100;
 /// The fixed work of a query.
 const QUERY_TICKS: usize = 30;
+const DECISION_TICKS: usize = 3;
 
 impl ConeSolver {
     /// Whether the assumptions, and the clause if there is one, can hold with the added clauses.
@@ -57,20 +56,15 @@ impl ConeSolver {
             self.attach(Kind::Temporary, clause.iter().copied().chain([!self.activation]));
         }
 
-        for round in 0.. {
+        for round in 1.. {
             if self.clauses.needs_collecting() && !self.is_inconsistent {
                 self.ticks += self.clauses.store.len();
                 self.clauses.collect(&self.assignment, None);
-                if round > 0 {
+                if round > 1 {
                     self.clauses.raise_learnt_limit();
                 }
             }
-            let easy = crate::knob_or(0, EASY_CONFLICTS);
-            if round == 1 || easy == 0 && round == 0 {
-                self.order.activate(self.domain.variables());
-            }
-            let allowed =
-                if round == 0 && easy > 0 { easy } else { RESTART_UNIT * luby(round.max(1)) };
+            let allowed = RESTART_UNIT * luby(round);
             let answer = self.search(allowed.min(conflicts), assumptions, clause, budget)?;
             conflicts = conflicts.saturating_sub(allowed);
             if answer.is_some() || conflicts == 0 {
@@ -87,7 +81,6 @@ impl ConeSolver {
             self.assignment.backtrack(level, |var| self.order.push(var));
         } else {
             self.assignment.backtrack(level, |_| {});
-            self.justifier.backtrack(level);
         }
     }
 
@@ -114,7 +107,7 @@ impl ConeSolver {
                 }
                 Ok(()) if conflicts == 0 => return Ok(None),
                 Ok(()) => {
-                    let Some(decision) = self.decision(clause) else { return Ok(Some(true)) };
+                    let Some(decision) = self.decision() else { return Ok(Some(true)) };
                     self.assignment.open_level();
                     self.assignment.assign(decision, None);
                 }
@@ -127,7 +120,6 @@ impl ConeSolver {
         if self.is_inconsistent || self.assignment.truth(self.activation) == Truth::False {
             return false;
         }
-        self.start_justifying(has_clause);
         self.assignment.open_level();
         let guard = has_clause.then_some(self.activation);
         for assumption in guard.into_iter().chain(assumptions.iter().copied()) {
@@ -167,11 +159,13 @@ impl ConeSolver {
         self.assignment.assign(learnt[0], Some(reason));
     }
 
-    fn decision(&mut self, clause: Option<&[Lit]>) -> Option<Lit> {
+    fn decision(&mut self) -> Option<Lit> {
+        let is_open = |var: &Var| self.assignment.truth(var.lit()) == Truth::Open;
+        // Most queries end before their first decision, and never pay for the order.
         if !self.order.is_active() {
-            return self.justifying_decision(clause);
+            self.order.activate(self.domain.variables().filter(is_open));
         }
-        let is_open = |var: &crate::circuit::Var| self.assignment.truth(var.lit()) == Truth::Open;
+        self.ticks += DECISION_TICKS;
         let var = std::iter::from_fn(|| self.order.pop()).find(is_open)?;
         Some(self.assignment.saved_phase(var))
     }

@@ -83,11 +83,7 @@ impl BitRelation {
         let latches = netlist.latches.iter().map(|latch| latch.var.lit());
         let inputs = netlist.inputs.iter().map(|input| input.var.lit());
         let kept: Vec<Lit> = latches.chain(inputs).chain(netlist.roots()).collect();
-        let cnf =
-            Arc::new(Cnf::new(&netlist.circuit, &kept, crate::knob(12) == 0, &context.budget)?);
-        if crate::knob(15) > 0 {
-            eprintln!("cnf {} vars", cnf.size());
-        }
+        let cnf = Arc::new(Cnf::new(&netlist.circuit, &kept, true, &context.budget)?);
         let constraints: Vec<Lit> = netlist.constraints.iter().map(|&lit| cnf.image(lit)).collect();
         let nexts = netlist.latches.iter().map(|latch| cnf.image(latch.next));
         let not_initially =
@@ -189,10 +185,7 @@ impl Relation for BitRelation {
     }
 
     fn holds_in_source(&mut self, frame: usize, lit: Lit) -> Work<bool> {
-        Ok(match self.frames[frame].solver.value(lit) {
-            Some(value) => value,
-            None => crate::knob(13) == 1,
-        })
+        Ok(self.frames[frame].solver.value(lit) == Some(true))
     }
 
     fn predecessor(

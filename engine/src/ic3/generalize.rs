@@ -31,12 +31,6 @@ impl Effort {
     pub fn for_obligation<S>(obligation: &Obligation<S>) -> Self {
         let efforts =
             obligation.path().skip(1).take(SUCCESSORS).map(|successor| successor.effort.get());
-        match crate::knob(9) {
-            1 => return Self::default(),
-            2 => return Self { counterexamples: 3, states: 1 },
-            3 => return Self { counterexamples: 5, states: 5 },
-            _ => {}
-        }
         match efforts.fold(0.0, f64::max) {
             effort if effort >= CHASING_EFFORT => {
                 Self { counterexamples: 5, states: 5 + (effort - CHASING_EFFORT).cbrt() as usize }
@@ -96,9 +90,7 @@ impl<R: Relation> Ic3<'_, R> {
             for &lit in &cube {
                 if self.relation.holds_in_source(frame - 1, lit)? {
                     shared.push(lit);
-                } else if needed.contains(&lit)
-                    && (effort.counterexamples == 0 || crate::knob(10) == 0)
-                {
+                } else if needed.contains(&lit) {
                     return Ok(None);
                 }
             }
@@ -108,9 +100,6 @@ impl<R: Relation> Ic3<'_, R> {
                     counterexamples += 1;
                     continue;
                 }
-            }
-            if needed.iter().any(|lit| !shared.contains(lit)) {
-                return Ok(None);
             }
             (cube, counterexamples) = (shared, 0);
         }

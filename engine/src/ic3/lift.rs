@@ -38,7 +38,7 @@ impl Lifter {
         self.solver.focus(&miss);
         inputs.retain(|&lit| self.solver.is_in_focus(lit));
         state.retain(|&lit| self.solver.is_in_focus(lit));
-        for order in 0..crate::knob_or(11, MAX_ORDERS) {
+        for order in 0..MAX_ORDERS {
             match order {
                 0 => {}
                 1 => state.reverse(),

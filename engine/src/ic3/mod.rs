@@ -72,13 +72,6 @@ impl<'a, R: Relation> Ic3<'a, R> {
                 return Ok(Conclusion::Path(path));
             }
             self.context.clear(top + 1);
-            if crate::knob(15) > 0 {
-                eprintln!(
-                    "frame {top} ticks {}M lemmas {:?}",
-                    self.context.budget.spent() / 1_000_000,
-                    (0..=top).map(|f| self.frames.at(f).len()).collect::<Vec<_>>()
-                );
-            }
             if self.context.is_bound_cleared() {
                 return Ok(Conclusion::BoundCleared);
             }
@@ -119,11 +112,11 @@ impl<'a, R: Relation> Ic3<'a, R> {
             return Ok(());
         }
         obligation.effort.update(|effort| effort + 1.0);
-        if obligation.effort.get() > crate::knob_or(7, MAX_EFFORT as usize) as f64 {
+        if obligation.effort.get() > MAX_EFFORT {
             return Ok(());
         }
         self.relation.refocus(frame - 1);
-        match self.blocked_part(frame, &obligation.cube, crate::knob(8) == 1)? {
+        match self.blocked_part(frame, &obligation.cube, false)? {
             Some(core) => {
                 let until = self.learn(frame, core, Effort::for_obligation(&obligation))?;
                 self.queue.postpone(obligation, frame, until);

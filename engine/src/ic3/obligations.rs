@@ -60,10 +60,8 @@ impl<S> Queue<S> {
 
     pub fn push(&mut self, frame: usize, obligation: Rc<Obligation<S>>) {
         self.pushed += 1;
-        let depth =
-            if crate::knob(6) == 1 { usize::MAX - obligation.depth } else { obligation.depth };
         self.entries.insert(
-            (frame, Reverse(depth), obligation.cube.len(), Reverse(self.pushed)),
+            (frame, Reverse(obligation.depth), obligation.cube.len(), Reverse(self.pushed)),
             obligation,
         );
     }

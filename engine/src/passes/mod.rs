@@ -30,10 +30,6 @@ pub fn to_netlist(
 ) -> Work<(Netlist, Terms)> {
     let mut random = fastrand::Rng::with_seed(seed);
     let (netlist, mut terms) = blast::blast(system, way_back, budget)?;
-    crate::trace("blasted", &netlist, budget);
     let netlist = merge_latches::merge_latches(netlist, &mut terms, way_back, &mut random, budget)?;
-    crate::trace("merged", &netlist, budget);
-    let netlist = sweep::sweep(netlist, &mut random, budget)?;
-    crate::trace("swept", &netlist, budget);
-    Ok((netlist, terms))
+    Ok((sweep::sweep(netlist, &mut random, budget)?, terms))
 }

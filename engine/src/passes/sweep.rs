@@ -17,7 +17,7 @@ const LANES_PER_PATTERN: u32 = 4;
 
 pub fn sweep(netlist: Netlist, random: &mut Rng, budget: &Budget) -> Work<Netlist> {
     let circuit = &netlist.circuit;
-    let allowance = budget.allow(crate::knob_or(2, ALLOWANCE as usize) as u64);
+    let allowance = budget.allow(ALLOWANCE);
     let mut lanes: Vec<Lanes> = vec![0; circuit.size()];
     circuit.simulate(&mut lanes);
     let members = circuit.gates().map(|(var, _)| var.lit() ^ (lanes[var.index()] != 0));

@@ -55,9 +55,6 @@ impl Sat {
         if workload == Workload::ManyEasy {
             cadical.set("inprocessing", 0);
         }
-        for option in std::env::var("CAD").unwrap_or_default().split_whitespace() {
-            assert!(cadical.set_long_option(option));
-        }
         let pace = Rc::new(Pace::default());
         cadical.connect_terminator(Poller(budget.clone(), Rc::clone(&pace)));
         cadical.clause6(&[-1]);

@@ -11,7 +11,9 @@ use std::sync::Arc;
 use btor2::{Model, PrintStyle};
 use enumerate::shortest_counterexample;
 use generate::{Family, random_model};
-use rotor_engine::{Backend, Certification, Engine, Monitor, Options, Verdict, check, check_certificate};
+use rotor_engine::{
+    Backend, Certification, Engine, Monitor, Options, Verdict, check, check_certificate,
+};
 
 const BOUND: usize = 6;
 const ENGINES: [(Engine, Option<Backend>); 7] = [
@@ -115,7 +117,10 @@ fn large_array_models_agree_across_engines() {
     for seed in seeds() {
         let model = Arc::new(random_model(Family::LargeArrays, seed));
         let answers = ENGINES.map(|(engine, backend)| {
-            if std::env::var("V").is_ok() { eprintln!("{seed} {engine:?} {backend:?}"); std::fs::write("/opt/w/last.btor2", text(&model)).unwrap(); }
+            if std::env::var("V").is_ok() {
+                eprintln!("{seed} {engine:?} {backend:?}");
+                std::fs::write("/opt/w/last.btor2", text(&model)).unwrap();
+            }
             bounded_answer(&model, &Options { engine, backend, jobs: 1, ..Options::default() })
         });
         assert_eq!(answers, [answers[0]; ENGINES.len()], "seed {seed}");

@@ -19,7 +19,7 @@ impl Round<'_> {
         }
         let violations = self.arrays.violations.entry(read).or_default();
         *violations += 1;
-        let limit = *violations * crate::knob_or(3, ARRAYS_PER_VIOLATION);
+        let limit = *violations * ARRAYS_PER_VIOLATION;
         let [array, index, _] = self.terms[read].args;
         let Some(expansion) =
             choice(self.terms, array, index, limit).filter(|&choice| choice != read)
