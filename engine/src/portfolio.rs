@@ -7,7 +7,7 @@ use btor2::{Model, Sort, Terms};
 use crate::Engine;
 use crate::bmc::bmc;
 use crate::budget::Work;
-use crate::cegar::{Scope, cegar, is_wide_operator};
+use crate::cegar::{Level, Scope, cegar, is_wide_operator};
 use crate::evidence::{Finding, WayBack};
 use crate::external::external;
 use crate::ic3::{bit_level_ic3, word_level_ic3};
@@ -27,6 +27,7 @@ pub const PREPROCESSING: Entry = Entry { name: "preprocessing", share: 8, is_gre
 const IC3: Entry = Entry { name: "ic3", share: 8, is_greedy: false };
 const WORD_IC3: Entry = Entry { name: "word-ic3", share: 1, is_greedy: false };
 const CEGAR: Entry = Entry { name: "cegar", share: 2, is_greedy: false };
+const WORD_CEGAR: Entry = Entry { name: "word-cegar", share: 1, is_greedy: false };
 const SPACER: Entry = Entry { name: "spacer", share: 4, is_greedy: false };
 const EXTERNAL: Entry = Entry { name: "external", share: 8, is_greedy: false };
 const BMC: Entry = Entry { name: "bmc", share: 4, is_greedy: true };
@@ -65,24 +66,37 @@ pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<
     }
 
     flatten(&mut system, TINY_ARRAY_GATES, &mut lineup.way_back, budget)?;
+    let has_bit_level = options.backend.is_none();
     if options.engine == Engine::Cegar || is_auto && suits_cegar(&system) {
-        lineup.enter(CEGAR, &system, |system, context| cegar(system, Scope::Everything, context));
+        lineup.enter_abstracted(WORD_CEGAR, &system, Scope::Everything, Level::Words);
+        if has_bit_level {
+            lineup.enter_abstracted(CEGAR, &system, Scope::Everything, Level::Bits);
+        }
+    } else if is_auto && has_bit_level && has_data(&system) {
+        lineup.enter(WORD_IC3, &system, word_level_ic3);
     }
     if options.engine == Engine::Cegar {
         return Ok(None);
     }
-    let ic3_on_cells = |system, context: &_| cegar(system, Scope::Arrays, context);
-    if options.backend.is_some() {
-        lineup.enter(IC3, &system, ic3_on_cells);
-        return Ok(None);
-    }
-    if is_auto && suits_word_level_ic3(&system) {
-        lineup.enter(WORD_IC3, &system, word_level_ic3);
-    }
 
-    flatten(&mut system, MAX_ARRAY_GATES, &mut lineup.way_back, budget)?;
-    if system.has_arrays() {
-        lineup.enter(IC3, &system, ic3_on_cells);
+    if has_bit_level {
+        flatten(&mut system, MAX_ARRAY_GATES, &mut lineup.way_back, budget)?;
+    }
+    if !has_bit_level || system.has_arrays() {
+        lineup.enter_abstracted(
+            Entry { share: IC3.share / 2, ..WORD_IC3 },
+            &system,
+            Scope::Arrays,
+            Level::Words,
+        );
+        if has_bit_level {
+            lineup.enter_abstracted(
+                Entry { share: IC3.share / 2, ..IC3 },
+                &system,
+                Scope::Arrays,
+                Level::Bits,
+            );
+        }
         return Ok(None);
     }
     let (netlist, terms) = to_netlist(system, &mut lineup.way_back, options.seed, budget)?;
@@ -102,7 +116,7 @@ fn suits_cegar(system: &System) -> bool {
     system.cone().into_iter().any(is_costly)
 }
 
-fn suits_word_level_ic3(system: &System) -> bool {
+fn has_data(system: &System) -> bool {
     let is_data = |sort| matches!(sort, Sort::Bits(MIN_DATA_WIDTH..));
     system.states.iter().any(|state| is_data(system.terms.sort(state.var)))
 }
@@ -126,6 +140,10 @@ impl Lineup<'_> {
         self.enter_with(entry, terms, move |terms, context| {
             engine(System { terms, states, constraints, bad }, context)
         });
+    }
+
+    fn enter_abstracted(&self, entry: Entry, system: &System, scope: Scope, level: Level) {
+        self.enter(entry, system, move |system, context| cegar(system, scope, level, context));
     }
 
     /// `terms` is the arena in which the way back was noted.

@@ -18,12 +18,20 @@ use crate::passes::{MAX_ARRAY_GATES, ackermann, flatten, push_reads, to_netlist}
 use crate::race::Context;
 use crate::system::System;
 
-pub fn cegar(mut system: System, scope: Scope, context: &Context) -> Work<Finding> {
+/// Which IC3 decides the abstractions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// The fast one, as long as no large array is left.
+    Bits,
+    Words,
+}
+
+pub fn cegar(mut system: System, scope: Scope, level: Level, context: &Context) -> Work<Finding> {
     push_reads(&mut system, &context.budget)?;
     let mut precision = Precision::new(system, scope, context.options().certificate);
     let mut standing_refiner = None;
     loop {
-        let trace = match decide(&precision, context)? {
+        let trace = match decide(&precision, level, context)? {
             Finding::Trace(trace) => trace,
             Finding::Safe(_) if precision.has_prophecies() => {
                 return Ok(Finding::Safe(Err(Uncertified("it needed prophecy indices"))));
@@ -42,15 +50,16 @@ pub fn cegar(mut system: System, scope: Scope, context: &Context) -> Work<Findin
     }
 }
 
-/// Runs IC3 on the abstraction: bit by bit if it can, unless a solver was asked for.
-fn decide(precision: &Precision, context: &Context) -> Work<Finding> {
+fn decide(precision: &Precision, level: Level, context: &Context) -> Work<Finding> {
     let (options, budget) = (context.options(), &context.budget);
     let mut way_back = WayBack::default();
     let mut system = abstraction::plain(precision, &mut way_back, budget)?;
     push_reads(&mut system, budget)?;
     ackermann(&mut system, &mut way_back, budget)?;
-    flatten(&mut system, MAX_ARRAY_GATES, &mut way_back, budget)?;
-    let (finding, terms) = if options.backend.is_some() || system.has_arrays() {
+    if level == Level::Bits {
+        flatten(&mut system, MAX_ARRAY_GATES, &mut way_back, budget)?;
+    }
+    let (finding, terms) = if level == Level::Words || system.has_arrays() {
         (word_level_ic3(system.clone(), context)?, system.terms)
     } else {
         let (netlist, terms) = to_netlist(system, &mut way_back, options.seed, budget)?;

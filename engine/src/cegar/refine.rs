@@ -29,6 +29,8 @@ pub enum Refinement {
 pub struct Refiner {
     unrolling: Unrolling,
     switches: Vec<Switch>,
+    /// The switches of the parts that are still cut, cheapest first.
+    suspects: Vec<Suspect>,
     budget: Budget,
 }
 
@@ -53,7 +55,7 @@ impl Refiner {
     pub fn new(precision: &Precision, context: &Context) -> Work<Self> {
         let (system, switches) = switchable(precision, &context.budget)?;
         let unrolling = Unrolling::new(system, Start::Reset, Workload::ManyEasy, context)?;
-        Ok(Self { unrolling, switches, budget: context.budget.clone() })
+        Ok(Self { unrolling, switches, suspects: Vec::new(), budget: context.budget.clone() })
     }
 
     /// `trace` must be one of the abstraction.
@@ -63,9 +65,10 @@ impl Refiner {
         for step in 0..=last {
             goal.push(self.unrolling.allowed(step)?);
         }
+        self.list_suspects(last, precision)?;
         loop {
             let premises = [goal.clone(), self.inputs(&trace, precision)?].concat();
-            let Some(culprits) = self.culprits(&premises, last, precision)? else {
+            let Some(culprits) = self.culprits(&premises)? else {
                 return self.unrolling.trace(last).map(Refinement::Real);
             };
             if culprits.is_empty() {
@@ -85,7 +88,9 @@ impl Refiner {
                 return Ok(Refinement::Tracked);
             } else if culprits.iter().any(|culprit| culprit.cost == Cost::Array) {
                 return Ok(Refinement::Tracked);
-            } else if !self.unrolling.check(&goal)? {
+            }
+            self.list_suspects(last, precision)?;
+            if self.core(&goal, &[])?.is_some() {
                 return Ok(Refinement::Restored);
             }
             trace = self.unrolling.trace(last)?;
@@ -112,13 +117,8 @@ impl Refiner {
     }
 
     /// A few cheap parts that refute the premises, cheapest first, unless even all of them do not.
-    fn culprits(
-        &mut self,
-        premises: &[Term],
-        last: usize,
-        precision: &Precision,
-    ) -> Work<Option<Vec<Suspect>>> {
-        let suspects = self.suspects(last, precision)?;
+    fn culprits(&mut self, premises: &[Term]) -> Work<Option<Vec<Suspect>>> {
+        let suspects = self.suspects.clone();
         let up_to = |cost| suspects.partition_point(|suspect| suspect.cost <= cost);
         let mut ends =
             [Cost::State { width: u32::MAX }, Cost::Operator, Cost::Array].map(up_to).to_vec();
@@ -131,8 +131,9 @@ impl Refiner {
         Ok(None)
     }
 
-    fn suspects(&mut self, last: usize, precision: &Precision) -> Work<Vec<Suspect>> {
-        let mut suspects = Vec::new();
+    fn list_suspects(&mut self, last: usize, precision: &Precision) -> Work<()> {
+        let suspects = &mut self.suspects;
+        suspects.clear();
         for &Switch { part, var } in &self.switches {
             let node = precision.system.terms[part];
             let mut suspect = |cost, step| {
@@ -150,7 +151,7 @@ impl Refiner {
             }
         }
         suspects.sort_by_key(|suspect| suspect.cost);
-        Ok(suspects)
+        Ok(())
     }
 
     fn shrink(&mut self, premises: &[Term], mut core: Vec<Suspect>) -> Work<Vec<Suspect>> {
@@ -171,10 +172,17 @@ impl Refiner {
         Ok(core)
     }
 
-    /// Those of the suspects that refute the premises, if they do.
+    /// Those of the suspects that refute the premises while the others are off, if they do.
     fn core(&mut self, premises: &[Term], suspects: &[Suspect]) -> Work<Option<Vec<Suspect>>> {
-        let switches = suspects.iter().map(|suspect| suspect.assumption);
-        let assumptions: Vec<Term> = premises.iter().copied().chain(switches).collect();
+        let mut assumptions = premises.to_vec();
+        assumptions.extend(suspects.iter().map(|suspect| suspect.assumption));
+        // A free state covers the exact one. Two free operators agree, unless one is exact.
+        let on: FxHashSet<Term> = assumptions.iter().copied().collect();
+        for other in self.suspects.iter().filter(|other| other.cost >= Cost::Operator) {
+            if !on.contains(&other.assumption) {
+                assumptions.push(self.unrolling.terms().not(other.assumption));
+            }
+        }
         if self.unrolling.check(&assumptions)? {
             return Ok(None);
         }
