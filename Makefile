@@ -1,11 +1,14 @@
 # See docs/building.md.
 
 PREFIX ?= /usr/local
+# Where CaDiCaL, Bitwuzla and Z3 are kept, for every checkout and profile.
+NATIVE_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rotor
 # The HWMCC models: a folder, an archive or its address.
 CORPUS ?= $(wildcard ../shared/hwmcc/corpus.tar.xz)
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
-CARGO_FLAGS := --locked --all-features
+NATIVE_CONFIG := $(TARGET)/native.toml
+CARGO_FLAGS := --config "$(NATIVE_CONFIG)" --locked --all-features
 
 .PHONY: build test install prerequisites
 .NOTPARALLEL:
@@ -21,8 +24,9 @@ test: prerequisites
 	scripts/smoke.sh "$(TARGET)/debug" "$(CORPUS)"
 
 install: build
-	install -d "$(DESTDIR)$(PREFIX)/bin"
-	install "$(TARGET)/release/rotor" "$(DESTDIR)$(PREFIX)/bin"
+	scripts/install.sh "$(TARGET)/release" "$(NATIVE_CONFIG)" "$(DESTDIR)$(PREFIX)"
 
 prerequisites:
 	scripts/install-packages.sh build
+	mkdir -p "$(TARGET)"
+	scripts/native-libraries.sh "$(NATIVE_CACHE)" > "$(NATIVE_CONFIG)"

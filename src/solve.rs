@@ -27,6 +27,13 @@ impl Model {
             answer =
                 Answer { warnings: answer.warnings, ..Answer::unknown(answer.backend, reason) };
         }
+        if let (Verdict::Proved | Verdict::Unreachable, "external") =
+            (answer.verdict, answer.backend)
+        {
+            answer
+                .warnings
+                .push(format!("the proof is by {}, and is not checked", options.external[0]));
+        }
         if self.btor2.bads.is_empty() && self.btor2.justice.is_empty() {
             answer.warnings.push("the model has no property, so nothing can fail".into());
         }

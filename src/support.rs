@@ -29,6 +29,8 @@ pub(crate) fn engine_options(
         Solver::Bitwuzla => engine::Backend::Bitwuzla,
         Solver::Z3 => engine::Backend::Z3,
     });
+    let spacer_needs = (engine == engine::Engine::Spacer).then_some(engine::Backend::Z3);
+    backend.into_iter().chain(spacer_needs).try_for_each(engine::Backend::ensure_built)?;
     // Only a final answer comes with a proof, so a bounded one may be found by any means.
     let is_final = options.bound.is_none();
     let mut translated = engine::Options {

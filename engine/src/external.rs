@@ -1,11 +1,141 @@
 //! Races another BTOR2 checker.
+//!
+//! It gets a copy of the model with one property, the question's, so that a bare `unsat` cannot be
+//! about something else. Its witness is replayed. Its `unsat` is the one thing taken on trust.
 
-use btor2::Model;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+
+use btor2::{Model, PrintStyle, Signal, TermMap, Trace};
 
 use crate::budget::{Stop, Work};
-use crate::evidence::Finding;
-use crate::race::Context;
+use crate::evidence::{Finding, Uncertified};
+use crate::race::{Context, Group};
+use crate::system::System;
 
-pub fn external(_model: &Model, _command: &[String], _context: &Context) -> Work<Finding> {
-    Err(Stop::Failed("it is not supported yet".into()))
+/// What stands for the model's file in an argument.
+const PLACEHOLDER: &str = "{model}";
+/// A checker that prints more is taken to have run wild.
+const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+
+/// `command` is a program and its arguments.
+pub fn external(model: &Model, command: &[String], context: &Context) -> Work<Finding> {
+    let (program, arguments) = command.split_first().ok_or_else(|| failure("it has no command"))?;
+    let question = question(model, context.options().property);
+    let mut text = Vec::new();
+    btor2::print(&question, PrintStyle::WithSymbols, &mut text).map_err(failure)?;
+    let (output, ending, account) = run(program, arguments, &text, context)?;
+
+    let says = |word: &[u8]| {
+        output.split(|&byte| byte == b'\n').any(|line| line.trim_ascii().eq_ignore_ascii_case(word))
+    };
+    match (says(b"sat"), says(b"unsat")) {
+        (true, false) => read_trace(model, &text, &output)
+            .map(Finding::Trace)
+            .map_err(|cause| failure(format!("{program} gave no valid witness: {cause}"))),
+        (false, true) if ending.code().is_some() => {
+            Ok(Finding::Safe(Err(Uncertified("it is an external checker's"))))
+        }
+        (true, true) => Err(failure(format!("{program} said both `sat` and `unsat`"))),
+        _ => Err(failure(format!("{program} gave no verdict, and ended with {account}"))),
+    }
+}
+
+fn failure(cause: impl ToString) -> Stop {
+    Stop::Failed(cause.to_string())
+}
+
+/// The model with one `bad` line, and with each variable named after its position.
+fn question(model: &Model, property: Option<usize>) -> Model {
+    let System { terms, bad, .. } = System::whole(model, property);
+    let mut question = Model {
+        terms,
+        inputs: model.inputs.clone(),
+        states: model.states.clone(),
+        bads: vec![bad.into()],
+        constraints: model.constraints.iter().map(|line| line.term.into()).collect(),
+        ..Model::default()
+    };
+    let states = question.states.iter_mut().map(|state| &mut state.signal);
+    for (position, signal) in question.inputs.iter_mut().chain(states).enumerate() {
+        signal.name = Some(format!("v{position}"));
+    }
+    question
+}
+
+fn variables(model: &Model) -> impl Iterator<Item = &Signal> {
+    model.inputs.iter().chain(model.states.iter().map(|state| &state.signal))
+}
+
+/// What the checker prints for the model in `text`, how it ends, and that in words.
+fn run(
+    program: &str,
+    arguments: &[String],
+    text: &[u8],
+    context: &Context,
+) -> Work<(Vec<u8>, ExitStatus, String)> {
+    let no_files = |error: io::Error| failure(format!("cannot use a temporary file: {error}"));
+    let no_start = |error: io::Error| failure(format!("cannot run {program}: {error}"));
+    let folder = tempfile::Builder::new().prefix("rotor-").tempdir().map_err(no_files)?;
+    let file = folder.path().join("model.btor2");
+    let group = Group::new(context, Some(folder)).map_err(no_start)?;
+    std::fs::write(&file, text).map_err(no_files)?;
+    let mut output = tempfile::tempfile().map_err(no_files)?;
+    let mut command = command(program, arguments, &file);
+    command.stdin(Stdio::null()).stdout(output.try_clone().map_err(no_files)?);
+
+    let mut process = group.start(command).map_err(no_start)?;
+    let ending = process.wait_for(|process| {
+        let ending = process.ending();
+        if output.metadata().map_err(no_files)?.len() + process.message_bytes() > MAX_OUTPUT_BYTES {
+            return Err(failure(format!(
+                "{program} printed more than {} MB",
+                MAX_OUTPUT_BYTES >> 20
+            )));
+        }
+        Ok(ending)
+    })?;
+    let account = process.describe(ending);
+    // What the checker has started must not write while the output is read.
+    drop(process);
+    Ok((read_all(&mut output).map_err(no_files)?, ending, account))
+}
+
+fn command(program: &str, arguments: &[String], file: &Path) -> Command {
+    let mut command = Command::new(program);
+    let path = file.to_string_lossy();
+    command.args(arguments.iter().map(|argument| argument.replace(PLACEHOLDER, &path)));
+    if !arguments.iter().any(|argument| argument.contains(PLACEHOLDER)) {
+        command.arg(file);
+    }
+    command
+}
+
+fn read_all(file: &mut File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The execution of `model` that the checker's output shows for the question in `text`.
+fn read_trace(model: &Model, text: &[u8], output: &[u8]) -> Result<Trace, String> {
+    // Printing may reorder the states, by whose positions a witness goes.
+    let printed = btor2::parse(text).map_err(|error| error.to_string())?;
+    let witnesses = btor2::read_witnesses(&printed, output).map_err(|error| error.to_string())?;
+    let witness = witnesses.into_iter().next().ok_or("it printed none")?;
+    let last = witness.check(&printed).map_err(|error| error.to_string())?[0];
+
+    let originals: Vec<&Signal> = variables(model).collect();
+    let original = |signal: &Signal| {
+        let position: usize = signal.name.as_deref()?.strip_prefix('v')?.parse().ok()?;
+        Some((signal.term, originals[position].term))
+    };
+    let originals: TermMap<_> = variables(&printed).filter_map(original).collect();
+    let steps = witness.trace.steps.into_iter().take(last + 1).map(|values| {
+        values.into_iter().filter_map(|(var, value)| Some((*originals.get(var)?, value))).collect()
+    });
+    Ok(Trace { steps: steps.collect() })
 }

@@ -24,6 +24,7 @@ mod spacer;
 mod system;
 mod unroll;
 mod verdict;
+mod worker;
 
 use std::sync::Arc;
 
@@ -33,6 +34,7 @@ pub use monitor::Monitor;
 pub use options::{Backend, Engine, Options};
 pub use outcome::{Certification, InternalError, Outcome, Verdict};
 use race::{Entry, Race};
+pub use worker::protocol;
 
 const ARRAY_INDICES: &str = "arrays indexed by arrays are not supported";
 

@@ -84,6 +84,17 @@ impl Backend {
             Self::Z3 => "z3",
         }
     }
+
+    /// Says how to get the backend, if this build lacks it.
+    pub fn ensure_built(self) -> Result<(), String> {
+        let (name, is_built) = match self {
+            Self::Builtin => return Ok(()),
+            Self::Bitwuzla => (self.name(), cfg!(feature = "bitwuzla")),
+            Self::Z3 => (self.name(), cfg!(feature = "z3")),
+        };
+        let advice = || format!("this rotor is built without {name}; `make build` includes it");
+        is_built.then_some(()).ok_or_else(advice)
+    }
 }
 
 impl Engine {

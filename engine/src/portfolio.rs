@@ -47,7 +47,7 @@ pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<
 
     let is_auto = options.engine == Engine::Auto;
     let runs = |engine| is_auto || options.engine == engine;
-    let simple_paths = !is_auto || !options.certificate;
+    let simple_paths = !is_auto || !(options.certificate || options.invariant);
     let kind = move |system, context: &_| kind(system, simple_paths, context);
     let has_arrays = system.has_arrays();
     let is_kind_on_words = has_arrays || options.backend.is_some();

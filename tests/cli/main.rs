@@ -2,13 +2,17 @@
 
 mod certify;
 mod evidence;
+#[cfg(target_os = "linux")]
+mod external;
 mod input;
 mod limits;
 mod solve;
+mod solvers;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -49,6 +53,12 @@ impl Folder {
 
     fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The line that another process writes to a file.
+    fn await_line(&self, name: &str) -> String {
+        eventually(name, || fs::read(self.path(name)).is_ok_and(|text| text.ends_with(b"\n")));
+        self.read(name).trim().into()
     }
 
     /// rotor with the words of `arguments`, and a pipe for each standard stream.
@@ -108,4 +118,19 @@ impl Run {
 #[track_caller]
 fn assert_mentions(value: &Value, words: &str) {
     assert!(value.as_str().is_some_and(|text| text.contains(words)), "{value} lacks `{words}`");
+}
+
+/// Waits for another process. The limit only keeps a failing test from hanging.
+#[track_caller]
+fn eventually(what: &str, condition: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(120), "never came: {what}");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+fn signal(name: &str, pid: &str) {
+    let status = Command::new("sh").args(["-c", "kill -s \"$0\" \"$1\"", name, pid]).status();
+    assert!(status.unwrap().success());
 }

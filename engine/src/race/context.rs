@@ -9,17 +9,21 @@ use crate::Options;
 use crate::budget::Budget;
 
 /// An engine's budget, the question, and what the engines tell each other.
+#[derive(Clone)]
 pub struct Context {
     pub budget: Budget,
     name: &'static str,
-    seat: Seat,
-    arena: Arc<Arena>,
+    pub(super) seat: Seat,
+    pub(super) arena: Arc<Arena>,
 }
 
 impl Context {
     pub(super) fn new(name: &'static str, seat: Seat, arena: Arc<Arena>) -> Self {
         let polled = Arc::clone(&arena);
-        let budget = Budget::new(move |ticks| polled.scheduler.poll(seat, ticks));
+        let budget = Budget::new(move |ticks| {
+            // The programs that work for the engine wait with it.
+            polled.scheduler.poll(seat, ticks, || polled.groups.pause(seat))
+        });
         Self { budget, name, seat, arena }
     }
 
@@ -45,6 +49,14 @@ impl Context {
     /// Shows the user how deep this engine is.
     pub fn report(&self, depth: usize) {
         self.arena.monitor.report(self.name, depth);
+    }
+
+    /// Tells the user, once, whichever engine answers.
+    pub fn warn(&self, warning: String) {
+        let mut warnings = self.arena.warnings();
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
     }
 
     /// Takes a core for good, to check an answer.

@@ -1,11 +1,16 @@
-//! Measures the process against its memory limit.
+//! Measures the process, and the programs that work for it, against the memory limit.
 
-use sysinfo::System;
+use std::time::{Duration, Instant};
+
+use nix::unistd::{Pid, getpgid};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// Without a limit, the part of the machine's memory that may be used.
 const MACHINE_FRACTION: f64 = 0.8;
 /// The part of the limit at which greedy engines make room for the others.
 const HIGH_FRACTION: f64 = 0.75;
+/// How often all of the machine's processes are searched for members of our groups.
+const CENSUS_INTERVAL: Duration = Duration::from_millis(200);
 
 pub enum Pressure {
     Low,
@@ -15,20 +20,44 @@ pub enum Pressure {
 
 pub struct Gauge {
     limit: Option<u64>,
+    members: Vec<sysinfo::Pid>,
+    counted_at: Option<Instant>,
 }
 
 impl Gauge {
     pub fn new(limit: Option<u64>) -> Self {
-        Self { limit }
+        Self { limit, members: Vec::new(), counted_at: None }
     }
 
-    pub fn pressure(&mut self) -> Pressure {
+    /// `groups` are the process groups that count too.
+    pub fn pressure(&mut self, groups: &[Pid]) -> Pressure {
         let limit = *self.limit.get_or_insert_with(machine_limit) as f64;
-        match memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem) as f64 {
+        let own = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64);
+        let others = if groups.is_empty() { 0 } else { self.used_by(groups) };
+        match (own + others) as f64 {
             used if used >= limit => Pressure::Exceeded,
             used if used >= limit * HIGH_FRACTION => Pressure::High,
             _ => Pressure::Low,
         }
+    }
+
+    fn used_by(&mut self, groups: &[Pid]) -> u64 {
+        let wanted = if self.counted_at.is_some_and(|then| then.elapsed() < CENSUS_INTERVAL) {
+            ProcessesToUpdate::Some(&self.members)
+        } else {
+            self.counted_at = Some(Instant::now());
+            ProcessesToUpdate::All
+        };
+        let mut machine = System::new();
+        let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
+        machine.refresh_processes_specifics(wanted, true, memory);
+        let is_member = |process: &&sysinfo::Process| {
+            let pid = Pid::from_raw(process.pid().as_u32() as i32);
+            getpgid(Some(pid)).is_ok_and(|group| groups.contains(&group))
+        };
+        let members = machine.processes().values().filter(is_member);
+        self.members = members.clone().map(sysinfo::Process::pid).collect();
+        members.map(sysinfo::Process::memory).sum()
     }
 }
 

@@ -5,15 +5,18 @@
 
 mod context;
 mod memory;
+mod process;
 mod scheduler;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 pub use context::Context;
 use memory::{Gauge, Pressure};
+use process::Groups;
+pub use process::{Group, Process};
 pub use scheduler::Entry;
 use scheduler::Scheduler;
 
@@ -30,7 +33,15 @@ struct Arena {
     options: Options,
     monitor: Monitor,
     scheduler: Scheduler,
+    groups: Groups,
     cleared: AtomicUsize,
+    warnings: Mutex<Vec<String>>,
+}
+
+impl Arena {
+    fn warnings(&self) -> MutexGuard<'_, Vec<String>> {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// The handle by which engines join a race for a `T`.
@@ -60,7 +71,9 @@ impl<T: Send + 'static> Race<T> {
             options: options.clone(),
             monitor: monitor.clone(),
             scheduler: Scheduler::new(options.jobs),
+            groups: Groups::default(),
             cleared: AtomicUsize::new(0),
+            warnings: Mutex::default(),
         });
         let (results, inbox) = mpsc::channel();
         let race = Self { arena, results };
@@ -107,7 +120,7 @@ impl<T: Send + 'static> Race<T> {
         &self,
         inbox: &mpsc::Receiver<(&'static str, Work<Option<T>>)>,
     ) -> Result<Finish<T>, InternalError> {
-        let Arena { options, monitor, scheduler, cleared } = &*self.arena;
+        let Arena { options, monitor, scheduler, groups, cleared, .. } = &*self.arena;
         let mut gauge = Gauge::new(options.memory_limit);
         let mut warnings = Vec::new();
         let answer = loop {
@@ -126,13 +139,14 @@ impl<T: Send + 'static> Race<T> {
                 Err(_) if options.deadline.is_some_and(|end| Instant::now() >= end) => {
                     break Err("timeout".into());
                 }
-                Err(_) => match gauge.pressure() {
+                Err(_) => match gauge.pressure(&groups.leaders()) {
                     Pressure::Low => {}
                     Pressure::High => scheduler.dismiss_greedy(),
                     Pressure::Exceeded => break Err("memory limit".into()),
                 },
             }
         };
+        warnings.append(&mut self.arena.warnings());
         Ok(Finish { answer, cleared: cleared.load(Ordering::Relaxed), warnings })
     }
 }

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use crate::budget::{Stop, Work};
 
-const NANOSECONDS_PER_TICK: u64 = 10;
+pub const NANOSECONDS_PER_TICK: u64 = 10;
 /// The shortest and the longest turn, in ticks. Turns grow, since each starts with a cold cache.
 const TURN_TICKS: (u64, u64) = (200_000, 10_000_000);
 
@@ -81,7 +81,9 @@ impl Scheduler {
     }
 
     /// Charges `ticks`, and returns once the engine may go on.
-    pub fn poll(&self, seat: Seat, ticks: u64) -> Work<()> {
+    ///
+    /// If it must wait for that, the result of `on_wait` is held meanwhile.
+    pub fn poll<T>(&self, seat: Seat, ticks: u64, on_wait: impl FnOnce() -> T) -> Work<()> {
         let mut table = self.table();
         let runner = &mut table.runners[seat.0];
         if runner.status == Status::Running {
@@ -96,6 +98,7 @@ impl Scheduler {
             let runner = &table.runners[seat.0];
             runner.status == Status::Waiting && !runner.is_dismissed && !table.is_over
         };
+        let _held = must_wait(&mut table).then(on_wait);
         let table =
             self.changed.wait_while(table, must_wait).unwrap_or_else(PoisonError::into_inner);
         if table.is_over {

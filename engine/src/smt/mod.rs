@@ -2,12 +2,15 @@
 
 mod arrays;
 mod builtin;
+mod remote;
 mod sat;
+#[cfg(test)]
+mod tests;
 
 use btor2::{Term, Terms, Value};
 
 use crate::Backend;
-use crate::budget::{Stop, Work};
+use crate::budget::Work;
 use crate::race::Context;
 
 /// A solver for core terms. Every call must pass the same arena, which may grow in between.
@@ -32,10 +35,14 @@ pub enum Workload {
     ManyEasy,
 }
 
-/// An empty solver that spends the context's budget.
+/// An empty solver of the question's backend, which spends the context's budget.
 pub fn new_solver(context: &Context, workload: Workload) -> Work<Box<dyn Solver>> {
-    if let Some(missing @ (Backend::Bitwuzla | Backend::Z3)) = context.options().backend {
-        return Err(Stop::Failed(format!("this build of rotor lacks {}", missing.name())));
-    }
-    Ok(Box::new(builtin::Builtin::new(workload, context.options().seed, &context.budget)))
+    Ok(match context.options().backend {
+        None | Some(Backend::Builtin) => builtin(context, workload),
+        Some(backend) => Box::new(remote::Remote::new(backend, workload, context)),
+    })
+}
+
+fn builtin(context: &Context, workload: Workload) -> Box<dyn Solver> {
+    Box::new(builtin::Builtin::new(workload, context.options().seed, &context.budget))
 }

@@ -3,6 +3,8 @@
 //! `ROTOR_TEST_MODELS` sets the number of models, and `ROTOR_TEST_DUMP` names a folder that gets
 //! each model and certificate, for other checkers to judge.
 
+#[cfg(any(feature = "bitwuzla", feature = "z3"))]
+mod backends;
 mod enumerate;
 mod generate;
 

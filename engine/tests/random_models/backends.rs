@@ -1,0 +1,60 @@
+//! The solvers in worker processes, against enumeration and against the built-in solver.
+
+use std::sync::Arc;
+
+use rotor_engine::{Backend, Engine, Options};
+
+use crate::enumerate::shortest_counterexample;
+use crate::generate::{Family, random_model};
+use crate::{BOUND, bounded_answer, is_reachable, seeds};
+
+/// Every solver is a process, so these tests take only one in so many of the models.
+const THINNING: usize = 5;
+
+fn agrees_with_the_others(backend: Backend) {
+    for seed in seeds().step_by(THINNING) {
+        let on = |engine| Options { engine, backend: Some(backend), seed, ..Options::default() };
+        for family in [Family::Bits, Family::TinyArrays] {
+            let (model, name) =
+                (Arc::new(random_model(family, seed)), format!("{family:?}-{seed}"));
+            let shortest = shortest_counterexample(&model);
+            let expected = shortest.filter(|&step| step <= BOUND);
+            assert_eq!(bounded_answer(&model, &on(Engine::Bmc)), expected, "{name}");
+            assert_eq!(
+                is_reachable(&model, &on(Engine::Auto), &name),
+                shortest.is_some(),
+                "{name}"
+            );
+        }
+        let model = Arc::new(random_model(Family::LargeArrays, seed));
+        let expected = bounded_answer(&model, &Options { backend: None, ..on(Engine::Bmc) });
+        for engine in [Engine::Bmc, Engine::Kind] {
+            assert_eq!(bounded_answer(&model, &on(engine)), expected, "LargeArrays-{seed}");
+        }
+    }
+}
+
+#[cfg(feature = "bitwuzla")]
+#[test]
+fn bitwuzla_agrees_with_the_others() {
+    agrees_with_the_others(Backend::Bitwuzla);
+}
+
+#[cfg(feature = "z3")]
+#[test]
+fn z3_agrees_with_the_others() {
+    agrees_with_the_others(Backend::Z3);
+}
+
+#[cfg(feature = "z3")]
+#[test]
+fn spacer_agrees_with_enumeration() {
+    for seed in seeds().step_by(THINNING) {
+        let model = Arc::new(random_model(Family::Bits, seed));
+        let shortest = shortest_counterexample(&model);
+        let options = Options { engine: Engine::Spacer, certificate: true, ..Options::default() };
+        let name = format!("Bits-{seed}-spacer");
+        assert_eq!(is_reachable(&model, &options, &name), shortest.is_some(), "{name}");
+        assert_eq!(bounded_answer(&model, &options), shortest.filter(|&s| s <= BOUND), "{name}");
+    }
+}
