@@ -11,12 +11,13 @@ use crate::budget::{Stop, Work};
 use crate::evidence::Finding;
 use crate::proof::confirm;
 use crate::race::Context;
+use crate::smt::Workload;
 use crate::system::{State, System, conjuncts};
 use crate::worker::Worker;
 use crate::worker::protocol::{Message, Reachability, Reply, Request, SharedTerms};
 
 pub fn spacer(mut system: System, context: &Context) -> Work<Finding> {
-    let mut worker = Worker::start(Backend::Z3, context)?;
+    let mut worker = Worker::start(Backend::Z3, Workload::FewHard, context)?;
     let question = reachability(&mut system, &mut worker.shared);
     let Message { news, body } = worker.ask(Request::Reach(question))?;
     match body {

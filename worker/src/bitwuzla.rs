@@ -16,6 +16,8 @@ use crate::session::{Declined, Demands, Library};
 pub struct Bitwuzla {
     manager: *mut BitwuzlaTermManager,
     solver: *mut bitwuzla_sys::Bitwuzla,
+    /// For cores, Bitwuzla makes an assumption of every fact, and skips some of its preprocessing.
+    has_cores: bool,
 }
 
 /// A handle that the term manager has given.
@@ -23,14 +25,14 @@ pub struct Bitwuzla {
 pub struct Expression(BitwuzlaTerm);
 
 impl Bitwuzla {
-    pub fn new(seed: u32) -> Self {
+    pub fn new(seed: u32, has_cores: bool) -> Self {
         // SAFETY: each pointer comes from its constructor just before.
         unsafe {
             let (manager, options) = (bitwuzla_term_manager_new(), bitwuzla_options_new());
             bitwuzla_set_option(options, BITWUZLA_OPT_PRODUCE_MODELS, 1);
-            bitwuzla_set_option(options, BITWUZLA_OPT_PRODUCE_UNSAT_ASSUMPTIONS, 1);
+            bitwuzla_set_option(options, BITWUZLA_OPT_PRODUCE_UNSAT_ASSUMPTIONS, has_cores.into());
             bitwuzla_set_option(options, BITWUZLA_OPT_SEED, seed.into());
-            Self { manager, solver: bitwuzla_new(manager, options) }
+            Self { manager, solver: bitwuzla_new(manager, options), has_cores }
         }
     }
 
@@ -181,6 +183,9 @@ impl Library for Bitwuzla {
     }
 
     fn core(&self, assumptions: &[Expression]) -> Vec<bool> {
+        if !self.has_cores {
+            return vec![true; assumptions.len()];
+        }
         let mut count = 0;
         // SAFETY: the solver is valid, and gives `count` handles that last until the next call.
         let core =

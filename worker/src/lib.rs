@@ -38,7 +38,8 @@ fn run() -> io::Result<()> {
     let arguments: Vec<String> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
     let refusal = |cause: &str| Err(io::Error::other(cause));
-    let [version, backend, seed] = &arguments[..] else {
+    #[cfg_attr(not(feature = "bitwuzla"), expect(unused_variables))]
+    let [version, backend, seed, wishes @ ..] = &arguments[..] else {
         return refusal("rotor-worker is a part of rotor, which runs it by itself");
     };
     if version != VERSION {
@@ -48,7 +49,7 @@ fn run() -> io::Result<()> {
     let seed = (seed.parse::<u64>().map_err(io::Error::other)? % (1 << 31)) as u32;
     match &backend[..] {
         #[cfg(feature = "bitwuzla")]
-        "bitwuzla" => serve(bitwuzla::Bitwuzla::new(seed)),
+        "bitwuzla" => serve(bitwuzla::Bitwuzla::new(seed, wishes == [protocol::CORES])),
         #[cfg(feature = "z3")]
         "z3" => serve(z3::Z3::new(seed)),
         _ => refusal(&format!("this rotor-worker was built without {backend}")),

@@ -31,6 +31,7 @@ pub trait Solver {
 /// What kind of checks a solver should be tuned for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Workload {
+    /// A backend may then save itself the work of cores, and give all the assumptions.
     FewHard,
     ManyEasy,
 }

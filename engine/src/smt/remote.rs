@@ -53,7 +53,9 @@ impl Solver for Remote {
         loop {
             match &mut self.stage {
                 Stage::Idle => {
-                    self.stage = Stage::Working(Worker::start(self.backend, &self.context)?.into());
+                    self.stage = Stage::Working(
+                        Worker::start(self.backend, self.workload, &self.context)?.into(),
+                    );
                 }
                 Stage::Working(worker) => {
                     let sent = std::mem::replace(&mut self.sent, self.facts.len());

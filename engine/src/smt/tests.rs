@@ -110,7 +110,8 @@ fn session(seed: u64, solver: &mut dyn Solver, judge: &mut dyn Solver) -> Work<u
 fn keeps_the_contract(backend: Backend) {
     let sessions = |context: &Context, _: &Race<usize>| {
         let run = |seed| {
-            let mut solver = new_solver(context, Workload::ManyEasy)?;
+            let workload = if seed % 3 == 0 { Workload::FewHard } else { Workload::ManyEasy };
+            let mut solver = new_solver(context, workload)?;
             session(seed, &mut *solver, &mut *builtin(context, Workload::FewHard))
         };
         (0..SESSIONS).map(run).sum::<Work<usize>>().map(Some)

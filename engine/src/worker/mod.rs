@@ -17,6 +17,7 @@ use protocol::{Message, Reply, Request, SharedTerms};
 use crate::Backend;
 use crate::budget::{Stop, Work};
 use crate::race::{Context, Group, Process};
+use crate::smt::Workload;
 
 const PROGRAM: &str = "rotor-worker";
 /// The environment variable that names the program, where it is in none of the usual places.
@@ -37,7 +38,7 @@ struct Patient<'a> {
 }
 
 impl Worker {
-    pub fn start(backend: Backend, context: &Context) -> Work<Self> {
+    pub fn start(backend: Backend, workload: Workload, context: &Context) -> Work<Self> {
         backend.ensure_built().map_err(Stop::Failed)?;
         let program = find_program();
         let start = || {
@@ -46,6 +47,7 @@ impl Worker {
             ours.set_write_timeout(Some(Process::PATIENCE))?;
             let mut command = Command::new(&program);
             command.args([protocol::VERSION, backend.name(), &context.options().seed.to_string()]);
+            command.args((workload == Workload::ManyEasy).then_some(protocol::CORES));
             // Solvers print to standard output, so the socket serves both ways as the input.
             command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
             let process = Group::new(context, None)?.start(command)?;

@@ -12,6 +12,9 @@ pub use super::shared::{Id, SharedTerms};
 /// The first argument of a worker. The two programs must agree on it, as on all in this module.
 pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
 
+/// The last argument of a worker that is to keep track of cores.
+pub const CORES: &str = "cores";
+
 /// A request or a reply, after the terms that are new to its reader.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Message<T> {
