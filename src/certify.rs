@@ -73,7 +73,11 @@ impl Model {
         Ok(match &evidence.0 {
             Kind::Witness(source) => check_witnesses(&self.btor2, source, options.property),
             Kind::Certificate(circuit) => {
-                check_certificate(&self.btor2, circuit, &options, monitor)
+                let answer = check_certificate(&self.btor2, circuit, &options, monitor);
+                match (answer, support::left_open(&self.btor2, property)) {
+                    (Certification::Valid(_), Some(reason)) => Certification::Unknown(reason),
+                    (answer, _) => answer,
+                }
             }
         })
     }

@@ -22,7 +22,7 @@ pub(crate) fn engine_options(
         Engine::Ic3 => engine::Engine::Ic3,
         Engine::Cegar => engine::Engine::Cegar,
         Engine::Spacer => engine::Engine::Spacer,
-        Engine::Bvdd => return Err("the bvdd engine is not supported yet".into()),
+        Engine::Bvdd => engine::Engine::Bvdd,
     };
     let backend = options.solver.map(|solver| match solver {
         Solver::Builtin => engine::Backend::Builtin,

@@ -149,6 +149,16 @@ impl<M: Meter> Forest<M> {
         }
     }
 
+    /// The size at which operations give up.
+    pub fn budget(&self) -> usize {
+        self.budget
+    }
+
+    /// Changes the budget. What is stored stays, even if it is more.
+    pub fn set_budget(&mut self, budget: usize) {
+        self.budget = budget.min(u32::MAX as usize);
+    }
+
     /// The number of edges and leaves that are stored, garbage included.
     pub fn size(&self) -> usize {
         self.edges.len() + self.leaves.len()

@@ -16,6 +16,8 @@ pub enum Stop {
     Cancelled,
     /// This engine cannot go on, though others may.
     Failed(String),
+    /// The model does not suit this engine. That is worth saying only if no other answers.
+    Declined(String),
     /// Evidence failed its check.
     Internal(String),
 }

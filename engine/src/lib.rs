@@ -21,6 +21,7 @@ mod proof;
 mod race;
 mod smt;
 mod spacer;
+mod symbolic;
 mod system;
 mod unroll;
 mod verdict;

@@ -58,6 +58,8 @@ pub enum Engine {
     Kind,
     /// IC3, also known as PDR.
     Ic3,
+    /// Exact reachability with bit-vector decision diagrams.
+    Bvdd,
     /// IC3 on an abstraction that spurious traces refine.
     Cegar,
     /// Z3's solver for Horn clauses.
@@ -105,6 +107,7 @@ impl Engine {
             Self::Bmc => "bmc",
             Self::Kind => "kind",
             Self::Ic3 => "ic3",
+            Self::Bvdd => "bvdd",
             Self::Cegar => "cegar",
             Self::Spacer => "spacer",
         }

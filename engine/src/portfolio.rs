@@ -6,8 +6,9 @@ use btor2::{Model, Sort, Terms};
 
 use crate::Engine;
 use crate::bmc::bmc;
-use crate::budget::Work;
+use crate::budget::{Stop, Work};
 use crate::cegar::{Level, Scope, cegar, is_wide_operator};
+use crate::circuit::Netlist;
 use crate::evidence::{Finding, WayBack};
 use crate::external::external;
 use crate::ic3::{bit_level_ic3, word_level_ic3};
@@ -15,6 +16,7 @@ use crate::kind::kind;
 use crate::passes::{MAX_ARRAY_GATES, flatten, merge_states, to_netlist};
 use crate::race::{Context, Entry, Race};
 use crate::spacer::spacer;
+use crate::symbolic::{Direction, reachability};
 use crate::system::System;
 use crate::verdict::{Answer, Judge};
 
@@ -22,12 +24,18 @@ use crate::verdict::{Answer, Judge};
 const TINY_ARRAY_GATES: u64 = 4_000;
 /// A state this wide is taken for data, which word predicates may describe better than bits.
 const MIN_DATA_WIDTH: u32 = 16;
+/// Diagrams seldom hold the states of more latches than this.
+const MAX_DIAGRAM_LATCHES: usize = 400;
+/// The edges of diagrams, of 64 bytes each: when they were asked for, and beside other engines.
+const FULL_ROOM: usize = 16_000_000;
+const TRIAL_ROOM: usize = 1_000_000;
 
 pub const PREPROCESSING: Entry = Entry { name: "preprocessing", share: 8, is_greedy: false };
 const IC3: Entry = Entry { name: "ic3", share: 8, is_greedy: false };
-const WORD_IC3: Entry = Entry { name: "word-ic3", share: 1, is_greedy: false };
+const WORD_IC3: Entry = Entry { share: 1, ..IC3 };
 const CEGAR: Entry = Entry { name: "cegar", share: 2, is_greedy: false };
-const WORD_CEGAR: Entry = Entry { name: "word-cegar", share: 1, is_greedy: false };
+const WORD_CEGAR: Entry = Entry { share: 1, ..CEGAR };
+const BVDD: Entry = Entry { name: "bvdd", share: 1, is_greedy: true };
 const SPACER: Entry = Entry { name: "spacer", share: 4, is_greedy: false };
 const EXTERNAL: Entry = Entry { name: "external", share: 8, is_greedy: false };
 const BMC: Entry = Entry { name: "bmc", share: 4, is_greedy: true };
@@ -61,7 +69,7 @@ pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<
         lineup.enter(KIND, &system, kind);
     }
     let runs_kind_on_bits = runs(Engine::Kind) && !is_kind_on_words;
-    if !(runs(Engine::Ic3) || runs(Engine::Cegar) || runs_kind_on_bits) {
+    if !(runs(Engine::Ic3) || runs(Engine::Cegar) || runs(Engine::Bvdd) || runs_kind_on_bits) {
         return Ok(None);
     }
 
@@ -83,6 +91,9 @@ pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<
         flatten(&mut system, MAX_ARRAY_GATES, &mut lineup.way_back, budget)?;
     }
     if !has_bit_level || system.has_arrays() {
+        if options.engine == Engine::Bvdd {
+            return Err(Stop::Declined("diagrams take no large arrays and no `--solver`".into()));
+        }
         lineup.enter_abstracted(
             Entry { share: IC3.share / 2, ..WORD_IC3 },
             &system,
@@ -103,9 +114,21 @@ pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<
     if runs_kind_on_bits {
         lineup.enter(KIND, &netlist.to_system(terms.clone()), kind);
     }
+    let netlist = Arc::new(netlist);
     if runs(Engine::Ic3) {
-        lineup
-            .enter_with(IC3, terms, move |terms, context| bit_level_ic3(&netlist, terms, context));
+        lineup.enter_on_bits(IC3, &netlist, &terms, bit_level_ic3);
+    }
+    let searches: &[_] = match options.engine {
+        Engine::Bvdd => &[(Direction::Forward, FULL_ROOM), (Direction::Backward, FULL_ROOM)],
+        Engine::Auto if netlist.latches.len() <= MAX_DIAGRAM_LATCHES => {
+            &[(Direction::Forward, TRIAL_ROOM)]
+        }
+        _ => &[],
+    };
+    for &(direction, room) in searches {
+        lineup.enter_on_bits(BVDD, &netlist, &terms, move |netlist, terms, context| {
+            reachability(netlist, terms, direction, room, context)
+        });
     }
     Ok(None)
 }
@@ -144,6 +167,19 @@ impl Lineup<'_> {
 
     fn enter_abstracted(&self, entry: Entry, system: &System, scope: Scope, level: Level) {
         self.enter(entry, system, move |system, context| cegar(system, scope, level, context));
+    }
+
+    fn enter_on_bits(
+        &self,
+        entry: Entry,
+        netlist: &Arc<Netlist>,
+        terms: &Terms,
+        engine: impl FnOnce(&Netlist, Terms, &Context) -> Work<Finding> + Send + 'static,
+    ) {
+        let netlist = Arc::clone(netlist);
+        self.enter_with(entry, terms.clone(), move |terms, context| {
+            engine(&netlist, terms, context)
+        });
     }
 
     /// `terms` is the arena in which the way back was noted.

@@ -70,6 +70,7 @@ impl Unrolling {
                 match self.build(term, step) {
                     Ok(copy) => self.record(term, step, copy)?,
                     Err(missing) => {
+                        self.budget.spend(1)?;
                         pending.push(missing);
                         continue;
                     }

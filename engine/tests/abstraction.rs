@@ -154,3 +154,34 @@ fn a_word_predicate_relates_wide_counters() {
     assert!(matches!(verdict, Verdict::Proved { certificate: Some(_), .. }));
     assert!(matches!(solve(LOCKSTEP, "sub", &options).verdict, Verdict::Reachable { .. }));
 }
+
+/// A state starts at one cell of a table, and is the index of an earlier read of that table.
+const SELF_INDEXED: &str = "
+1 sort bitvec 1
+2 sort bitvec 8
+3 sort array 2 2
+4 input 3 table
+5 state 2 p
+6 state 2 q
+7 read 2 4 5
+8 zero 2
+9 read 2 4 8
+10 init 2 5 9
+11 init 2 6 9
+12 next 2 5 5
+13 next 2 6 6
+14 RELATION 1 5 6
+15 redor 1 7
+16 and 1 14 15
+17 bad 16
+";
+
+#[test]
+fn a_read_in_an_init_does_not_come_to_depend_on_its_state() {
+    for options in on_both_levels(Engine::Cegar, true) {
+        let verdict = solve(SELF_INDEXED, "neq", &options).verdict;
+        assert!(matches!(verdict, Verdict::Proved { certificate: Some(_), .. }), "{options:?}");
+        let verdict = solve(SELF_INDEXED, "eq", &options).verdict;
+        assert!(matches!(verdict, Verdict::Reachable { .. }), "{options:?}");
+    }
+}

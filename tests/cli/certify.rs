@@ -103,3 +103,12 @@ fn a_claim_about_justice_is_unknown() {
     folder.write("witness", "sat\nj0\n@0\n0 1\n.\n");
     assert_mentions(&folder.json("certify live witness", 2)["reason"], "justice");
 }
+
+#[test]
+fn a_certificate_leaves_justice_open() {
+    let folder = Folder::new();
+    folder.write("live", folder.read("arbiter.btor2") + "20 justice 1 6\n");
+    folder.json("solve-btor2 live --property b0 --certificate proof", 0);
+    assert_eq!(folder.json("certify live proof --property b0", 0)["verdict"], "valid");
+    assert_mentions(&folder.json("certify live proof", 2)["reason"], "justice");
+}

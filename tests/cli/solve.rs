@@ -75,7 +75,7 @@ fn what_is_not_supported_is_unknown_with_the_reason() {
     for (arguments, reason) in [
         ("live.btor2", "justice"),
         ("live.btor2 --property j0", "justice"),
-        ("arbiter.btor2 --engine bvdd", "bvdd"),
+        ("arbiter.btor2 --engine bvdd --solver builtin", "diagrams"),
     ] {
         let answer = folder.json(&format!("solve-btor2 {arguments}"), 2);
         assert_eq!(answer["verdict"], "unknown");

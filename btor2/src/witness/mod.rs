@@ -10,10 +10,14 @@
 mod read;
 mod write;
 
+use std::collections::BTreeSet;
+
 pub use self::read::{is_witness, read_witnesses};
 pub use self::write::write_witness;
 use crate::replay::{check_constraints, check_shape};
-use crate::{BitVec, Model, ReplayError, Simulator, State, Term, Trace, Value};
+use crate::{
+    ArrayValue, BitVec, Model, ReplayError, Simulator, Sort, State, Term, Terms, Trace, Value,
+};
 
 /// A witness as it was read, which may or may not show what it claims.
 #[derive(Clone, Debug, Default)]
@@ -82,8 +86,11 @@ impl Witness {
             if step > 0 {
                 simulator.advance();
             }
-            while let Some(assignment) = restated.next_if(|assignment| assignment.step == step) {
-                assignment.check(simulator.value(assignment.variable))?;
+            let lines: Vec<&Assignment> =
+                std::iter::from_fn(|| restated.next_if(|line| line.step == step)).collect();
+            let listed: Listed = lines.iter().flat_map(|line| line.places()).collect();
+            for line in lines {
+                line.check(&model.terms, simulator.value(line.variable), &listed)?;
             }
             if reached.contains(&None) {
                 check_constraints(model, &mut simulator, step)?;
@@ -99,18 +106,55 @@ impl Witness {
     }
 }
 
+/// The indices that the lines of one step list, each after its variable and the indices before it.
+type Listed<'a> = BTreeSet<(Term, &'a [Option<BitVec>], &'a BitVec)>;
+
 impl Assignment {
-    fn check(&self, state: &Value) -> Result<(), WitnessError> {
-        let actual = self.indices.iter().fold(state, |array, index| match index {
-            Some(index) => array.array().read(index),
-            None => &array.array().default,
-        });
-        if *actual.bits() == self.bits {
-            return Ok(());
+    fn places(&self) -> impl Iterator<Item = (Term, &[Option<BitVec>], &BitVec)> {
+        let indices = self.indices.iter().enumerate();
+        indices.filter_map(|(level, index)| {
+            Some((self.variable, &self.indices[..level], index.as_ref()?))
+        })
+    }
+
+    fn check(&self, terms: &Terms, state: &Value, listed: &Listed) -> Result<(), WitnessError> {
+        let (mut cells, mut sort) = (vec![state], terms.sort(self.variable));
+        for (level, index) in self.indices.iter().enumerate() {
+            let Sort::Array(array) = sort else { break };
+            sort = terms[array].element;
+            let arrays = cells.into_iter().map(Value::array);
+            cells = match (index, terms[array].index) {
+                (Some(index), _) => arrays.map(|array| array.read(index)).collect(),
+                (None, Sort::Bits(width)) => {
+                    let is_listed = |index: &BitVec| {
+                        listed.contains(&(self.variable, &self.indices[..level], index))
+                    };
+                    arrays.flat_map(|array| unlisted_cells(array, width, is_listed)).collect()
+                }
+                (None, Sort::Array(_)) => Vec::new(),
+            };
         }
         let Self { line, step, .. } = *self;
-        Err(WitnessError::Contradiction { line, step, actual: actual.bits().clone() })
+        match cells.into_iter().find(|cell| *cell.bits() != self.bits) {
+            Some(cell) => {
+                Err(WitnessError::Contradiction { line, step, actual: cell.bits().clone() })
+            }
+            None => Ok(()),
+        }
     }
+}
+
+/// The values of the cells that a `[*]` stands for.
+fn unlisted_cells(
+    array: &ArrayValue,
+    width: u32,
+    is_listed: impl Fn(&BitVec) -> bool,
+) -> Vec<&Value> {
+    let mut indices =
+        (0..=u64::MAX >> u64::BITS.saturating_sub(width)).map(|n| BitVec::new(width, n));
+    let has_default = indices.any(|index| !is_listed(&index) && !array.cells.contains_key(&index));
+    let written = array.cells.iter().filter(|(index, _)| !is_listed(index)).map(|(_, cell)| cell);
+    written.chain(has_default.then_some(&array.default)).collect()
 }
 
 /// Whether the witness, and not the model, chooses `state` at `step`.

@@ -98,3 +98,13 @@ fn a_flaw_is_named() {
         assert!(error.contains(message), "{old} -> {new}: {error}");
     }
 }
+
+#[test]
+fn a_star_on_a_determined_array_stands_for_the_unlisted_cells() {
+    let restating = |lines| {
+        check(&format!("sat\nb0\n#0\n1 [*] 00\n1 [0] 11\n1 [1] 11\n@0\n0 1\n#1\n{lines}@1\n."))
+    };
+    assert_eq!(restating("1 [*] 11\n"), Ok(vec![1]));
+    assert_eq!(restating("1 [*] 01\n1 [0] 11\n1 [1] 11\n"), Ok(vec![1]));
+    assert!(restating("1 [*] 00\n").unwrap_err().contains("contradicts"));
+}

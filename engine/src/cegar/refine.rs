@@ -72,7 +72,7 @@ impl Refiner {
                 return self.unrolling.trace(last).map(Refinement::Real);
             };
             if culprits.is_empty() {
-                return Err(Stop::Failed("no cut part rules out a spurious trace".into()));
+                return Err(Stop::Declined("no cut part rules out a spurious trace".into()));
             }
             let read = culprits.iter().find_map(|culprit| match culprit.cost {
                 Cost::Read { delay } => Some((culprit.part, delay)),

@@ -152,6 +152,20 @@ impl Circuit {
         reached
     }
 
+    /// The literals, none of them an AND gate, whose conjunction is that of `roots`.
+    pub fn factors(&self, roots: impl IntoIterator<Item = Lit>) -> Vec<Lit> {
+        let (mut pending, mut found): (Vec<Lit>, _) = (roots.into_iter().collect(), Vec::new());
+        let mut seen = rustc_hash::FxHashSet::default();
+        while let Some(lit) = pending.pop() {
+            match self.conjuncts(lit) {
+                _ if !seen.insert(lit) => {}
+                Some(fanin) => pending.extend(fanin),
+                None => found.push(lit),
+            }
+        }
+        found
+    }
+
     /// Fills in the lanes of every gate from those of the leaves.
     pub fn simulate(&self, lanes: &mut [Lanes]) {
         for (var, gate) in self.gates() {

@@ -49,8 +49,10 @@ fn only_read(system: &System) -> Vec<Term> {
             node.operands().iter().for_each(|&operand| charge(operand, usize::MAX));
         }
     }
-    for root in system.states.iter().flat_map(|state| [state.init, state.next]).flatten() {
-        charge(root, usize::MAX);
+    // Tied to other reads, one in an `init` could depend on its own state.
+    let initial = terms.cone(system.states.iter().filter_map(|state| state.init));
+    for term in system.states.iter().filter_map(|state| state.next).chain(initial) {
+        charge(term, usize::MAX);
     }
     costs.into_iter().filter(|&(_, cost)| cost <= MAX_READS).map(|(array, _)| array).collect()
 }

@@ -30,7 +30,8 @@ pub fn failed_check(
     if can_violate(&mut base, conjuncts, 0)? {
         return Ok(Some("base"));
     }
-    let mut step = Unrolling::new(system.clone(), Start::Anywhere, Workload::ManyEasy, context)?;
+    let workload = if conjuncts.len() > 1 { Workload::ManyEasy } else { Workload::FewHard };
+    let mut step = Unrolling::new(system.clone(), Start::Anywhere, workload, context)?;
     step.constrain(0)?;
     for fact in step.all_at(conjuncts, 0)? {
         step.assert(fact)?;

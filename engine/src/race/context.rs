@@ -59,7 +59,7 @@ impl Context {
         }
     }
 
-    /// Takes a core for good, to check an answer.
+    /// Takes most of a core, to check an answer.
     pub fn hurry(&self) {
         self.arena.scheduler.hurry(self.seat);
     }

@@ -122,7 +122,7 @@ impl<T: Send + 'static> Race<T> {
     ) -> Result<Finish<T>, InternalError> {
         let Arena { options, monitor, scheduler, groups, cleared, .. } = &*self.arena;
         let mut gauge = Gauge::new(options.memory_limit);
-        let mut warnings = Vec::new();
+        let (mut warnings, mut refusal) = (Vec::new(), None);
         let answer = loop {
             let is_deserted = scheduler.is_empty();
             match inbox.recv_timeout(if is_deserted { Duration::ZERO } else { WATCH_INTERVAL }) {
@@ -131,9 +131,12 @@ impl<T: Send + 'static> Race<T> {
                 Ok((name, Err(Stop::Failed(cause)))) => {
                     warnings.push(format!("{name} stopped: {cause}"))
                 }
+                Ok((name, Err(Stop::Declined(cause)))) => {
+                    refusal = Some(format!("{name} stopped: {cause}"))
+                }
                 Ok((_, Ok(None) | Err(Stop::Cancelled))) => {}
                 Err(_) if is_deserted => {
-                    break Err(warnings.pop().unwrap_or("no engine applies".into()));
+                    break Err(warnings.pop().or(refusal).unwrap_or("no engine applies".into()));
                 }
                 Err(_) if monitor.is_cancelled() => break Err("interrupted".into()),
                 Err(_) if options.deadline.is_some_and(|end| Instant::now() >= end) => {

@@ -12,6 +12,10 @@ use crate::budget::{Stop, Work};
 pub const NANOSECONDS_PER_TICK: u64 = 10;
 /// The shortest and the longest turn, in ticks. Turns grow, since each starts with a cold cache.
 const TURN_TICKS: (u64, u64) = (200_000, 10_000_000);
+/// What an engine with an answer to check gets: a share above all others together, and a few ticks
+/// before anyone else.
+const CHECKING_SHARE: u32 = 64;
+const HEAD_START: f64 = TURN_TICKS.1 as f64;
 
 /// An engine's claim on the cores.
 #[derive(Clone, Copy, Debug)]
@@ -110,10 +114,12 @@ impl Scheduler {
         }
     }
 
-    /// Puts an engine ahead of all others, because it has an answer to check.
+    /// Gives an engine most of the time, because it has an answer to check. The others go on, since
+    /// a check can be harder than another proof.
     pub fn hurry(&self, seat: Seat) {
         let runner = &mut self.table().runners[seat.0];
-        runner.standing = f64::NEG_INFINITY;
+        runner.standing -= HEAD_START / f64::from(runner.entry.share);
+        runner.entry.share = CHECKING_SHARE;
         runner.entry.is_greedy = false;
     }
 

@@ -18,13 +18,14 @@ use rotor_engine::{
 };
 
 const BOUND: usize = 6;
-const ENGINES: [(Engine, Option<Backend>); 7] = [
+const ENGINES: [(Engine, Option<Backend>); 8] = [
     (Engine::Bmc, None),
     (Engine::Kind, None),
     (Engine::Ic3, None),
     (Engine::Ic3, Some(Backend::Builtin)),
     (Engine::Cegar, None),
     (Engine::Cegar, Some(Backend::Builtin)),
+    (Engine::Bvdd, None),
     (Engine::Auto, None),
 ];
 
@@ -123,8 +124,10 @@ fn large_array_models_agree_across_engines() {
     for seed in seeds() {
         let model = Arc::new(random_model(Family::LargeArrays, seed));
         // IC3 may enumerate indices for ever to tell whether two large arrays are equal.
-        let engines = ENGINES.into_iter().filter(|(engine, _)| {
-            !(matches!(engine, Engine::Ic3 | Engine::Cegar) && compares_arrays(&model))
+        let engines = ENGINES.into_iter().filter(|(engine, _)| match engine {
+            Engine::Ic3 | Engine::Cegar => !compares_arrays(&model),
+            Engine::Bvdd => false,
+            _ => true,
         });
         let answers: Vec<Option<usize>> = engines
             .map(|(engine, backend)| {

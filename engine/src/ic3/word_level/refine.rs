@@ -80,7 +80,7 @@ impl WordRelation<'_> {
             }
         }
         if atoms.limit() == before {
-            return Err(Stop::Failed("no predicate rules out a spurious path".into()));
+            return Err(Stop::Declined("no predicate rules out a spurious path".into()));
         }
         Ok(())
     }

@@ -1,0 +1,56 @@
+//! Where each latch and input lies among the bytes of the diagrams.
+//!
+//! A latch shares its byte with its next value, so a latch that keeps its value costs two edges.
+
+use bvdd::Bit;
+
+use crate::circuit::{Gate, Netlist, Var};
+
+pub struct Layout {
+    /// By variable of the circuit, for its leaves.
+    bits: Vec<Option<Bit>>,
+    /// By latch: its current and its next value.
+    pub pairs: Vec<(Bit, Bit)>,
+}
+
+impl Layout {
+    /// `order` has every leaf.
+    pub fn new(netlist: &Netlist, order: &[Var]) -> Self {
+        let size = netlist.circuit.size();
+        let mut is_latch = vec![false; size];
+        netlist.latches.iter().for_each(|latch| is_latch[latch.var.index()] = true);
+        // An input that a latch just copies is that latch's next value.
+        let mut copier: Vec<Option<Var>> = vec![None; size];
+        for latch in netlist.latches.iter().filter(|latch| !latch.next.is_negated()) {
+            let source = latch.next.var();
+            if source.index() > 0
+                && netlist.circuit[source] == Gate::Leaf
+                && !is_latch[source.index()]
+            {
+                copier[source.index()].get_or_insert(latch.var);
+            }
+        }
+
+        let bit = |index: usize| bvdd::Var::new(index / 8).bit((index % 8) as u8);
+        let (mut places, mut used) = (vec![None; size], 0);
+        for leaf in order {
+            if copier[leaf.index()].is_none() {
+                let width = 1 + usize::from(is_latch[leaf.index()]);
+                used += usize::from(used % 8 + width > 8);
+                places[leaf.index()] = Some(used);
+                used += width;
+            }
+        }
+        let place = |leaf: Var| places[leaf.index()].expect("every leaf is in the order");
+        let bits = (0..size).map(|index| places[index].or_else(|| Some(place(copier[index]?) + 1)));
+        let pairs = netlist.latches.iter().map(|latch| place(latch.var));
+        Self {
+            bits: bits.map(|index| index.map(bit)).collect(),
+            pairs: pairs.map(|index| (bit(index), bit(index + 1))).collect(),
+        }
+    }
+
+    pub fn bit(&self, leaf: Var) -> Bit {
+        self.bits[leaf.index()].expect("every leaf has a bit")
+    }
+}
