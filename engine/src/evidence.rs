@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use btor2::{ArrayValue, BitVec, Sort, Term, TermMap, Terms, Trace, Value};
+use btor2::{ArrayValue, BitVec, Op, Sort, Term, TermMap, Terms, Trace, Value, Walk};
 
 use crate::system::State;
 
@@ -44,6 +44,8 @@ enum Origin {
 #[derive(Clone, Debug, Default)]
 pub struct WayBack {
     origins: Vec<Origin>,
+    /// The arrays that stand for operators, and are read at both operands.
+    tables: BTreeMap<Term, Op>,
     facts: Vec<Term>,
     helpers: Vec<State>,
 }
@@ -63,6 +65,11 @@ impl WayBack {
     /// Notes the term that a new variable of an abstraction stands for.
     pub fn define(&mut self, variable: Term, meaning: Term) {
         self.origins.push(Origin::Definition { variable, meaning });
+    }
+
+    /// Notes the operator whose results a new array holds.
+    pub fn define_table(&mut self, table: Term, op: Op) {
+        self.tables.insert(table, op);
     }
 
     /// Notes an invariant on which a pass relied. It must be inductive with the earlier ones.
@@ -140,9 +147,29 @@ impl WayBack {
         }
         let definitions =
             helpers.iter_mut().flat_map(|helper| [&mut helper.init, &mut helper.next]).flatten();
+        let mut without_tables = TermMap::default();
         for root in definitions.chain(conjuncts) {
-            *root = terms.substitute(*root, &mut images);
+            let joined = terms.substitute(*root, &mut images);
+            *root = self.restore_operators(terms, joined, &mut without_tables);
         }
+    }
+
+    fn restore_operators(&self, terms: &mut Terms, root: Term, images: &mut TermMap<Term>) -> Term {
+        let mut walk = Walk::to(root);
+        while let Some(term) = walk.next(terms, |term| images.contains(term)) {
+            let [array, index, _] = terms[term].args;
+            let image = match self.tables.get(&array) {
+                None => terms.rebuild(term, |operand| images[operand]),
+                Some(&op) => {
+                    let width = terms.width(term);
+                    let operands =
+                        [width, 0].map(|low| terms.slice(images[index], low + width - 1, low));
+                    terms.build(op, &operands)
+                }
+            };
+            images.insert(term, image);
+        }
+        images[root]
     }
 }
 

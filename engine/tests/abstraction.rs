@@ -185,3 +185,46 @@ fn a_read_in_an_init_does_not_come_to_depend_on_its_state() {
         assert!(matches!(verdict, Verdict::Reachable { .. }), "{options:?}");
     }
 }
+
+/// One register takes a product at every step, and the other only after its operand has changed.
+const GATED_PRODUCT: &str = "
+1 sort bitvec 1
+2 sort bitvec WIDTH
+3 input 2 data
+4 input 1 load
+5 zero 2
+6 one 1
+7 state 2 operand
+8 ite 2 4 3 7
+9 next 2 7 8
+10 state 1 is_new
+11 init 1 10 6
+12 RELATION 1 4 6
+13 next 1 10 12
+14 state 2 factor
+15 next 2 14 14
+16 mul 2 7 14
+17 state 2 eager
+18 init 2 17 5
+19 next 2 17 16
+20 state 2 lazy
+21 init 2 20 5
+22 ite 2 10 16 20
+23 next 2 20 22
+24 neq 1 17 20
+25 bad 24
+";
+
+#[test]
+fn a_cut_operator_gives_the_same_result_a_step_later() {
+    // A certificate is checked on the real multiplier, so it gets a narrow one.
+    for (width, certificate) in [("64", false), ("8", true)] {
+        let (model, [_, options]) =
+            (GATED_PRODUCT.replace("WIDTH", width), on_both_levels(Engine::Cegar, certificate));
+        let verdict = solve(&model, "and", &options).verdict;
+        assert!(
+            matches!(verdict, Verdict::Proved { certificate: proof, .. } if proof.is_some() == certificate)
+        );
+        assert!(matches!(solve(&model, "xor", &options).verdict, Verdict::Reachable { .. }));
+    }
+}

@@ -1,12 +1,13 @@
 //! Builds the system in which the cut parts are free.
 //!
-//! A cut state is an input; a cut array keeps its tracked cells. A cut operator reads a table that
-//! is an input, so within one step equal operands still give equal results.
+//! A cut state is an input; a cut array keeps its tracked cells. A cut operator reads a table, so
+//! equal operands still give equal results: at all steps for IC3 on words, whose lemmas can quote
+//! the table, and within one step for IC3 on bits.
 
 use btor2::{Op, Sort, Term, Terms};
 use rustc_hash::FxHashMap;
 
-use super::precision::Precision;
+use super::precision::{Level, Precision};
 use crate::budget::{Budget, Work};
 use crate::evidence::WayBack;
 use crate::system::{State, System};
@@ -35,7 +36,8 @@ pub fn plain(precision: &Precision, way_back: &mut WayBack, budget: &Budget) -> 
     }
     system.states.retain(|state| !precision.cut.contains(&state.var));
 
-    let mut tables = Tables::default();
+    let tables = Tables::new(&mut system, precision);
+    tables.0.iter().for_each(|(&(op, _), &table)| way_back.define_table(table, op));
     system.rewrite(budget, |terms, original, exact| match terms[original].op {
         _ if !precision.cut.contains(&original) => exact,
         Op::Var(_) => tracked_indices(precision, original)
@@ -50,7 +52,7 @@ pub fn plain(precision: &Precision, way_back: &mut WayBack, budget: &Budget) -> 
 /// The switches of reads are inputs, to tell the steps apart. The others keep their values.
 pub fn switchable(precision: &Precision, budget: &Budget) -> Work<(System, Vec<Switch>)> {
     let mut system = precision.system.clone();
-    let (mut tables, mut switches) = (Tables::default(), Vec::new());
+    let (tables, mut switches) = (Tables::new(&mut system, precision), Vec::new());
     let mut loose_arrays = FxHashMap::default();
     system.rewrite(budget, |terms, part, image| {
         let node = terms[part];
@@ -90,21 +92,32 @@ fn tracked_indices(precision: &Precision, state: Term) -> impl Iterator<Item = T
     precision.indices.iter().copied().filter(fits)
 }
 
-/// An array input for each operator and width.
-#[derive(Default)]
+/// An array for each operator and width that is cut, indexed by both operands.
 struct Tables(FxHashMap<(Op, Sort), Term>);
 
 impl Tables {
-    fn look_up(&mut self, terms: &mut Terms, operation: Term) -> Term {
-        if !super::is_wide_operator(terms, operation) {
-            return operation;
+    fn new(system: &mut System, precision: &Precision) -> Self {
+        let (terms, mut tables) = (&mut system.terms, FxHashMap::default());
+        for &part in precision.cut.iter().filter(|&&part| !precision.system.terms.is_variable(part))
+        {
+            let node = terms[part];
+            tables.entry((node.op, node.sort)).or_insert_with(|| {
+                let sort = terms.array_sort(Sort::Bits(2 * terms.width(part)), node.sort);
+                let var = terms.variable(sort);
+                if precision.level == Level::Words {
+                    system.states.push(State { var, init: None, next: Some(var) });
+                }
+                var
+            });
         }
+        Self(tables)
+    }
+
+    /// Rewriting may have left no cut operator, and then nothing is looked up.
+    fn look_up(&self, terms: &mut Terms, operation: Term) -> Term {
         let node = terms[operation];
+        let Some(&table) = self.0.get(&(node.op, node.sort)) else { return operation };
         let operands = terms.concat(node.args[0], node.args[1]);
-        let table = *self.0.entry((node.op, node.sort)).or_insert_with(|| {
-            let sort = terms.array_sort(terms.sort(operands), node.sort);
-            terms.variable(sort)
-        });
         terms.read(table, operands)
     }
 }

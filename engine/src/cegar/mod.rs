@@ -8,7 +8,7 @@ mod precision;
 mod refine;
 
 use precision::Precision;
-pub use precision::{Scope, is_wide_operator};
+pub use precision::{Level, Scope, is_wide_operator};
 use refine::{Refinement, Refiner};
 
 use crate::budget::Work;
@@ -18,20 +18,12 @@ use crate::passes::{MAX_ARRAY_GATES, ackermann, flatten, push_reads, to_netlist}
 use crate::race::Context;
 use crate::system::System;
 
-/// Which IC3 decides the abstractions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Level {
-    /// The fast one, as long as no large array is left.
-    Bits,
-    Words,
-}
-
 pub fn cegar(mut system: System, scope: Scope, level: Level, context: &Context) -> Work<Finding> {
     push_reads(&mut system, &context.budget)?;
-    let mut precision = Precision::new(system, scope, context.options().certificate);
+    let mut precision = Precision::new(system, scope, level, context.options().certificate);
     let mut standing_refiner = None;
     loop {
-        let trace = match decide(&precision, level, context)? {
+        let trace = match decide(&precision, context)? {
             Finding::Trace(trace) => trace,
             Finding::Safe(_) if precision.has_prophecies() => {
                 return Ok(Finding::Safe(Err(Uncertified("it needed prophecy indices"))));
@@ -50,8 +42,8 @@ pub fn cegar(mut system: System, scope: Scope, level: Level, context: &Context) 
     }
 }
 
-fn decide(precision: &Precision, level: Level, context: &Context) -> Work<Finding> {
-    let (options, budget) = (context.options(), &context.budget);
+fn decide(precision: &Precision, context: &Context) -> Work<Finding> {
+    let (level, options, budget) = (precision.level, context.options(), &context.budget);
     let mut way_back = WayBack::default();
     let mut system = abstraction::plain(precision, &mut way_back, budget)?;
     push_reads(&mut system, budget)?;

@@ -25,7 +25,16 @@ pub enum Scope {
     Everything,
 }
 
+/// Which IC3 decides the abstractions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// The fast one, as long as no large array is left.
+    Bits,
+    Words,
+}
+
 pub struct Precision {
+    pub level: Level,
     /// The real system, with the states that prophecies need.
     pub system: System,
     /// The states and operators that are free in the abstraction.
@@ -38,21 +47,18 @@ pub struct Precision {
 }
 
 impl Precision {
-    pub fn new(system: System, scope: Scope, wants_certificate: bool) -> Self {
+    pub fn new(system: System, scope: Scope, level: Level, wants_certificate: bool) -> Self {
         let terms = &system.terms;
         let states = system.states.iter().map(|state| state.var);
         let cut = match scope {
             Scope::Arrays => states.filter(|&state| terms.sort(state).is_array()).collect(),
             Scope::Everything => {
-                // An invariant may quote an `init`, and has no way to name a free function.
-                let initial = terms.cone(system.states.iter().filter_map(|state| state.init));
-                let operators = system.cone().into_iter().filter(|term| {
-                    is_wide_operator(terms, *term) && initial.binary_search(term).is_err()
-                });
+                let operators =
+                    system.cone().into_iter().filter(|&term| is_wide_operator(terms, term));
                 states.chain(operators).collect()
             }
         };
-        Self { system, cut, indices: Vec::new(), prophecies: Vec::new(), wants_certificate }
+        Self { level, system, cut, indices: Vec::new(), prophecies: Vec::new(), wants_certificate }
     }
 
     pub fn has_prophecies(&self) -> bool {
