@@ -47,9 +47,17 @@ impl<S> Drop for Obligation<S> {
     }
 }
 
-/// Lowest frame first; within a frame, the farthest from the bad state and then the widest.
+/// Lowest frame first; within a frame the farthest from the bad state, the widest, the newest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Urgency {
+    frame: usize,
+    depth: Reverse<usize>,
+    literals: usize,
+    arrival: Reverse<u64>,
+}
+
 pub struct Queue<S> {
-    entries: BTreeMap<(usize, Reverse<usize>, usize, Reverse<u64>), Rc<Obligation<S>>>,
+    entries: BTreeMap<Urgency, Rc<Obligation<S>>>,
     pushed: u64,
 }
 
@@ -60,10 +68,13 @@ impl<S> Queue<S> {
 
     pub fn push(&mut self, frame: usize, obligation: Rc<Obligation<S>>) {
         self.pushed += 1;
-        self.entries.insert(
-            (frame, Reverse(obligation.depth), obligation.cube.len(), Reverse(self.pushed)),
-            obligation,
-        );
+        let urgency = Urgency {
+            frame,
+            depth: Reverse(obligation.depth),
+            literals: obligation.cube.len(),
+            arrival: Reverse(self.pushed),
+        };
+        self.entries.insert(urgency, obligation);
     }
 
     /// Has an obligation that was blocked in the frames `from` to `until` tried again after them.
@@ -74,8 +85,8 @@ impl<S> Queue<S> {
 
     /// The most urgent obligation up to frame `top`, with its frame.
     pub fn pop(&mut self, top: usize) -> Option<(usize, Rc<Obligation<S>>)> {
-        let entry = self.entries.first_entry().filter(|entry| entry.key().0 <= top)?;
-        Some((entry.key().0, entry.remove()))
+        let entry = self.entries.first_entry().filter(|entry| entry.key().frame <= top)?;
+        Some((entry.key().frame, entry.remove()))
     }
 
     pub fn clear(&mut self) {

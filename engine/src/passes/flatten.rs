@@ -128,10 +128,9 @@ impl Flattener<'_> {
     }
 
     fn states_of(&self, state: &State) -> Vec<State> {
-        let parts = |term| {
-            self.cells
-                .get(term)
-                .map_or_else(|| std::slice::from_ref(&self.images[term]), |cells| cells)
+        let parts = |term| match self.cells.get(term) {
+            Some(cells) => &cells[..],
+            None => std::slice::from_ref(&self.images[term]),
         };
         let part = |term: Option<Term>, position: usize| term.map(|term| parts(term)[position]);
         let vars = parts(state.var).iter().enumerate();
