@@ -4,6 +4,11 @@ use std::fmt;
 use std::io::{self, Write};
 use std::sync::Arc;
 
+use crate::{Model, Options, SourceTrace};
+
+const UNPRINTABLE: &str =
+    "the proof has no certificate: it needs a large constant array, which BTOR2 cannot express";
+
 /// The answer in one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -28,7 +33,7 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// What [`Model::solve`](crate::Model::solve) found.
+/// What [`Model::solve`] or [`Program::ask`](crate::Program::ask) found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Answer {
@@ -54,6 +59,13 @@ pub struct Answer {
     ///
     /// It is text for people, with one condition a line, and its form may change.
     pub invariant: Option<String>,
+    /// For a question on a program, the counterexample in source terms.
+    pub source_trace: Option<SourceTrace>,
+    /// For a question on a program, what it takes for granted, in words.
+    pub assumptions: Vec<String>,
+    /// For a question on a program, the model that the answer and its evidence are about. Its
+    /// properties are `goal` and `unmodelled`.
+    pub obligation: Option<Model>,
     /// What else the user should know.
     pub warnings: Vec<String>,
 }
@@ -76,7 +88,27 @@ impl Answer {
             counterexample: None,
             certificate: None,
             invariant: None,
+            source_trace: None,
+            assumptions: Vec::new(),
+            obligation: None,
             warnings: Vec::new(),
+        }
+    }
+
+    pub(crate) fn with_certificate(mut self, circuit: Option<Box<btor2::Model>>) -> Self {
+        match circuit {
+            Some(circuit) if !btor2::prints_exactly(&circuit) => {
+                self.warnings.push(UNPRINTABLE.into())
+            }
+            _ => self.certificate = circuit.map(|circuit| Certificate(circuit.into())),
+        }
+        self
+    }
+
+    pub(crate) fn note_unchecked_proof(&mut self, options: &Options) {
+        if let (Verdict::Proved | Verdict::Unreachable, "external") = (self.verdict, self.backend) {
+            self.warnings
+                .push(format!("the proof is by {}, and is not checked", options.external[0]));
         }
     }
 }

@@ -42,7 +42,25 @@ pub enum Error {
         /// What is wrong, and what could be named instead.
         cause: String,
     },
+    /// A file is no RISC-V program, or a question does not fit it.
+    #[error("{file}: {cause}")]
+    #[non_exhaustive]
+    Program {
+        /// The name of the file.
+        file: String,
+        /// What is wrong.
+        cause: String,
+    },
     /// An engine gave evidence that failed its check. That is a bug in rotor.
     #[error("internal error: {0}")]
     Internal(String),
+}
+
+impl From<riscv::Error> for Error {
+    fn from(error: riscv::Error) -> Self {
+        match error {
+            riscv::Error::Input { file, cause } => Self::Program { file, cause },
+            riscv::Error::Internal(cause) => Self::Internal(cause),
+        }
+    }
 }

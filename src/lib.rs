@@ -1,7 +1,8 @@
 //! A BTOR2 model checker whose every answer comes with checked evidence.
 //!
 //! Read a [`Model`], then [`solve`](Model::solve) it, or [`certify`](Model::certify) the
-//! [`Evidence`] that any checker gave for it.
+//! [`Evidence`] that any checker gave for it. Or read a RISC-V [`Program`], and
+//! [`ask`](Program::ask) a [`Question`] about one of its functions.
 //!
 //! ```
 //! use rotor::{Model, Monitor, Options, Verdict};
@@ -25,10 +26,13 @@ mod error;
 mod model;
 mod monitor;
 mod options;
+mod program;
 mod property;
+mod question;
 mod solve;
 mod source;
 mod support;
+mod trace;
 mod waveform;
 
 pub use answer::{Answer, Certificate, Counterexample, Verdict};
@@ -37,3 +41,9 @@ pub use error::Error;
 pub use model::Model;
 pub use monitor::Monitor;
 pub use options::{Engine, Options, Solver};
+pub use program::Program;
+pub use question::Question;
+pub use riscv::{
+    Comparison, Condition, Function, Input, Layer, ListedInstruction, SourceLine, Summary,
+};
+pub use trace::{SourceTrace, TraceFormat};

@@ -30,6 +30,11 @@ impl Model {
         btor2::print(&self.btor2, btor2::PrintStyle::Canonical, out)
     }
 
+    /// Writes the model with its symbols.
+    pub fn write(&self, out: impl Write) -> io::Result<()> {
+        btor2::print(&self.btor2, btor2::PrintStyle::WithSymbols, out)
+    }
+
     fn from_source(source: Source) -> Result<Self, Error> {
         Ok(Self { btor2: Arc::new(source.parse()?), file: source.file })
     }

@@ -3,12 +3,7 @@
 use std::sync::Arc;
 
 use crate::property::Property;
-use crate::{
-    Answer, Certificate, Counterexample, Error, Model, Monitor, Options, Verdict, support,
-};
-
-const UNPRINTABLE: &str =
-    "the proof has no certificate: it needs a large constant array, which BTOR2 cannot express";
+use crate::{Answer, Counterexample, Error, Model, Monitor, Options, Verdict, support};
 
 impl Model {
     /// Decides whether a bad state can be reached. Evidence is checked before it is returned.
@@ -27,13 +22,7 @@ impl Model {
             answer =
                 Answer { warnings: answer.warnings, ..Answer::unknown(answer.backend, reason) };
         }
-        if let (Verdict::Proved | Verdict::Unreachable, "external") =
-            (answer.verdict, answer.backend)
-        {
-            answer
-                .warnings
-                .push(format!("the proof is by {}, and is not checked", options.external[0]));
-        }
+        answer.note_unchecked_proof(options);
         if self.btor2.bads.is_empty() && self.btor2.justice.is_empty() {
             answer.warnings.push("the model has no property, so nothing can fail".into());
         }
@@ -56,16 +45,8 @@ impl Model {
                 ..plain(Verdict::Reachable)
             },
             engine::Verdict::Proved { vacuous, certificate, invariant } => {
-                let mut answer = Answer { vacuous, invariant, ..plain(Verdict::Proved) };
-                match certificate {
-                    Some(circuit) if !btor2::prints_exactly(&circuit) => {
-                        answer.warnings.push(UNPRINTABLE.into());
-                    }
-                    _ => {
-                        answer.certificate = certificate.map(|circuit| Certificate(circuit.into()))
-                    }
-                }
-                answer
+                Answer { vacuous, invariant, ..plain(Verdict::Proved) }
+                    .with_certificate(certificate)
             }
             engine::Verdict::Unreachable { vacuous } => {
                 Answer { vacuous, ..plain(Verdict::Unreachable) }

@@ -8,6 +8,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use rotor::{Engine, Options, Solver};
 
+use crate::verbs::ProgramCommand;
+
+pub const EXIT_STATUS: &str =
+    "Exit status: 0 proved or unreachable, 1 reachable, 2 unknown or error";
+
 #[derive(Parser)]
 #[command(name = "rotor", version, about)]
 pub struct Arguments {
@@ -18,7 +23,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Decide whether a BTOR2 model can reach a bad state
-    #[command(after_help = "Exit status: 0 proved or unreachable, 1 reachable, 2 unknown or error")]
+    #[command(after_help = EXIT_STATUS)]
     SolveBtor2(Solve),
     /// Print a model in canonical form: dense ids, decimal constants, no symbols
     Btor2Roundtrip {
@@ -28,12 +33,21 @@ pub enum Command {
     /// Check anyone's witness or certificate against a model
     #[command(after_help = "Exit status: 0 valid, 1 invalid, 2 unknown or error")]
     Certify(Certify),
+    #[command(flatten)]
+    Program(Box<ProgramCommand>),
 }
 
 #[derive(Args)]
 pub struct Solve {
     /// The model: plain, gzip or xz; `-` is standard input
     pub file: PathBuf,
+    #[command(flatten)]
+    pub search: Search,
+}
+
+/// The flags of every question.
+#[derive(Args)]
+pub struct Search {
     /// Look at steps 0 to N only, and find the shortest counterexample; the largest N counts
     #[arg(long, value_name = "N")]
     pub bound: Vec<usize>,
@@ -116,7 +130,7 @@ impl Common {
     }
 }
 
-impl Solve {
+impl Search {
     pub fn options(&self, start: Instant) -> Options {
         let mut options = self.common.options(start);
         options.bound = self.bound.iter().copied().max().filter(|_| !self.unbounded);
@@ -130,7 +144,7 @@ impl Solve {
 }
 
 /// Keeps clap out of the library's interface, where a derive would put it.
-fn one_of<T: Copy + Send + Sync + 'static>(
+pub fn one_of<T: Copy + Send + Sync + 'static>(
     all: &'static [T],
     name: fn(T) -> &'static str,
 ) -> impl TypedValueParser<Value = T> {

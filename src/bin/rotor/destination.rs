@@ -13,6 +13,7 @@ use crate::report;
 #[derive(Clone, PartialEq)]
 pub enum Destination {
     StandardOutput,
+    StandardError,
     /// A device or a pipe, which must be written and not replaced.
     Stream(PathBuf),
     /// A file, by its path without links.
@@ -21,11 +22,11 @@ pub enum Destination {
 
 impl Destination {
     /// Checks now that `path` can be written, so that a long run does not end in a typing error.
-    pub fn new(path: &Path, input: &Path) -> Result<Self> {
-        Self::checked(path, input).with_context(|| cannot_write(path))
+    pub fn new(path: &Path, inputs: &[&PathBuf]) -> Result<Self> {
+        Self::checked(path, inputs).with_context(|| cannot_write(path))
     }
 
-    fn checked(path: &Path, input: &Path) -> Result<Self> {
+    fn checked(path: &Path, inputs: &[&PathBuf]) -> Result<Self> {
         if path == Path::new("-") || path == Path::new("/dev/stdout") {
             return Ok(Self::StandardOutput);
         }
@@ -33,7 +34,9 @@ impl Destination {
         ensure!(!path.is_dir() && !ends_in_separator, "it names a directory");
         let resolved = if path.is_file() {
             let handle = Handle::from_path(path).ok();
-            ensure!(handle.is_none() || handle != input_handle(input), "it is the input file");
+            let is_input =
+                handle.is_some() && inputs.iter().any(|input| handle == input_handle(input));
+            ensure!(!is_input, "it is the input file");
             if handle.is_some() && handle == Handle::stdout().ok() {
                 return Ok(Self::StandardOutput);
             }
@@ -52,6 +55,7 @@ impl Destination {
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         match self {
             Self::StandardOutput => report::to_stdout(|out| out.write_all(bytes)),
+            Self::StandardError => io::stderr().write_all(bytes).or(Ok(())),
             Self::Stream(path) => (File::options().write(true).open(path))
                 .and_then(|mut stream| stream.write_all(bytes))
                 .with_context(|| cannot_write(path)),

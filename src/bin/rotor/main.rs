@@ -1,12 +1,17 @@
 //! The command line of rotor.
 
 mod arguments;
+mod ask;
 mod certify;
+mod conclusion;
 mod destination;
+mod evidence;
+mod listing;
 mod progress;
 mod report;
 mod roundtrip;
 mod solve;
+mod verbs;
 mod watch;
 
 use std::time::Instant;
@@ -19,8 +24,9 @@ fn main() {
     let start = Instant::now();
     let arguments = Arguments::try_parse().unwrap_or_else(|error| refuse(&error));
     let (json, status) = match &arguments.command {
-        Command::SolveBtor2(solve) => (solve.common.json, solve::run(solve, start)),
+        Command::SolveBtor2(solve) => (solve.search.common.json, solve::run(solve, start)),
         Command::Certify(certify) => (certify.common.json, certify::run(certify, start)),
+        Command::Program(command) => (command.json(), command.run(start)),
         Command::Btor2Roundtrip { file } => (false, roundtrip::run(file)),
     };
     status.unwrap_or_else(|error| report::error(&error, json)).exit()

@@ -42,10 +42,15 @@ impl Report {
 
     /// As [`Report::field`], for a value of several lines.
     pub fn paragraph(&mut self, key: &str, value: Option<&str>) {
-        for (position, line) in value.unwrap_or_default().lines().enumerate() {
+        self.lines(key, value.unwrap_or_default().lines());
+        self.json_only(key, value);
+    }
+
+    /// Adds lines to the text alone.
+    pub fn lines(&mut self, key: &str, lines: impl IntoIterator<Item: Display>) {
+        for (position, line) in lines.into_iter().enumerate() {
             self.line(if position == 0 { key } else { "" }, line);
         }
-        self.json_only(key, value);
     }
 
     pub fn elapsed(&mut self, elapsed: std::time::Duration) {
@@ -97,7 +102,7 @@ pub fn diagnose(severity: &str, message: &str) {
 }
 
 /// `text` on one line, with nothing that a terminal would obey.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let show = |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
     text.chars().map(show).collect()
 }

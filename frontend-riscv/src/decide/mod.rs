@@ -1,0 +1,145 @@
+//! From a question to its answer.
+
+mod replay;
+mod settle;
+mod strategy;
+
+use std::sync::Arc;
+
+use btor2::{Model, Trace};
+use engine::{Monitor, Options};
+
+use crate::Error;
+use crate::lift::{Story, lift};
+use crate::question::{Layer, Question};
+use crate::setting::Setting;
+use crate::solver::{Halt, Solver};
+use crate::words::Words;
+use replay::Replay;
+use settle::{Found, Inquiry};
+use strategy::{Conclusion, Strategy};
+
+/// The answer to a [`Question`].
+pub struct Outcome {
+    /// The answer itself.
+    pub verdict: Verdict,
+    /// The model that the answer is about, with the properties `goal` and `unmodelled`.
+    pub model: Option<Arc<Model>>,
+    /// The engine that answered last.
+    pub backend: &'static str,
+    /// What the question takes for granted, in words.
+    pub assumptions: Vec<String>,
+    /// What else the user should know.
+    pub warnings: Vec<String>,
+}
+
+/// An answer whose evidence has been checked.
+pub enum Verdict {
+    /// A call reaches the goal, in the model and on the interpreter.
+    Reachable {
+        /// The run in source terms.
+        story: Box<Story>,
+        /// The run in the model, which ends where `goal` holds.
+        trace: Trace,
+    },
+    /// No call does, within the bound if there is one.
+    Safe {
+        /// Set when that is so because no call meets the assumptions.
+        vacuous: bool,
+        /// What holds at each loop head, if the proof needed that.
+        invariant: Vec<String>,
+        /// The witness circuit, if one was asked for and the proof has one.
+        certificate: Option<Box<Model>>,
+    },
+    /// No answer.
+    Unknown {
+        /// Why not.
+        reason: String,
+        /// The last step up to which no call reaches the goal.
+        cleared: Option<usize>,
+    },
+}
+
+impl Question<'_> {
+    /// Decides the question. In `options`, a step is one instruction.
+    pub fn ask(&self, options: &Options, monitor: &Monitor) -> Result<Outcome, Error> {
+        let (setting, solver) = (Setting::new(self)?, Solver::new(options, monitor));
+        let mut inquiry = Inquiry::new(&setting, options.bound, options.engine.name());
+        let mut strategy = Strategy::new(&mut inquiry, solver, self.layer);
+        let (conclusion, cleared) = (strategy.conclude(), strategy.cleared);
+        let verdict = match (conclusion, inquiry.obstacle.take()) {
+            (Err(Halt::Error(error)), _) => return Err(error),
+            (Ok(Conclusion::Found(found)), _) => {
+                let found = self.polish(&mut inquiry, solver, *found)?;
+                let words = Words::default();
+                let story = lift(
+                    &Replay::new(&words, &setting, &found.witness, found.step).runs,
+                    &found.witness,
+                );
+                inquiry.model = Some(found.model);
+                Verdict::Reachable { story: Box::new(story), trace: found.trace }
+            }
+            (_, Some(reason)) => Verdict::Unknown { reason, cleared: None },
+            (Ok(Conclusion::Clear(proof, invariant)), None) => {
+                Verdict::Safe { vacuous: proof.vacuous, invariant, certificate: proof.certificate }
+            }
+            (Err(Halt::Unknown(reason, _)), None) => Verdict::Unknown { reason, cleared },
+            (Err(Halt::Slice), None) => {
+                return Err(Error::Internal("a slice of time ended the search".into()));
+            }
+        };
+        let mut warnings = [&setting.warnings[..], &inquiry.warnings].concat();
+        warnings.dedup();
+        let assumptions = setting.stated_assumptions(self);
+        Ok(Outcome {
+            verdict,
+            model: inquiry.model,
+            backend: inquiry.backend,
+            assumptions,
+            warnings,
+        })
+    }
+
+    /// Makes a counterexample the shortest if there is a bound, and usable if that is asked for.
+    fn polish(
+        &self,
+        inquiry: &mut Inquiry,
+        solver: Solver,
+        mut best: Found,
+    ) -> Result<Found, Error> {
+        // At layer 0 the engine's steps are instructions, and it has done that already.
+        let mut least =
+            if inquiry.bound.is_some() && self.layer != Layer::Machine { 0 } else { best.step };
+        // Most often the first is the shortest, which one question shows.
+        let mut probe = best.step.saturating_sub(1);
+        while least < best.step {
+            inquiry.bound = Some(probe);
+            match Strategy::new(inquiry, solver, self.layer).conclude() {
+                Ok(Conclusion::Found(found)) => best = *found,
+                Ok(Conclusion::Clear(..)) => least = probe + 1,
+                Err(Halt::Error(error)) => return Err(error),
+                Err(_) => {
+                    inquiry.warnings.push(
+                        "the search ended early, so a shorter counterexample may exist".into(),
+                    );
+                    break;
+                }
+            }
+            probe = least.midpoint(best.step);
+        }
+        if self.prefers_usable_pointers {
+            let setting = Setting::new(self)?.with_usable_pointers();
+            let mut usable =
+                Inquiry::new(&setting, inquiry.bound.map(|_| best.step), inquiry.backend);
+            match Strategy::new(&mut usable, solver, self.layer).conclude() {
+                Ok(Conclusion::Found(found)) => best = *found,
+                Err(Halt::Error(error)) => return Err(error),
+                _ => inquiry.warnings.push(
+                    "the counterexample needs pointers that a debugger may not be able to use"
+                        .into(),
+                ),
+            }
+        }
+        Ok(best)
+    }
+}

@@ -1,0 +1,48 @@
+//! Evaluates an expression on any machine.
+
+use btor2::Op;
+
+use super::Node;
+use crate::machine::{Cpu, Origin, Value};
+
+impl Cpu<'_> {
+    pub fn evaluate(&mut self, node: &Node) -> Value {
+        let words = self.words;
+        match node {
+            Node::Number(word) => Value::plain(*word),
+            Node::Address(address) => Value::new(self.word(*address), Origin::IMAGE),
+            Node::Register(register) => self.machine.register(*register),
+            Node::Captured(position) => self.entry.captured[*position],
+            Node::Load { address, size } => {
+                let address = self.evaluate(address);
+                self.load(address, *size)
+            }
+            Node::Not(operand) => self.evaluate(operand).map(|word| words.not(word)),
+            Node::Binary(op, a, b) => {
+                let (a, b) = (self.evaluate(a), self.evaluate(b));
+                let origin = match op {
+                    Op::Add => words.or(a.origin, b.origin),
+                    Op::Sub => Origin::of_difference(words, a.origin, b.origin),
+                    _ => Origin::STACK.among(words, words.or(a.origin, b.origin)),
+                };
+                Value { word: words.binary(*op, a.word, b.word), origin }
+            }
+            Node::Resize { operand, width, is_signed } => {
+                self.evaluate(operand).map(|word| words.extend(word, *width, *is_signed))
+            }
+            Node::Slice { operand, low, width } => {
+                self.evaluate(operand).map(|word| words.slice(word, *low, *width))
+            }
+            Node::Concat { high, low } => {
+                let (high, low) = (self.evaluate(high), self.evaluate(low));
+                Value::join(words, &[low, high])
+            }
+            Node::Choice([condition, then, otherwise]) => {
+                let holds = self.evaluate(condition).word;
+                let then = self.only_if(holds, |cpu| cpu.evaluate(then));
+                let otherwise = self.only_if(words.not(holds), |cpu| cpu.evaluate(otherwise));
+                Value::ite(words, holds, then, otherwise)
+            }
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! What the names in an expression stand for.
+
+use super::operand::Operand;
+use super::{Compiled, Compiler, Expression, Node};
+use crate::abi::{Parameter, Slot};
+use crate::dwarf::{Entry, Home, Shape, Type};
+use crate::error::suggestion;
+use crate::isa::Register;
+
+impl<'a> Compiler<'a> {
+    /// The first of: the result, a parameter, a global, an enumerator, a register.
+    pub(super) fn name(&mut self, name: &str) -> Compiled<Operand> {
+        let result = (name == "result").then(|| self.result());
+        if let Some(Ok(result)) = result {
+            return Ok(result);
+        } else if let Some(parameter) = self.parameters().iter().find(|known| known.name == name) {
+            return self.parameter(parameter);
+        } else if let Some(global) = self.global(name)? {
+            return Ok(global);
+        }
+        let mut enumerators = self.program.debug.enumerators();
+        let enumerator = enumerators.find(|entry| entry.name().as_deref() == Some(name));
+        let constant = enumerator.and_then(|entry| entry.constant()).or(match name {
+            "NULL" | "nullptr" | "false" => Some(0),
+            "true" => Some(1),
+            _ => None,
+        });
+        if let Some(value) = constant {
+            let size = if i32::try_from(value as i64).is_ok() { 4 } else { 8 };
+            Ok(Operand::number(Type::integer(size, true), value))
+        } else if let Some(register) = Register::named(name.strip_prefix('$').unwrap_or(name)) {
+            Ok(Operand::computed(self.long(true), Node::Register(register).into()))
+        } else {
+            result.unwrap_or_else(|| Err(self.unknown(name)))
+        }
+    }
+
+    fn parameters(&self) -> &'a [Parameter] {
+        self.signature.map_or(&[], |signature| &signature.parameters)
+    }
+
+    fn unknown(&self, name: &str) -> String {
+        if self.signature.is_none() {
+            return format!(
+                "`{name}` is no register, and no DWARF gives this function's parameters"
+            );
+        }
+        let globals = self.program.debug.statics().filter_map(|(_, entry)| entry.name());
+        let known = self.parameters().iter().map(|parameter| parameter.name.clone()).chain(globals);
+        format!(
+            "`{name}` is no parameter, global or register{}",
+            suggestion(name, known.chain(["result".into()]))
+        )
+    }
+
+    fn result(&mut self) -> Compiled<Operand> {
+        let words: [Expression; 2] =
+            [0, 1].map(|position| Node::Register(Register::argument(position)).into());
+        match self.signature {
+            _ if !self.has_result => Err("`result` exists only once the function returns".into()),
+            None => Ok(Operand::in_words(self.long(true), words.into())),
+            Some(signature) if signature.result.shape == Shape::Void => {
+                Err("the function has no result".into())
+            }
+            Some(signature) if signature.returns_in_memory => {
+                Ok(Operand::in_memory(signature.result.clone(), self.capture(words[0].clone())))
+            }
+            Some(signature) => Ok(Operand::in_words(signature.result.clone(), words.into())),
+        }
+    }
+
+    fn parameter(&mut self, parameter: &Parameter) -> Compiled<Operand> {
+        if parameter.slots.is_empty() {
+            return Err(format!(
+                "`{}` is in no integer register or stack slot that is known",
+                parameter.name
+            ));
+        }
+        let words: Vec<_> = parameter.slots.iter().map(|&slot| self.slot(slot)).collect();
+        let mut words: Vec<_> = words.into_iter().map(|word| self.capture(word)).collect();
+        Ok(match parameter.is_by_reference {
+            true => Operand::in_memory(parameter.of.clone(), words.remove(0)),
+            false => Operand::in_words(parameter.of.clone(), words),
+        })
+    }
+
+    fn slot(&self, slot: Slot) -> Expression {
+        match slot {
+            Slot::Register(register) => Node::Register(register).into(),
+            Slot::Stack(index) => {
+                let address =
+                    self.offset(Node::Register(Register::SP).into(), index * self.word_size());
+                Node::Load { address, size: self.word_size() as u32 }.into()
+            }
+        }
+    }
+
+    /// Of several with one name, the function's own counts, and then the one in its file.
+    fn global(&self, name: &str) -> Compiled<Option<Operand>> {
+        let (debug, image) = (&self.program.debug, &self.program.image);
+        let is_present =
+            |home| !matches!(home, Home::Address(address) if !image.mapped.contains(address));
+        let mut found: Vec<(Home, Entry)> = (debug.statics())
+            .filter(|(home, entry)| is_present(*home) && entry.name().as_deref() == Some(name))
+            .collect();
+        if let Some(activation) = debug.activations(self.function).first() {
+            let nearness = |entry: &Entry| {
+                let is_own = activation.variables.iter().any(|own| own.id() == entry.id());
+                (is_own, entry.is_in_unit_of(&activation.function))
+            };
+            let nearest = found.iter().map(|(_, entry)| nearness(entry)).max();
+            found.retain(|(_, entry)| Some(nearness(entry)) == nearest);
+        }
+        found.dedup_by_key(|(home, _)| *home);
+        let (address, entry) = match &found[..] {
+            [] => return Ok(None),
+            [(Home::Address(address), entry)] => (Node::Address(*address).into(), entry),
+            [(Home::Thread(offset), entry)] => {
+                (self.offset(Node::Register(Register::TP).into(), *offset), entry)
+            }
+            _ => return Err(format!("several static variables are called `{name}`")),
+        };
+        Ok(Some(Operand::in_memory(entry.declared_type(), address)))
+    }
+
+    /// The type that a row of words spells, such as `unsigned long` or `uint8_t`.
+    pub(super) fn named_type(&self, words: &[&str]) -> Option<Type> {
+        let words: Vec<&str> =
+            words.iter().copied().filter(|word| !["const", "volatile"].contains(word)).collect();
+        let count = |wanted| words.iter().filter(|&&word| word == wanted).count();
+        let keywords = ["signed", "unsigned", "char", "short", "int", "long"];
+        Some(match words[..] {
+            [] => return None,
+            [name] if self.parameters().iter().any(|parameter| parameter.name == name) => {
+                return None;
+            }
+            ["void"] => Type::void(),
+            ["bool" | "_Bool"] => Type::new("bool", 1, Shape::Boolean),
+            ["size_t" | "uintptr_t"] => self.long(false),
+            ["ssize_t" | "intptr_t" | "ptrdiff_t"] => self.long(true),
+            _ if words.iter().all(|word| keywords.contains(word)) => {
+                // A plain `char` is unsigned on RISC-V.
+                let is_signed = count("unsigned") == 0 && count("char") <= count("signed");
+                let size = match (count("char"), count("short"), count("long")) {
+                    (0, 0, 0) => 4,
+                    (0, 0, 1) => self.word_size(),
+                    (0, 0, _) => 8,
+                    (0, ..) => 2,
+                    _ => 1,
+                };
+                Type::integer(size, is_signed)
+            }
+            [name] => {
+                let sized = [1, 2, 4, 8]
+                    .map(|size| [true, false].map(|is_signed| Type::integer(size, is_signed)));
+                let aliased = || {
+                    self.program
+                        .debug
+                        .typedefs()
+                        .find(|entry| entry.name().as_deref() == Some(name))
+                };
+                sized
+                    .into_iter()
+                    .flatten()
+                    .find(|of| of.name == name)
+                    .or_else(|| Some(aliased()?.declared_type()))?
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,167 @@
+//! Typed operands: where they are, their fields and elements, and how they become values.
+
+use btor2::Op;
+
+use super::{Compiled, Compiler, Expression, Node};
+use crate::dwarf::{Shape, Type};
+use crate::error::suggestion;
+use crate::words::Word;
+
+/// How many base classes and anonymous records are searched for a field.
+const MAX_NAMELESS: usize = 256;
+
+pub struct Operand {
+    pub of: Type,
+    storage: Storage,
+    /// Where in its storage it starts.
+    first_bit: u64,
+    /// The width of a bit-field.
+    bits: Option<u64>,
+}
+
+enum Storage {
+    Computed(Expression),
+    /// In memory at this address.
+    Memory(Expression),
+    /// In these registers or stack slots, the lowest first.
+    Words(Vec<Expression>),
+}
+
+impl Operand {
+    pub fn computed(of: Type, value: Expression) -> Self {
+        Self::stored(of, Storage::Computed(value))
+    }
+
+    pub fn number(of: Type, value: u64) -> Self {
+        let number = Node::Number(Word::new(of.bits(), value));
+        Self::computed(of, number.into())
+    }
+
+    pub fn in_memory(of: Type, address: Expression) -> Self {
+        Self::stored(of, Storage::Memory(address))
+    }
+
+    pub fn in_words(of: Type, words: Vec<Expression>) -> Self {
+        Self::stored(of, Storage::Words(words))
+    }
+
+    fn stored(of: Type, storage: Storage) -> Self {
+        Self { of, storage, first_bit: 0, bits: None }
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn word_size(&self) -> u64 {
+        (self.program.image.xlen / 8).into()
+    }
+
+    pub(super) fn long(&self, is_signed: bool) -> Type {
+        Type::integer(self.word_size(), is_signed)
+    }
+
+    pub(super) fn offset(&self, address: Expression, bytes: u64) -> Expression {
+        let bytes = Node::Number(Word::new(self.program.image.xlen, bytes));
+        Node::Binary(Op::Add, address, bytes.into()).into()
+    }
+
+    pub(super) fn address(&self, operand: &Operand) -> Compiled<Expression> {
+        match (&operand.storage, operand.bits) {
+            (Storage::Memory(address), None) => {
+                Ok(self.offset(address.clone(), operand.first_bit / 8))
+            }
+            _ => Err(format!("this `{}` has no address", operand.of.name)),
+        }
+    }
+
+    /// The value of an operand with its type. An array gives the address of its first element.
+    pub(super) fn scalar(&self, operand: Operand) -> Compiled<(Expression, Type)> {
+        if let Shape::Array(element) = &operand.of.shape {
+            return Ok((self.address(&operand)?, Type::clone(element).pointer(self.word_size())));
+        }
+        let Operand { of, storage, first_bit, bits } = operand;
+        let width = bits.unwrap_or(of.size.saturating_mul(8));
+        if !of.is_scalar() || !(1..=64).contains(&width) {
+            return Err(format!("`{}` is no integer or pointer of at most 64 bits", of.name));
+        }
+        let field = match storage {
+            Storage::Computed(value) => return Ok((value, of)),
+            Storage::Words(words) => {
+                gather(self.program.image.xlen.into(), first_bit, width, |at| {
+                    words.get(at as usize).cloned()
+                })
+            }
+            Storage::Memory(address) => {
+                let unit = if bits.is_some() { 1 } else { of.size.min(self.word_size()) };
+                let load = |at: u64| {
+                    let address = self.offset(address.clone(), first_bit / 8 + at * unit);
+                    Some(Node::Load { address, size: unit as u32 }.into())
+                };
+                gather(8 * unit, first_bit % 8, width, load)
+            }
+        };
+        let operand = field.ok_or_else(|| format!("this `{}` lies outside its object", of.name))?;
+        let value = Node::Resize { operand, width: of.bits(), is_signed: of.is_signed() }.into();
+        // C promotes a narrow bit-field to `int` whatever its declared type.
+        Ok((value, if width < 32 && of.size == 4 { Type::integer(4, true) } else { of }))
+    }
+
+    pub(super) fn member(&self, record: Operand, name: &str) -> Compiled<Operand> {
+        let (mut pending, mut names) = (vec![(record.of.clone(), record.first_bit)], Vec::new());
+        for _ in 0..MAX_NAMELESS {
+            let Some((Type { shape: Shape::Record(id), .. }, start)) = pending.pop() else { break };
+            for member in self.program.debug.members(id) {
+                let first_bit = start.saturating_add(member.first_bit);
+                match member.name {
+                    Some(found) if found == name => {
+                        return Ok(Operand {
+                            of: member.of,
+                            first_bit,
+                            bits: member.bits,
+                            ..record
+                        });
+                    }
+                    Some(other) => names.push(other),
+                    None if member.bits.is_none() => pending.push((member.of, first_bit)),
+                    None => {}
+                }
+            }
+        }
+        Err(format!("`{}` has no field `{name}`{}", record.of.name, suggestion(name, names)))
+    }
+
+    pub(super) fn element(&self, array: Operand, index: Operand) -> Compiled<Operand> {
+        if let (Shape::Array(element), Storage::Words(_), Storage::Computed(index)) =
+            (&array.of.shape, &array.storage, &index.storage)
+            && let Node::Number(index) = **index
+        {
+            let distance = index.number().saturating_mul(element.size).saturating_mul(8);
+            let first_bit = array.first_bit.saturating_add(distance);
+            return Ok(Operand { of: Type::clone(element), first_bit, ..array });
+        }
+        self.unary("*", self.binary("+", array, index)?)
+    }
+}
+
+/// `width` bits from bit `first` on, out of parts that have `unit` bits each.
+fn gather(
+    unit: u64,
+    first: u64,
+    width: u64,
+    part: impl Fn(u64) -> Option<Expression>,
+) -> Option<Expression> {
+    let end = first.checked_add(width)?;
+    let piece = |at: u64| {
+        let (low, high) = (first.max(at * unit), end.min((at * unit).checked_add(unit)?));
+        Some(
+            Node::Slice {
+                operand: part(at)?,
+                low: (low % unit) as u32,
+                width: (high - low) as u32,
+            }
+            .into(),
+        )
+    };
+    let pieces: Vec<Expression> =
+        (first / unit..end.div_ceil(unit)).map(piece).collect::<Option<_>>()?;
+    pieces.into_iter().reduce(|low, high| Node::Concat { high, low }.into())
+}

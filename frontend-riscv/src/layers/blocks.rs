@@ -1,0 +1,190 @@
+//! Layer 2: a step runs from one loop head to the next, with calls inlined and only live state.
+//!
+//! Only loops that do not unroll are cut. Two sides take their steps together.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::template::Template;
+use super::{Draft, Latch, Obligation};
+use crate::invariants::{Location, Vocabulary, Wording};
+use crate::lessons::{Lessons, Site};
+use crate::setting::Setting;
+use crate::symbolic::{Exploration, Explorer, Findings, Limits, Position, State};
+use crate::words::{Lifetime, Words};
+
+/// More locations than this come from loops in a recursion.
+const MAX_LOCATIONS: usize = 250;
+
+/// The values of a side's location. The loop heads follow them.
+const ENTRY: u64 = 0;
+const STOPPED: u64 = 1;
+const FIRST_HEAD: u64 = 2;
+
+/// A loop head in one call stack.
+struct Head {
+    position: Position,
+    template: Template,
+    /// Absent until the runs from the present template have been explored.
+    found: Option<Exploration>,
+}
+
+/// The blocks of one side.
+struct Blocks {
+    from_entry: Exploration,
+    heads: Vec<Head>,
+    indices: BTreeMap<Vec<u64>, usize>,
+}
+
+/// Why an attempt to find the blocks has ended early.
+enum Setback {
+    Retry,
+    TooLarge,
+}
+
+/// The model, cut at `open_loops` and at any other loop that turns out not to unroll.
+pub fn blocks(
+    setting: &Setting,
+    lessons: &Lessons,
+    limits: Limits,
+    open_loops: &BTreeSet<Site>,
+) -> Option<(Obligation, Vocabulary)> {
+    let words = Words::rewriting();
+    let (mut draft, mut wording) = (Draft::new(&words, setting), Wording::default());
+    for side in 0..setting.sides.len() {
+        let mut explorer =
+            Explorer::new(draft.context(side), side, lessons, Limits { bound: None, ..limits });
+        explorer.cuts =
+            open_loops.iter().filter(|site| site.side == side).map(|site| site.address).collect();
+        let state;
+        (state, draft.assumed) = explorer.enter(&draft.call, draft.memory);
+        let blocks = loop {
+            match Blocks::find(&mut explorer, draft.prefix(side), &state) {
+                Ok(blocks) => break blocks,
+                Err(Setback::Retry) => {}
+                Err(Setback::TooLarge) => return None,
+            }
+        };
+        blocks.add_to(&mut draft, side, &mut wording);
+    }
+    draft.compare_sides();
+    let (cone, mut vocabulary) = (draft.cone(), None);
+    let obligation =
+        draft.finish(|export| vocabulary = Some(wording.vocabulary(&words, &cone, export)));
+    Some((obligation, vocabulary?))
+}
+
+impl Blocks {
+    /// Explores from each loop head until its template holds all that comes to it.
+    fn find(explorer: &mut Explorer, prefix: &str, entry: &State) -> Result<Self, Setback> {
+        let mut blocks = Self {
+            from_entry: Exploration::default(),
+            heads: Vec::new(),
+            indices: BTreeMap::new(),
+        };
+        let position = explorer.entry_position();
+        let found = explore(explorer, position, entry)?;
+        blocks.admit(explorer, prefix, entry, &found)?;
+        blocks.from_entry = found;
+        while let Some(index) = blocks.heads.iter().rposition(|head| head.found.is_none()) {
+            let head = &mut blocks.heads[index];
+            let found = explore(explorer, head.position.clone(), &head.template.state)?;
+            head.found = Some(Exploration::default());
+            blocks.admit(explorer, prefix, entry, &found)?;
+            if let Some(current) = &mut blocks.heads[index].found {
+                *current = found;
+            }
+        }
+        Ok(blocks)
+    }
+
+    fn admit(
+        &mut self,
+        explorer: &Explorer,
+        prefix: &str,
+        entry: &State,
+        found: &Exploration,
+    ) -> Result<(), Setback> {
+        for (position, arrival, _) in &found.arrivals {
+            let index = *self.indices.entry(position.location()).or_insert(self.heads.len());
+            match self.heads.get_mut(index) {
+                Some(head) => {
+                    drop(head.template.admit(explorer.context, arrival).then(|| head.found.take()))
+                }
+                None if index == MAX_LOCATIONS => return Err(Setback::TooLarge),
+                None => {
+                    let prefix = format!("{prefix}loop{index}.");
+                    let template = Template::new(explorer.context, prefix, entry, arrival);
+                    self.heads.push(Head { position: position.clone(), template, found: None });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_to(self, draft: &mut Draft, side: usize, wording: &mut Wording) {
+        let (words, context) = (draft.words, draft.context(side));
+        let width = (FIRST_HEAD + self.heads.len() as u64).ilog2() + 1;
+        let location =
+            words.variable(format!("{}location", draft.prefix(side)), width, Lifetime::Step);
+        let (mut next_location, mut next) = (location.like(STOPPED), BTreeMap::new());
+        let mut findings = Findings::default();
+        let from_heads =
+            (FIRST_HEAD..).zip(self.heads.iter().filter_map(|head| head.found.as_ref()));
+        for (source, found) in from_heads.chain([(ENTRY, &self.from_entry)]) {
+            let is_here = words.is(location, source);
+            findings.extend_if(words, is_here, found.findings.clone());
+            draft.stride = draft.stride.max(found.most_steps);
+            for (position, arrival, happens) in &found.arrivals {
+                let index = self.indices[&position.location()];
+                let target = location.like(FIRST_HEAD + index as u64);
+                next_location = words.ite(words.and(is_here, *happens), target, next_location);
+                // A variable counts only at its own head, so elsewhere it may take any value.
+                for (variable, value) in self.heads[index].template.assignments(context, arrival) {
+                    next.entry(variable)
+                        .and_modify(|other| *other = words.ite(is_here, value, *other))
+                        .or_insert(value);
+                }
+            }
+        }
+        draft.latches.push(Latch {
+            state: location,
+            first: Some(location.like(ENTRY)),
+            next: next_location,
+        });
+        draft.latches.extend(next.into_iter().map(|(state, next)| Latch {
+            state,
+            first: state.is_machine_sized().then(|| state.like(0)),
+            next,
+        }));
+        draft.add_side(findings);
+
+        let (has_ended, outcome) = draft.hold_ending();
+        let outcome = outcome.into_iter().map(|state| (state, state)).collect();
+        wording.counters.extend([location, has_ended]);
+        wording.add(
+            Location { counter: location, value: STOPPED },
+            "after the end".into(),
+            outcome,
+        );
+        for (value, head) in (FIRST_HEAD..).zip(&self.heads) {
+            let place = context.side.program.place(head.position.current.pc);
+            let name = format!("loop{} at {place}", value - FIRST_HEAD);
+            wording.add(Location { counter: location, value }, name, head.template.variables());
+        }
+    }
+}
+
+fn explore(
+    explorer: &mut Explorer,
+    position: Position,
+    state: &State,
+) -> Result<Exploration, Setback> {
+    let found = explorer.explore(position, state.clone()).ok_or(Setback::Retry)?;
+    if found.is_out_of_work {
+        return Err(Setback::TooLarge);
+    } else if !found.open_loops.is_subset(&explorer.cuts) {
+        explorer.cuts.extend(found.open_loops);
+        return Err(Setback::Retry);
+    }
+    Ok(found)
+}

@@ -1,0 +1,121 @@
+//! Three ways from a question to a BTOR2 model with the properties `goal` and `unmodelled`.
+
+mod blocks;
+mod obligation;
+mod stepwise;
+mod template;
+mod unrolled;
+
+use crate::lessons::Gap;
+use crate::machine::{Call, Context};
+use crate::setting::Setting;
+use crate::symbolic::{Ending, Findings};
+use crate::words::{Lifetime, Word, Words};
+pub use blocks::blocks;
+pub use obligation::{GOAL, Obligation};
+pub use stepwise::stepwise;
+pub use unrolled::{Unrolling, unrolled};
+
+/// A model in the making.
+struct Draft<'a> {
+    words: &'a Words,
+    setting: &'a Setting<'a>,
+    call: Call<Word>,
+    memory: Word,
+    /// Whether the call meets the assumptions.
+    assumed: Word,
+    goal: Word,
+    gaps: Vec<(Gap, Word)>,
+    latches: Vec<Latch>,
+    /// For each side, whether it has ended by now and what the caller sees of it.
+    endings: Vec<(Word, Vec<Word>)>,
+    /// The most instructions that one step of the model stands for.
+    stride: usize,
+}
+
+struct Latch {
+    state: Word,
+    first: Option<Word>,
+    next: Word,
+}
+
+impl<'a> Draft<'a> {
+    fn new(words: &'a Words, setting: &'a Setting<'a>) -> Self {
+        Self {
+            words,
+            setting,
+            call: Call::any(words, setting),
+            memory: words.byte_array("memory".into(), setting.xlen),
+            assumed: Word::TRUE,
+            goal: Word::FALSE,
+            gaps: Vec::new(),
+            latches: Vec::new(),
+            endings: Vec::new(),
+            stride: 1,
+        }
+    }
+
+    fn context(&self, side: usize) -> Context<'a> {
+        Context { words: self.words, setting: self.setting, side: &self.setting.sides[side] }
+    }
+
+    /// What tells the states of one side from those of the other.
+    fn prefix(&self, side: usize) -> &'static str {
+        if self.setting.sides.len() == 1 { "" } else { ["first.", "second."][side] }
+    }
+
+    /// Adds all that one side does in a step of the model.
+    fn add_side(&mut self, Findings { goals, gaps, endings }: Findings) {
+        let words = self.words;
+        self.goal = words.or(self.goal, words.any(goals));
+        self.gaps.extend(gaps);
+        let has_ended = words.any(endings.iter().map(|ending| ending.happens));
+        let seen = endings.into_iter().rev().reduce(|later, Ending { happens, selector, seen }| {
+            let seen = seen
+                .into_iter()
+                .zip(later.seen)
+                .map(|(own, other)| words.ite(selector, own, other));
+            Ending { happens, selector, seen: seen.collect() }
+        });
+        self.endings.push((has_ended, seen.map(|ending| ending.seen).unwrap_or_default()));
+    }
+
+    /// Has the last side remember how it has ended, while the other goes on. Returns the states
+    /// that say whether it has, and what the caller sees.
+    fn hold_ending(&mut self) -> (Word, Vec<Word>) {
+        let side = self.endings.len() - 1;
+        let (words, prefix) = (self.words, self.prefix(side));
+        let (ends, seen) = &mut self.endings[side];
+        let had_ended = words.variable(format!("{prefix}ended"), 1, Lifetime::Step);
+        *ends = words.or(had_ended, *ends);
+        self.latches.push(Latch { state: had_ended, first: Some(Word::FALSE), next: *ends });
+        let hold = |(position, word): (usize, &mut Word)| {
+            let state = words.state_like(format!("{prefix}outcome{position}"), *word);
+            *word = words.ite(had_ended, state, *word);
+            self.latches.push(Latch { state, first: Some(word.like(0)), next: *word });
+            state
+        };
+        (had_ended, seen.iter_mut().enumerate().map(hold).collect())
+    }
+
+    /// Once both sides are added, makes their ending differently the goal.
+    fn compare_sides(&mut self) {
+        let words = self.words;
+        if let [(first_ends, first), (second_ends, second)] = &self.endings[..] {
+            let differ = words.any(first.iter().zip(second).map(|(&a, &b)| words.differ(a, b)));
+            self.goal = words.and(words.and(*first_ends, *second_ends), differ);
+        }
+    }
+}
+
+impl Findings {
+    /// Adds the findings of runs that start where `condition` holds.
+    fn extend_if(&mut self, words: &Words, condition: Word, other: Self) {
+        let both = |word| words.and(condition, word);
+        self.goals.extend(other.goals.into_iter().map(both));
+        self.gaps.extend(other.gaps.into_iter().map(|(gap, word)| (gap, both(word))));
+        self.endings.extend(other.endings.into_iter().map(|Ending { happens, selector, seen }| {
+            Ending { happens: both(happens), selector: both(selector), seen }
+        }));
+    }
+}

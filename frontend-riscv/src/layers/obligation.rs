@@ -1,0 +1,133 @@
+//! The finished model, with what is needed to read a trace of it as a call.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use btor2::{Model, Op, Signal, Simulator, State, Term, Trace};
+use rustc_hash::FxHashMap;
+
+use super::Draft;
+use crate::interpreter::Witness;
+use crate::lessons::Gap;
+use crate::machine::Call;
+use crate::words::{Export, Word};
+
+/// The position of the property `goal`. `unmodelled` follows it.
+pub const GOAL: usize = 0;
+
+pub struct Obligation {
+    pub model: Arc<Model>,
+    /// Whether step 0 is all there is.
+    pub is_stateless: bool,
+    /// The most instructions that one step of the model stands for.
+    pub stride: usize,
+    call: Call<Term>,
+    memory: Term,
+    /// The reasons for `unmodelled`.
+    pub gaps: BTreeMap<Gap, Term>,
+}
+
+impl Draft<'_> {
+    fn roots(&self) -> Vec<Word> {
+        self.gaps.iter().map(|&(_, word)| word).chain([self.goal, self.assumed]).collect()
+    }
+
+    /// The words that the properties depend on, at any distance in time.
+    pub(super) fn cone(&self) -> Vec<Word> {
+        let latches: FxHashMap<Word, _> =
+            self.latches.iter().map(|latch| (latch.state, latch)).collect();
+        let beyond = |variable| {
+            latches.get(&variable).into_iter().flat_map(|latch| [Some(latch.next), latch.first])
+        };
+        self.words.cone(&self.roots(), |variable| beyond(variable).flatten().collect())
+    }
+
+    /// The model, sliced to the question. `extra` may copy more words into it.
+    pub(super) fn finish(self, extra: impl FnOnce(&mut Export)) -> Obligation {
+        let (words, mut export) = (self.words, Export::new(self.words));
+        let mut model = Model::default();
+        let named = |term, name: &str| Signal { term, name: Some(symbol(name)), id: None };
+        let latches: FxHashMap<Word, _> =
+            self.latches.iter().map(|latch| (latch.state, latch)).collect();
+        let variables: Vec<Word> =
+            self.cone().into_iter().filter(|&word| words.is_variable(word)).collect();
+        let is_stateless = !variables.iter().any(|variable| latches.contains_key(variable));
+        for variable in variables {
+            let signal = named(export.term(variable), &words.describe(variable));
+            match latches.get(&variable) {
+                Some(latch) => {
+                    let (init, next) =
+                        (latch.first.map(|first| export.term(first)), export.term(latch.next));
+                    model.states.push(State { signal, init, next: Some(next) });
+                }
+                None if is_stateless && variable.is_machine_sized() => model.inputs.push(signal),
+                None => model.states.push(State { init: None, next: Some(signal.term), signal }),
+            }
+        }
+        let mut gaps = BTreeMap::new();
+        for &(gap, word) in &self.gaps {
+            let (term, all) = (export.term(word), gaps.entry(gap).or_insert(Term::FALSE));
+            *all = export.terms.or(*all, term);
+        }
+        gaps.retain(|_, term| *term != Term::FALSE);
+        let unmodelled = export.terms.any(gaps.values().copied());
+        model.bads = vec![named(export.term(self.goal), "goal"), named(unmodelled, "unmodelled")];
+        model.constraints.extend(
+            (self.assumed != Word::TRUE).then(|| named(export.term(self.assumed), "assumed")),
+        );
+        let (call, memory) = (self.call.map(|word| export.term(word)), export.term(self.memory));
+        extra(&mut export);
+        model.terms = export.terms;
+        Obligation { model: Arc::new(model), is_stateless, stride: self.stride, call, memory, gaps }
+    }
+}
+
+/// A name from the program as one word of BTOR2 that cannot be taken for anything else.
+fn symbol(name: &str) -> String {
+    name.chars()
+        .map(|c| if c.is_ascii_alphanumeric() || "_.@[]-".contains(c) { c } else { '_' })
+        .collect()
+}
+
+impl Obligation {
+    /// The same model with one property: that any of `conditions` holds.
+    pub fn asking(&self, conditions: impl IntoIterator<Item = Term>) -> Arc<Model> {
+        let mut model = Model::clone(&self.model);
+        model.bads = vec![model.terms.any(conditions).into()];
+        Arc::new(model)
+    }
+
+    pub fn witness(&self, trace: &Trace) -> Witness {
+        let mut simulator = Simulator::new(&self.model, trace);
+        let call = self.call.map(|term| {
+            let bits = simulator.value(term).bits();
+            Word::new(bits.width(), bits.to_u64().unwrap_or(0))
+        });
+        Witness { call, memory: simulator.value(self.memory).clone() }
+    }
+
+    /// The gaps that hold at the end of a trace, and whether the goal does.
+    pub fn outcome(&self, trace: &Trace) -> (Vec<Gap>, bool) {
+        let mut simulator = Simulator::new(&self.model, trace);
+        (1..trace.steps.len()).for_each(|_| simulator.advance());
+        let gaps = self.gaps.iter().filter(|&(_, &term)| simulator.value(term).is_true());
+        (gaps.map(|(&gap, _)| gap).collect(), simulator.value(self.model.bads[GOAL].term).is_true())
+    }
+
+    /// The addresses at which a trace reads from an array.
+    pub fn array_reads(&self, trace: &Trace) -> BTreeSet<u64> {
+        let terms = &self.model.terms;
+        let indices: Vec<Term> = terms
+            .iter()
+            .filter(|&term| terms[term].op == Op::Read)
+            .map(|read| terms[read].args[1])
+            .collect();
+        let (mut simulator, mut addresses) = (Simulator::new(&self.model, trace), BTreeSet::new());
+        for _ in &trace.steps {
+            addresses
+                .extend(indices.iter().filter_map(|&index| simulator.value(index).bits().to_u64()));
+            simulator.advance();
+        }
+        addresses
+    }
+}

@@ -1,0 +1,42 @@
+//! Questions about RISC-V programs, as BTOR2 models, with answers in source terms.
+//!
+//! ```text
+//! elf, dwarf -> program -> setting -> layers -> engine -> interpreter -> lift
+//!                                       ^---- lessons ----'
+//! ```
+//!
+//! `isa` and `machine` say once what a step does, on `words` that are numbers or terms. The
+//! `interpreter` runs that on numbers, and `symbolic` and the `layers` on terms. `decide` chooses
+//! the models, has `invariants` strengthen them, and replays every trace.
+//!
+//! This crate is internal to rotor, and its interface may change in any release.
+
+mod abi;
+mod decide;
+mod dwarf;
+mod elf;
+mod error;
+mod expression;
+mod interpreter;
+mod invariants;
+mod isa;
+mod layers;
+mod lessons;
+mod lift;
+mod machine;
+mod program;
+mod question;
+mod ranges;
+mod setting;
+mod solver;
+mod symbolic;
+mod words;
+
+pub use decide::{Outcome, Verdict};
+pub use dwarf::SourceLine;
+pub use elf::MAX_FILE_BYTES;
+pub use error::Error;
+pub use layers::GOAL;
+pub use lift::{Event, Input, Run, Setup, StackFrame, Story};
+pub use program::{Function, ListedInstruction, Place, Program, Summary};
+pub use question::{Aim, Comparison, Condition, Layer, Question};

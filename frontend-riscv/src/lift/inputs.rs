@@ -1,0 +1,177 @@
+//! Names what a call is made of: arguments, and each piece of memory that the run reads first.
+
+use std::collections::BTreeSet;
+
+use super::story::Input;
+use super::values::{MAX_BYTES, part_at, show};
+use crate::abi::Parameter;
+use crate::dwarf::{Shape, Type};
+use crate::elf::SymbolKind;
+use crate::interpreter::{Interpreter, Witness};
+use crate::isa::{Instruction, Operand, Register};
+use crate::words::Word;
+
+/// How far past a pointer a byte still counts as reached through it.
+const POINTER_REACH: u64 = 1 << 16;
+/// How many pieces of memory are listed.
+const MAX_PIECES: usize = 1024;
+
+/// A pointer among the inputs.
+struct Root {
+    name: String,
+    address: u64,
+    target: Type,
+}
+
+struct Namer<'a> {
+    run: &'a Interpreter<'a>,
+    inputs: Vec<Input>,
+    roots: Vec<Root>,
+}
+
+/// `unnamed` holds the addresses of the memory to name, and `pcs` the instructions of the run.
+pub fn inputs(
+    run: &Interpreter,
+    witness: &Witness,
+    mut unnamed: BTreeSet<u64>,
+    pcs: &[u64],
+) -> Vec<Input> {
+    let mut namer = Namer { run, inputs: Vec::new(), roots: Vec::new() };
+    match &run.context.side.signature {
+        Some(signature) => {
+            signature.parameters.iter().for_each(|parameter| namer.parameter(parameter, witness))
+        }
+        None => namer.registers(witness, pcs),
+    }
+    // A piece may be a pointer that names others, so bare addresses come last.
+    while namer.inputs.len() < MAX_PIECES
+        && let Some(&first) = unnamed.first()
+    {
+        let named = unnamed.iter().find_map(|&address| namer.piece(address));
+        let (name, of, start) =
+            named.unwrap_or((format!("memory[{first:#x}]"), Type::integer(1, false), first));
+        unnamed.retain(|&address| address.wrapping_sub(start) >= of.size.max(1));
+        let bytes =
+            (0..of.size.min(MAX_BYTES)).map(|at| Some(run.first_byte(start.wrapping_add(at))));
+        namer.add(name, &of, &bytes.collect::<Vec<_>>());
+    }
+    namer.inputs
+}
+
+impl Namer<'_> {
+    fn add(&mut self, name: String, of: &Type, bytes: &[Option<u8>]) {
+        if let Shape::Pointer(target) = &of.shape {
+            let known = bytes.iter().take(of.size as usize).flatten();
+            let address = known.rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
+            self.roots.push(Root { name: name.clone(), address, target: Type::clone(target) });
+        }
+        let value = show(&self.run.context.side.program.debug, of, bytes);
+        self.inputs.push(Input { name, type_name: of.name.clone(), value });
+    }
+
+    fn parameter(&mut self, parameter: &Parameter, witness: &Witness) {
+        let size = self.run.context.setting.word_size() as usize;
+        let words = parameter.slots.iter().map(|&slot| witness.call.slot(slot).number());
+        let bytes: Vec<_> =
+            words.flat_map(|word| word.to_le_bytes().into_iter().take(size)).map(Some).collect();
+        if parameter.is_by_reference {
+            self.add(
+                format!("&{}", parameter.name),
+                &parameter.of.clone().pointer(size as u64),
+                &bytes,
+            );
+        } else if !bytes.is_empty() {
+            self.add(parameter.name.clone(), &parameter.of, &bytes);
+        }
+    }
+
+    /// The argument registers that the instructions at `pcs` read before they write them.
+    fn registers(&mut self, witness: &Witness, pcs: &[u64]) {
+        let (image, size) =
+            (&self.run.context.side.program.image, self.run.context.setting.word_size().into());
+        let (mut written, mut read) = (Vec::new(), vec![Register::A0]);
+        for decoded in pcs.iter().filter_map(|&pc| image.instruction(pc)) {
+            let (result, sources) = operands(decoded.instruction);
+            read.extend(sources.into_iter().filter(|source| !written.contains(source)));
+            written.extend(Some(result).filter(|result| !written.contains(result)));
+        }
+        for register in (0..8).map(Register::argument).filter(|register| read.contains(register)) {
+            let word: Word = witness.call.registers[register.index()];
+            self.add(
+                register.to_string(),
+                &Type::integer(size, true),
+                &word.number().to_le_bytes().map(Some),
+            );
+            self.roots.push(Root {
+                name: register.to_string(),
+                address: word.number(),
+                target: Type::void(),
+            });
+        }
+    }
+
+    /// The name, the type and the address of the scalar that holds `address`.
+    fn piece(&self, address: u64) -> Option<(String, Type, u64)> {
+        let program = self.run.context.side.program;
+        let bytes = |size| Type::new("", size, Shape::Array(Type::integer(1, false).into()));
+        let global =
+            program.image.symbols.at(address).filter(|symbol| symbol.kind != SymbolKind::Function);
+        let (name, of, start) = match global {
+            Some(symbol) => match program
+                .debug
+                .static_at(symbol.address)
+                .filter(|entry| entry.declared_type().size == symbol.size)
+            {
+                Some(entry) => (entry.name()?, entry.declared_type(), symbol.address),
+                None if [1, 2, 4, 8].contains(&symbol.size) => {
+                    (symbol.readable_name(), Type::integer(symbol.size, false), symbol.address)
+                }
+                None => (symbol.readable_name(), bytes(symbol.size), symbol.address),
+            },
+            None => self.pointee(address)?,
+        };
+        let (path, of, offset) = part_at(&program.debug, &of, address - start);
+        let name = match (name.strip_prefix('*'), path.strip_prefix('.')) {
+            (Some(pointer), Some(field)) if pointer.starts_with('&') => {
+                format!("{}.{field}", &pointer[1..])
+            }
+            (Some(pointer), Some(field)) => format!("{pointer}->{field}"),
+            _ => name + &path,
+        };
+        Some((name, of, start + offset)).filter(|(_, of, start)| address - start < of.size)
+    }
+
+    /// The element that holds `address`, of the nearest pointer before it.
+    fn pointee(&self, address: u64) -> Option<(String, Type, u64)> {
+        let near = self.roots.iter().filter(|root| {
+            address.checked_sub(root.address).is_some_and(|distance| distance < POINTER_REACH)
+        });
+        let root = near.min_by_key(|root| address - root.address)?;
+        let of = if root.target.size == 0 { Type::integer(1, false) } else { root.target.clone() };
+        let index = (address - root.address) / of.size;
+        let is_record = index == 0 && matches!(of.shape, Shape::Record(_));
+        let name =
+            if is_record { format!("*{}", root.name) } else { format!("{}[{index}]", root.name) };
+        let start = root.address + index * of.size;
+        Some((name, of, start))
+    }
+}
+
+/// The register that an instruction writes, and those that it reads.
+fn operands(instruction: Instruction) -> (Register, [Register; 2]) {
+    const NONE: Register = Register::ZERO;
+    match instruction {
+        Instruction::Lui { rd, .. }
+        | Instruction::Auipc { rd, .. }
+        | Instruction::Jal { rd, .. } => (rd, [NONE; 2]),
+        Instruction::Jalr { rd, base, .. } | Instruction::Load { rd, base, .. } => {
+            (rd, [base, NONE])
+        }
+        Instruction::Branch { rs1, rs2, .. } => (NONE, [rs1, rs2]),
+        Instruction::Store { source, base, .. } => (NONE, [source, base]),
+        Instruction::Compute { rd, rs1, operand: Operand::Register(rs2), .. } => (rd, [rs1, rs2]),
+        Instruction::Compute { rd, rs1, .. } => (rd, [rs1, NONE]),
+        Instruction::Atomic { rd, base, source, .. } => (rd, [base, source]),
+        Instruction::Fence | Instruction::Ecall | Instruction::Ebreak => (NONE, [NONE; 2]),
+    }
+}

@@ -1,0 +1,155 @@
+//! Tells a counterexample in the terms of the source.
+
+mod events;
+mod inputs;
+mod story;
+mod values;
+
+use std::collections::BTreeSet;
+
+use crate::elf::Linking;
+use crate::interpreter::{Interpreter, Witness};
+use crate::isa::Register;
+use crate::machine::Stop;
+use crate::setting::{Compared, Goal};
+pub use story::{Event, Input, Run, Setup, StackFrame, Story};
+
+/// `runs` have come to the goal from `witness`.
+pub fn lift(runs: &[Interpreter], witness: &Witness) -> Story {
+    let setting = runs[0].context.setting;
+    let paths: Vec<Vec<u64>> = runs.iter().map(|run| path(run, witness)).collect();
+    let is_probe = |run: &Interpreter, address, pc| {
+        runs.len() > 1 && address == witness.call.probe.number() && pc == run.pc
+    };
+    let read: BTreeSet<u64> = (runs.iter())
+        .flat_map(|run| {
+            run.first_reads.iter().filter(move |&(&address, &pc)| !is_probe(run, address, pc))
+        })
+        .map(|(&address, _)| address)
+        .filter(|&address| !setting.constant.contains(address))
+        .collect();
+    let chosen = read.iter().copied().filter(|&address| !setting.fixed.contains(address)).collect();
+    let told = runs.iter().zip(&paths).map(|(run, path)| Run {
+        function: run.context.side.name(),
+        events: events::events(Interpreter::new(run.context, witness), path),
+        stack: events::stack(run),
+        result: result(run),
+    });
+    let told: Vec<Run> = told.collect();
+    Story {
+        step: runs.iter().map(|run| run.steps).max().unwrap_or(0),
+        inputs: inputs::inputs(&runs[0], witness, chosen, &paths[0]),
+        difference: match &setting.goal {
+            Goal::Difference(compared) => difference(runs, &told, compared, witness),
+            _ => None,
+        },
+        setup: setup(&runs[0], witness, &read, &paths[0]),
+        runs: told,
+    }
+}
+
+/// The instruction at each step.
+fn path(run: &Interpreter, witness: &Witness) -> Vec<u64> {
+    let mut again = Interpreter::new(run.context, witness);
+    let step = |_| {
+        let pc = again.pc;
+        again.step();
+        pc
+    };
+    (0..=run.steps).map(step).collect()
+}
+
+fn result(run: &Interpreter) -> Option<String> {
+    let (side, setting) = (run.context.side, run.context.setting);
+    let has_returned = match (&setting.goal, &run.stop) {
+        (Goal::AtReturn(_), _) => true,
+        (_, Some(Stop::Ended(seen))) => !seen.first()?.is_zero(),
+        _ => false,
+    };
+    let words = [0, 1].map(|position| run.registers()[Register::argument(position).index()]);
+    let Some(signature) = &side.signature else {
+        return has_returned.then(|| format!("{:#x}", words[0]));
+    };
+    let bytes: Vec<_> = if signature.returns_in_memory {
+        let start = run.frames[0].registers_at_call[Register::A0.index()];
+        (0..signature.result.size.min(values::MAX_BYTES))
+            .map(|at| Some(run.byte(start.wrapping_add(at))))
+            .collect()
+    } else {
+        words
+            .iter()
+            .flat_map(|word| word.to_le_bytes().into_iter().take(setting.word_size() as usize))
+            .map(Some)
+            .collect()
+    };
+    (has_returned && (signature.returns_in_memory || signature.result_bits != 0))
+        .then(|| values::show(&side.program.debug, &signature.result, &bytes))
+}
+
+fn difference(
+    runs: &[Interpreter],
+    told: &[Run],
+    compared: &Compared,
+    witness: &Witness,
+) -> Option<String> {
+    let (Some(Stop::Ended(first)), Some(Stop::Ended(second))) = (&runs[0].stop, &runs[1].stop)
+    else {
+        return None;
+    };
+    let position = first.iter().zip(second).position(|(a, b)| a != b)?;
+    let [a, b] = [first, second].map(|seen| seen[position].number());
+    let Some(position) = position.checked_sub(1) else {
+        return Some(format!(
+            "the {} returns, and the other stops at ebreak",
+            if a == 1 { "first" } else { "second" }
+        ));
+    };
+    Some(match (compared.registers.get(position), &told[0].result, &told[1].result) {
+        (Some(_), Some(a), Some(b)) if compared.memory && a != b => {
+            format!("the results are {a} and {b}")
+        }
+        (Some((register, _)), ..) => format!("{register} is {a:#x} and {b:#x}"),
+        (None, ..) => {
+            let address = witness.call.probe.number();
+            let symbol = runs[0].context.side.program.image.symbols.at(address);
+            let name =
+                symbol.map(|symbol| format!(" in {}", symbol.readable_name())).unwrap_or_default();
+            format!("the byte at {address:#x}{name} is {a} and {b}")
+        }
+    })
+}
+
+fn setup(run: &Interpreter, witness: &Witness, read: &BTreeSet<u64>, path: &[u64]) -> Setup {
+    let (side, setting) = (run.context.side, run.context.setting);
+    let (image, layout) = (&side.program.image, &setting.layout);
+    let start = Interpreter::new(run.context, witness);
+    let mut memory: Vec<(u64, Vec<u8>)> = Vec::new();
+    let arguments = layout.stack_pointer..layout.stack.end;
+    for address in read.iter().copied().chain(arguments).collect::<BTreeSet<_>>() {
+        match memory.last_mut().filter(|(first, bytes)| address - first == bytes.len() as u64) {
+            Some((_, bytes)) => bytes.push(start.byte(address)),
+            None => memory.push((address, vec![start.byte(address)])),
+        }
+    }
+    let anchor =
+        image.symbols.functions().find(|symbol| !symbol.is_local && symbol.address == side.entry);
+    let anchor = anchor.or_else(|| image.symbols.functions().find(|symbol| !symbol.is_local));
+    let registers = Register::all()
+        .into_iter()
+        .filter(|&register| ![Register::ZERO, Register::RESERVATION].contains(&register));
+    Setup {
+        xlen: setting.xlen,
+        entry: side.entry,
+        anchor: anchor
+            .filter(|_| image.linking == Linking::PositionIndependent)
+            .map(|symbol| (symbol.name.clone(), symbol.address)),
+        image: image.mapped.ranges().to_vec(),
+        scratch: layout.block.clone(),
+        registers: registers
+            .map(|register| (register.to_string(), start.registers()[register.index()]))
+            .collect(),
+        memory,
+        stop: run.pc,
+        visits: path.iter().skip(1).filter(|&&pc| pc == run.pc).count(),
+    }
+}

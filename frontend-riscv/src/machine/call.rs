@@ -1,0 +1,119 @@
+//! How a run begins: any call that the ABI allows.
+
+use std::rc::Rc;
+
+use super::execute::UNRESERVED;
+use super::{Context, Machine, Origin, Stop, Value};
+use crate::abi::{Parameter, Slot};
+use crate::dwarf::Shape;
+use crate::isa::Register;
+use crate::setting::Setting;
+use crate::words::{Lifetime, Word, Words};
+
+/// What the caller chooses, but for memory: variables in a model, numbers in a counterexample.
+#[derive(Clone)]
+pub struct Call<W> {
+    pub registers: [W; Register::COUNT],
+    /// The arguments on the stack, from `sp` up.
+    pub stack: Vec<W>,
+    /// Two memories are equal if they agree at this one address, whatever it is.
+    pub probe: W,
+}
+
+/// What a run remembers of its start.
+#[derive(Clone)]
+pub struct Entry {
+    pub captured: Rc<Vec<Value>>,
+    pub probe: Word,
+}
+
+impl<W: Copy> Call<W> {
+    pub fn map<V>(&self, mut change: impl FnMut(W) -> V) -> Call<V> {
+        Call {
+            registers: self.registers.map(&mut change),
+            stack: self.stack.iter().copied().map(&mut change).collect(),
+            probe: change(self.probe),
+        }
+    }
+
+    pub fn slot(&self, slot: Slot) -> W {
+        match slot {
+            Slot::Register(register) => self.registers[register.index()],
+            Slot::Stack(index) => self.stack[index as usize],
+        }
+    }
+}
+
+impl Call<Word> {
+    /// Every call at once.
+    pub fn any(words: &Words, setting: &Setting) -> Self {
+        let signature = setting.sides[0].signature.as_ref();
+        let parameters = signature.map_or(&[][..], |signature| &signature.parameters);
+        let word = |slot, name| match parameters.iter().find(|parameter| parameter.slots == [slot])
+        {
+            Some(parameter) => argument(words, parameter, setting.xlen),
+            None => words.variable(name, setting.xlen, Lifetime::Run),
+        };
+        let stack = 0..signature.map_or(0, |signature| signature.stack_words);
+        Self {
+            registers: Register::all()
+                .map(|register| word(Slot::Register(register), register.to_string())),
+            stack: stack.map(|index| word(Slot::Stack(index), format!("stack{index}"))).collect(),
+            probe: words.variable("probe".into(), setting.xlen, Lifetime::Run),
+        }
+    }
+}
+
+/// A narrow integer is widened to 32 bits by the sign of its type, and then by its top bit.
+fn argument(words: &Words, Parameter { name, of, .. }: &Parameter, xlen: u32) -> Word {
+    let width = match of.shape {
+        Shape::Boolean => 1,
+        _ if of.is_scalar() => of.bits(),
+        _ => xlen,
+    };
+    let value = words.variable(name.clone(), width, Lifetime::Run);
+    words.sign_extend(words.extend(value, width.max(32), of.is_signed()), xlen)
+}
+
+impl Context<'_> {
+    /// Sets `machine` up for the first instruction, and stops it if the call is not assumed.
+    pub fn enter(self, machine: &mut dyn Machine, call: &Call<Word>) -> Entry {
+        let layout = &self.setting.layout;
+        let mut entry = Entry { captured: Rc::default(), probe: call.probe };
+        // The expressions are about the first program, whichever side this is.
+        let first = Context { side: &self.setting.sides[0], ..self };
+        let mut cpu = first.cpu(machine, &entry);
+        for register in Register::all() {
+            cpu.machine.set_register(register, first.first_value(register, call));
+        }
+        for (offset, &word) in (0..).step_by(self.setting.word_size() as usize).zip(&call.stack) {
+            let address = Value::new(cpu.word(layout.stack_pointer + offset), Origin::STACK);
+            cpu.store(address, Value::new(word, Origin::CALLER));
+        }
+        for expression in &self.setting.captured {
+            let value = cpu.evaluate(expression);
+            Rc::make_mut(&mut cpu.entry.captured).push(value);
+        }
+        for assumption in &self.setting.assumptions {
+            let holds = cpu.evaluate(assumption).word;
+            cpu.stop_if(self.words.not(holds), Stop::Unassumed);
+        }
+        entry = cpu.entry;
+        machine.set_register(Register::GP, self.first_value(Register::GP, call));
+        entry
+    }
+
+    fn first_value(self, register: Register, call: &Call<Word>) -> Value {
+        let layout = &self.setting.layout;
+        let (value, origin) = match (register, self.side.program.global_pointer) {
+            (Register::ZERO, _) => (0, Origin::NONE),
+            (Register::RA, _) => (layout.exit, Origin::IMAGE),
+            (Register::SP, _) => (layout.stack_pointer, Origin::STACK),
+            (Register::GP, Some(address)) => (address, Origin::IMAGE),
+            (Register::TP, _) => (layout.thread_pointer, Origin::IMAGE),
+            (Register::RESERVATION, _) => (UNRESERVED, Origin::NONE),
+            _ => return Value::new(call.registers[register.index()], Origin::CALLER),
+        };
+        Value::new(Word::new(self.setting.xlen, value), origin)
+    }
+}

@@ -1,0 +1,220 @@
+//! One step: the question looks at the state, and then an instruction changes it.
+
+use super::{Access, Cpu, Origin, Stop, Unmodelled, Value};
+use crate::elf::Linking;
+use crate::isa::{Atomic, Decoded, Instruction, Operand, Register, Width};
+use crate::setting::{Compared, Goal};
+use crate::words::Word;
+
+/// The reservation when there is none. No aligned access has this address.
+pub(super) const UNRESERVED: u64 = u64::MAX;
+
+/// Where a run goes on, if it has not stopped.
+pub enum Flow {
+    To(u64),
+    Branch { is_taken: Word, target: u64, next: u64 },
+    Jump(Word),
+    Nowhere,
+}
+
+impl Cpu<'_> {
+    pub fn step(&mut self, pc: u64) -> Flow {
+        let image = &self.side.program.image;
+        let is_goal = match &self.setting.goal {
+            Goal::At(targets) => targets.contains(pc).into(),
+            Goal::AtAnyStep(condition) => self.evaluate(condition).word,
+            Goal::AtReturn(_) | Goal::Difference(_) => Word::FALSE,
+        };
+        self.stop_if(is_goal, Stop::Goal);
+        match image.instruction(pc) {
+            Some(decoded) => self.execute(pc, decoded),
+            None if image.instruction_bits(pc).is_some() => self.give_up(Unmodelled::Instruction),
+            None => self.give_up(Unmodelled::NoCode),
+        }
+    }
+
+    fn execute(&mut self, pc: u64, Decoded { instruction, length }: Decoded) -> Flow {
+        let (words, image) = (self.words, &self.side.program.image);
+        let next = image.beside(pc, length as i64);
+        let link = Value::new(self.word(next), Origin::IMAGE);
+        match instruction {
+            Instruction::Lui { rd, value } => {
+                let word = self.word(value as u64);
+                self.set(rd, Value::new(word, self.origin_of_upper(word.number())));
+            }
+            Instruction::Auipc { rd, offset } => {
+                self.set(rd, Value::new(self.word(image.beside(pc, offset)), Origin::IMAGE));
+            }
+            Instruction::Jal { rd, offset } => {
+                self.set(rd, link);
+                return Flow::To(image.beside(pc, offset));
+            }
+            Instruction::Jalr { rd, base, offset } => {
+                let target = self.sum(base, offset).map(|word| words.unless(word, word.like(1)));
+                self.set(rd, link);
+                self.give_up_if(target.is_foreign(words), Unmodelled::IndirectJump);
+                self.end_if(words.is(target.word, self.setting.layout.exit), true);
+                return Flow::Jump(target.word);
+            }
+            Instruction::Branch { test, rs1, rs2, offset } => {
+                let is_taken = test.holds(words, self.get(rs1).word, self.get(rs2).word);
+                return Flow::Branch { is_taken, target: image.beside(pc, offset), next };
+            }
+            Instruction::Load { rd, base, offset, size, is_signed } => {
+                let address = self.address(base, offset, size);
+                let value = self.load(address, size);
+                self.set(rd, value.map(|word| words.extend(word, image.xlen, is_signed)));
+            }
+            Instruction::Store { source, base, offset, size } => {
+                let address = self.address(base, offset, size);
+                self.store(address, self.get(source).map(|word| words.slice(word, 0, 8 * size)));
+            }
+            Instruction::Compute { alu, width, rd, rs1, operand } => {
+                let (a, b) = (self.get(rs1), self.operand(operand));
+                let origin = Origin::of_result(words, alu, width, a.origin, b.origin);
+                self.set(rd, Value { word: alu.apply(words, width, a.word, b.word), origin });
+            }
+            Instruction::Atomic { kind, rd, base, source, size } => {
+                let address = self.address(base, 0, size);
+                let result = self.atomic(
+                    kind,
+                    address,
+                    self.get(source).map(|word| words.slice(word, 0, 8 * size)),
+                );
+                self.set(rd, result.map(|word| words.sign_extend(word, image.xlen)));
+            }
+            Instruction::Fence => {}
+            Instruction::Ecall => return self.give_up(Unmodelled::SystemCall),
+            Instruction::Ebreak => {
+                self.end_if(Word::TRUE, false);
+                return Flow::Nowhere;
+            }
+        }
+        Flow::To(next)
+    }
+
+    fn give_up(&mut self, cause: Unmodelled) -> Flow {
+        self.give_up_if(Word::TRUE, cause);
+        Flow::Nowhere
+    }
+
+    fn get(&self, register: Register) -> Value {
+        self.machine.register(register)
+    }
+
+    fn set(&mut self, register: Register, value: Value) {
+        if register == Register::SP {
+            // Start-up code may move to a stack of its own, which is memory like any other.
+            let is_outside =
+                self.words.not(self.touches_stack(self.words.offset(value.word, u64::MAX), 1));
+            let is_exhausted =
+                self.words.and(Origin::STACK.is_in(self.words, value.origin), is_outside);
+            self.give_up_if(is_exhausted, Unmodelled::StackExhausted);
+        }
+        if register != Register::ZERO {
+            self.machine.set_register(register, value);
+        }
+    }
+
+    fn operand(&self, operand: Operand) -> Value {
+        match operand {
+            Operand::None => Value::plain(self.word(0)),
+            Operand::Register(register) => self.get(register),
+            Operand::Immediate(value) => Value::plain(self.word(value as u64)),
+        }
+    }
+
+    fn sum(&self, base: Register, offset: i64) -> Value {
+        self.get(base).map(|word| self.words.offset(word, offset as u64))
+    }
+
+    fn address(&mut self, base: Register, offset: i64, size: u32) -> Value {
+        let address = self.sum(base, offset);
+        self.machine.confine(address, size);
+        address
+    }
+
+    /// `lui` starts an address if the twelve bits that follow can reach into the file.
+    fn origin_of_upper(&self, value: u64) -> Origin {
+        let image = &self.side.program.image;
+        let reach = image.mapped.touching(value.saturating_sub(0x800), value.saturating_add(0x7ff));
+        if reach.is_empty() || image.linking == Linking::PositionIndependent {
+            Origin::NONE
+        } else {
+            Origin::IMAGE
+        }
+    }
+
+    /// With one hart, `sc` succeeds just if the last `lr` since the last `sc` had its address.
+    fn atomic(&mut self, kind: Atomic, address: Value, operand: Value) -> Value {
+        let (words, size) = (self.words, operand.word.width() / 8);
+        let is_misaligned = words.not(words.is(words.slice(address.word, 0, size.ilog2()), 0));
+        self.stop_if(words.and(is_misaligned, address.is_foreign(words)), Stop::Excluded);
+        self.give_up_if(
+            words.unless(is_misaligned, address.is_foreign(words)),
+            Unmodelled::MisalignedAtomic,
+        );
+        let old = self.load(address, size);
+        match kind {
+            Atomic::LoadReserved => self.set(Register::RESERVATION, Value::plain(address.word)),
+            Atomic::StoreConditional => {
+                let succeeds = words.equal(self.get(Register::RESERVATION).word, address.word);
+                self.set(Register::RESERVATION, Value::plain(self.word(UNRESERVED)));
+                self.only_if(succeeds, |cpu| {
+                    cpu.store(address, Value::ite(words, succeeds, operand, old))
+                });
+                return Value::plain(words.zero_extend(words.not(succeeds), 8 * size));
+            }
+            Atomic::Swap => self.store(address, operand),
+            Atomic::Update(alu) => {
+                let word = alu.apply(words, Width::Full, old.word, operand.word);
+                self.store(address, Value { word, origin: words.or(old.origin, operand.origin) });
+            }
+        }
+        old
+    }
+
+    fn end_if(&mut self, condition: Word, returns: bool) {
+        if condition == Word::FALSE {
+            return;
+        }
+        self.only_if(condition, |cpu| {
+            let mut seen = Vec::new();
+            match &cpu.setting.goal {
+                Goal::AtReturn(condition) if returns => {
+                    let is_goal = cpu.evaluate(condition).word;
+                    cpu.stop_if(is_goal, Stop::Goal);
+                }
+                Goal::Difference(compared) => seen = cpu.observe(compared, returns),
+                _ => {}
+            }
+            cpu.stop_if(Word::TRUE, Stop::Ended(seen));
+        });
+    }
+
+    /// Whether the run returns, each compared register, and last the byte at the probe.
+    fn observe(&mut self, compared: &Compared, returns: bool) -> Vec<Word> {
+        let (words, setting) = (self.words, self.setting);
+        let mut seen = vec![returns.into()];
+        for &(register, bits) in &compared.registers {
+            let value = if returns { self.get(register) } else { Value::plain(self.word(0)) };
+            let word =
+                if compared.may_be_address { self.shared_pointer(value) } else { value.word };
+            let has_moved = words.differ(word, value.word);
+            let is_unmatched =
+                words.and(has_moved, self.touches(word, 1, setting.constant.ranges()));
+            self.give_up_if(is_unmatched, Unmodelled::AddressInComparison);
+            seen.push(words.and(word, word.like(bits)));
+        }
+        if compared.memory {
+            let address = self.entry.probe;
+            let is_hidden = words.or(
+                self.touches_stack(address, 1),
+                self.touches(address, 1, setting.constant.ranges()),
+            );
+            let byte = self.machine.read(Access { address, size: 1, is_foreign: Word::TRUE }).word;
+            seen.push(words.ite(is_hidden, byte.like(0), byte));
+        }
+        seen
+    }
+}

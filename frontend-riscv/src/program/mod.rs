@@ -1,0 +1,160 @@
+//! A program: its image together with what the compiler says about it.
+
+mod listing;
+mod lookup;
+
+use crate::Error;
+use crate::dwarf::{DebugInfo, Entry, Home, SourceLine};
+use crate::elf::{self, Image, SymbolKind};
+use crate::isa::{Alu, Instruction, Operand, Register};
+use crate::ranges::{RangeSet, extent};
+pub use listing::{Function, ListedInstruction, Summary};
+pub use lookup::parse_number;
+
+/// A RISC-V ELF file, loaded.
+pub struct Program {
+    file: String,
+    pub(crate) image: Image,
+    pub(crate) debug: DebugInfo,
+    pub(crate) global_pointer: Option<u64>,
+    warnings: Vec<String>,
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_tuple("Program").field(&self.file).finish()
+    }
+}
+
+/// An address in source terms.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The address of an instruction.
+    pub address: u64,
+    /// The function, if a symbol or DWARF names it.
+    pub function: Option<String>,
+    /// The line, if DWARF gives it.
+    pub source: Option<SourceLine>,
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{:#x}", self.address)?;
+        self.function.iter().try_for_each(|function| write!(out, " in {function}"))?;
+        self.source.iter().try_for_each(|source| write!(out, " ({source})"))
+    }
+}
+
+impl Program {
+    /// Loads the `bytes` of an ELF file, which messages call `file`.
+    pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, Error> {
+        let (image, sections) =
+            elf::load(bytes).map_err(|cause| Error::Input { file: file.into(), cause })?;
+        let debug = sections.and_then(|sections| {
+            DebugInfo::read(sections, &image).map_err(|error| error.to_string())
+        });
+        let lack = match &debug {
+            Err(cause) => Some(format!("the DWARF is damaged ({cause})")),
+            Ok(debug) => debug.is_empty().then(|| "no DWARF describes the code".into()),
+        };
+        let warning = lack.map(|lack| format!("{file}: {lack}, so answers are in machine terms"));
+        let mut program = Self {
+            file: file.into(),
+            global_pointer: global_pointer(&image),
+            debug: debug.unwrap_or_else(|_| DebugInfo::none(&image)),
+            image,
+            warnings: warning.into_iter().collect(),
+        };
+        program.find_small_constants();
+        Ok(program)
+    }
+
+    /// The name that messages use.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// What the user should know about the file.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    pub(crate) fn error(&self, cause: impl Into<String>) -> Error {
+        Error::Input { file: self.file.clone(), cause: cause.into() }
+    }
+
+    pub(crate) fn place(&self, address: u64) -> Place {
+        let by_symbol =
+            self.image.symbols.at(address).map(|symbol| elf::demangle(&symbol.name, false));
+        let function = by_symbol.or_else(|| self.debug.function_at(address)?.name());
+        Place { address, function, source: self.debug.lines.at(address).cloned() }
+    }
+
+    /// The linker puts small constants at the start of the writable `.sdata`. Literals among them
+    /// have no symbol, which tells them from variables as long as local symbols were kept.
+    fn find_small_constants(&mut self) {
+        let Image { symbols, small_data, constant, keeps_local_symbols, .. } = &mut self.image;
+        let is_described = !self.debug.is_empty() && symbols.functions().next().is_some();
+        let knows_variables = *keeps_local_symbols || is_described;
+        for section in small_data.ranges() {
+            let objects = symbols.iter().filter(|symbol| {
+                symbol.kind != SymbolKind::ThreadLocal && section.contains(&symbol.address)
+            });
+            let (mut end, mut finds_literals) = (section.start, knows_variables);
+            // The linker's own labels, such as `__SDATA_BEGIN__`, name no object.
+            for object in objects.filter(|symbol| symbol.size > 0 || !symbol.name.starts_with('_'))
+            {
+                let variable = self.debug.static_at(object.address);
+                let is_constant = variable.as_ref().is_some_and(Entry::is_constant_object);
+                if finds_literals {
+                    constant.insert(end..object.address);
+                }
+                // The constants end at a known variable, or at a label that may be one of any size.
+                finds_literals &= is_constant || object.size > 0 && variable.is_none();
+                end = end.max(object.range().end);
+            }
+            if finds_literals {
+                constant.insert(end..section.end);
+            }
+        }
+        for (home, variable) in self.debug.statics().filter(|_| !small_data.is_empty()) {
+            if let Home::Address(address) = home
+                && small_data.contains(address)
+            {
+                let range = extent(address, variable.declared_type().size);
+                let mark =
+                    if variable.is_constant_object() { RangeSet::insert } else { RangeSet::remove };
+                mark(constant, range);
+            }
+        }
+    }
+}
+
+/// The value of `gp`: by its symbol, or else by the start-up code that sets it.
+fn global_pointer(image: &Image) -> Option<u64> {
+    /// The opcode and the low bit of the register in the first byte of `auipc gp`.
+    const FIRST_BYTE: u8 = 0x97;
+    const GP: Register = Register::GP;
+    let set_at = |address: u64| {
+        let instruction = |offset| Some(image.instruction(address + offset)?.instruction);
+        match (instruction(0)?, instruction(4)?) {
+            (
+                Instruction::Auipc { rd: GP, offset },
+                Instruction::Compute {
+                    alu: Alu::Add,
+                    rd: GP,
+                    rs1: GP,
+                    operand: Operand::Immediate(low),
+                    ..
+                },
+            ) => Some(image.beside(address, offset + low)),
+            _ => None,
+        }
+    };
+    let by_symbol = image.symbols.named("__global_pointer$").map(|symbol| symbol.address);
+    by_symbol.or_else(|| {
+        let stored =
+            image.segments.iter().flat_map(|segment| (segment.address..).zip(&segment.bytes));
+        stored.filter(|&(_, &byte)| byte == FIRST_BYTE).find_map(|(address, _)| set_at(address))
+    })
+}

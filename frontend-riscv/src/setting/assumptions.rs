@@ -1,0 +1,52 @@
+//! What a question takes for granted, in words.
+
+use super::{Goal, Setting};
+use crate::question::Question;
+
+impl Setting<'_> {
+    pub fn stated_assumptions(&self, question: &Question) -> Vec<String> {
+        let (first, layout) = (&self.sides[0], &self.layout);
+        let arguments = match first.signature {
+            Some(_) => "arguments are any values of their types; other registers are free",
+            None => "arguments and other registers are free at their full width",
+        };
+        let gp = first.program.global_pointer.map_or("free".into(), |gp| format!("{gp:#x}"));
+        let registers = format!(
+            "sp is {:#x} with {} KiB of stack, gp is {gp}, tp is {:#x}, and returning ends the run",
+            layout.stack_pointer,
+            (layout.stack_pointer - layout.stack.start) / 1024,
+            layout.thread_pointer,
+        );
+        let memory = match question.initial_data {
+            true => "code, constants and globals start with the file's bytes; other memory is free",
+            false => "code and constants hold the file's bytes; globals and other memory are free",
+        };
+        let pointers = match self.goal {
+            Goal::Difference(_) => {
+                "the caller's pointers may alias, but not this call's stack, code or constants"
+            }
+            _ => {
+                "the caller's pointers may alias, but do not touch this call's stack or write to code or constants"
+            }
+        };
+        let ending = match &self.goal {
+            Goal::AtReturn(_) => Some("only runs that return count"),
+            Goal::Difference(compared)
+                if compared.memory && self.sides.iter().all(|side| side.signature.is_none()) =>
+            {
+                Some("only runs that end count, and the result is all of a0")
+            }
+            Goal::Difference(_) => Some("only runs that end count"),
+            Goal::At(_) | Goal::AtAnyStep(_) => None,
+        };
+        let fixed = [
+            arguments,
+            &registers,
+            memory,
+            pointers,
+            "nothing else runs or changes memory meanwhile",
+        ];
+        let chosen = question.assumptions.iter().map(|text| format!("at entry, {text}"));
+        fixed.into_iter().chain(ending).map(String::from).chain(chosen).collect()
+    }
+}

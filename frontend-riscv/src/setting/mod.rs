@@ -1,0 +1,263 @@
+//! A question with every name resolved, and the address space in which it is asked.
+
+mod assumptions;
+mod translation;
+
+use std::ops::Range;
+
+use crate::abi::Signature;
+use crate::dwarf::Shape;
+use crate::expression::{Compiler, Expression, negation, parse_register};
+use crate::isa::Register;
+use crate::question::{Aim, Condition, Question};
+use crate::ranges::{RangeSet, extent};
+use crate::words::mask;
+use crate::{Error, Program};
+pub use translation::Translation;
+
+/// The room for the stack, and for each other part of the [`Layout`].
+const PART_SIZE: u64 = 1 << 20;
+
+pub struct Setting<'a> {
+    pub xlen: u32,
+    /// The function, or the two that are compared.
+    pub sides: Vec<Side<'a>>,
+    pub goal: Goal,
+    pub assumptions: Vec<Expression>,
+    /// What the expressions need to remember of the entry.
+    pub captured: Vec<Expression>,
+    pub layout: Layout,
+    /// Memory that holds the file's bytes and never changes.
+    pub constant: RangeSet,
+    /// That, and the variables that start with the file's bytes.
+    pub fixed: RangeSet,
+    /// Constants and code: memory that must not be written.
+    pub protected: RangeSet,
+    /// If set, only calls whose pointers lead into this memory are looked at.
+    pub usable: Option<RangeSet>,
+    pub warnings: Vec<String>,
+}
+
+/// One function that runs.
+pub struct Side<'a> {
+    pub program: &'a Program,
+    pub entry: u64,
+    pub signature: Option<Signature>,
+    pub translation: Translation,
+}
+
+pub enum Goal {
+    At(RangeSet),
+    AtReturn(Expression),
+    AtAnyStep(Expression),
+    Difference(Compared),
+}
+
+/// What two functions must agree on, beside whether they return.
+pub struct Compared {
+    /// Each register with the bits that count.
+    pub registers: Vec<(Register, u64)>,
+    /// Whether they may hold an address.
+    pub may_be_address: bool,
+    pub memory: bool,
+}
+
+/// What a call needs beside the program, put where the program has nothing.
+pub struct Layout {
+    /// All of the parts below.
+    pub block: Range<u64>,
+    /// This call's stack, the arguments on it included.
+    pub stack: Range<u64>,
+    pub stack_pointer: u64,
+    pub thread_pointer: u64,
+    /// Where `ra` leads.
+    pub exit: u64,
+    /// Where a counterexample that is meant for a debugger keeps the caller's data.
+    pub heap: Range<u64>,
+}
+
+impl<'a> Setting<'a> {
+    pub fn new(question: &Question<'a>) -> Result<Self, Error> {
+        let program = question.program;
+        let mut sides = vec![Side::new(program, question.function)?];
+        let mut taken = program.image.mapped.clone();
+        if let Aim::Differ { program: other, function, .. } = question.aim {
+            if other.image.xlen != program.image.xlen {
+                return Err(other.error(format!(
+                    "its registers are not as wide as those of {}",
+                    program.file()
+                )));
+            }
+            let translation = Translation::new(program, other, &mut taken)?;
+            sides.push(Side { translation, ..Side::new(other, function)? });
+        }
+        let first = &sides[0];
+        let mut compiler = Compiler::new(program, first.entry, first.signature.as_ref());
+        let assumptions = (question.assumptions.iter())
+            .map(|text| compiler.condition(&Condition::Expression(text.clone()), false))
+            .collect::<Result<_, _>>()?;
+        let goal = match question.aim {
+            Aim::Reach(target) => Goal::At(program.target_addresses(target)?),
+            Aim::Violate(condition) => {
+                Goal::AtReturn(negation(compiler.condition(condition, true)?))
+            }
+            Aim::Satisfy(condition) => Goal::AtReturn(compiler.condition(condition, true)?),
+            Aim::Break(condition) => {
+                Goal::AtAnyStep(negation(compiler.condition(condition, false)?))
+            }
+            Aim::Differ { register, .. } => {
+                Goal::Difference(Compared::new(&sides, register.as_deref())?)
+            }
+        };
+        let mut setting = Self {
+            xlen: program.image.xlen,
+            goal,
+            assumptions,
+            captured: compiler.captured,
+            layout: Layout::new(first, &mut taken)?,
+            constant: RangeSet::default(),
+            fixed: RangeSet::default(),
+            protected: RangeSet::default(),
+            usable: None,
+            warnings: warnings(&sides),
+            sides,
+        };
+        setting.mark_memory(question.initial_data);
+        Ok(setting)
+    }
+
+    /// The same question, of calls whose pointers lead to the heap or into the program.
+    pub fn with_usable_pointers(self) -> Self {
+        let mut usable = self.sides[0].program.image.initialised.clone();
+        usable.insert(self.layout.heap.clone());
+        Self { usable: Some(usable), ..self }
+    }
+
+    fn mark_memory(&mut self, initial_data: bool) {
+        for Side { program, translation, .. } in &self.sides {
+            let image = &program.image;
+            self.constant.extend(translation.images(&image.constant));
+            self.protected
+                .extend(translation.images(&image.constant).chain(translation.images(&image.code)));
+            self.fixed.extend(translation.images(if initial_data {
+                &image.initialised
+            } else {
+                &image.constant
+            }));
+        }
+        if initial_data {
+            let size = self.sides[0].program.image.thread_data.size;
+            self.fixed.insert(extent(self.layout.thread_pointer, size.min(PART_SIZE)));
+        }
+    }
+
+    /// The byte at an address of [`Setting::fixed`].
+    pub fn fixed_byte(&self, address: u64) -> u8 {
+        let first = &self.sides[0].program.image;
+        if self.layout.block.contains(&address) {
+            let offset = address.wrapping_sub(self.layout.thread_pointer);
+            return first.thread_data.bytes.get(offset as usize).copied().unwrap_or(0);
+        }
+        match self.sides.get(1).filter(|_| !first.initialised.contains(address)) {
+            Some(second) => second.program.image.byte(second.translation.source(address)),
+            None => first.byte(address),
+        }
+    }
+
+    pub fn word_size(&self) -> u32 {
+        self.xlen / 8
+    }
+}
+
+impl<'a> Side<'a> {
+    fn new(program: &'a Program, function: &str) -> Result<Self, Error> {
+        let entry = program.function_address(function)?;
+        let signature = Signature::of(program, entry);
+        Ok(Self { program, entry, signature, translation: Translation::default() })
+    }
+
+    pub fn name(&self) -> String {
+        let symbol = self.program.image.symbols.starting_at(self.entry).next();
+        symbol.map_or(format!("{:#x}", self.entry), |symbol| {
+            crate::elf::demangle(&symbol.name, false)
+        })
+    }
+}
+
+fn warnings(sides: &[Side]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for side in sides {
+        warnings.extend_from_slice(side.program.warnings());
+        if side.signature.is_none() && side.program.warnings().is_empty() {
+            let (file, name) = (side.program.file(), side.name());
+            warnings.push(format!("{file}: DWARF does not say how {name} is called, so its arguments are whole registers"));
+        }
+    }
+    if let [Side { signature: Some(first), .. }, Side { signature: Some(second), .. }] = sides
+        && !first.is_called_like(second)
+    {
+        warnings.push("the functions take different arguments; both get those of the first".into());
+    }
+    warnings.dedup();
+    warnings
+}
+
+impl Compared {
+    fn new(sides: &[Side], register: Option<&str>) -> Result<Self, Error> {
+        let program = sides[0].program;
+        let signatures = || sides.iter().filter_map(|side| side.signature.as_ref());
+        let xlen = program.image.xlen;
+        let bits = signatures().map(|signature| signature.result_bits).reduce(|a, b| a | b);
+        let bits = bits.unwrap_or(mask(xlen).into());
+        let part = |position| {
+            (
+                Register::argument(position),
+                (bits >> (u64::from(xlen) * position)) as u64 & mask(xlen),
+            )
+        };
+        let registers = match register {
+            Some(name) => {
+                vec![(parse_register(name).map_err(|cause| program.error(cause))?, mask(xlen))]
+            }
+            None => [0, 1].map(part).into_iter().filter(|&(_, bits)| bits != 0).collect(),
+        };
+        let is_number =
+            |signature: &Signature| matches!(signature.result.shape, Shape::Integer { .. });
+        let may_be_address = !signatures().any(is_number);
+        Ok(Self { registers, may_be_address, memory: register.is_none() })
+    }
+}
+
+impl Layout {
+    fn new(side: &Side, taken: &mut RangeSet) -> Result<Self, Error> {
+        // Near where Linux puts the stack. On RV64 no 32-bit index reaches it from a global.
+        let wish = if side.program.image.xlen == 64 { 0x3f_ffe0_0000 } else { 0x7ee0_0000 };
+        let start = reserve(taken, side.program, wish, 4 * PART_SIZE)?;
+        let part = |index| start + index * PART_SIZE;
+        let words = side.signature.as_ref().map_or(0, |signature| signature.stack_words);
+        Ok(Self {
+            block: start..part(4),
+            stack: start..part(1) + words * u64::from(side.program.image.xlen / 8),
+            stack_pointer: part(1),
+            thread_pointer: part(2),
+            exit: part(2) - 4,
+            heap: part(3)..part(4),
+        })
+    }
+}
+
+/// Takes `size` free addresses, at `wish` if it can.
+fn reserve(taken: &mut RangeSet, program: &Program, wish: u64, size: u64) -> Result<u64, Error> {
+    let after =
+        taken.ranges().iter().filter_map(|range| range.end.checked_next_multiple_of(PART_SIZE));
+    let is_free = |&start: &u64| {
+        start.checked_add(size).is_some_and(|end| {
+            end < mask(program.image.xlen) && taken.touching(start, end).is_empty()
+        })
+    };
+    let start = std::iter::once(wish).chain(after).find(is_free);
+    let start =
+        start.ok_or_else(|| program.error("the program leaves no room in the address space"))?;
+    taken.insert(extent(start, size));
+    Ok(start)
+}

@@ -1,0 +1,110 @@
+//! Lets two programs share one memory, although each has its globals at addresses of its own.
+//!
+//! The shared addresses are those of the first program. When the second reaches for a variable
+//! that the first has too, it gets that one. The rest of it moves to where nothing else is.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::{PART_SIZE, reserve};
+use crate::elf::{Image, Symbol, SymbolKind};
+use crate::ranges::RangeSet;
+use crate::{Error, Program};
+
+/// Ranges of a program's own addresses, sorted, each with its distance to the shared ones.
+#[derive(Default)]
+pub struct Translation(Vec<(Range<u64>, u64)>);
+
+impl Translation {
+    pub fn new(first: &Program, second: &Program, taken: &mut RangeSet) -> Result<Self, Error> {
+        let (theirs, own) = (&first.image, &second.image);
+        if theirs.segments == own.segments && theirs.symbols.iter().eq(own.symbols.iter()) {
+            return Ok(Self::default());
+        }
+        let partners = variables(theirs);
+        let (mut moves, mut rest) = (Vec::new(), own.mapped.clone());
+        let mut variables: Vec<_> = variables(own).into_iter().collect();
+        variables.sort_by_key(|(name, symbol)| (symbol.address, *name));
+        for (name, symbol) in variables {
+            if let Some(partner) = partners.get(name).filter(|partner| partner.size == symbol.size)
+                && rest.covers(symbol.address, symbol.range().end - 1)
+            {
+                moves.push((symbol.range(), partner.address.wrapping_sub(symbol.address)));
+                rest.remove(symbol.range());
+            }
+        }
+        for part in own.mapped.ranges() {
+            let base = part.start - part.start % PART_SIZE;
+            let distance = reserve(taken, second, base, part.end - base)?.wrapping_sub(base);
+            moves.extend(rest.within(part.clone()).map(|range| (range, distance)));
+        }
+        moves.sort_by_key(|(range, _)| range.start);
+        Ok(Self(moves))
+    }
+
+    pub fn is_identity(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The moves of the addresses from `first` to `last`.
+    pub fn moves(&self, first: u64, last: u64) -> &[(Range<u64>, u64)] {
+        let after = &self.0[self.0.partition_point(|(range, _)| range.end <= first)..];
+        &after[..after.partition_point(|(range, _)| range.start <= last)]
+    }
+
+    pub fn shared(&self, address: u64) -> u64 {
+        address
+            .wrapping_add(self.moves(address, address).first().map_or(0, |&(_, distance)| distance))
+    }
+
+    /// The own address that moves to `shared`.
+    pub fn source(&self, shared: u64) -> u64 {
+        let back = |(range, distance): &(Range<u64>, u64)| {
+            Some(shared.wrapping_sub(*distance)).filter(|own| range.contains(own))
+        };
+        self.0.iter().find_map(back).unwrap_or(shared)
+    }
+
+    /// The shared addresses of a set of own ones.
+    pub fn images(&self, own: &RangeSet) -> impl Iterator<Item = Range<u64>> {
+        let unmoved = own.ranges().iter().filter(|_| self.is_identity()).cloned();
+        unmoved.chain(self.0.iter().flat_map(|(range, distance)| {
+            let moved = |part: Range<u64>| {
+                part.start.wrapping_add(*distance)..part.end.wrapping_add(*distance)
+            };
+            own.within(range.clone()).map(moved)
+        }))
+    }
+}
+
+/// The variables that a name tells from all others. Compilers number a function's static
+/// variables as they please, so `count.0` and `count.3` are one name.
+fn variables(image: &Image) -> FxHashMap<&str, &Symbol> {
+    let mut found: FxHashMap<&str, Vec<&Symbol>> = FxHashMap::default();
+    for symbol in image.symbols.iter() {
+        let is_variable = matches!(symbol.kind, SymbolKind::Object | SymbolKind::Import);
+        if is_variable && symbol.size > 0 && image.constant.within(symbol.range()).next().is_none()
+        {
+            let numbered =
+                symbol.name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok());
+            found
+                .entry(numbered.map_or(&symbol.name[..], |(stem, _)| stem))
+                .or_default()
+                .push(symbol);
+        }
+    }
+    let named = found.into_iter().flat_map(|(stem, symbols)| {
+        let is_alone = symbols.len() == 1;
+        let is_unique = |symbol: &&Symbol| {
+            symbols.iter().filter(|other| other.name == symbol.name).count() == 1
+        };
+        let keyed = symbols
+            .iter()
+            .copied()
+            .filter(is_unique)
+            .map(|symbol| (if is_alone { stem } else { &symbol.name[..] }, symbol));
+        keyed.collect::<Vec<_>>()
+    });
+    named.collect()
+}

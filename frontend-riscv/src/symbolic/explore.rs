@@ -1,0 +1,321 @@
+//! Runs states in topological order, so that all paths to a place have come before it goes on.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
+
+use super::objects::Objects;
+use super::path::{Path, Paths};
+use super::position::Frame;
+use super::routine::Routines;
+use super::runner::Runner;
+use super::{Findings, Position, State};
+use crate::isa::{Instruction, Register};
+use crate::lessons::{Gap, Lessons, Site};
+use crate::machine::{Call, Context, Entry, Flow};
+use crate::setting::Goal;
+use crate::words::Word;
+
+/// The most targets that one jump is followed to.
+const MAX_TARGETS: usize = 4096;
+/// How many rounds that every run gets through count as one that some run leaves.
+const SURE_ROUNDS_PER_ROUND: u64 = 64;
+/// What a new term costs, beside the one unit of an instruction.
+const TERM_WORK: usize = 4;
+/// How many instructions run between two looks at the clock.
+const INSTRUCTIONS_PER_POLL: usize = 256;
+
+/// How far to unroll. Runs that go further leave a [`Gap::Exhausted`].
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// Rounds of one loop, and calls of one function inside each other.
+    pub rounds: u64,
+    pub work: usize,
+    pub deadline: Option<Instant>,
+    /// The last step that counts.
+    pub bound: Option<usize>,
+}
+
+/// What became of the runs from one state.
+#[derive(Default)]
+pub struct Exploration {
+    pub findings: Findings,
+    /// The states that have come to a cut, each with the condition for that.
+    pub arrivals: Vec<(Position, State, Word)>,
+    /// The heads of the loops that were not unrolled to their end.
+    pub open_loops: BTreeSet<u64>,
+    /// Where the shortest run was left off, and after how many steps.
+    pub first_exhausted: Option<(usize, u64)>,
+    pub is_out_of_work: bool,
+    pub most_steps: usize,
+}
+
+type Queue = BTreeMap<Vec<u64>, (Position, Vec<State>)>;
+
+pub struct Explorer<'a> {
+    pub context: Context<'a>,
+    side: usize,
+    lessons: &'a Lessons,
+    limits: Limits,
+    /// The loop heads at which states are set aside.
+    pub cuts: BTreeSet<u64>,
+    entry: Option<Entry>,
+    routines: Routines,
+    objects: Objects,
+    paths: Paths,
+    queue: Queue,
+    at_cuts: Queue,
+    instructions: usize,
+    first_term: usize,
+    /// Set when a routine lacked an edge, which spoils the exploration.
+    is_stale: bool,
+    found: Exploration,
+}
+
+impl<'a> Explorer<'a> {
+    pub fn new(context: Context<'a>, side: usize, lessons: &'a Lessons, limits: Limits) -> Self {
+        Self {
+            context,
+            side,
+            lessons,
+            limits,
+            cuts: BTreeSet::new(),
+            entry: None,
+            routines: Routines::default(),
+            objects: Objects::default(),
+            paths: Paths::default(),
+            queue: Queue::new(),
+            at_cuts: Queue::new(),
+            instructions: 0,
+            first_term: context.words.count(),
+            is_stale: false,
+            found: Exploration::default(),
+        }
+    }
+
+    /// The state at entry, and the condition under which the call is assumed.
+    pub fn enter(&mut self, call: &Call<Word>, memory: Word) -> (State, Word) {
+        let (context, position) = (self.context, self.entry_position());
+        let mut state = State::new(context, super::first_memory(context, self.lessons, memory));
+        self.entry = Some(context.enter(&mut self.runner(&position, &mut state), call));
+        let assumed = std::mem::replace(&mut state.alive, Word::TRUE);
+        (state, assumed)
+    }
+
+    pub fn entry_position(&mut self) -> Position {
+        let Context { setting, side, .. } = self.context;
+        let routine = self.routines.get(&side.program.image, side.entry);
+        let current = Frame::new(
+            routine,
+            setting.layout.exit,
+            Some(setting.layout.stack_pointer),
+            Path::ROOT,
+        );
+        Position { callers: Vec::new(), current }
+    }
+
+    /// Follows every run from `state`. `None` means that the control-flow graph has grown, and
+    /// that positions have to be made anew.
+    pub fn explore(&mut self, position: Position, state: State) -> Option<Exploration> {
+        (self.paths, self.found, self.is_stale) = Default::default();
+        self.run(position, state);
+        while let Some((_, (position, states))) = self.queue.pop_first() {
+            if self.found.is_out_of_work {
+                states.into_iter().for_each(|state| self.exhaust(&position, state));
+            } else if let Some(state) = State::merge(self.context, &mut self.paths, states) {
+                self.run(position, state);
+            }
+        }
+        for (mut position, states) in std::mem::take(&mut self.at_cuts).into_values() {
+            let Some(state) = State::merge(self.context, &mut self.paths, states) else { continue };
+            let happens = self.context.words.and(self.paths.condition(state.path), state.alive);
+            position.restart();
+            self.found.arrivals.push((position, state, happens));
+        }
+        (!self.is_stale).then(|| std::mem::take(&mut self.found))
+    }
+
+    fn runner<'s>(&'s mut self, position: &'s Position, state: &'s mut State) -> Runner<'s> {
+        Runner {
+            context: self.context,
+            lessons: self.lessons,
+            site: Site { side: self.side, address: position.current.pc },
+            path: self.paths.condition(state.path),
+            bound: self.limits.bound,
+            findings: &mut self.found.findings,
+            objects: &mut self.objects,
+            position,
+            state,
+        }
+    }
+
+    /// Runs one state until it stops, forks or may meet another.
+    fn run(&mut self, mut position: Position, mut state: State) {
+        let (context, Some(entry)) = (self.context, self.entry.clone()) else { return };
+        let image = &context.side.program.image;
+        while self.limits.bound.is_none_or(|bound| state.fewest_steps <= bound) {
+            if !self.spend() {
+                let loops = position.frames().flat_map(|frame| &frame.rounds);
+                self.found
+                    .open_loops
+                    .extend(loops.filter(|round| round.count > 0).map(|round| round.head));
+                return self.exhaust(&position, state);
+            }
+            let pc = position.current.pc;
+            let flow = context.cpu(&mut self.runner(&position, &mut state), &entry).step(pc);
+            self.found.most_steps = self.found.most_steps.max(state.most_steps + 1);
+            match flow {
+                _ if state.alive == Word::FALSE => return,
+                Flow::Nowhere => return,
+                Flow::Jump(target) => return self.jump(position, state, target),
+                Flow::Branch { is_taken, target, next } => {
+                    let [taken, passed] = self.fork(state, is_taken);
+                    taken
+                        .into_iter()
+                        .for_each(|state| self.transfer(position.clone(), state, target));
+                    return passed
+                        .into_iter()
+                        .for_each(|state| self.transfer(position.clone(), state, next));
+                }
+                Flow::To(next) => {
+                    let is_call =
+                        image.instruction(pc).is_some_and(|decoded| decoded.instruction.is_call());
+                    if is_call || position.current.routine.node(next).is_join {
+                        return self.transfer(position, state, next);
+                    }
+                    self.count_step(&mut state);
+                    position.current.advance(next, state.path);
+                }
+            }
+        }
+    }
+
+    /// Whether there is work left for one more instruction.
+    fn spend(&mut self) -> bool {
+        self.instructions += 1;
+        let work = self.instructions + TERM_WORK * (self.context.words.count() - self.first_term);
+        let is_late = self.instructions.is_multiple_of(INSTRUCTIONS_PER_POLL)
+            && self.limits.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        self.found.is_out_of_work |= work > self.limits.work || is_late;
+        !self.found.is_out_of_work
+    }
+
+    fn count_step(&self, state: &mut State) {
+        (state.fewest_steps, state.most_steps) = (state.fewest_steps + 1, state.most_steps + 1);
+        if self.limits.bound.is_some() {
+            state.steps = self.context.words.offset(state.steps, 1);
+        }
+    }
+
+    fn exhaust(&mut self, position: &Position, mut state: State) {
+        let here = (state.fewest_steps, position.current.pc);
+        self.found.first_exhausted =
+            Some(self.found.first_exhausted.map_or(here, |first| first.min(here)));
+        self.runner(position, &mut state).leave_gap(Word::TRUE, Gap::Exhausted);
+    }
+
+    /// The states in which `condition` holds and fails.
+    fn fork(&mut self, state: State, condition: Word) -> [Option<State>; 2] {
+        let words = self.context.words;
+        match state.facts.decided(words, condition) {
+            Word::TRUE => [Some(state), None],
+            Word::FALSE => [None, Some(state)],
+            _ => {
+                let [holds, fails] = self.paths.fork(words, state.path, condition);
+                [(state.clone(), holds, condition), (state, fails, words.not(condition))].map(
+                    |(mut state, path, fact)| {
+                        state.facts.assume(words, fact);
+                        Some(State { path, ..state })
+                    },
+                )
+            }
+        }
+    }
+
+    /// Follows a jump to each of its targets.
+    fn jump(&mut self, position: Position, mut state: State, target: Word) {
+        let (words, code) = (self.context.words, &self.context.side.program.image.code);
+        let targets = match state.facts.values(words, target, MAX_TARGETS) {
+            Some(all) if all.len() == 1 || all.iter().all(|&address| code.contains(address)) => all,
+            listed => {
+                let site = Site { side: self.side, address: position.current.pc };
+                let mut likely = self.likely_targets(&position, site);
+                likely
+                    .extend(listed.into_iter().flatten().filter(|&address| code.contains(address)));
+                let is_likely = words.any(likely.iter().map(|&address| words.is(target, address)));
+                self.runner(&position, &mut state).leave_gap(words.not(is_likely), Gap::Jump(site));
+                likely.into_iter().collect()
+            }
+        };
+        let Some((&last, others)) = targets.split_last() else { return };
+        for &address in others {
+            let [there, elsewhere] = self.fork(state, words.is(target, address));
+            there.into_iter().for_each(|state| self.transfer(position.clone(), state, address));
+            let Some(rest) = elsewhere else { return };
+            state = rest;
+        }
+        self.transfer(position, state, last);
+    }
+
+    /// Where a jump has been seen to go, where it should return to, and where the question asks
+    /// whether an overwritten return address can make it go.
+    fn likely_targets(&self, position: &Position, site: Site) -> BTreeSet<u64> {
+        let mut likely: BTreeSet<u64> = self.lessons.targets(site).collect();
+        likely.extend(position.callers.last().map(|_| position.current.return_address));
+        if let Goal::At(goals) = &self.context.setting.goal {
+            likely.extend(goals.ranges().first().map(|range| range.start));
+        }
+        likely
+    }
+
+    /// Takes a state from its instruction to `target`, by a call, a return or an edge.
+    fn transfer(&mut self, mut position: Position, mut state: State, target: u64) {
+        let (image, pc) = (&self.context.side.program.image, position.current.pc);
+        let (Some(decoded), false) = (image.instruction(pc), state.alive == Word::FALSE) else {
+            return;
+        };
+        self.count_step(&mut state);
+        if decoded.instruction.is_call() {
+            let top = state.registers[Register::SP.index()].word.known();
+            let callee =
+                Frame::new(self.routines.get(image, target), pc + decoded.length, top, state.path);
+            position.callers.push(std::mem::replace(&mut position.current, callee));
+            let depth =
+                position.callers.iter().filter(|caller| caller.routine.entry == target).count();
+            return self.enqueue(position, state, depth as u64);
+        }
+        if matches!(decoded.instruction, Instruction::Jalr { .. }) {
+            let returning =
+                position.frames().enumerate().filter(|(_, frame)| frame.return_address == target);
+            if let Some((depth @ 1.., _)) = returning.last() {
+                position.callers.truncate(depth);
+                position.current = position.callers.remove(depth - 1);
+            }
+        }
+        let frame = &mut position.current;
+        if !frame.routine.has_edge(frame.pc, target) {
+            self.routines.add_edge(frame.pc, target);
+            self.is_stale = true;
+            return;
+        }
+        frame.advance(target, state.path);
+        self.enqueue(position, state, 0);
+    }
+
+    /// `recursion` says how many calls of the function that was just called are open.
+    fn enqueue(&mut self, position: Position, state: State, recursion: u64) {
+        let (frame, limit) = (&position.current, self.limits.rounds);
+        let round = frame.rounds.last().filter(|_| frame.node().is_loop_head());
+        let is_endless = round
+            .is_some_and(|round| round.undecided.max(round.count / SURE_ROUNDS_PER_ROUND) > limit);
+        let (queue, key) = if round.is_some() && self.cuts.contains(&frame.pc) && recursion <= limit
+        {
+            (&mut self.at_cuts, position.location())
+        } else if is_endless || recursion > limit {
+            self.found.open_loops.extend(is_endless.then_some(frame.pc));
+            return self.exhaust(&position, state);
+        } else {
+            (&mut self.queue, position.key())
+        };
+        queue.entry(key).or_insert((position, Vec::new())).1.push(state);
+    }
+}

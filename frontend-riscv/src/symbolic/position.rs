@@ -1,0 +1,96 @@
+//! Where a state is: its call stack, and in each call its address and its round of each loop.
+
+use std::rc::Rc;
+
+use super::path::Path;
+use super::routine::{Node, Routine};
+
+#[derive(Clone)]
+pub struct Position {
+    /// The outermost first. A caller stands at its call.
+    pub callers: Vec<Frame>,
+    pub current: Frame,
+}
+
+#[derive(Clone)]
+pub struct Frame {
+    pub routine: Rc<Routine>,
+    pub pc: u64,
+    /// One for each loop around `pc`.
+    pub rounds: Vec<Round>,
+    pub return_address: u64,
+    /// `sp` at the time of the call, if that is known.
+    pub top: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Round {
+    /// The address of the head, once the loop has gone round.
+    pub head: u64,
+    pub count: u64,
+    /// How many of the rounds so far some runs have not got through.
+    pub undecided: u64,
+    path: Path,
+}
+
+impl Frame {
+    pub fn new(routine: Rc<Routine>, return_address: u64, top: Option<u64>, path: Path) -> Self {
+        let pc = routine.entry;
+        let rounds =
+            vec![Round { head: pc, count: 0, undecided: 0, path }; routine.node(pc).loops.len()];
+        Self { routine, pc, rounds, return_address, top }
+    }
+
+    pub fn node(&self) -> &Node {
+        self.routine.node(self.pc)
+    }
+
+    /// Moves along an edge of the routine.
+    pub fn advance(&mut self, pc: u64, path: Path) {
+        let (from, to) = (self.routine.node(self.pc), self.routine.node(pc));
+        let shared = from.loops.iter().zip(to.loops.iter()).take_while(|(a, b)| a == b).count();
+        self.rounds.truncate(shared);
+        if let Some(round) =
+            self.rounds.last_mut().filter(|_| to.is_loop_head() && shared == to.loops.len())
+        {
+            let undecided = round.undecided + u64::from(round.path != path);
+            *round = Round { head: pc, count: round.count + 1, undecided, path };
+        }
+        self.rounds.resize(to.loops.len(), Round { head: pc, count: 0, undecided: 0, path });
+        self.pc = pc;
+    }
+}
+
+impl Position {
+    pub fn frames(&self) -> impl Iterator<Item = &Frame> {
+        self.callers.iter().chain([&self.current])
+    }
+
+    /// States with one key can merge, and a run only ever comes to greater keys.
+    pub fn key(&self) -> Vec<u64> {
+        let mut key = Vec::new();
+        for frame in self.frames() {
+            let node = frame.node();
+            key.push(frame.routine.entry);
+            key.extend(
+                node.loops.iter().zip(&frame.rounds).flat_map(|(&head, round)| [head, round.count]),
+            );
+            key.push(node.rank);
+        }
+        key
+    }
+
+    /// The same without the rounds.
+    pub fn location(&self) -> Vec<u64> {
+        self.frames().flat_map(|frame| [frame.routine.entry, frame.pc]).collect()
+    }
+
+    /// Starts counting rounds afresh, on the root path.
+    pub fn restart(&mut self) {
+        for frame in self.callers.iter_mut().chain([&mut self.current]) {
+            for round in &mut frame.rounds {
+                *round = Round { count: 0, undecided: 0, path: Path::ROOT, ..*round };
+            }
+        }
+    }
+}

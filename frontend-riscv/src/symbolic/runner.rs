@@ -1,0 +1,122 @@
+//! A symbolic state as a [`Machine`].
+
+use super::objects::Objects;
+use super::{Position, State};
+use crate::isa::Register;
+use crate::lessons::{Gap, Lessons, Site};
+use crate::machine::{Access, Context, Machine, Stop, Value};
+use crate::words::{Interval, Word};
+
+/// The conditions under which the runs of one side stop.
+#[derive(Clone, Default)]
+pub struct Findings {
+    pub goals: Vec<Word>,
+    pub gaps: Vec<(Gap, Word)>,
+    pub endings: Vec<Ending>,
+}
+
+#[derive(Clone)]
+pub struct Ending {
+    /// Whether a run ends here.
+    pub happens: Word,
+    /// A weaker condition that still tells this ending from the later ones.
+    pub selector: Word,
+    pub seen: Vec<Word>,
+}
+
+pub struct Runner<'a> {
+    pub context: Context<'a>,
+    pub lessons: &'a Lessons,
+    pub state: &'a mut State,
+    pub position: &'a Position,
+    pub site: Site,
+    /// The condition of the state's path.
+    pub path: Word,
+    pub bound: Option<usize>,
+    pub findings: &'a mut Findings,
+    pub objects: &'a mut Objects,
+}
+
+impl Runner<'_> {
+    /// Ends the runs for which `condition` holds, and says which of them count.
+    fn take(&mut self, condition: Word) -> Word {
+        let (words, state) = (self.context.words, &mut *self.state);
+        let mut taken = words.and(words.and(self.path, state.alive), condition);
+        if let Some(bound) = self.bound.filter(|&bound| bound < state.most_steps) {
+            taken = words.unless(taken, words.less(state.steps.like(bound as u64), state.steps));
+        }
+        state.alive = words.unless(state.alive, condition);
+        taken
+    }
+
+    pub fn leave_gap(&mut self, condition: Word, gap: Gap) {
+        let taken = self.take(condition);
+        self.findings.gaps.push((gap, taken));
+    }
+}
+
+impl Machine for Runner<'_> {
+    fn register(&self, register: Register) -> Value {
+        self.state.registers[register.index()]
+    }
+
+    fn set_register(&mut self, register: Register, value: Value) {
+        self.state.registers[register.index()] = value;
+    }
+
+    fn read(&mut self, access: Access) -> Value {
+        self.state.memory.read(self.context, self.lessons, &self.state.facts, access)
+    }
+
+    fn write(&mut self, access: Access, value: Value) {
+        self.state.memory.write(self.context, &self.state.facts, access, value);
+    }
+
+    fn stop_if(&mut self, condition: Word, stop: Stop) {
+        let words = self.context.words;
+        let condition = self.state.facts.decided(words, condition);
+        let taken = self.take(condition);
+        match stop {
+            Stop::Goal => self.findings.goals.push(taken),
+            Stop::Unassumed => self.state.facts.assume(words, words.not(condition)),
+            Stop::Excluded => {}
+            Stop::Unmodelled(_) => self.findings.gaps.push((Gap::Unmodelled, taken)),
+            Stop::Ended(seen) => {
+                let selector = words.and(self.path, condition);
+                self.findings.endings.push(Ending { happens: taken, selector, seen });
+            }
+        }
+    }
+
+    fn bounds(&self, word: Word) -> Interval {
+        self.state.facts.knowledge(self.context.words, word).interval
+    }
+
+    /// An index without known bounds would put every return address and counter in doubt. So the
+    /// access is taken to stay in its array, and the model is asked whether it does.
+    fn confine(&mut self, address: Value, size: u32) {
+        let Context { words, side, .. } = self.context;
+        if address.word.known().is_some()
+            || address.is_foreign(words) != Word::FALSE
+            || self.lessons.escaping.contains(&self.site)
+        {
+            return;
+        }
+        let (base, size) = (words.constant_part(address.word), u64::from(size));
+        let sp = self.register(Register::SP).word.known();
+        // `a[i - 1]` starts from before its array, and a walk backwards from after it.
+        let mut near = [base, base.wrapping_add(size), base.wrapping_sub(size)].into_iter();
+        let object = near.find_map(|at| self.objects.holding(side.program, self.position, sp, at));
+        let Some(object) = object.filter(|object| object.end - object.start >= size) else {
+            return;
+        };
+        let inside = Interval::between(address.word.width(), object.start, object.end - size);
+        if inside.hull(self.bounds(address.word)) != inside {
+            self.leave_gap(
+                words.not(words.is_within(address.word, inside)),
+                Gap::Escape(self.site),
+            );
+            self.state.facts.confine(words, address.word, inside);
+        }
+    }
+}

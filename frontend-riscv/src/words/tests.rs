@@ -1,0 +1,89 @@
+//! Random expressions: rewriting, knowledge and export all agree with BTOR2's own evaluation.
+
+use btor2::{BitVec, Op, TermMap, Value};
+use fastrand::Rng;
+
+use super::{Export, Facts, Lifetime, Word, Words, mask};
+
+const OPERATORS: [Op; 16] = {
+    use Op::*;
+    [Add, Sub, Mul, And, Or, Xor, Sll, Srl, Sra, Udiv, Urem, Sdiv, Srem, Eq, Ult, Slt]
+};
+
+fn edgy(random: &mut Rng) -> u64 {
+    let power = 1 << random.choice([0, 1, 3, 7, 8, 15, 16, 31, 32, 63]).unwrap();
+    let choices = [0, 1, u64::MAX, power, power - 1, !power + 1, random.u64(..40), random.u64(..)];
+    random.choice(choices).unwrap()
+}
+
+/// Grows `inputs` by operations that depend on `seed` alone.
+fn grow(words: &Words, inputs: &[Word], seed: u64) -> Vec<Word> {
+    let (mut random, mut pool) = (Rng::with_seed(seed), inputs.to_vec());
+    for _ in 0..40 {
+        let width = random.choice([1, 8, 32, 32, 64, 64, 64]).unwrap();
+        let [a, b, c] = [(); 3].map(|()| match random.u8(..4) {
+            0 => Word::new(width, edgy(&mut random)),
+            _ => words.extend(pool[random.usize(..pool.len())], width, random.bool()),
+        });
+        let low = random.u32(..width);
+        pool.push(match random.u8(..24) {
+            0 => words.not(a),
+            1 | 2 => words.ite(words.bit(a, low), b, c),
+            3 => words.slice(a, low, random.u32(1..=width - low)),
+            4 if width <= 32 => words.concat(a, b),
+            5 if width >= 32 => words.multiply_high(a, b),
+            6 => words.and(a, words.offset(a, u64::MAX)),
+            7 if width >= 8 => words.join_bytes(&words.split_bytes(a).collect::<Vec<_>>()),
+            8..12 => words.binary(random.choice([Op::Add, Op::Sub]).unwrap(), a, b),
+            _ => words.binary(random.choice(OPERATORS).unwrap(), a, b),
+        });
+    }
+    pool
+}
+
+#[test]
+fn terms_mean_what_numbers_do() {
+    for seed in 0..1500 {
+        let words = if seed % 8 == 0 { Words::default() } else { Words::rewriting() };
+        let inputs = [8, 32, 64].map(|width| words.variable("x".into(), width, Lifetime::Run));
+        let symbolic = grow(&words, &inputs, seed);
+        let mut export = Export::new(&words);
+        let terms: Vec<_> = symbolic.iter().map(|&word| export.term(word)).collect();
+        let mut random = Rng::with_seed(!seed);
+        for _ in 0..6 {
+            let numbers = inputs.map(|input| input.like(edgy(&mut random)));
+            let concrete = grow(&Words::default(), &numbers, seed);
+            let value = |word: Word| Value::from(BitVec::new(word.width(), word.number()));
+            let mut values: TermMap<_> = terms.iter().copied().zip(numbers.map(value)).collect();
+            for (&term, &number) in terms.iter().zip(&concrete) {
+                let found = export.terms.evaluate(term, &mut values, |_| unreachable!());
+                assert_eq!(*found, value(number), "seed {seed}");
+            }
+            check_facts(&words, &symbolic, &concrete, seed);
+        }
+    }
+}
+
+/// Follows the path that the numbers take through every condition.
+fn check_facts(words: &Words, symbolic: &[Word], concrete: &[Word], seed: u64) {
+    let mut facts = Facts::default();
+    for (&word, number) in symbolic.iter().zip(concrete).filter(|(word, _)| word.width() == 1) {
+        facts.assume(words, words.is(word, number.number()));
+    }
+    for (&word, number) in symbolic.iter().zip(concrete) {
+        let (known, number) = (facts.knowledge(words, word), number.number());
+        assert!(known.interval.contains(number), "seed {seed}");
+        assert_eq!(number & !known.open & mask(word.width()), known.ones, "seed {seed}");
+        let values = facts.values(words, word, 64);
+        assert!(values.is_none_or(|values| values.contains(&number)), "seed {seed}");
+    }
+}
+
+#[test]
+fn shifts_and_sums_meet_the_product_that_they_stand_for() {
+    let words = Words::rewriting();
+    let x = words.variable("x".into(), 32, Lifetime::Run);
+    let wide = words.sign_extend(x, 64);
+    let times_seven = words.subtract(words.binary(Op::Sll, wide, wide.like(3)), wide);
+    assert_eq!(words.slice(times_seven, 0, 32), words.binary(Op::Mul, x, x.like(7)));
+}

@@ -1,0 +1,187 @@
+//! The commands on RISC-V programs, and their flags.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::{ArgGroup, Args, Subcommand};
+use rotor::{Comparison, Condition, Layer, Question, TraceFormat};
+
+use crate::arguments::{EXIT_STATUS, Search, one_of};
+use crate::report::Status;
+use crate::{ask, listing};
+
+#[derive(Subcommand)]
+pub enum ProgramCommand {
+    /// Show the main facts about a RISC-V ELF file
+    Info {
+        elf: PathBuf,
+        /// List the functions too
+        #[arg(long)]
+        functions: bool,
+        /// Print one JSON object on standard output, errors included
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show the instructions of a function, with their source lines
+    Disasm {
+        elf: PathBuf,
+        /// The function, by name or by address
+        #[arg(long, value_name = "F")]
+        function: String,
+        /// Print one JSON object on standard output, errors included
+        #[arg(long)]
+        json: bool,
+    },
+    /// Decide whether a call of a function can come to a place
+    #[command(after_help = EXIT_STATUS)]
+    Reach {
+        #[command(flatten)]
+        call: Call,
+        /// The place
+        #[arg(long, value_name = "ADDRESS|FILE:LINE|SYMBOL", display_order = 1)]
+        target: String,
+    },
+    /// Prove that a condition holds when a function returns, or at every step
+    #[command(after_help = EXIT_STATUS)]
+    #[command(group(ArgGroup::new("condition").required(true).args(["ensures", "invariant", "register"])))]
+    Verify {
+        #[command(flatten)]
+        call: Call,
+        /// A C expression that holds at return, over parameters, globals, registers and `result`
+        #[arg(long, value_name = "EXPR", allow_hyphen_values = true, display_order = 1)]
+        ensures: Option<String>,
+        /// A C expression that holds at every step
+        #[arg(long, value_name = "EXPR", allow_hyphen_values = true, display_order = 1)]
+        invariant: Option<String>,
+        #[command(flatten)]
+        register: RegisterTest,
+    },
+    /// Find a call after which a condition holds
+    #[command(after_help = EXIT_STATUS)]
+    #[command(group(ArgGroup::new("condition").required(true).args(["such_that", "register"])))]
+    FindInput {
+        #[command(flatten)]
+        call: Call,
+        /// A C expression about the return, over parameters, globals, registers and `result`
+        #[arg(long, value_name = "EXPR", allow_hyphen_values = true, display_order = 1)]
+        such_that: Option<String>,
+        #[command(flatten)]
+        register: RegisterTest,
+    },
+    /// Prove that two functions end alike from every call
+    #[command(after_help = EXIT_STATUS)]
+    Equivalent {
+        #[command(flatten)]
+        call: Call,
+        /// The file with the second function; it may be the same
+        other_elf: PathBuf,
+        /// The second function [default: the same name]
+        #[arg(long, value_name = "G", display_order = 1)]
+        function_b: Option<String>,
+        /// Compare this register only, and not the result and memory
+        #[arg(long, value_name = "R", display_order = 1)]
+        output_register: Option<String>,
+    },
+}
+
+/// The flags of every question on a program.
+#[derive(Args)]
+pub struct Call {
+    /// A RISC-V executable, shared library or object file
+    pub elf: PathBuf,
+    /// The function that is called, by name or by address
+    #[arg(long, value_name = "F", display_order = 0)]
+    function: String,
+    /// A C expression that holds at entry; repeatable
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true, display_order = 3)]
+    pub assume: Vec<String>,
+    /// Let globals start with their load-time values, and not with any
+    #[arg(long, display_order = 3)]
+    pub initial_data: bool,
+    /// How the model is built: 0 is the plain reference, and the highest is the fastest
+    #[arg(long, value_parser = one_of(Layer::ALL, Layer::name), default_value = Layer::default().name())]
+    pub layer: Layer,
+    /// Has no effect, since calls are always followed
+    #[arg(long, value_name = "F", hide = true)]
+    include_fn: Vec<String>,
+    #[command(flatten)]
+    pub search: Search,
+    /// Write the question as a BTOR2 model with the properties `goal` and `unmodelled`
+    #[arg(long, value_name = "FILE", help_heading = "Evidence")]
+    pub emit_btor2: Option<PathBuf>,
+    /// Write a counterexample in source terms here, and not to standard error
+    #[arg(long, value_name = "FILE", help_heading = "Evidence")]
+    pub trace: Option<PathBuf>,
+    /// The format of that counterexample
+    #[arg(long, value_name = "FORMAT", help_heading = "Evidence", default_value = "markdown")]
+    #[arg(value_parser = one_of(TraceFormat::ALL, TraceFormat::name))]
+    pub trace_format: TraceFormat,
+}
+
+#[derive(Args)]
+pub struct RegisterTest {
+    /// Compare a whole register at return: a0, x10 or 10
+    #[arg(long, value_name = "R", requires_all = ["op", "value"], display_order = 2)]
+    register: Option<String>,
+    /// How the register compares with the value
+    #[arg(long, requires = "register", value_parser = one_of(Comparison::ALL, Comparison::name), display_order = 2)]
+    op: Option<Comparison>,
+    /// Decimal or 0x, and maybe negative
+    #[arg(
+        long,
+        value_name = "V",
+        requires = "register",
+        allow_hyphen_values = true,
+        display_order = 2
+    )]
+    value: Option<String>,
+}
+
+impl RegisterTest {
+    fn or_expression(&self, expression: &Option<String>) -> Condition {
+        match (self.register.clone(), self.op, self.value.clone()) {
+            (Some(register), Some(comparison), Some(value)) => {
+                Condition::Register { register, comparison, value }
+            }
+            _ => Condition::Expression(expression.clone().unwrap_or_default()),
+        }
+    }
+}
+
+impl ProgramCommand {
+    pub fn json(&self) -> bool {
+        match self {
+            Self::Info { json, .. } | Self::Disasm { json, .. } => *json,
+            Self::Reach { call, .. }
+            | Self::Verify { call, .. }
+            | Self::FindInput { call, .. }
+            | Self::Equivalent { call, .. } => call.search.common.json,
+        }
+    }
+
+    pub fn run(&self, start: Instant) -> Result<Status> {
+        let (call, question) = match self {
+            Self::Info { elf, functions, json } => return listing::info(elf, *functions, *json),
+            Self::Disasm { elf, function, json } => return listing::disasm(elf, function, *json),
+            Self::Reach { call, target } => (call, Question::reach(&call.function, target)),
+            Self::Verify { call, invariant: Some(text), .. } => {
+                (call, Question::invariant(&call.function, Condition::Expression(text.clone())))
+            }
+            Self::Verify { call, ensures, register, .. } => {
+                (call, Question::ensures(&call.function, register.or_expression(ensures)))
+            }
+            Self::FindInput { call, such_that, register } => {
+                (call, Question::find_input(&call.function, register.or_expression(such_that)))
+            }
+            Self::Equivalent { call, other_elf, function_b, output_register } => {
+                let (function, register) = (&call.function, output_register.as_deref());
+                let other = function_b.as_ref().unwrap_or(function);
+                return ask::run(call, &[&call.elf, other_elf], start, |programs| {
+                    Question::equivalent(function, &programs[1], other, register)
+                });
+            }
+        };
+        ask::run(call, &[&call.elf], start, |_| question)
+    }
+}

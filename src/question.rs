@@ -1,0 +1,191 @@
+//! Questions about a function of a program.
+
+use std::sync::Arc;
+
+use riscv::{Aim, Condition, Layer};
+
+use crate::{
+    Answer, Counterexample, Error, Model, Monitor, Options, Program, SourceTrace, Verdict, support,
+};
+
+/// A question about every call of one function. A function is given by name or by address.
+///
+/// The verdict is [`Verdict::Reachable`] if some call does what the question looks for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Question {
+    function: String,
+    aim: Aim,
+    /// C expressions that hold at entry.
+    pub assumptions: Vec<String>,
+    /// Let variables start with their load-time values, and not with any.
+    pub initial_data: bool,
+    /// How the model is built.
+    pub layer: Layer,
+    /// Spend a second search on a counterexample whose pointers lead to memory that a debugger
+    /// can write, as [`TraceFormat::Gdb`](crate::TraceFormat::Gdb) needs.
+    pub usable_pointers: bool,
+}
+
+impl Question {
+    /// Can a run come to `target`: an address, a `FILE:LINE` or a symbol?
+    pub fn reach(function: &str, target: &str) -> Self {
+        Self::new(function, Aim::Reach(target.into()))
+    }
+
+    /// Can the function return while `condition` fails?
+    pub fn ensures(function: &str, condition: Condition) -> Self {
+        Self::new(function, Aim::Violate(condition))
+    }
+
+    /// Can `condition` fail at any step?
+    pub fn invariant(function: &str, condition: Condition) -> Self {
+        Self::new(function, Aim::Break(condition))
+    }
+
+    /// Can the function return while `condition` holds?
+    pub fn find_input(function: &str, condition: Condition) -> Self {
+        Self::new(function, Aim::Satisfy(condition))
+    }
+
+    /// Can a function of `other` end differently from the same call? With a `register`, only that
+    /// is compared, and not the result and memory.
+    pub fn equivalent(
+        function: &str,
+        other: &Program,
+        other_function: &str,
+        register: Option<&str>,
+    ) -> Self {
+        let (program, register) = (Arc::clone(&other.0), register.map(String::from));
+        Self::new(function, Aim::Differ { program, function: other_function.into(), register })
+    }
+
+    fn new(function: &str, aim: Aim) -> Self {
+        let (assumptions, layer) = Default::default();
+        Self {
+            function: function.into(),
+            aim,
+            assumptions,
+            initial_data: false,
+            layer,
+            usable_pointers: false,
+        }
+    }
+
+    /// What an answer means for this question, in plain words.
+    pub fn meaning(&self, answer: &Answer) -> String {
+        let event = self.event();
+        let meaning = match (answer.verdict, answer.bound) {
+            (Verdict::Reachable, _) => format!("a call of {event}"),
+            (Verdict::Unknown, None) => "the question is still open".into(),
+            (Verdict::Unknown, Some(bound)) => {
+                format!("in steps 0 to {bound}, no call of {event}; later steps are open")
+            }
+            (_, Some(bound)) => format!("in steps 0 to {bound}, no call of {event}"),
+            (_, None) => format!("no call of {event}"),
+        };
+        let caveat = ", but only because no call satisfies the assumptions";
+        if answer.vacuous { meaning + caveat } else { meaning }
+    }
+
+    fn event(&self) -> String {
+        let function = &self.function;
+        match &self.aim {
+            Aim::Reach(target) => format!("{function} reaches {target}"),
+            Aim::Violate(condition) => format!("{function} returns with `{condition}` false"),
+            Aim::Satisfy(condition) => format!("{function} returns with `{condition}` true"),
+            Aim::Break(condition) => format!("{function} has a step with `{condition}` false"),
+            Aim::Differ { program, function: other, register } => {
+                let scope =
+                    register.as_ref().map(|register| format!(" in {register}")).unwrap_or_default();
+                format!("{function} ends differently{scope} from {other} of {}", program.file())
+            }
+        }
+    }
+
+    /// The name of the kind of question.
+    fn verb(&self) -> &'static str {
+        match self.aim {
+            Aim::Reach(_) => "reach",
+            Aim::Violate(_) | Aim::Break(_) => "verify",
+            Aim::Satisfy(_) => "find-input",
+            Aim::Differ { .. } => "equivalent",
+        }
+    }
+}
+
+impl Program {
+    /// Decides a question. A step is one instruction, and a counterexample has been replayed.
+    pub fn ask(
+        &self,
+        question: &Question,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<Answer, Error> {
+        if let Some(other) =
+            options.property.as_deref().filter(|name| !["goal", "b0"].contains(name))
+        {
+            let cause = format!("a question on a program asks about `goal`, not about `{other}`");
+            return Err(Error::Property { file: self.0.file().into(), cause });
+        }
+        let engine_options = match support::engine_options(options, None) {
+            Ok(options) => options,
+            Err(reason) => return Ok(Answer::unknown(options.engine.name(), reason)),
+        };
+        let outcome = riscv::Question {
+            program: &self.0,
+            function: &question.function,
+            aim: &question.aim,
+            assumptions: &question.assumptions,
+            initial_data: question.initial_data,
+            layer: question.layer,
+            prefers_usable_pointers: question.usable_pointers,
+        }
+        .ask(&engine_options, &monitor.0)?;
+        let mut answer = self.answer(question, outcome, options.bound);
+        answer.note_unchecked_proof(options);
+        Ok(answer)
+    }
+
+    fn answer(&self, question: &Question, outcome: riscv::Outcome, bound: Option<usize>) -> Answer {
+        let riscv::Outcome { verdict, model, backend, assumptions, warnings } = outcome;
+        let obligation = model.clone().map(|btor2| Model { file: self.0.file().into(), btor2 });
+        let plain = |verdict| Answer {
+            bound,
+            warnings,
+            assumptions,
+            obligation,
+            ..Answer::bare(verdict, backend)
+        };
+        match verdict {
+            riscv::Verdict::Reachable { story, trace } => {
+                let headline = format!("a call of {}", question.event());
+                let trace = Arc::new(trace);
+                Answer {
+                    counterexample: model.map(|model| Counterexample {
+                        model,
+                        bad: riscv::GOAL,
+                        trace,
+                    }),
+                    source_trace: Some(SourceTrace {
+                        verb: question.verb(),
+                        headline,
+                        story: story.into(),
+                    }),
+                    ..plain(Verdict::Reachable)
+                }
+            }
+            riscv::Verdict::Safe { vacuous, .. } if bound.is_some() => {
+                Answer { vacuous, ..plain(Verdict::Unreachable) }
+            }
+            riscv::Verdict::Safe { vacuous, invariant, certificate } => {
+                let invariant = (!invariant.is_empty()).then(|| invariant.join("\n"));
+                Answer { vacuous, invariant, ..plain(Verdict::Proved) }
+                    .with_certificate(certificate)
+            }
+            riscv::Verdict::Unknown { reason, cleared } => {
+                Answer { bound: cleared, reason: Some(reason), ..plain(Verdict::Unknown) }
+            }
+        }
+    }
+}

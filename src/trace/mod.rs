@@ -1,0 +1,93 @@
+//! A counterexample to a question on a program, in source terms.
+
+mod gdb;
+mod json;
+mod markdown;
+mod sarif;
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use riscv::{Input, Story};
+
+/// The call that answers a [`Question`](crate::Question), and its run. Clones share it.
+#[derive(Clone, Debug)]
+pub struct SourceTrace {
+    pub(crate) verb: &'static str,
+    /// What the call does, as a sentence.
+    pub(crate) headline: String,
+    pub(crate) story: Arc<Story>,
+}
+
+/// A way to write a [`SourceTrace`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TraceFormat {
+    /// For people.
+    #[default]
+    Markdown,
+    /// The same as one object.
+    Json,
+    /// SARIF 2.1.0, for editors and code review.
+    Sarif,
+    /// A GDB script that makes the call in a program that is being debugged.
+    Gdb,
+}
+
+impl TraceFormat {
+    /// Every format.
+    pub const ALL: &[Self] = &[Self::Markdown, Self::Json, Self::Sarif, Self::Gdb];
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Markdown => "markdown",
+            Self::Json => "json",
+            Self::Sarif => "sarif",
+            Self::Gdb => "gdb",
+        }
+    }
+}
+
+impl SourceTrace {
+    /// The number of instructions that run before the one at which the question is answered.
+    pub fn step(&self) -> usize {
+        self.story.step
+    }
+
+    /// The arguments, and the memory that the run reads before it writes it.
+    pub fn inputs(&self) -> &[Input] {
+        &self.story.inputs
+    }
+
+    /// How two functions differ, if that was the question.
+    pub fn difference(&self) -> Option<&str> {
+        self.story.difference.as_deref()
+    }
+
+    /// Writes the inputs, the call stack and the lines that the run goes through.
+    pub fn write(&self, format: TraceFormat, mut out: impl Write) -> io::Result<()> {
+        match format {
+            TraceFormat::Markdown => markdown::write(self, &mut out),
+            TraceFormat::Json => writeln!(out, "{:#}", json::object(self)),
+            TraceFormat::Sarif => writeln!(out, "{:#}", sarif::log(self)),
+            TraceFormat::Gdb => gdb::write(self, &mut out),
+        }
+    }
+
+    /// The headline with the difference, if there is one.
+    fn summary(&self) -> String {
+        let difference = self.difference().map(|difference| format!(": {difference}"));
+        format!("At step {}, {}{}.", self.step(), self.headline, difference.unwrap_or_default())
+    }
+}
+
+fn assignments(variables: &[(String, String)]) -> String {
+    variables.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
+}
+
+/// `text` on one line, with nothing that a terminal would obey.
+fn one_line(text: &str) -> String {
+    let show = |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
+    text.chars().map(show).collect()
+}
