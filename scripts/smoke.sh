@@ -12,6 +12,7 @@ fi
 btorsim=$(ls -t "$1"/build/btor2tools-sys-*/out/btor2tools-src/build/bin/btorsim | head -n 1)
 results=$1/smoke.jsonl
 rm -f "$results"
-"$1/hwmcc-bench" run --out "$results" --suite smoke --corpus "$2" --allow-missing --timeout 20 \
-  --btorsim "$btorsim" --tool "rotor='$1/rotor' solve-btor2 {model} --witness {witness}"
-"$1/hwmcc-bench" compare "$results"
+# The instances take about a second each; the limit only keeps a failure from hanging.
+"$1/hwmcc-bench" run --out "$results" --suite smoke --corpus "$2" --allow-missing \
+  --require-solved --timeout 120 --btorsim "$btorsim" \
+  --tool "rotor='$1/rotor' solve-btor2 {model} --witness {witness}"
