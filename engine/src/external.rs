@@ -139,3 +139,36 @@ fn read_trace(model: &Model, text: &[u8], output: &[u8]) -> Result<Trace, String
     });
     Ok(Trace { steps: steps.collect() })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::race::{Entry, Race};
+    use crate::{Monitor, Options};
+
+    /// Why a race of this command alone has no answer.
+    fn reason(command: &[&str]) -> String {
+        let model = btor2::parse(b"1 sort bitvec 1\n2 input 1\n3 bad 2\n").unwrap();
+        let command: Vec<String> = command.iter().map(|&word| word.into()).collect();
+        let run = move |context: &_, _: &_| external(&model, &command, context).map(|_| Some(()));
+        let entry = Entry { name: "external", share: 1, is_greedy: false };
+        Race::run(&Options::default(), &Monitor::default(), entry, run).unwrap().answer.unwrap_err()
+    }
+
+    #[test]
+    fn nothing_but_a_plain_verdict_is_an_answer() {
+        for (script, complaint) in [
+            ("", "sh gave no verdict, and ended with exit status: 0"),
+            ("echo unknown; echo 'not unsat'; echo why >&2; exit 3", "exit status: 3: why"),
+            ("echo unsat; kill -s KILL $$", "no verdict, and ended with signal: 9"),
+            ("echo unsat; echo sat", "both"),
+            ("echo sat", "no valid witness"),
+            (r"printf 'sat\nb0\n@0\n0 0\n.\n'", "b0 holds at no step"),
+            ("yes", "printed more than 256 MB"),
+        ] {
+            let reason = reason(&["sh", "-c", script]);
+            assert!(reason.contains(complaint), "{script}: {reason}");
+        }
+        assert!(reason(&["./absent"]).contains("cannot run ./absent"));
+    }
+}

@@ -4,7 +4,7 @@ use std::process::Child;
 
 use serde_json::{Value, json};
 
-use crate::{ENDLESS, Folder, Run, assert_mentions, eventually, signal};
+use crate::{ENDLESS, Folder, Run, assert_mentions, eventually};
 
 /// It fails for the two prime factors of a number, which no solver finds in the time of a test.
 /// `late` starts as `early`, so the two change places when the model is printed.
@@ -79,28 +79,6 @@ fn the_checker_gets_a_plain_file_with_the_one_property() {
     assert_eq!(folder.read("copy.btor2").matches(" bad ").count(), 1);
     assert_eq!(folder.json("solve-btor2 copy.btor2", 0)["verdict"], "proved");
     assert!(!std::path::Path::new(folder.read("path").trim()).exists());
-}
-
-#[test]
-fn anything_but_a_verdict_costs_only_the_checker() {
-    for (script, complaint) in [
-        ("", "sh gave no verdict, and ended with exit status: 0"),
-        ("echo unknown; echo 'not unsat'; echo why >&2; exit 3", "exit status: 3: why"),
-        ("echo unsat; kill -s KILL $$", "no verdict, and ended with signal: 9"),
-        ("echo unsat; echo sat", "both"),
-        ("echo sat", "no valid witness"),
-        ("printf 'sat\\nb0\\n@0\\n.\\n'", "b0 holds at no step"),
-    ] {
-        let folder = Folder::new();
-        let script = format!("cut -d ' ' -f 5 /proc/$$/stat > group; {script}");
-        let rotor = start(&folder, "arbiter.btor2", &script);
-        let guard = folder.await_line("group");
-        eventually("the checker is dismissed", || state_of(&guard).is_none());
-        signal("INT", &rotor.id().to_string());
-        let answer = Run::of(rotor).json(2);
-        assert_eq!(answer["reason"], "interrupted");
-        assert_mentions(&answer["warnings"][0], complaint);
-    }
 }
 
 #[test]

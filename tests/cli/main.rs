@@ -129,8 +129,3 @@ fn eventually(what: &str, condition: impl Fn() -> bool) {
         std::thread::sleep(Duration::from_millis(1));
     }
 }
-
-fn signal(name: &str, pid: &str) {
-    let status = Command::new("sh").args(["-c", "kill -s \"$0\" \"$1\"", name, pid]).status();
-    assert!(status.unwrap().success());
-}

@@ -35,8 +35,9 @@ fn what_bitwuzla_lacks_is_left_to_the_builtin_solver() {
 #[cfg(feature = "z3")]
 mod spacer {
     use std::os::unix::fs::PermissionsExt;
+    use std::process::Command;
 
-    use crate::{ENDLESS, Folder, Run, assert_mentions, signal};
+    use crate::{ENDLESS, Folder, Run, assert_mentions};
 
     #[test]
     fn its_evidence_is_that_of_any_engine() {
@@ -75,7 +76,9 @@ mod spacer {
         let mut rotor = folder.command("solve-btor2 endless.btor2 --engine spacer --jobs 1 --json");
         let rotor =
             rotor.args(["--external", "sh checker"]).env("ROTOR_WORKER", "./worker").spawn();
-        signal("KILL", &folder.await_line("pid"));
+        let kill =
+            Command::new("sh").args(["-c", "kill -s KILL $0", &folder.await_line("pid")]).status();
+        assert!(kill.unwrap().success());
         let answer = Run::of(rotor.unwrap()).json(0);
         assert_eq!(answer["backend"], "external");
         assert_mentions(

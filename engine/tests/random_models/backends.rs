@@ -49,11 +49,13 @@ fn z3_agrees_with_the_others() {
 #[cfg(feature = "z3")]
 #[test]
 fn spacer_agrees_with_enumeration() {
-    for seed in seeds().step_by(THINNING) {
-        let model = Arc::new(random_model(Family::Bits, seed));
+    let models =
+        seeds().step_by(THINNING).zip([Family::Bits, Family::TinyArrays].into_iter().cycle());
+    for (seed, family) in models {
+        let model = Arc::new(random_model(family, seed));
         let shortest = shortest_counterexample(&model);
         let options = Options { engine: Engine::Spacer, certificate: true, ..Options::default() };
-        let name = format!("Bits-{seed}-spacer");
+        let name = format!("{family:?}-{seed}-spacer");
         assert_eq!(is_reachable(&model, &options, &name), shortest.is_some(), "{name}");
         assert_eq!(bounded_answer(&model, &options), shortest.filter(|&s| s <= BOUND), "{name}");
     }
