@@ -49,14 +49,21 @@ fn z3_agrees_with_the_others() {
 #[cfg(feature = "z3")]
 #[test]
 fn spacer_agrees_with_enumeration() {
-    let models =
-        seeds().step_by(THINNING).zip([Family::Bits, Family::TinyArrays].into_iter().cycle());
-    for (seed, family) in models {
-        let model = Arc::new(random_model(family, seed));
+    let options = Options { engine: Engine::Spacer, certificate: true, ..Options::default() };
+    let mut given_up = Vec::new();
+    for seed in seeds().step_by(THINNING) {
+        let family = if seed % 2 == 0 { Family::Bits } else { Family::TinyArrays };
+        let (model, name) = (Arc::new(random_model(family, seed)), format!("{family:?}-{seed}"));
+        // Z3 cannot solve every Horn problem over arrays.
+        if family == Family::TinyArrays
+            && let rotor_engine::Verdict::Unknown { reason, .. } = crate::verdict(&model, &options)
+        {
+            given_up.push(format!("{name}: {reason}"));
+            continue;
+        }
         let shortest = shortest_counterexample(&model);
-        let options = Options { engine: Engine::Spacer, certificate: true, ..Options::default() };
-        let name = format!("{family:?}-{seed}-spacer");
         assert_eq!(is_reachable(&model, &options, &name), shortest.is_some(), "{name}");
         assert_eq!(bounded_answer(&model, &options), shortest.filter(|&s| s <= BOUND), "{name}");
     }
+    assert!(given_up.len() <= seeds().step_by(THINNING).count() / 10, "{given_up:#?}");
 }
