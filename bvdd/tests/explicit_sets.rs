@@ -164,7 +164,7 @@ fn word_operators_match_those_of_bytes() {
         (Operator::Add, u8::wrapping_add),
         (Operator::Subtract, u8::wrapping_sub),
         (Operator::Multiply, u8::wrapping_mul),
-        (Operator::Divide, |a, b| if b == 0 { 255 } else { a / b }),
+        (Operator::Divide, |a, b| a.checked_div(b).unwrap_or(255)),
         (Operator::Remainder, |a, b| if b == 0 { a } else { a % b }),
         (Operator::And, |a, b| a & b),
         (Operator::Or, |a, b| a | b),
