@@ -7,22 +7,31 @@ use crate::isa::Register;
 /// A copy such as `f.constprop.0` takes whatever arguments the optimiser has left it.
 const CLONE_MARKS: [&str; 6] =
     [".constprop", ".isra", ".part", ".cold", ".specialized", ".argprom"];
+const STACK_ALIGNMENT: u64 = 16;
 const FLOAT_REGISTERS: u64 = 8;
 /// No larger record travels in registers: two of the widest floating-point numbers.
 const MAX_REGISTER_RECORD: u64 = 32;
-/// How many fields, at any depth, such a record is searched for.
-const MAX_FIELDS: usize = 1024;
+/// A larger argument or result is taken to be anywhere that the caller's pointers may lead.
+const MAX_COPY_SIZE: u64 = 1024;
+/// How many fields, at any depth, a record is searched for.
+const MAX_FIELDS: usize = 4096;
 
 /// The arguments and the result of a function.
 pub struct Signature {
     pub parameters: Vec<Parameter>,
     pub result: Type,
-    /// The bits of `a0` and `a1` that hold the result.
-    pub result_bits: u128,
+    /// For each byte of the result, the bits that are not padding. Empty if there is no result,
+    /// if it is in a floating-point register, or if it is too large to be among the copies.
+    pub result_mask: Vec<u8>,
     /// Whether the caller passes, in `a0`, the address for the result.
     pub returns_in_memory: bool,
     /// How many words above `sp` hold arguments.
     pub stack_words: u64,
+    /// The slots that point to a large argument or to the room for a large result, each with the
+    /// distance of that from `sp`. Such a copy is the callee's own, and nothing aliases it.
+    pub copies: Vec<(Slot, u64)>,
+    /// How many bytes above `sp` the arguments and the copies take.
+    pub frame_size: u64,
 }
 
 pub struct Parameter {
@@ -45,8 +54,8 @@ pub enum Slot {
 /// The scalars in a value.
 #[derive(Default)]
 struct Contents {
-    /// The bits that are not padding, as far as 128 reach.
-    bits: u128,
+    /// For each byte, the bits that are not padding.
+    mask: Vec<u8>,
     has_float: bool,
     alignment: u64,
 }
@@ -78,17 +87,36 @@ impl Signature {
         let returns_in_memory =
             result.size > 2 * caller.word_size() && !caller.is_float_scalar(&result);
         caller.registers += u64::from(returns_in_memory);
-        let is_in_integers = !returns_in_memory && !caller.is_float_scalar(&result);
-        let parameters = (function.parameters().iter().enumerate())
+        let parameters: Vec<Parameter> = (function.parameters().iter().enumerate())
             .map(|(position, entry)| caller.pass(entry, position, address))
             .collect::<Option<_>>()?;
+
+        let passed = parameters.iter().filter(|parameter| parameter.is_by_reference);
+        let passed =
+            passed.filter_map(|parameter| Some((*parameter.slots.first()?, &parameter.of)));
+        let large =
+            passed.chain(returns_in_memory.then_some((Slot::Register(Register::A0), &result)));
+        let (mut copies, mut frame_size) = (Vec::new(), caller.stack_words * caller.word_size());
+        for (slot, of) in large.filter(|(_, of)| of.size <= MAX_COPY_SIZE) {
+            copies.push((slot, frame_size.next_multiple_of(STACK_ALIGNMENT)));
+            frame_size = frame_size.next_multiple_of(STACK_ALIGNMENT) + of.size;
+        }
+        let result_mask = if caller.is_float_scalar(&result) { Vec::new() } else { returned.mask };
+        let stack_words = caller.stack_words;
         Some(Self {
             parameters,
             result,
-            result_bits: if is_in_integers { returned.bits } else { 0 },
+            result_mask,
             returns_in_memory,
-            stack_words: caller.stack_words,
+            stack_words,
+            copies,
+            frame_size,
         })
+    }
+
+    /// The distance from `sp` of the copy that `slot` points to.
+    pub fn copy(&self, slot: Slot) -> Option<u64> {
+        self.copies.iter().find(|(known, _)| *known == slot).map(|&(_, distance)| distance)
     }
 
     /// Whether a caller of this function can call the other in the same way.
@@ -129,8 +157,12 @@ impl Caller<'_> {
         let is_record = matches!(of.shape, Shape::Record(_));
         if self.is_rust && (is_record || of.size > self.word_size()) {
             return None;
-        } else if of.size > MAX_REGISTER_RECORD {
+        } else if of.size > MAX_COPY_SIZE {
             return Some(Contents::default());
+        } else if of.size > MAX_REGISTER_RECORD {
+            let whole =
+                || Contents { mask: vec![u8::MAX; of.size as usize], ..Contents::default() };
+            return Some(contents(&self.program.debug, of).unwrap_or_else(whole));
         }
         let contents = contents(&self.program.debug, of)?;
         let may_split =
@@ -150,9 +182,14 @@ impl Caller<'_> {
                 self.floats += 1;
                 Vec::new()
             }
-            Some(Contents { bits, alignment, .. }) if !is_by_reference => {
-                self.take(if bits == 0 { 0 } else { of.size.div_ceil(self.word_size()) }, alignment)
-            }
+            Some(Contents { mask, alignment, .. }) if !is_by_reference => self.take(
+                if mask.iter().all(|&bits| bits == 0) {
+                    0
+                } else {
+                    of.size.div_ceil(self.word_size())
+                },
+                alignment,
+            ),
             _ => self.take(1, 1),
         };
         let is_elsewhere = |register| !slots.is_empty() && slots[0] != Slot::Register(register);
@@ -185,7 +222,8 @@ impl Caller<'_> {
 }
 
 fn contents(debug: &DebugInfo, of: &Type) -> Option<Contents> {
-    let (mut found, mut pending) = (Contents::default(), vec![(of.clone(), 0_u64, None)]);
+    let mut found = Contents { mask: vec![0; of.size as usize], ..Contents::default() };
+    let mut pending = vec![(of.clone(), 0_u64, None)];
     for _ in 0..MAX_FIELDS {
         let Some((of, first, width)) = pending.pop() else { return Some(found) };
         match &of.shape {
@@ -196,15 +234,16 @@ fn contents(debug: &DebugInfo, of: &Type) -> Option<Contents> {
             }
             Shape::Record(_) | Shape::Other => return None,
             Shape::Array(element) => {
-                let offsets =
-                    (0..of.size.min(MAX_REGISTER_RECORD)).step_by(element.size.max(1) as usize);
+                let offsets = (0..of.size.min(MAX_COPY_SIZE)).step_by(element.size.max(1) as usize);
                 pending.extend(
                     offsets.map(|at| (Type::clone(element), first.saturating_add(8 * at), None)),
                 );
             }
             _ => {
                 let end = first.saturating_add(width.unwrap_or(of.size.saturating_mul(8)));
-                found.bits |= (first..end.min(128)).fold(0, |bits, bit| bits | 1 << bit);
+                for bit in first..end.min(8 * found.mask.len() as u64) {
+                    found.mask[bit as usize / 8] |= 1 << (bit % 8);
+                }
                 found.has_float |= of.shape == Shape::Float;
                 found.alignment = found.alignment.max(of.size);
             }

@@ -21,6 +21,7 @@ pub enum Answer {
     Safe(Proof),
 }
 
+#[derive(Default)]
 pub struct Proof {
     pub vacuous: bool,
     pub certificate: Option<Box<Model>>,

@@ -19,6 +19,9 @@ use replay::Replay;
 use settle::{Found, Inquiry};
 use strategy::{Conclusion, Strategy};
 
+/// How many steps more than twice its own a counterexample may take to get usable pointers.
+const USABLE_DETOUR: usize = 100;
+
 /// The answer to a [`Question`].
 pub struct Outcome {
     /// The answer itself.
@@ -70,7 +73,10 @@ impl Question<'_> {
         let verdict = match (conclusion, inquiry.obstacle.take()) {
             (Err(Halt::Error(error)), _) => return Err(error),
             (Ok(Conclusion::Found(found)), _) => {
-                let found = self.polish(&mut inquiry, solver, *found)?;
+                let mut found = self.shortest(&mut inquiry, solver, *found)?;
+                if self.prefers_usable_pointers {
+                    found = self.with_usable_pointers(&mut inquiry, solver, found)?;
+                }
                 let words = Words::default();
                 let story = lift(
                     &Replay::new(&words, &setting, &found.witness, found.step).runs,
@@ -100,8 +106,8 @@ impl Question<'_> {
         })
     }
 
-    /// Makes a counterexample the shortest if there is a bound, and usable if that is asked for.
-    fn polish(
+    /// The shortest counterexample if there is a bound, and else `best` as it is.
+    fn shortest(
         &self,
         inquiry: &mut Inquiry,
         solver: Solver,
@@ -127,19 +133,35 @@ impl Question<'_> {
             }
             probe = least.midpoint(best.step);
         }
-        if self.prefers_usable_pointers {
-            let setting = Setting::new(self)?.with_usable_pointers();
-            let mut usable =
-                Inquiry::new(&setting, inquiry.bound.map(|_| best.step), inquiry.backend);
-            match Strategy::new(&mut usable, solver, self.layer).conclude() {
-                Ok(Conclusion::Found(found)) => best = *found,
+        Ok(best)
+    }
+
+    /// Another counterexample, not much longer, whose pointers a debugger can use.
+    fn with_usable_pointers(
+        &self,
+        inquiry: &mut Inquiry,
+        solver: Solver,
+        found: Found,
+    ) -> Result<Found, Error> {
+        let bound =
+            if inquiry.bound.is_some() { found.step } else { 2 * found.step + USABLE_DETOUR };
+        for with_objects in [false, true] {
+            let setting = Setting::new(self)?.with_usable_pointers(with_objects);
+            match Strategy::new(
+                &mut Inquiry::new(&setting, Some(bound), inquiry.backend),
+                solver,
+                self.layer,
+            )
+            .conclude()
+            {
+                Ok(Conclusion::Found(usable)) => return Ok(*usable),
                 Err(Halt::Error(error)) => return Err(error),
-                _ => inquiry.warnings.push(
-                    "the counterexample needs pointers that a debugger may not be able to use"
-                        .into(),
-                ),
+                _ => {}
             }
         }
-        Ok(best)
+        inquiry
+            .warnings
+            .push("the counterexample has pointers that a debugger may not be able to use".into());
+        Ok(found)
     }
 }

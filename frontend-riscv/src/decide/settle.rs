@@ -96,20 +96,19 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    /// Whether a run goes on past the unrolling. `None` if the model has to be built again.
-    pub fn is_exhausted(
+    /// Asks only whether a run goes on past the unrolling.
+    pub fn check_exhaustion(
         &mut self,
         obligation: &Obligation,
         solver: Solver,
-    ) -> Result<Option<bool>, Halt> {
-        let Some(&exhausted) = obligation.gaps.get(&Gap::Exhausted) else { return Ok(Some(false)) };
+    ) -> Result<Option<Settled>, Halt> {
+        let Some(&exhausted) = obligation.gaps.get(&Gap::Exhausted) else {
+            return Ok(Some(Settled::Clear(Proof::default())));
+        };
+        self.model = Some(Arc::clone(&obligation.model));
         Ok(match solver.find_state(&obligation.asking([exhausted]))? {
-            Answer::Safe(_) => Some(false),
-            Answer::Trace(trace) => matches!(
-                self.judge(obligation, trace, false, vec![Gap::Exhausted])?,
-                Some(Settled::TooLong)
-            )
-            .then_some(true),
+            Answer::Safe(proof) => Some(Settled::Clear(proof)),
+            Answer::Trace(trace) => self.judge(obligation, trace, false, vec![Gap::Exhausted])?,
         })
     }
 

@@ -1,28 +1,31 @@
 //! Which models are built, in what order, and how long the engine may take over each.
 //!
-//! An unrolling that leaves no run unfinished decides the question. Otherwise ever deeper
-//! unrollings, which find bugs, take turns with the model of blocks, which finds proofs.
+//! An unrolling that leaves no run unfinished decides the question. If the first is not like that,
+//! ever deeper ones, which find bugs, take turns with the model of blocks, which finds proofs.
 
-use std::time::Duration;
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use super::settle::{Found, Inquiry, Settled};
-use crate::invariants::strengthen;
-use crate::layers::{Obligation, Unrolling, blocks, stepwise, unrolled};
+use crate::layers::{Cut, Obligation, Strength, Unrolling, blocks, stepwise, unrolled};
+use crate::lessons::{Gap, Site};
 use crate::question::Layer;
 use crate::solver::{Halt, Proof, Solver};
 use crate::symbolic::Limits;
 
-/// Enough for a loop over the bits of a register.
-const FIRST_ROUNDS: u64 = 66;
-/// When the work does not allow that, the rounds shrink by this factor, but not below the least.
-const ROUNDS_CUT: u64 = 8;
+/// The rounds of the first unrolling: enough for a loop over the bits of a register.
+const SURVEY_ROUNDS: u64 = 66;
+/// The rounds of the next. A loop that only the solver knows to end is cheapest if barely unrolled.
 const LEAST_ROUNDS: u64 = 2;
+/// The rounds from which an invariant is worth looking for, and from which IC3 is worth running.
+const INVARIANT_ROUNDS: u64 = 9;
+const PROOF_ROUNDS: u64 = 37;
 /// About a tenth of a second.
 const FIRST_WORK: usize = 400_000;
 /// About a gigabyte of terms.
 const MAX_WORK: usize = 30_000_000;
 const FIRST_SLICE: Duration = Duration::from_millis(1000);
-/// By how much rounds and work grow from one turn to the next. Slices double.
+/// By how much rounds and work grow from one turn to the next.
 const GROWTH: u64 = 4;
 
 pub enum Conclusion {
@@ -32,180 +35,180 @@ pub enum Conclusion {
 }
 
 pub struct Strategy<'a, 's> {
-    pub inquiry: &'a mut Inquiry<'s>,
+    inquiry: &'a mut Inquiry<'s>,
     solver: Solver<'a>,
     layer: Layer,
     limits: Limits,
+    /// It doubles after a turn that it was too short for.
     slice: Duration,
-    /// The model of blocks with its invariant, once that has been found.
-    system: Option<(Obligation, Vec<String>)>,
-    /// Whether the search for that invariant ran out of time, and should get the next slice too.
-    retries_invariant: bool,
+    is_slice_short: bool,
+    /// The loops that the first unrolling has left open. Absent until there has been one.
+    open_loops: Option<BTreeSet<Site>>,
+    system: Option<Cut>,
     /// The last step up to which nothing happens.
     pub cleared: Option<usize>,
 }
 
-/// What a turn has come to: `None` if it is the next one's turn.
-type Turn = Result<Option<Conclusion>, Halt>;
+/// What an attempt has come to: `None` if it is the next one's turn.
+type Attempt = Result<Option<Settled>, Halt>;
 
 impl<'a, 's> Strategy<'a, 's> {
     pub fn new(inquiry: &'a mut Inquiry<'s>, solver: Solver<'a>, layer: Layer) -> Self {
-        let limits = Limits {
-            rounds: FIRST_ROUNDS,
-            work: FIRST_WORK,
-            deadline: solver.deadline(),
-            bound: inquiry.bound,
-        };
+        let (deadline, bound) = (solver.deadline(), inquiry.bound);
         Self {
             inquiry,
             solver,
             layer,
-            limits,
+            limits: Limits { rounds: SURVEY_ROUNDS, work: FIRST_WORK, deadline, bound },
             slice: FIRST_SLICE,
+            is_slice_short: false,
+            open_loops: None,
             system: None,
-            retries_invariant: false,
             cleared: None,
         }
     }
 
     pub fn conclude(&mut self) -> Result<Conclusion, Halt> {
         loop {
-            let turn =
-                if self.layer == Layer::Machine { self.step_by_step() } else { self.unroll() };
-            if let Some(conclusion) = turn? {
-                return Ok(conclusion);
+            let attempt =
+                if self.layer == Layer::Machine { self.step_by_step() } else { self.take_turn() };
+            match attempt? {
+                Some(Settled::Found(found)) => return Ok(Conclusion::Found(found)),
+                Some(Settled::Clear(proof)) => {
+                    let invariant = self.system.take().map(|system| system.invariant);
+                    return Ok(Conclusion::Clear(proof, invariant.unwrap_or_default()));
+                }
+                Some(Settled::Learnt) => self.system = None,
+                // Only the model of blocks can have such a trace, and it would give it again.
+                Some(Settled::TooLong) => (self.layer, self.system) = (Layer::Unrolled, None),
+                None => {}
             }
         }
     }
 
-    fn step_by_step(&mut self) -> Turn {
+    fn step_by_step(&mut self) -> Attempt {
         let obligation = stepwise(self.inquiry.setting, &self.inquiry.lessons);
         let settled = self.inquiry.settle(&obligation, self.solver, self.inquiry.bound, false);
         if let Err(Halt::Unknown(_, cleared)) = settled {
             self.cleared = cleared;
         }
-        Ok(self.conclusion(settled?, Vec::new()))
+        settled.map(Some)
     }
 
-    fn conclusion(&mut self, settled: Settled, invariant: Vec<String>) -> Option<Conclusion> {
-        match settled {
-            Settled::Found(found) => return Some(Conclusion::Found(found)),
-            Settled::Clear(proof) => return Some(Conclusion::Clear(proof, invariant)),
-            Settled::Learnt => self.system = None,
-            Settled::TooLong => self.layer = Layer::Unrolled,
-        }
-        None
-    }
-
-    fn unroll(&mut self) -> Turn {
+    fn take_turn(&mut self) -> Attempt {
+        let start = Instant::now();
         let (obligation, unrolling) =
             unrolled(self.inquiry.setting, &self.inquiry.lessons, self.limits);
-        if unrolling.is_out_of_work
-            && self.limits.rounds > LEAST_ROUNDS
-            && self.limits.work == FIRST_WORK
-        {
-            self.limits.rounds = LEAST_ROUNDS.max(self.limits.rounds / ROUNDS_CUT);
+        if self.open_loops.is_none() && obligation.gaps.contains_key(&Gap::Exhausted) {
+            self.open_loops = Some(unrolling.open_loops);
+            self.limits.rounds = LEAST_ROUNDS;
             return Ok(None);
         }
-        let is_exhausted = match self.inquiry.is_exhausted(&obligation, self.sliced()) {
-            Err(Halt::Slice) => Some(true),
-            other => other?,
-        };
-        let Some(is_exhausted) = is_exhausted else {
-            return Ok(self.conclusion(Settled::Learnt, Vec::new()));
-        };
-        if !is_exhausted {
-            let settled = self.inquiry.settle(&obligation, self.solver, None, false)?;
-            return Ok(self.conclusion(settled, Vec::new()));
-        }
-        let turns = [Self::seek_invariant, Self::seek_bug, Self::seek_proof];
-        for turn in turns {
-            match turn(self, &obligation, &unrolling) {
-                Ok(Some(settled)) => {
-                    let invariant = self.system.take().map(|(_, invariant)| invariant);
-                    return Ok(self.conclusion(settled, invariant.unwrap_or_default()));
-                }
-                Ok(None) | Err(Halt::Slice) => {}
-                Err(halt) => return Err(halt),
+        match self.in_slice(self.slice, |this, solver| {
+            this.inquiry.check_exhaustion(&obligation, solver)
+        })? {
+            Some(Settled::Clear(_)) => {
+                self.system = None;
+                return self.inquiry.settle(&obligation, self.solver, None, false).map(Some);
             }
+            Some(Settled::Learnt) => return Ok(Some(Settled::Learnt)),
+            _ => {}
+        }
+        // Where the rounds can no longer grow for lack of work or of time, they count as enough.
+        let rounds = if unrolling.is_out_of_work || self.is_slice_short {
+            u64::MAX
+        } else {
+            self.limits.rounds
+        };
+        if rounds >= INVARIANT_ROUNDS
+            && let Some(settled) = self.seek_invariant(&unrolling)?
+        {
+            return Ok(Some(settled));
+        }
+        if let Some(settled) = self
+            .in_slice(self.slice, |this, solver| this.seek_bug(&obligation, &unrolling, solver))?
+        {
+            return Ok(Some(settled));
+        }
+        // As long as the rest of the turn has taken, so that neither search starves the other.
+        let share = start.elapsed().max(self.slice / 4);
+        if rounds >= PROOF_ROUNDS
+            && let Some(settled) = self.in_slice(share, Self::seek_proof)?
+        {
+            return Ok(Some(settled));
         }
         self.grow(&unrolling).map(|()| None)
     }
 
-    fn sliced(&self) -> Solver<'a> {
-        self.solver.for_slice(self.slice)
+    fn in_slice(
+        &mut self,
+        slice: Duration,
+        attempt: impl FnOnce(&mut Self, Solver) -> Attempt,
+    ) -> Attempt {
+        let outcome = attempt(self, self.solver.for_slice(slice));
+        let is_short = matches!(outcome, Err(Halt::Slice));
+        self.is_slice_short |= is_short;
+        if is_short { Ok(None) } else { outcome }
     }
 
-    fn seek_invariant(
-        &mut self,
-        _: &Obligation,
-        unrolling: &Unrolling,
-    ) -> Result<Option<Settled>, Halt> {
-        if self.layer != Layer::Blocks || self.system.is_some() || unrolling.open_loops.is_empty() {
+    fn seek_invariant(&mut self, unrolling: &Unrolling) -> Attempt {
+        let is_due =
+            self.system.as_ref().is_none_or(|system| system.strength == Strength::OutOfTime);
+        let surveyed = self.open_loops.as_ref().filter(|loops| !loops.is_empty());
+        let loops = surveyed.unwrap_or(&unrolling.open_loops);
+        if self.layer != Layer::Blocks || !is_due || loops.is_empty() {
             return Ok(None);
         }
         let Inquiry { setting, lessons, .. } = &self.inquiry;
-        let Some((mut system, vocabulary)) =
-            blocks(setting, lessons, self.limits, &unrolling.open_loops)
-        else {
-            return Ok(None);
-        };
-        let invariant = match strengthen(&mut system, &vocabulary, self.sliced()) {
-            Ok(invariant) if invariant.is_sufficient => {
-                let settled = self.inquiry.settle(&system, self.solver, None, false)?;
-                self.system = Some((system, invariant.text));
-                return Ok(Some(settled));
+        let limits = Limits { rounds: SURVEY_ROUNDS, ..self.limits };
+        self.system = blocks(setting, lessons, limits, loops, self.solver.for_slice(self.slice))?;
+        match &self.system {
+            Some(Cut { obligation, strength: Strength::Sufficient, .. }) => {
+                self.inquiry.settle(obligation, self.solver, None, false).map(Some)
             }
-            Ok(invariant) => Some(invariant.text),
-            Err(Halt::Slice) => None,
-            Err(halt) => return Err(halt),
-        };
-        self.retries_invariant = invariant.is_none();
-        self.system = Some((system, invariant.unwrap_or_default()));
-        Ok(None)
+            _ => Ok(None),
+        }
     }
 
     fn seek_bug(
         &mut self,
         obligation: &Obligation,
         unrolling: &Unrolling,
-    ) -> Result<Option<Settled>, Halt> {
-        let settled = self.inquiry.settle(obligation, self.sliced(), None, true)?;
+        solver: Solver,
+    ) -> Attempt {
+        let settled = self.inquiry.settle(obligation, solver, None, true)?;
         if !matches!(settled, Settled::Clear(_)) {
             return Ok(Some(settled));
-        } else if self.inquiry.obstacle.is_none() {
-            self.cleared = unrolling
-                .first_exhausted
-                .and_then(|(steps, _)| steps.checked_sub(1))
-                .max(self.cleared);
         }
+        let cleared = unrolling.first_exhausted.and_then(|(steps, _)| steps.checked_sub(1));
+        self.cleared = self.cleared.max(cleared);
         Ok(None)
     }
 
-    fn seek_proof(&mut self, _: &Obligation, _: &Unrolling) -> Result<Option<Settled>, Halt> {
-        let Some((system, _)) = &self.system else { return Ok(None) };
-        let settled = self.inquiry.settle(system, self.solver.for_slice(self.slice), None, false);
-        if matches!(settled, Ok(Settled::TooLong))
-            || self.retries_invariant && matches!(settled, Err(Halt::Slice))
-        {
-            self.system = None;
-        }
-        Ok(Some(settled?))
+    fn seek_proof(&mut self, solver: Solver) -> Attempt {
+        let system = self.system.as_ref();
+        system
+            .map(|system| self.inquiry.settle(&system.obligation, solver, None, false))
+            .transpose()
     }
 
     fn grow(&mut self, unrolling: &Unrolling) -> Result<(), Halt> {
-        let is_at_most = unrolling.is_out_of_work && self.limits.work == MAX_WORK;
+        let is_stuck =
+            unrolling.is_out_of_work && self.limits.work == MAX_WORK && self.system.is_none();
         if let Some((_, site)) =
-            unrolling.first_exhausted.filter(|_| is_at_most && self.system.is_none())
+            unrolling.first_exhausted.filter(|_| is_stuck && !self.is_slice_short)
         {
             let place = self.inquiry.setting.sides[site.side].program.place(site.address);
             return Err(Halt::Unknown(format!("the unrolling is exhausted at {place}"), None));
         }
-        self.limits.work = MAX_WORK.min(self.limits.work * GROWTH as usize);
-        if !unrolling.is_out_of_work {
-            self.limits.rounds = self.limits.rounds.saturating_mul(GROWTH);
+        if unrolling.is_out_of_work {
+            self.limits.work = MAX_WORK.min(self.limits.work * GROWTH as usize);
+        } else {
+            self.limits.rounds = self.limits.rounds.saturating_mul(GROWTH).saturating_add(1);
         }
-        self.slice = self.slice.saturating_mul(2);
+        if std::mem::take(&mut self.is_slice_short) {
+            self.slice = self.slice.saturating_mul(2);
+        }
         Ok(())
     }
 }

@@ -47,6 +47,8 @@ struct Index {
     inlined_calls: Vec<EntryId>,
     /// The variables that have a fixed home, sorted by it.
     statics: Vec<(Home, EntryId)>,
+    /// Globals whose place only a symbol gives: thread-local ones, and those of other files.
+    unplaced_variables: Vec<EntryId>,
     enumerators: Vec<EntryId>,
     typedefs: Vec<EntryId>,
 }
@@ -85,6 +87,10 @@ impl DebugInfo {
             let id = EntryId { unit, offset: raw.offset() };
             let entry = || Entry::new(self, unit, raw.clone());
             match raw.tag() {
+                gimli::DW_TAG_variable if !raw.has_attr(gimli::DW_AT_location) => {
+                    let is_global = raw.has_attr(gimli::DW_AT_external) || raw.depth() == 1;
+                    index.unplaced_variables.extend(is_global.then_some(id));
+                }
                 _ if raw.has_attr(gimli::DW_AT_declaration) => {}
                 gimli::DW_TAG_subprogram => {
                     let ranges = entry().try_ranges()?;
@@ -124,6 +130,10 @@ impl DebugInfo {
     pub fn unplaced_function(&self, symbol: &str) -> Option<Entry<'_>> {
         self.entries(&self.index.unplaced_functions)
             .find(|entry| entry.symbol_name().as_deref() == Some(symbol))
+    }
+
+    pub fn unplaced_variables(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.entries(&self.index.unplaced_variables)
     }
 
     pub fn inlined_calls(&self) -> impl Iterator<Item = Entry<'_>> {

@@ -39,6 +39,7 @@ pub fn load(file: &File, image: &mut Image) -> Result<DebugSections, String> {
     let table = allocate(table_size, word_size)?;
     let (symbols, named) = place_symbols(file, &sections, &mut allocate)?;
     image.symbols = Symbols::new(named);
+    image.keeps_local_symbols = true;
     image.mapped.insert(BASE..free);
 
     let addresses = Addresses { symbols, table, word_size };
@@ -57,8 +58,6 @@ pub fn load(file: &File, image: &mut Image) -> Result<DebugSections, String> {
     });
     image.constant.insert(extent(table, table_size));
     image.initialised = image.segments.iter().map(Segment::range).collect();
-    // Until it is linked, a small constant has a section of its own.
-    image.small_data = Default::default();
     unknown.into_iter().for_each(|range| image.forget(range));
     Ok(debug_sections(file, |section, bytes| relocate(section, 0, bytes, &addresses).map(drop)))
 }

@@ -4,6 +4,7 @@ use super::operand::Operand;
 use super::{Compiled, Compiler, Expression, Node};
 use crate::abi::{Parameter, Slot};
 use crate::dwarf::{Entry, Home, Shape, Type};
+use crate::elf::SymbolKind;
 use crate::error::suggestion;
 use crate::isa::Register;
 
@@ -103,6 +104,11 @@ impl<'a> Compiler<'a> {
         let mut found: Vec<(Home, Entry)> = (debug.statics())
             .filter(|(home, entry)| is_present(*home) && entry.name().as_deref() == Some(name))
             .collect();
+        if found.is_empty() {
+            let unplaced =
+                debug.unplaced_variables().filter(|entry| entry.name().as_deref() == Some(name));
+            found.extend(unplaced.filter_map(|entry| Some((self.home_by_symbol(&entry)?, entry))));
+        }
         if let Some(activation) = debug.activations(self.function).first() {
             let nearness = |entry: &Entry| {
                 let is_own = activation.variables.iter().any(|own| own.id() == entry.id());
@@ -121,6 +127,15 @@ impl<'a> Compiler<'a> {
             _ => return Err(format!("several static variables are called `{name}`")),
         };
         Ok(Some(Operand::in_memory(entry.declared_type(), address)))
+    }
+
+    fn home_by_symbol(&self, variable: &Entry) -> Option<Home> {
+        let name = variable.symbol_name()?;
+        let mut symbols = self.program.image.symbols.iter().filter(|symbol| symbol.name == name);
+        let symbol = symbols.next().filter(|_| symbols.next().is_none())?;
+        Some(if symbol.kind == SymbolKind::ThreadLocal { Home::Thread } else { Home::Address }(
+            symbol.address,
+        ))
     }
 
     /// The type that a row of words spells, such as `unsigned long` or `uint8_t`.

@@ -1,7 +1,7 @@
 //! The affine relations modulo 2^w that a set of points has in common (Müller-Olm and Seidl).
 //! They include congruences: that `x` is even is the relation `2^(w-1) * x = 0`.
 
-use crate::words::{mask, signed};
+use crate::words::{inverse, mask, signed};
 
 /// The factor of each coordinate, and last the constant. The sum is zero.
 pub type Relation = Vec<u64>;
@@ -106,11 +106,6 @@ fn cancel(width: u32, relation: &mut Relation, value: u64, pivot: &Relation, piv
 
 fn times(width: u32, relation: &Relation, scale: u64) -> Relation {
     relation.iter().map(|factor| factor.wrapping_mul(scale) & mask(width)).collect()
-}
-
-/// The inverse of an odd number. Each of Newton's steps doubles the three bits that are right.
-fn inverse(odd: u64) -> u64 {
-    (0..5).fold(odd, |guess, _| guess.wrapping_mul(2_u64.wrapping_sub(odd.wrapping_mul(guess))))
 }
 
 #[cfg(test)]

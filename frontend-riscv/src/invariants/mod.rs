@@ -2,21 +2,25 @@
 //!
 //! Random runs of the model give states, and a summary holds what they all have in common. While
 //! the solver finds a step that leaves the summary, the summary grows to take it in (Houdini, by
-//! Flanagan and Leino, with symbolic abstraction). Nothing here is trusted: the invariant goes into
-//! the model as one more way to fail, and the engine has to prove it with the rest.
+//! Flanagan and Leino, with symbolic abstraction).
+//!
+//! None of that is trusted. The model assumes the invariant at a step only because it fails, at
+//! the step before, if the invariant is about to break. So the engine proves it with the rest.
 
 mod affine;
+mod claim;
 mod summary;
 mod vocabulary;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use btor2::{ArrayValue, BitVec, Model, Simulator, Sort, State, Term, TermMap, Trace, Value};
+use btor2::{ArrayValue, BitVec, Model, Simulator, Sort, State, Trace, Value};
 use fastrand::Rng;
 
-use crate::layers::Obligation;
 use crate::solver::{Answer, Halt, Solver};
+use crate::words::{Export, Substitution, Word, Words};
+pub use claim::Invariant;
 use summary::Summary;
 pub use vocabulary::{Location, Vocabulary, Wording};
 
@@ -24,114 +28,92 @@ pub use vocabulary::{Location, Vocabulary, Wording};
 const RUNS: usize = 32;
 const STEPS_PER_RUN: usize = 20;
 
-pub struct Invariant {
-    /// One line for each location.
-    pub text: Vec<String>,
-    /// Whether it rules out both properties by itself.
-    pub is_sufficient: bool,
+/// A model, with the words that it was made of.
+pub struct System<'a> {
+    pub words: &'a Words,
+    pub model: Model,
+    pub export: Export<'a>,
+    /// The next value of each state.
+    pub next: Substitution,
 }
 
 struct Search<'a> {
+    system: System<'a>,
     vocabulary: &'a Vocabulary,
-    /// By the values of the counters. A location without one has not been reached.
+    /// By the values of the counters. Values without one have not been reached.
     summaries: BTreeMap<Vec<u64>, Summary<'a>>,
 }
 
-/// Makes it a failure of both properties that the invariant does not hold.
-pub fn strengthen(
-    obligation: &mut Obligation,
-    vocabulary: &Vocabulary,
+/// The invariant, and whether it rules out all `failures` by itself.
+pub fn find<'a>(
+    system: System<'a>,
+    vocabulary: &'a Vocabulary,
+    failures: Word,
     solver: Solver,
-) -> Result<Invariant, Halt> {
-    let mut search = Search { vocabulary, summaries: BTreeMap::new() };
+) -> Result<(Invariant, bool), Halt> {
+    let mut search = Search { system, vocabulary, summaries: BTreeMap::new() };
     let mut random = Rng::with_seed(solver.seed());
+    vocabulary.words().for_each(|word| _ = search.system.export.term(word));
+    search.system.model.terms = search.system.export.terms.clone();
     for _ in 0..RUNS {
-        search.watch(
-            &obligation.model,
-            &random_call(&obligation.model, &mut random),
-            STEPS_PER_RUN,
-        );
+        search.watch(&random_call(&search.system.model, &mut random));
     }
-    search.reach_entry();
+    // Every counter starts at zero, and nothing is claimed there.
+    let start = vec![0; vocabulary.counters.len()];
+    search.summaries.insert(start.clone(), Summary::new(vocabulary, &start));
 
-    let mut anywhere = Model::clone(&obligation.model);
-    anywhere.states.iter_mut().for_each(|state| state.init = None);
-    let (holds, text) = loop {
-        let (holds, text) = search.invariant(&mut anywhere);
-        let steps =
-            anywhere.states.iter().filter_map(|state| Some((state.signal.term, state.next?)));
-        let mut successors: TermMap<Term> = steps.collect();
-        let holds_next = anywhere.terms.substitute(holds, &mut successors);
-        let fails_next = anywhere.terms.not(holds_next);
-        match solver.find_state(&one_state(&anywhere, [holds, fails_next]))? {
-            Answer::Trace(trace) => search.watch(&anywhere, &trace, STEPS_PER_RUN),
-            Answer::Safe(_) => break (holds, text),
+    search.system.model.states.iter_mut().for_each(|state| state.init = None);
+    let words = search.system.words;
+    loop {
+        let cases = search.summaries.iter().map(|(values, summary)| {
+            let place = vocabulary
+                .counters
+                .iter()
+                .zip(values)
+                .map(|(&counter, &value)| (counter, counter.like(value)));
+            (place.collect(), summary.name(), summary.claims(words))
+        });
+        let mut invariant = Invariant::new(words, cases.collect(), &search.system.next);
+        if let Answer::Trace(trace) =
+            search.find_state(solver, [invariant.holds, invariant.breaks])?
+        {
+            search.watch(&trace);
+            continue;
         }
-    };
-    let fails = anywhere.terms.any(anywhere.bads.iter().map(|bad| bad.term));
-    let is_sufficient =
-        matches!(solver.find_state(&one_state(&anywhere, [holds, fails]))?, Answer::Safe(_));
-
-    let model = Arc::make_mut(&mut obligation.model);
-    model.terms = anywhere.terms;
-    let is_broken = model.terms.not(holds);
-    for bad in &mut model.bads {
-        bad.term = model.terms.or(bad.term, is_broken);
+        let fails = invariant.simplify(words, failures);
+        let is_sufficient =
+            matches!(search.find_state(solver, [invariant.holds, fails])?, Answer::Safe(_));
+        return Ok((invariant, is_sufficient));
     }
-    Ok(Invariant { text, is_sufficient })
 }
 
 impl Search<'_> {
-    /// Takes in the states of a run, if it meets the assumptions.
-    fn watch(&mut self, model: &Model, trace: &Trace, steps: usize) {
+    /// Takes in the first states of a run, if it meets the assumptions.
+    fn watch(&mut self, trace: &Trace) {
+        let System { model, export, .. } = &mut self.system;
         let mut simulator = Simulator::new(model, trace);
         if !model.constraints.iter().all(|constraint| simulator.value(constraint.term).is_true()) {
             return;
         }
-        for _ in 0..steps {
-            let mut value = |term| simulator.value(term).bits().to_u64().unwrap_or(0);
-            let counters: Vec<u64> =
-                self.vocabulary.counters.iter().copied().map(&mut value).collect();
+        for _ in 0..STEPS_PER_RUN {
+            let mut value = |word| simulator.value(export.term(word)).bits().to_u64().unwrap_or(0);
+            let counters = self.vocabulary.counters.iter().copied().map(&mut value).collect();
             let fresh = |counters: &Vec<u64>| Summary::new(self.vocabulary, counters);
             self.summaries.entry(counters).or_insert_with_key(fresh).admit(&mut value);
             simulator.advance();
         }
     }
 
-    /// Every counter starts at zero, and nothing is claimed there.
-    fn reach_entry(&mut self) {
-        let counters = vec![0; self.vocabulary.counters.len()];
-        self.summaries.insert(counters.clone(), Summary::new(self.vocabulary, &counters));
+    /// Looks for one state that meets both `conditions`.
+    fn find_state(&mut self, solver: Solver, conditions: [Word; 2]) -> Result<Answer, Halt> {
+        let System { model, export, words, .. } = &mut self.system;
+        let bads = vec![export.term(words.and(conditions[0], conditions[1])).into()];
+        let free = |state: &State| State { signal: state.signal.clone(), init: None, next: None };
+        let (states, constraints) =
+            (model.states.iter().map(free).collect(), model.constraints.clone());
+        let terms = export.terms.clone();
+        solver.find_state(&Arc::new(Model { terms, states, bads, constraints, ..Model::default() }))
     }
-
-    /// That the counters have values that were seen, and that the summary for them holds.
-    fn invariant(&self, model: &mut Model) -> (Term, Vec<String>) {
-        let (terms, mut text, mut cases) = (&mut model.terms, Vec::new(), Vec::new());
-        for (values, summary) in &self.summaries {
-            let (mut claims, mut said): (Vec<Term>, Vec<String>) =
-                summary.claims(terms).into_iter().unzip();
-            for (&counter, &value) in self.vocabulary.counters.iter().zip(values) {
-                let value = terms.number(terms.width(counter), value);
-                claims.push(terms.equal(counter, value));
-            }
-            cases.push(terms.all(claims));
-            said.retain(|claim| !claim.is_empty());
-            if !said.is_empty() {
-                text.push(format!("{}: {}", summary.name(), said.join(" && ")));
-            }
-        }
-        (terms.any(cases), text)
-    }
-}
-
-/// The question whether some one state meets all `conditions`.
-fn one_state(model: &Model, conditions: [Term; 2]) -> Arc<Model> {
-    let mut terms = model.terms.clone();
-    let free = |state: &State| State { signal: state.signal.clone(), init: None, next: None };
-    let bads = vec![terms.all(conditions).into()];
-    let (states, constraints) =
-        (model.states.iter().map(free).collect(), model.constraints.clone());
-    Arc::new(Model { terms, states, bads, constraints, ..Model::default() })
 }
 
 /// Small numbers let loops end, and large ones refute bounds.

@@ -3,43 +3,46 @@
 
 use std::collections::BTreeSet;
 
-use btor2::{Op, Term};
-use rustc_hash::{FxHashMap, FxHashSet};
+use btor2::Op;
+use rustc_hash::FxHashMap;
 
-use crate::words::{Export, Lifetime, Word, Words};
+use crate::words::{Lifetime, Word, Words};
 
 /// The most words of each kind at one location. Relations grow with the square of it.
 const MAX_COLUMNS: usize = 16;
 const MAX_CONDITIONS: usize = 48;
 
-/// Where one side is.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Location<W> {
-    pub counter: W,
+/// Where one side is: at this value of its counter.
+pub struct Location {
+    pub counter: Word,
     pub value: u64,
+    pub name: String,
+    /// Whether the side has stopped.
+    pub is_final: bool,
 }
 
 /// A word of the model with its name.
 pub struct Column {
+    word: Word,
     pub name: String,
     /// Whether 32 bits tell its values apart.
     pub is_narrow: bool,
     /// Its low 32 bits, and the ways to read it as 64 bits.
-    pub narrow: Term,
-    pub wide: Vec<Term>,
+    pub narrow: Word,
+    pub wide: Vec<Word>,
 }
 
 /// What can be said at one location, or about the call.
 #[derive(Default)]
 pub struct Topic {
     pub columns: Vec<Column>,
-    pub conditions: Vec<(Term, String)>,
+    pub conditions: Vec<Word>,
 }
 
 pub struct Vocabulary {
     /// The states that together say where all sides are.
-    pub counters: Vec<Term>,
-    pub locations: Vec<(Location<Term>, String, Topic)>,
+    pub counters: Vec<Word>,
+    pub locations: Vec<(Location, Topic)>,
     /// What never changes.
     pub call: Topic,
     /// The constants that the program compares with.
@@ -50,7 +53,7 @@ pub struct Vocabulary {
 #[derive(Default)]
 pub struct Wording {
     pub counters: Vec<Word>,
-    locations: Vec<(Location<Word>, String)>,
+    locations: Vec<Location>,
     /// For each variable, the position of its location and the word that it stands in.
     variables: FxHashMap<Word, (usize, Word)>,
 }
@@ -64,64 +67,52 @@ enum Support {
 }
 
 impl Wording {
-    pub fn add(&mut self, location: Location<Word>, name: String, variables: Vec<(Word, Word)>) {
+    pub fn add(&mut self, location: Location, variables: Vec<(Word, Word)>) {
         let position = self.locations.len();
         self.variables
             .extend(variables.into_iter().map(|(variable, word)| (variable, (position, word))));
-        self.locations.push((location, name));
+        self.locations.push(location);
     }
 
     /// `cone` holds the live words, operands first.
-    pub fn vocabulary(self, words: &Words, cone: &[Word], export: &mut Export) -> Vocabulary {
+    pub fn vocabulary(mut self, words: &Words, cone: &[Word]) -> Vocabulary {
         let mut topics: Vec<Topic> = self.locations.iter().map(|_| Topic::default()).collect();
         let (mut call, mut thresholds) = (Topic::default(), BTreeSet::from([0]));
-        let (mut supports, mut listed) = (FxHashMap::default(), FxHashSet::default());
-        let mut list = |topic: &mut Topic, word: Word, name, export: &mut Export| {
-            if (8..=64).contains(&word.width())
-                && topic.columns.len() < MAX_COLUMNS
-                && listed.insert(word)
-            {
-                topic.columns.push(Column::new(words, word, name, export));
-            }
-        };
+        let (mut supports, mut partners) = (FxHashMap::default(), Vec::new());
         for &word in cone {
             let Some((op, operands)) = words.view(word) else { continue };
             let operands = &operands[..op.arity()];
             let support = self.support(words, word, operands, &supports);
             supports.insert(word, support);
+            let is_comparison = matches!(op, Op::Eq | Op::Ult | Op::Slt);
+            let fixed =
+                operands.iter().filter(|&&operand| words.lifetime(operand) == Lifetime::Run);
+            thresholds.extend(
+                fixed.clone().filter_map(|operand| operand.known()).filter(|_| is_comparison),
+            );
             let topic = match support {
                 Support::Call => &mut call,
                 Support::Location(position) => &mut topics[position],
                 Support::Mixed => continue,
             };
-            let is_comparison = matches!(op, Op::Eq | Op::Ult | Op::Slt);
-            if let Op::Var(_) = op {
+            if word.width() == 1 && words.is_variable(word) {
+                topic.conditions.push(word);
+            } else if let Op::Var(_) = op {
                 let standing = self.variables.get(&word).map_or(word, |&(_, standing)| standing);
                 let is_offset = words.constant_part(standing) != 0;
-                list(topic, if is_offset { word } else { standing }, words.describe(word), export);
+                topic.list(words, if is_offset { word } else { standing }, words.describe(word));
             } else if is_comparison && topic.conditions.len() < MAX_CONDITIONS {
-                topic.conditions.push((export.term(word), words.describe(word)));
+                topic.conditions.push(word);
             }
             if support != Support::Call && (is_comparison || matches!(op, Op::Add | Op::Sub)) {
-                for &operand in
-                    operands.iter().filter(|&&operand| words.lifetime(operand) == Lifetime::Run)
-                {
-                    match operand.known() {
-                        Some(value) if is_comparison => drop(thresholds.insert(value)),
-                        Some(_) => {}
-                        None => list(&mut call, operand, words.describe(operand), export),
-                    }
-                }
+                partners.extend(fixed.filter(|operand| operand.known().is_none()));
             }
         }
-        let live: FxHashSet<Word> = cone.iter().copied().collect();
-        let counters = self.counters.iter().filter(|counter| live.contains(counter));
-        let counters = counters.map(|&counter| export.term(counter)).collect();
-        let located = |((Location { counter, value }, name), topic)| {
-            (Location { counter: export.term(counter), value }, name, topic)
-        };
-        let locations = self.locations.into_iter().zip(topics).map(located).collect();
-        Vocabulary { counters, locations, call, thresholds }
+        // Such as the end of a buffer, or a limit that is read from memory.
+        partners.into_iter().for_each(|word| call.list(words, word, words.describe(word)));
+        self.counters.retain(|counter| supports.contains_key(counter));
+        let locations = self.locations.into_iter().zip(topics).collect();
+        Vocabulary { counters: self.counters, locations, call, thresholds }
     }
 
     fn support(
@@ -142,8 +133,12 @@ impl Wording {
     }
 }
 
-impl Column {
-    fn new(words: &Words, word: Word, name: String, export: &mut Export) -> Self {
+impl Topic {
+    fn list(&mut self, words: &Words, word: Word, name: String) {
+        let is_new = self.columns.iter().all(|column| column.word != word);
+        if !(8..=64).contains(&word.width()) || self.columns.len() == MAX_COLUMNS || !is_new {
+            return;
+        }
         let values = words.knowledge(word).interval;
         let is_narrow = word.width() <= 32 || values.fits_signed(32) || values.fits_unsigned(32);
         let narrow = words.zero_extend(word, 32);
@@ -152,11 +147,18 @@ impl Column {
             false => vec![words.zero_extend(word, 64)],
         };
         wide.dedup();
-        Self {
-            name,
-            is_narrow,
-            narrow: export.term(narrow),
-            wide: wide.into_iter().map(|word| export.term(word)).collect(),
-        }
+        self.columns.push(Column { word, name, is_narrow, narrow, wide });
+    }
+}
+
+impl Vocabulary {
+    /// Every word whose value a summary looks at.
+    pub fn words(&self) -> impl Iterator<Item = Word> {
+        let topics = self.locations.iter().map(|(_, topic)| topic).chain([&self.call]);
+        topics.flat_map(|topic| {
+            let columns =
+                topic.columns.iter().flat_map(|column| column.wide.iter().chain([&column.narrow]));
+            columns.chain(&topic.conditions).copied()
+        })
     }
 }

@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::template::Template;
 use super::{Draft, Latch, Obligation};
-use crate::invariants::{Location, Vocabulary, Wording};
+use crate::invariants::{self, Location, System, Wording};
 use crate::lessons::{Lessons, Site};
 use crate::setting::Setting;
+use crate::solver::{Halt, Solver};
 use crate::symbolic::{Exploration, Explorer, Findings, Limits, Position, State};
-use crate::words::{Lifetime, Words};
+use crate::words::{Export, Lifetime, Words};
 
 /// More locations than this come from loops in a recursion.
 const MAX_LOCATIONS: usize = 250;
@@ -19,6 +20,24 @@ const MAX_LOCATIONS: usize = 250;
 const ENTRY: u64 = 0;
 const STOPPED: u64 = 1;
 const FIRST_HEAD: u64 = 2;
+
+/// A model of blocks.
+pub struct Cut {
+    pub obligation: Obligation,
+    /// One line for each location.
+    pub invariant: Vec<String>,
+    pub strength: Strength,
+}
+
+/// How far the invariant goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Strength {
+    /// It rules out both properties.
+    Sufficient,
+    Partial,
+    /// There is none, as its search was cut short.
+    OutOfTime,
+}
 
 /// A loop head in one call stack.
 struct Head {
@@ -47,7 +66,8 @@ pub fn blocks(
     lessons: &Lessons,
     limits: Limits,
     open_loops: &BTreeSet<Site>,
-) -> Option<(Obligation, Vocabulary)> {
+    solver: Solver,
+) -> Result<Option<Cut>, Halt> {
     let words = Words::rewriting();
     let (mut draft, mut wording) = (Draft::new(&words, setting), Wording::default());
     for side in 0..setting.sides.len() {
@@ -61,16 +81,46 @@ pub fn blocks(
             match Blocks::find(&mut explorer, draft.prefix(side), &state) {
                 Ok(blocks) => break blocks,
                 Err(Setback::Retry) => {}
-                Err(Setback::TooLarge) => return None,
+                Err(Setback::TooLarge) => return Ok(None),
             }
         };
         blocks.add_to(&mut draft, side, &mut wording);
     }
     draft.compare_sides();
-    let (cone, mut vocabulary) = (draft.cone(), None);
-    let obligation =
-        draft.finish(|export| vocabulary = Some(wording.vocabulary(&words, &cone, export)));
-    Some((obligation, vocabulary?))
+    let (invariant, strength) = match draft.strengthen(wording, solver) {
+        Ok((invariant, true)) => (invariant, Strength::Sufficient),
+        Ok((invariant, false)) => (invariant, Strength::Partial),
+        Err(Halt::Slice) => (Vec::new(), Strength::OutOfTime),
+        Err(halt) => return Err(halt),
+    };
+    Ok(Some(Cut { obligation: draft.finish(), invariant, strength }))
+}
+
+impl Draft<'_> {
+    /// Adds an invariant. Returns its text, and whether it rules out both properties.
+    fn strengthen(
+        &mut self,
+        wording: Wording,
+        solver: Solver,
+    ) -> Result<(Vec<String>, bool), Halt> {
+        let (words, cone) = (self.words, self.cone());
+        let (vocabulary, mut export) = (wording.vocabulary(words, &cone), Export::new(words));
+        let live: BTreeSet<_> = cone.into_iter().collect();
+        let next = self
+            .latches
+            .iter()
+            .filter(|latch| live.contains(&latch.state))
+            .map(|latch| (latch.state, latch.next));
+        let system =
+            System { words, model: self.skeleton(&mut export), export, next: next.collect() };
+        let failures = words.any(self.gaps.iter().map(|&(_, gap)| gap).chain([self.goal]));
+        let (mut invariant, is_sufficient) =
+            invariants::find(system, &vocabulary, failures, solver)?;
+        self.goal = invariant.simplify(words, self.goal);
+        self.gaps.iter_mut().for_each(|(_, gap)| *gap = invariant.simplify(words, *gap));
+        (self.invariant, self.invariant_breaks) = (invariant.holds, invariant.breaks);
+        Ok((invariant.text, is_sufficient))
+    }
 }
 
 impl Blocks {
@@ -162,14 +212,21 @@ impl Blocks {
         let outcome = outcome.into_iter().map(|state| (state, state)).collect();
         wording.counters.extend([location, has_ended]);
         wording.add(
-            Location { counter: location, value: STOPPED },
-            "after the end".into(),
+            Location {
+                counter: location,
+                value: STOPPED,
+                name: "after the end".into(),
+                is_final: true,
+            },
             outcome,
         );
         for (value, head) in (FIRST_HEAD..).zip(&self.heads) {
             let place = context.side.program.place(head.position.current.pc);
             let name = format!("loop{} at {place}", value - FIRST_HEAD);
-            wording.add(Location { counter: location, value }, name, head.template.variables());
+            wording.add(
+                Location { counter: location, value, name, is_final: false },
+                head.template.variables(),
+            );
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::machine::{Call, Context};
 use crate::setting::Setting;
 use crate::symbolic::{Ending, Findings};
 use crate::words::{Lifetime, Word, Words};
-pub use blocks::blocks;
+pub use blocks::{Cut, Strength, blocks};
 pub use obligation::{GOAL, Obligation};
 pub use stepwise::stepwise;
 pub use unrolled::{Unrolling, unrolled};
@@ -24,9 +24,14 @@ struct Draft<'a> {
     memory: Word,
     /// Whether the call meets the assumptions.
     assumed: Word,
+    /// What holds at every step, and whether it is about not to. That fails both properties.
+    invariant: Word,
+    invariant_breaks: Word,
     goal: Word,
     gaps: Vec<(Gap, Word)>,
     latches: Vec<Latch>,
+    /// Whether all sides had ended before this step, and so have been compared.
+    is_over: Word,
     /// For each side, whether it has ended by now and what the caller sees of it.
     endings: Vec<(Word, Vec<Word>)>,
     /// The most instructions that one step of the model stands for.
@@ -47,9 +52,12 @@ impl<'a> Draft<'a> {
             call: Call::any(words, setting),
             memory: words.byte_array("memory".into(), setting.xlen),
             assumed: Word::TRUE,
+            invariant: Word::TRUE,
+            invariant_breaks: Word::FALSE,
             goal: Word::FALSE,
             gaps: Vec::new(),
             latches: Vec::new(),
+            is_over: Word::FALSE,
             endings: Vec::new(),
             stride: 1,
         }
@@ -88,6 +96,7 @@ impl<'a> Draft<'a> {
         let (ends, seen) = &mut self.endings[side];
         let had_ended = words.variable(format!("{prefix}ended"), 1, Lifetime::Step);
         *ends = words.or(had_ended, *ends);
+        self.is_over = if side == 0 { had_ended } else { words.and(self.is_over, had_ended) };
         self.latches.push(Latch { state: had_ended, first: Some(Word::FALSE), next: *ends });
         let hold = |(position, word): (usize, &mut Word)| {
             let state = words.state_like(format!("{prefix}outcome{position}"), *word);
@@ -103,7 +112,8 @@ impl<'a> Draft<'a> {
         let words = self.words;
         if let [(first_ends, first), (second_ends, second)] = &self.endings[..] {
             let differ = words.any(first.iter().zip(second).map(|(&a, &b)| words.differ(a, b)));
-            self.goal = words.and(words.and(*first_ends, *second_ends), differ);
+            let end_now = words.unless(words.and(*first_ends, *second_ends), self.is_over);
+            self.goal = words.and(end_now, differ);
         }
     }
 }

@@ -29,7 +29,8 @@ pub struct Obligation {
 
 impl Draft<'_> {
     fn roots(&self) -> Vec<Word> {
-        self.gaps.iter().map(|&(_, word)| word).chain([self.goal, self.assumed]).collect()
+        let conditions = [self.goal, self.assumed, self.invariant, self.invariant_breaks];
+        self.gaps.iter().map(|&(_, word)| word).chain(conditions).collect()
     }
 
     /// The words that the properties depend on, at any distance in time.
@@ -42,11 +43,9 @@ impl Draft<'_> {
         self.words.cone(&self.roots(), |variable| beyond(variable).flatten().collect())
     }
 
-    /// The model, sliced to the question. `extra` may copy more words into it.
-    pub(super) fn finish(self, extra: impl FnOnce(&mut Export)) -> Obligation {
-        let (words, mut export) = (self.words, Export::new(self.words));
-        let mut model = Model::default();
-        let named = |term, name: &str| Signal { term, name: Some(symbol(name)), id: None };
+    /// The variables and the constraints, sliced to the question. Their terms are in `export`.
+    pub(super) fn skeleton(&self, export: &mut Export) -> Model {
+        let (words, mut model) = (self.words, Model::default());
         let latches: FxHashMap<Word, _> =
             self.latches.iter().map(|latch| (latch.state, latch)).collect();
         let variables: Vec<Word> =
@@ -64,29 +63,41 @@ impl Draft<'_> {
                 None => model.states.push(State { init: None, next: Some(signal.term), signal }),
             }
         }
-        let mut gaps = BTreeMap::new();
+        for (condition, name) in [(self.assumed, "assumed"), (self.invariant, "invariant")] {
+            model
+                .constraints
+                .extend((condition != Word::TRUE).then(|| named(export.term(condition), name)));
+        }
+        model
+    }
+
+    pub(super) fn finish(self) -> Obligation {
+        let mut export = Export::new(self.words);
+        let (mut model, mut gaps) = (self.skeleton(&mut export), BTreeMap::new());
         for &(gap, word) in &self.gaps {
             let (term, all) = (export.term(word), gaps.entry(gap).or_insert(Term::FALSE));
             *all = export.terms.or(*all, term);
         }
         gaps.retain(|_, term| *term != Term::FALSE);
         let unmodelled = export.terms.any(gaps.values().copied());
-        model.bads = vec![named(export.term(self.goal), "goal"), named(unmodelled, "unmodelled")];
-        model.constraints.extend(
-            (self.assumed != Word::TRUE).then(|| named(export.term(self.assumed), "assumed")),
-        );
+        let breaks = export.term(self.invariant_breaks);
+        let properties = [(export.term(self.goal), "goal"), (unmodelled, "unmodelled")];
+        model.bads =
+            properties.map(|(term, name)| named(export.terms.or(term, breaks), name)).into();
         let (call, memory) = (self.call.map(|word| export.term(word)), export.term(self.memory));
-        extra(&mut export);
+        let is_stateless = model
+            .states
+            .iter()
+            .all(|state| state.next == Some(state.signal.term) && state.init.is_none());
         model.terms = export.terms;
         Obligation { model: Arc::new(model), is_stateless, stride: self.stride, call, memory, gaps }
     }
 }
 
-/// A name from the program as one word of BTOR2 that cannot be taken for anything else.
-fn symbol(name: &str) -> String {
-    name.chars()
-        .map(|c| if c.is_ascii_alphanumeric() || "_.@[]-".contains(c) { c } else { '_' })
-        .collect()
+/// A name from the program becomes one word of BTOR2 that cannot be taken for anything else.
+fn named(term: Term, name: &str) -> Signal {
+    let plain = |c: char| if c.is_ascii_alphanumeric() || "_.[]-".contains(c) { c } else { '_' };
+    Signal { term, name: Some(name.chars().map(plain).collect()), id: None }
 }
 
 impl Obligation {

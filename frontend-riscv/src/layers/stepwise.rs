@@ -34,7 +34,7 @@ pub fn stepwise(setting: &Setting, lessons: &Lessons) -> Obligation {
         add_side(&mut draft, side, lessons);
     }
     draft.compare_sides();
-    draft.finish(|_| {})
+    draft.finish()
 }
 
 fn add_side<'a>(draft: &mut Draft<'a>, side: usize, lessons: &'a Lessons) {

@@ -39,5 +39,5 @@ pub fn unrolled(setting: &Setting, lessons: &Lessons, limits: Limits) -> (Obliga
         draft.add_side(found.findings);
     }
     draft.compare_sides();
-    (draft.finish(|_| {}), unrolling)
+    (draft.finish(), unrolling)
 }

@@ -14,7 +14,10 @@ use crate::words::Word;
 /// How far past a pointer a byte still counts as reached through it.
 const POINTER_REACH: u64 = 1 << 16;
 /// How many pieces of memory are listed.
-const MAX_PIECES: usize = 1024;
+const MAX_PIECES: usize = 512;
+
+/// A name, a type and an address.
+type Object = (String, Type, u64);
 
 /// A pointer among the inputs.
 struct Root {
@@ -47,7 +50,10 @@ pub fn inputs(
     while namer.inputs.len() < MAX_PIECES
         && let Some(&first) = unnamed.first()
     {
-        let named = unnamed.iter().find_map(|&address| namer.piece(address));
+        let named = |is_strict| {
+            unnamed.iter().take(MAX_PIECES).find_map(|&address| namer.piece(address, is_strict))
+        };
+        let named = named(true).or_else(|| named(false));
         let (name, of, start) =
             named.unwrap_or((format!("memory[{first:#x}]"), Type::integer(1, false), first));
         unnamed.retain(|&address| address.wrapping_sub(start) >= of.size.max(1));
@@ -74,12 +80,9 @@ impl Namer<'_> {
         let words = parameter.slots.iter().map(|&slot| witness.call.slot(slot).number());
         let bytes: Vec<_> =
             words.flat_map(|word| word.to_le_bytes().into_iter().take(size)).map(Some).collect();
-        if parameter.is_by_reference {
-            self.add(
-                format!("&{}", parameter.name),
-                &parameter.of.clone().pointer(size as u64),
-                &bytes,
-            );
+        if let (true, &[slot]) = (parameter.is_by_reference, &parameter.slots[..]) {
+            let (name, target) = (format!("&{}", parameter.name), parameter.of.clone());
+            self.roots.push(Root { name, address: witness.call.slot(slot).number(), target });
         } else if !bytes.is_empty() {
             self.add(parameter.name.clone(), &parameter.of, &bytes);
         }
@@ -110,50 +113,66 @@ impl Namer<'_> {
         }
     }
 
-    /// The name, the type and the address of the scalar that holds `address`.
-    fn piece(&self, address: u64) -> Option<(String, Type, u64)> {
-        let program = self.run.context.side.program;
-        let bytes = |size| Type::new("", size, Shape::Array(Type::integer(1, false).into()));
-        let global =
-            program.image.symbols.at(address).filter(|symbol| symbol.kind != SymbolKind::Function);
-        let (name, of, start) = match global {
-            Some(symbol) => match program
-                .debug
-                .static_at(symbol.address)
-                .filter(|entry| entry.declared_type().size == symbol.size)
-            {
-                Some(entry) => (entry.name()?, entry.declared_type(), symbol.address),
-                None if [1, 2, 4, 8].contains(&symbol.size) => {
-                    (symbol.readable_name(), Type::integer(symbol.size, false), symbol.address)
+    /// The name, the type and the address of the scalar that holds `address`. With `is_strict`,
+    /// a pointer leads to one object, and not to a row of them.
+    fn piece(&self, address: u64, is_strict: bool) -> Option<Object> {
+        let mut roots: Vec<&Root> =
+            self.roots.iter().filter(|root| root.address <= address).collect();
+        roots.sort_by_key(|root| address - root.address);
+        let pointees = roots.into_iter().filter_map(|root| root.element_at(address, is_strict));
+        self.global(address).into_iter().chain(pointees).find_map(|(name, of, start)| {
+            let (path, of, offset) =
+                part_at(&self.run.context.side.program.debug, &of, address - start)?;
+            let name = match (name.strip_prefix('*'), path.strip_prefix('.')) {
+                (Some(pointer), _) if pointer.starts_with('&') => {
+                    format!("{}{path}", &pointer[1..])
                 }
-                None => (symbol.readable_name(), bytes(symbol.size), symbol.address),
-            },
-            None => self.pointee(address)?,
-        };
-        let (path, of, offset) = part_at(&program.debug, &of, address - start);
-        let name = match (name.strip_prefix('*'), path.strip_prefix('.')) {
-            (Some(pointer), Some(field)) if pointer.starts_with('&') => {
-                format!("{}.{field}", &pointer[1..])
-            }
-            (Some(pointer), Some(field)) => format!("{pointer}->{field}"),
-            _ => name + &path,
-        };
-        Some((name, of, start + offset)).filter(|(_, of, start)| address - start < of.size)
+                (Some(pointer), Some(field)) => format!("{pointer}->{field}"),
+                _ => name + &path,
+            };
+            Some((name, of, start + offset)).filter(|(_, of, start)| address - start < of.size)
+        })
     }
 
-    /// The element that holds `address`, of the nearest pointer before it.
-    fn pointee(&self, address: u64) -> Option<(String, Type, u64)> {
-        let near = self.roots.iter().filter(|root| {
-            address.checked_sub(root.address).is_some_and(|distance| distance < POINTER_REACH)
+    fn global(&self, address: u64) -> Option<Object> {
+        let program = self.run.context.side.program;
+        let symbol = program
+            .image
+            .symbols
+            .at(address)
+            .filter(|symbol| symbol.kind != SymbolKind::Function)?;
+        let declared = || {
+            program
+                .debug
+                .unplaced_variables()
+                .find(|entry| entry.symbol_name().as_ref() == Some(&symbol.name))
+        };
+        let entry = program.debug.static_at(symbol.address).or_else(declared);
+        let described = entry
+            .and_then(|entry| Some((entry.name()?, entry.declared_type())))
+            .filter(|(_, of)| of.size > 0);
+        let (name, of) = described.unwrap_or_else(|| {
+            let bytes = Type::new("", symbol.size, Shape::Array(Type::integer(1, false).into()));
+            let is_word = [1, 2, 4, 8].contains(&symbol.size);
+            (
+                symbol.readable_name(),
+                if is_word { Type::integer(symbol.size, false) } else { bytes },
+            )
         });
-        let root = near.min_by_key(|root| address - root.address)?;
-        let of = if root.target.size == 0 { Type::integer(1, false) } else { root.target.clone() };
-        let index = (address - root.address) / of.size;
-        let is_record = index == 0 && matches!(of.shape, Shape::Record(_));
+        Some((name, of, symbol.address))
+    }
+}
+
+impl Root {
+    fn element_at(&self, address: u64, is_strict: bool) -> Option<Object> {
+        let of = if self.target.size == 0 { Type::integer(1, false) } else { self.target.clone() };
+        let distance = address - self.address;
+        let (index, start) = (distance / of.size, address - distance % of.size);
+        let is_whole =
+            index == 0 && (matches!(of.shape, Shape::Record(_)) || self.name.starts_with('&'));
         let name =
-            if is_record { format!("*{}", root.name) } else { format!("{}[{index}]", root.name) };
-        let start = root.address + index * of.size;
-        Some((name, of, start))
+            if is_whole { format!("*{}", self.name) } else { format!("{}[{index}]", self.name) };
+        (index == 0 || !is_strict && distance < POINTER_REACH).then_some((name, of, start))
     }
 }
 

@@ -11,6 +11,7 @@ use crate::elf::Linking;
 use crate::interpreter::{Interpreter, Witness};
 use crate::isa::Register;
 use crate::machine::Stop;
+use crate::ranges::extent;
 use crate::setting::{Compared, Goal};
 pub use story::{Event, Input, Run, Setup, StackFrame, Story};
 
@@ -82,7 +83,7 @@ fn result(run: &Interpreter) -> Option<String> {
             .map(Some)
             .collect()
     };
-    (has_returned && (signature.returns_in_memory || signature.result_bits != 0))
+    (has_returned && (signature.returns_in_memory || !signature.result_mask.is_empty()))
         .then(|| values::show(&side.program.debug, &signature.result, &bytes))
 }
 
@@ -109,6 +110,9 @@ fn difference(
             format!("the results are {a} and {b}")
         }
         (Some((register, _)), ..) => format!("{register} is {a:#x} and {b:#x}"),
+        (None, a, b) if position < compared.registers.len() + compared.result_bytes.len() => {
+            format!("the results are {} and {}", a.as_ref()?, b.as_ref()?)
+        }
         (None, ..) => {
             let address = witness.call.probe.number();
             let symbol = runs[0].context.side.program.image.symbols.at(address);
@@ -124,7 +128,10 @@ fn setup(run: &Interpreter, witness: &Witness, read: &BTreeSet<u64>, path: &[u64
     let (image, layout) = (&side.program.image, &setting.layout);
     let start = Interpreter::new(run.context, witness);
     let mut memory: Vec<(u64, Vec<u8>)> = Vec::new();
-    let arguments = layout.stack_pointer..layout.stack.end;
+    let arguments = extent(
+        layout.stack_pointer,
+        witness.call.stack.len() as u64 * u64::from(setting.word_size()),
+    );
     for address in read.iter().copied().chain(arguments).collect::<BTreeSet<_>>() {
         match memory.last_mut().filter(|(first, bytes)| address - first == bytes.len() as u64) {
             Some((_, bytes)) => bytes.push(start.byte(address)),

@@ -78,8 +78,9 @@ fn braced(parts: impl Iterator<Item = String>) -> String {
 }
 
 /// The innermost element or field that holds a byte of an object: the path to it, such as
-/// `[2].next`, its type and its offset. A record with bit-fields there stays whole.
-pub fn part_at(debug: &DebugInfo, of: &Type, offset: u64) -> (String, Type, u64) {
+/// `[2].next`, its type and its offset. A record with bit-fields there stays whole, and
+/// padding is nothing.
+pub fn part_at(debug: &DebugInfo, of: &Type, offset: u64) -> Option<(String, Type, u64)> {
     let (mut path, mut of, mut start) = (String::new(), of.clone(), 0);
     for _ in 0..2 * MAX_DEPTH {
         let rest = offset - start;
@@ -93,13 +94,15 @@ pub fn part_at(debug: &DebugInfo, of: &Type, offset: u64) -> (String, Type, u64)
                 (Type::clone(element), offset - rest % element.size)
             }
             Shape::Record(record) if !debug.is_union(*record) => {
-                let member = debug.members(*record).into_iter().find(holds);
-                let Some(member) = member.filter(|member| member.bits.is_none()) else { break };
+                let member = debug.members(*record).into_iter().find(holds)?;
+                if member.bits.is_some() {
+                    break;
+                }
                 path.extend(member.name.map(|name| format!(".{name}")));
                 (member.of, start + member.first_bit / 8)
             }
             _ => break,
         };
     }
-    (path, of, start)
+    Some((path, of, start))
 }

@@ -49,10 +49,15 @@ impl Call<Word> {
     pub fn any(words: &Words, setting: &Setting) -> Self {
         let signature = setting.sides[0].signature.as_ref();
         let parameters = signature.map_or(&[][..], |signature| &signature.parameters);
-        let word = |slot, name| match parameters.iter().find(|parameter| parameter.slots == [slot])
-        {
-            Some(parameter) => argument(words, parameter, setting.xlen),
-            None => words.variable(name, setting.xlen, Lifetime::Run),
+        let word = |slot, name| {
+            let parameter = parameters.iter().find(|parameter| parameter.slots == [slot]);
+            match (signature.and_then(|signature| signature.copy(slot)), parameter) {
+                (Some(distance), _) => {
+                    Word::new(setting.xlen, setting.layout.stack_pointer + distance)
+                }
+                (None, Some(parameter)) => argument(words, parameter, setting.xlen),
+                (None, None) => words.variable(name, setting.xlen, Lifetime::Run),
+            }
         };
         let stack = 0..signature.map_or(0, |signature| signature.stack_words);
         Self {
@@ -86,9 +91,10 @@ impl Context<'_> {
         for register in Register::all() {
             cpu.machine.set_register(register, first.first_value(register, call));
         }
-        for (offset, &word) in (0..).step_by(self.setting.word_size() as usize).zip(&call.stack) {
-            let address = Value::new(cpu.word(layout.stack_pointer + offset), Origin::STACK);
-            cpu.store(address, Value::new(word, Origin::CALLER));
+        for index in 0..call.stack.len() as u64 {
+            let address =
+                cpu.word(layout.stack_pointer + index * u64::from(self.setting.word_size()));
+            cpu.store(Value::new(address, Origin::STACK), self.passed(Slot::Stack(index), call));
         }
         for expression in &self.setting.captured {
             let value = cpu.evaluate(expression);
@@ -103,6 +109,12 @@ impl Context<'_> {
         entry
     }
 
+    fn passed(self, slot: Slot, call: &Call<Word>) -> Value {
+        let copy =
+            self.setting.sides[0].signature.as_ref().and_then(|signature| signature.copy(slot));
+        Value::new(call.slot(slot), if copy.is_some() { Origin::STACK } else { Origin::CALLER })
+    }
+
     fn first_value(self, register: Register, call: &Call<Word>) -> Value {
         let layout = &self.setting.layout;
         let (value, origin) = match (register, self.side.program.global_pointer) {
@@ -112,7 +124,7 @@ impl Context<'_> {
             (Register::GP, Some(address)) => (address, Origin::IMAGE),
             (Register::TP, _) => (layout.thread_pointer, Origin::IMAGE),
             (Register::RESERVATION, _) => (UNRESERVED, Origin::NONE),
-            _ => return Value::new(call.registers[register.index()], Origin::CALLER),
+            _ => return self.passed(Slot::Register(register), call),
         };
         Value::new(Word::new(self.setting.xlen, value), origin)
     }

@@ -192,7 +192,7 @@ impl Cpu<'_> {
         });
     }
 
-    /// Whether the run returns, each compared register, and last the byte at the probe.
+    /// Whether the run returns, each part of the result, and last the byte at the probe.
     fn observe(&mut self, compared: &Compared, returns: bool) -> Vec<Word> {
         let (words, setting) = (self.words, self.setting);
         let mut seen = vec![returns.into()];
@@ -205,6 +205,17 @@ impl Cpu<'_> {
                 words.and(has_moved, self.touches(word, 1, setting.constant.ranges()));
             self.give_up_if(is_unmatched, Unmodelled::AddressInComparison);
             seen.push(words.and(word, word.like(bits)));
+        }
+        for &(distance, bits) in &compared.result_bytes {
+            let address =
+                Value::new(self.word(setting.layout.stack_pointer + distance), Origin::STACK);
+            let byte = self.load(address, 1);
+            let is_address = Origin::IMAGE.is_in(words, byte.origin);
+            self.give_up_if(
+                words.unless(is_address, self.side.translation.is_identity().into()),
+                Unmodelled::AddressInComparison,
+            );
+            seen.push(words.and(byte.word, Word::new(8, if returns { bits.into() } else { 0 })));
         }
         if compared.memory {
             let address = self.entry.probe;

@@ -4,7 +4,7 @@ mod listing;
 mod lookup;
 
 use crate::Error;
-use crate::dwarf::{DebugInfo, Entry, Home, SourceLine};
+use crate::dwarf::{DebugInfo, Home, SourceLine};
 use crate::elf::{self, Image, SymbolKind};
 use crate::isa::{Alu, Instruction, Operand, Register};
 use crate::ranges::{RangeSet, extent};
@@ -90,7 +90,7 @@ impl Program {
         Place { address, function, source: self.debug.lines.at(address).cloned() }
     }
 
-    /// The linker puts small constants at the start of the writable `.sdata`. Literals among them
+    /// Small constants lie among the variables in the writable `.sdata`. Literals
     /// have no symbol, which tells them from variables as long as local symbols were kept.
     fn find_small_constants(&mut self) {
         let Image { symbols, small_data, constant, keeps_local_symbols, .. } = &mut self.image;
@@ -100,22 +100,19 @@ impl Program {
             let objects = symbols.iter().filter(|symbol| {
                 symbol.kind != SymbolKind::ThreadLocal && section.contains(&symbol.address)
             });
-            let (mut end, mut finds_literals) = (section.start, knows_variables);
-            // The linker's own labels, such as `__SDATA_BEGIN__`, name no object.
+            let mut literals: RangeSet =
+                knows_variables.then(|| section.clone()).into_iter().collect();
+            // The linker's own labels, such as `__SDATA_BEGIN__`, name no object. Any other label
+            // may be a variable of any size.
             for object in objects.filter(|symbol| symbol.size > 0 || !symbol.name.starts_with('_'))
             {
-                let variable = self.debug.static_at(object.address);
-                let is_constant = variable.as_ref().is_some_and(Entry::is_constant_object);
-                if finds_literals {
-                    constant.insert(end..object.address);
-                }
-                // The constants end at a known variable, or at a label that may be one of any size.
-                finds_literals &= is_constant || object.size > 0 && variable.is_none();
-                end = end.max(object.range().end);
+                literals.remove(if object.size > 0 {
+                    object.range()
+                } else {
+                    object.address..section.end
+                });
             }
-            if finds_literals {
-                constant.insert(end..section.end);
-            }
+            constant.extend(literals.ranges().iter().cloned());
         }
         for (home, variable) in self.debug.statics().filter(|_| !small_data.is_empty()) {
             if let Home::Address(address) = home

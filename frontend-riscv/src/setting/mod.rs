@@ -5,8 +5,9 @@ mod translation;
 
 use std::ops::Range;
 
-use crate::abi::Signature;
+use crate::abi::{Signature, Slot};
 use crate::dwarf::Shape;
+use crate::elf::{Symbol, SymbolKind, demangle};
 use crate::expression::{Compiler, Expression, negation, parse_register};
 use crate::isa::Register;
 use crate::question::{Aim, Condition, Question};
@@ -59,6 +60,8 @@ pub struct Compared {
     pub registers: Vec<(Register, u64)>,
     /// Whether they may hold an address.
     pub may_be_address: bool,
+    /// Each byte of a result in memory, by its distance from `sp`, with the bits that count.
+    pub result_bytes: Vec<(u64, u8)>,
     pub memory: bool,
 }
 
@@ -126,11 +129,11 @@ impl<'a> Setting<'a> {
         Ok(setting)
     }
 
-    /// The same question, of calls whose pointers lead to the heap or into the program.
-    pub fn with_usable_pointers(self) -> Self {
-        let mut usable = self.sides[0].program.image.initialised.clone();
-        usable.insert(self.layout.heap.clone());
-        Self { usable: Some(usable), ..self }
+    /// The same question, of calls whose pointers lead to the heap, or maybe to named objects.
+    pub fn with_usable_pointers(self, with_objects: bool) -> Self {
+        let symbols = self.sides[0].program.image.symbols.iter().filter(|_| with_objects);
+        let objects = symbols.filter(|symbol| symbol.kind == SymbolKind::Object).map(Symbol::range);
+        Self { usable: Some(objects.chain([self.layout.heap.clone()]).collect()), ..self }
     }
 
     fn mark_memory(&mut self, initial_data: bool) {
@@ -178,9 +181,7 @@ impl<'a> Side<'a> {
 
     pub fn name(&self) -> String {
         let symbol = self.program.image.symbols.starting_at(self.entry).next();
-        symbol.map_or(format!("{:#x}", self.entry), |symbol| {
-            crate::elf::demangle(&symbol.name, false)
-        })
+        symbol.map_or(format!("{:#x}", self.entry), |symbol| demangle(&symbol.name, false))
     }
 }
 
@@ -207,24 +208,43 @@ impl Compared {
         let program = sides[0].program;
         let signatures = || sides.iter().filter_map(|side| side.signature.as_ref());
         let xlen = program.image.xlen;
-        let bits = signatures().map(|signature| signature.result_bits).reduce(|a, b| a | b);
-        let bits = bits.unwrap_or(mask(xlen).into());
-        let part = |position| {
-            (
-                Register::argument(position),
-                (bits >> (u64::from(xlen) * position)) as u64 & mask(xlen),
-            )
+        let in_registers = || signatures().filter(|signature| !signature.returns_in_memory);
+        let part = |position: usize| {
+            let bits = |signature: &Signature| {
+                let bytes = signature
+                    .result_mask
+                    .chunks(xlen as usize / 8)
+                    .nth(position)
+                    .unwrap_or_default();
+                bytes.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte))
+            };
+            (Register::argument(position as u64), in_registers().map(bits).fold(0, |a, b| a | b))
         };
         let registers = match register {
             Some(name) => {
                 vec![(parse_register(name).map_err(|cause| program.error(cause))?, mask(xlen))]
             }
+            None if signatures().next().is_none() => vec![(Register::A0, mask(xlen))],
             None => [0, 1].map(part).into_iter().filter(|&(_, bits)| bits != 0).collect(),
         };
+        let in_memory = sides[0]
+            .signature
+            .iter()
+            .filter(|signature| signature.returns_in_memory && register.is_none());
+        let result_bytes = in_memory.flat_map(|signature| {
+            let distances =
+                signature.copy(Slot::Register(Register::A0)).into_iter().flat_map(|start| start..);
+            distances.zip(signature.result_mask.iter().copied())
+        });
         let is_number =
             |signature: &Signature| matches!(signature.result.shape, Shape::Integer { .. });
         let may_be_address = !signatures().any(is_number);
-        Ok(Self { registers, may_be_address, memory: register.is_none() })
+        Ok(Self {
+            registers,
+            result_bytes: result_bytes.collect(),
+            may_be_address,
+            memory: register.is_none(),
+        })
     }
 }
 
@@ -234,10 +254,13 @@ impl Layout {
         let wish = if side.program.image.xlen == 64 { 0x3f_ffe0_0000 } else { 0x7ee0_0000 };
         let start = reserve(taken, side.program, wish, 4 * PART_SIZE)?;
         let part = |index| start + index * PART_SIZE;
-        let words = side.signature.as_ref().map_or(0, |signature| signature.stack_words);
+        let frame_size = side.signature.as_ref().map_or(0, |signature| signature.frame_size);
+        if frame_size > PART_SIZE / 2 {
+            return Err(side.program.error("the function takes too many arguments"));
+        }
         Ok(Self {
             block: start..part(4),
-            stack: start..part(1) + words * u64::from(side.program.image.xlen / 8),
+            stack: start..part(1) + frame_size,
             stack_pointer: part(1),
             thread_pointer: part(2),
             exit: part(2) - 4,

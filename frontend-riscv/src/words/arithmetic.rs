@@ -1,10 +1,8 @@
 //! Sums, products, quotients and order.
 
-use std::rc::Rc;
-
 use btor2::Op;
 
-use super::{Interval, Word, Words, mask};
+use super::{Interval, Linear, Word, Words, inverse, mask, signed};
 
 impl Words {
     pub fn add(&self, a: Word, b: Word) -> Word {
@@ -91,12 +89,41 @@ impl Words {
             }
             _ => {}
         }
-        let earlier = self.arena.borrow().sums.get(&form).copied();
-        Some(earlier.unwrap_or_else(|| {
-            let sum = self.node(op, &[a, b]);
-            self.arena.borrow_mut().sums.insert(Rc::new(form), sum);
-            sum
-        }))
+        let (constant, key) = (form.constant, Linear { constant: 0, ..form });
+        let earlier = self.arena.borrow().sums.get(&key).copied();
+        let sum = earlier.unwrap_or_else(|| self.node(op, &[a, b]));
+        self.arena.borrow_mut().sums.insert(key, sum);
+        Some(self.offset(sum, constant.wrapping_sub(self.constant_part(sum))))
+    }
+
+    /// `constant` plus each word times its factor.
+    pub fn weighted_sum(
+        &self,
+        constant: Word,
+        terms: impl IntoIterator<Item = (Word, u64)>,
+    ) -> Word {
+        terms.into_iter().fold(constant, |sum, (word, factor)| {
+            let (word, factor) = (self.zero_extend(word, sum.width()), signed(factor, sum.width()));
+            let multiple = self.binary(Op::Mul, word, word.like(factor.unsigned_abs()));
+            self.binary(if factor < 0 { Op::Sub } else { Op::Add }, sum, multiple)
+        })
+    }
+
+    /// One term for all equations that differ only in where their terms stand, or in an odd factor.
+    pub(super) fn first_equal_equation(&self, a: Word, b: Word) -> Option<Word> {
+        let form = self.linear_of(Op::Sub, a.width(), &[a, b])?;
+        let first = form.atoms.first()?.1;
+        let key = form.times(inverse(first >> first.trailing_zeros()));
+        if let Some(&earlier) = self.arena.borrow().equations.get(&key) {
+            return Some(earlier);
+        }
+        let equation = if key.only_shifts() && !form.only_shifts() {
+            self.is(self.weighted_sum(a.like(key.constant), key.atoms.iter().copied()), 0)
+        } else {
+            self.node(Op::Eq, &[a, b])
+        };
+        self.arena.borrow_mut().equations.insert(key, equation);
+        Some(equation)
     }
 
     pub(super) fn rewrite_division(&self, op: Op, a: Word, b: Word) -> Option<Word> {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use btor2::Op;
 
-use super::{Word, Words, mask};
+use super::{Word, Words, mask, signed};
 
 /// A longer sum counts as an atom. This covers a sum over each bit of a register.
 const MAX_ATOMS: usize = 64;
@@ -28,6 +28,17 @@ impl Linear {
             Some(constant) => Self { width, constant, atoms: Vec::new() },
             None => Self { width, constant: 0, atoms: vec![(word, 1)] },
         }
+    }
+
+    pub fn times(&self, factor: u64) -> Self {
+        Self::sum(self.width, &[(self, factor)])
+    }
+
+    /// Whether it takes no multiplier to compute.
+    pub fn only_shifts(&self) -> bool {
+        self.atoms
+            .iter()
+            .all(|&(_, factor)| signed(factor, self.width).unsigned_abs().is_power_of_two())
     }
 
     /// The sum of each form times its factor.
@@ -84,4 +95,9 @@ impl Words {
         };
         (form.atoms.len() <= MAX_ATOMS).then_some(form)
     }
+}
+
+/// The inverse of an odd number. Each of Newton's steps doubles the three bits that are right.
+pub fn inverse(odd: u64) -> u64 {
+    (0..5).fold(odd, |guess, _| guess.wrapping_mul(2_u64.wrapping_sub(odd.wrapping_mul(guess))))
 }

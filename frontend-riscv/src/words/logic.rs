@@ -125,7 +125,9 @@ impl Words {
             return Some(is_equal.into());
         }
         let with_constant = b.known().and_then(|value| self.equality_with_constant(a, value));
-        with_constant.or_else(|| self.on_low_halves(Op::Eq, a, b))
+        with_constant
+            .or_else(|| self.on_low_halves(Op::Eq, a, b))
+            .or_else(|| self.first_equal_equation(a, b))
     }
 
     /// Whether `a` and `b` are equal, if that can be told without making a term.

@@ -12,6 +12,7 @@ mod interval;
 mod knowledge;
 mod linear;
 mod logic;
+mod substitute;
 #[cfg(test)]
 mod tests;
 mod wiring;
@@ -28,6 +29,8 @@ pub use facts::Facts;
 pub use interval::Interval;
 pub use knowledge::Knowledge;
 use linear::Linear;
+pub use linear::inverse;
+pub use substitute::Substitution;
 pub use word::{Word, mask, signed};
 
 /// How many rules may be at work inside each other. Deeper terms stay as they are.
@@ -47,8 +50,10 @@ struct Arena {
     terms: Terms,
     notes: TermMap<Note>,
     names: FxHashMap<Term, String>,
-    /// The first word that was made for each linear form.
-    sums: FxHashMap<Rc<Linear>, Word>,
+    /// The first word that was made for each linear form, but for its constant.
+    sums: FxHashMap<Linear, Word>,
+    /// The first word that was made to say that a form is zero.
+    equations: FxHashMap<Linear, Word>,
     low_halves: FxHashMap<Word, Word>,
     reads: FxHashMap<[Word; 2], Word>,
 }
