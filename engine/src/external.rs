@@ -12,7 +12,7 @@ use btor2::{Model, PrintStyle, Signal, TermMap, Trace};
 
 use crate::budget::{Stop, Work};
 use crate::evidence::{Finding, Uncertified};
-use crate::race::{Context, Group};
+use crate::race::{Context, Process};
 use crate::system::System;
 
 /// What stands for the model's file in an argument.
@@ -80,13 +80,12 @@ fn run(
     let no_start = |error: io::Error| failure(format!("cannot run {program}: {error}"));
     let folder = tempfile::Builder::new().prefix("rotor-").tempdir().map_err(no_files)?;
     let file = folder.path().join("model.btor2");
-    let group = Group::new(context, Some(folder)).map_err(no_start)?;
     std::fs::write(&file, text).map_err(no_files)?;
     let mut output = tempfile::tempfile().map_err(no_files)?;
     let mut command = command(program, arguments, &file);
     command.stdin(Stdio::null()).stdout(output.try_clone().map_err(no_files)?);
 
-    let mut process = group.start(command).map_err(no_start)?;
+    let mut process = Process::start(command, Some(folder), context).map_err(no_start)?;
     let ending = process.wait_for(|process| {
         let ending = process.ending();
         if output.metadata().map_err(no_files)?.len() + process.message_bytes() > MAX_OUTPUT_BYTES {

@@ -109,7 +109,8 @@ fn its_children_count_towards_the_memory_limit() {
 fn its_children_take_turns_and_die_with_rotor() {
     let folder = Folder::new();
     folder.write("endless.btor2", ENDLESS);
-    let script = "echo \"$1\" > path; sleep 600 & echo $! > child; wait";
+    // `timeout` asks for a process group of its own.
+    let script = "echo \"$1\" > path; exec timeout 600 sh -c 'sleep 600 & echo $! > child; wait'";
     let mut rotor = start(&folder, "endless.btor2 --jobs 1", script);
     let (child, path) = (folder.await_line("child"), folder.await_line("path"));
     eventually("the child is paused", || state_of(&child) == Some('T'));

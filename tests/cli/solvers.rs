@@ -33,6 +33,25 @@ fn what_bitwuzla_lacks_is_left_to_the_builtin_solver() {
 }
 
 #[cfg(feature = "z3")]
+#[test]
+fn z3_is_not_asked_whether_an_overwritten_constant_array_equals_another() {
+    let mut model = "1 sort bitvec 1\n2 sort bitvec 4\n3 sort array 2 1\n4 zero 1\n5 state 3\n\
+        6 init 3 5 -4\n10 state 3\n11 init 3 10 4\n"
+        .to_owned();
+    for index in 0..16 {
+        let (array, constant) = (10 + 2 * index + usize::from(index > 0), 12 + 2 * index);
+        model += &format!(
+            "{constant} constd 2 {index}\n{} write 3 {array} {constant} -4\n",
+            constant + 1
+        );
+    }
+    let folder = Folder::new();
+    folder.write("full.btor2", model + "50 eq 1 43 5\n51 bad 50\n");
+    let answer = folder.json("solve-btor2 full.btor2 --engine bmc --bound 0 --solver z3", 1);
+    assert_mentions(&answer["warnings"][0], "constant array, so the built-in solver took over");
+}
+
+#[cfg(feature = "z3")]
 mod spacer {
     use std::os::unix::fs::PermissionsExt;
     use std::process::Command;

@@ -7,6 +7,9 @@ use engine::protocol::{Datum, Message, Reachability, Reply, Request, SharedTerms
 
 use crate::encode::{Encoding, Vocabulary};
 
+/// Up to this width, tests hold the libraries to explicit enumeration.
+const TINY_INDEX_WIDTH: u32 = 2;
+
 /// Why a library gives no answer, in words that follow its name.
 pub type Declined = String;
 
@@ -43,6 +46,8 @@ pub struct Demands {
     pub array_equality: bool,
     /// An equality with a side that is made from a constant array.
     pub constant_array_equality: bool,
+    /// Enough writes to cover every index of an array that is not tiny.
+    pub covering_writes: bool,
 }
 
 pub struct Session<L: Library> {
@@ -53,6 +58,8 @@ pub struct Session<L: Library> {
     demands: Demands,
     /// The arrays that are made from a constant one.
     filled: TermMap<()>,
+    /// How many writes there are, by the width of the index.
+    writes: HashMap<u32, u64>,
     facts: Vec<Term>,
     /// The values that have been looked up since the last check.
     model: HashMap<Term, Value>,
@@ -67,6 +74,7 @@ impl<L: Library> Session<L> {
             encoding: Encoding::new(),
             demands: Demands::default(),
             filled: TermMap::default(),
+            writes: HashMap::new(),
             facts: Vec::new(),
             model: HashMap::new(),
         }
@@ -117,13 +125,18 @@ impl<L: Library> Session<L> {
     }
 
     fn encode(&mut self, roots: &[Term]) -> Vec<L::Expression> {
-        let Self { library, terms, encoding, demands, filled, .. } = self;
+        let Self { library, terms, encoding, demands, filled, writes, .. } = self;
         let mut survey = |term: Term| {
             let node = terms[term];
             let has_filled_operand = node.operands().iter().any(|&below| filled.contains(below));
             if let Sort::Array(sort) = node.sort {
                 demands.arrays = true;
                 demands.nested_arrays |= terms[sort].element.is_array();
+                if let (Op::Write, Sort::Bits(width)) = (node.op, terms[sort].index) {
+                    let count = writes.entry(width).or_default();
+                    *count += 1;
+                    demands.covering_writes |= width > TINY_INDEX_WIDTH && count.ilog2() >= width;
+                }
                 if has_filled_operand || matches!(node.op, Op::Fill(_)) {
                     filled.insert(term, ());
                 }

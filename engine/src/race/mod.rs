@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 pub use context::Context;
 use memory::{Gauge, Pressure};
 use process::Groups;
-pub use process::{Group, Process};
+pub use process::Process;
 pub use scheduler::Entry;
 use scheduler::Scheduler;
 

@@ -1,8 +1,8 @@
 //! Other programs that work for an engine, on its time and within the race's limits.
 //!
-//! Each runs in a process group of its own, so that whatever it starts is paused, measured and
-//! killed with it. The group's leader is a *guard*: a shell that waits for its input to close. That
-//! happens however rotor ends, and the guard then kills the group.
+//! Each leads a process group of its own, so that whatever it starts is paused, measured and killed
+//! with it, even if it asks for a new group as `timeout` does. The group also has a *guard*: a shell
+//! that waits for its input to close. That happens however rotor ends, and it then kills the group.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -19,51 +19,53 @@ use super::Context;
 use super::scheduler::{NANOSECONDS_PER_TICK, Seat};
 use crate::budget::Work;
 
-/// It ignores the hangup that a paused group gets when rotor dies, and removes its arguments.
-const GUARD_SCRIPT: &str = r#"trap '' HUP; read _; rm -rf -- "$@"; kill -s KILL 0"#;
+/// It ignores the hangup that a paused group gets when rotor dies, and a program's request that its
+/// group end. It removes its arguments.
+const GUARD_SCRIPT: &str = r#"trap '' HUP TERM; read _; rm -rf -- "$@"; kill -s KILL 0"#;
 /// How much of the end of a program's messages is searched for its last words.
 const LAST_WORDS_BYTES: u64 = 400;
 
 /// The groups of a race, each with its engine.
 #[derive(Default)]
-pub(super) struct Groups(Mutex<Vec<(Seat, Pid)>>);
+pub(super) struct Groups(Mutex<Vec<Group>>);
+
+#[derive(Clone, Copy)]
+struct Group {
+    owner: Seat,
+    leader: Pid,
+    guard: Pid,
+}
 
 /// Groups that go on when this is dropped.
 pub(super) struct Pause(Vec<Pid>);
 
-/// A guarded process group. Dropping it kills its members.
-pub struct Group {
+/// A program in its guarded group. Dropping it kills the members.
+pub struct Process {
+    child: Child,
+    /// A file and not a pipe, which would block the program when full.
+    messages: File,
     guard: Child,
     scratch: Option<TempDir>,
     context: Context,
 }
 
-/// A program in its group.
-pub struct Process {
-    child: Child,
-    /// A file and not a pipe, which would block the program when full.
-    messages: File,
-    group: Group,
-}
-
 impl Groups {
     pub fn leaders(&self) -> Vec<Pid> {
-        self.lock().iter().map(|&(_, leader)| leader).collect()
+        self.lock().iter().map(|group| group.leader).collect()
     }
 
     /// Only the engine's own thread may call this, so that its groups last as long as the pause.
     pub fn pause(&self, seat: Seat) -> Pause {
-        let owned = |&(owner, leader): &(Seat, Pid)| (owner == seat).then_some(leader);
-        let leaders: Vec<Pid> = self.lock().iter().filter_map(owned).collect();
-        for &leader in &leaders {
-            let _ = killpg(leader, Signal::SIGSTOP);
-            // The guard stays awake.
-            let _ = kill(leader, Signal::SIGCONT);
+        let mut leaders = Vec::new();
+        for group in self.lock().iter().filter(|group| group.owner == seat) {
+            let _ = killpg(group.leader, Signal::SIGSTOP);
+            let _ = kill(group.guard, Signal::SIGCONT);
+            leaders.push(group.leader);
         }
         Pause(leaders)
     }
 
-    fn lock(&self) -> MutexGuard<'_, Vec<(Seat, Pid)>> {
+    fn lock(&self) -> MutexGuard<'_, Vec<Group>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -76,47 +78,29 @@ impl Drop for Pause {
     }
 }
 
-impl Group {
-    /// An empty group. The `scratch` folder is removed with it.
-    pub fn new(context: &Context, scratch: Option<TempDir>) -> io::Result<Self> {
-        let mut shell = Command::new("/bin/sh");
-        shell
-            .args(["-c", GUARD_SCRIPT, "rotor-guard"])
-            .args(scratch.as_ref().map(TempDir::path))
-            .process_group(0);
-        let guard =
-            shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        let group = Self { guard, scratch, context: context.clone() };
-        context.arena.groups.lock().push((context.seat, group.leader()));
-        Ok(group)
-    }
-
-    pub fn start(self, mut command: Command) -> io::Result<Process> {
-        let messages = tempfile::tempfile()?;
-        command.stderr(messages.try_clone()?).process_group(self.leader().as_raw());
-        Ok(Process { child: command.spawn()?, messages, group: self })
-    }
-
-    fn leader(&self) -> Pid {
-        Pid::from_raw(self.guard.id() as i32)
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        let leader = self.leader();
-        self.context.arena.groups.lock().retain(|&(_, other)| other != leader);
-        // The folder goes while the guard can still see to it, should rotor end just now.
-        drop(self.scratch.take());
-        // The guard is not reaped yet, so the id of the group is still ours.
-        let _ = killpg(leader, Signal::SIGKILL);
-        let _ = self.guard.wait();
-    }
-}
-
 impl Process {
     /// How long an attempt of [`Process::wait_for`] may block: well below a scheduler's turn.
     pub const PATIENCE: Duration = Duration::from_millis(2);
+
+    /// The `scratch` folder is removed when the program ends.
+    pub fn start(
+        mut command: Command,
+        scratch: Option<TempDir>,
+        context: &Context,
+    ) -> io::Result<Self> {
+        let messages = tempfile::tempfile()?;
+        let mut child = command.stderr(messages.try_clone()?).process_group(0).spawn()?;
+        let leader = pid(&child);
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", GUARD_SCRIPT, "rotor-guard"]).args(scratch.as_ref().map(TempDir::path));
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        let guard = shell.process_group(leader.as_raw()).spawn().inspect_err(|_| {
+            let _ = killpg(leader, Signal::SIGKILL);
+            let _ = child.wait();
+        })?;
+        context.arena.groups.lock().push(Group { owner: context.seat, leader, guard: pid(&guard) });
+        Ok(Self { child, messages, guard, scratch, context: context.clone() })
+    }
 
     /// Repeats `attempt` until it gives something, and charges the time to the engine.
     pub fn wait_for<T>(
@@ -127,7 +111,7 @@ impl Process {
             let start = Instant::now();
             let result = attempt(self)?;
             let ticks = start.elapsed().as_nanos() as u64 / NANOSECONDS_PER_TICK;
-            self.group.context.budget.spend(ticks as usize)?;
+            self.context.budget.spend(ticks as usize)?;
             if let Some(result) = result {
                 return Ok(result);
             }
@@ -166,7 +150,18 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
+        let leader = pid(&self.child);
+        self.context.arena.groups.lock().retain(|group| group.leader != leader);
+        // The folder goes while the guard can still see to it, should rotor end just now.
+        drop(self.scratch.take());
+        // The guard is not reaped yet, so the id of the group is still ours.
+        let _ = killpg(leader, Signal::SIGKILL);
         let _ = self.child.kill();
         let _ = self.child.wait();
+        let _ = self.guard.wait();
     }
+}
+
+fn pid(child: &Child) -> Pid {
+    Pid::from_raw(child.id() as i32)
 }

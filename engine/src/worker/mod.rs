@@ -16,7 +16,7 @@ use protocol::{Message, Reply, Request, SharedTerms};
 
 use crate::Backend;
 use crate::budget::{Stop, Work};
-use crate::race::{Context, Group, Process};
+use crate::race::{Context, Process};
 use crate::smt::Workload;
 
 const PROGRAM: &str = "rotor-worker";
@@ -50,7 +50,7 @@ impl Worker {
             command.args((workload == Workload::ManyEasy).then_some(protocol::CORES));
             // Solvers print to standard output, so the socket serves both ways as the input.
             command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
-            let process = Group::new(context, None)?.start(command)?;
+            let process = Process::start(command, None, context)?;
             let socket = BufReader::new(ours);
             io::Result::Ok(Self { shared: SharedTerms::default(), backend, socket, process })
         };

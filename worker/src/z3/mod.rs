@@ -36,6 +36,10 @@ impl Z3 {
 
 impl Library for Z3 {
     fn prepare(&mut self, demands: Demands) -> Result<(), Declined> {
+        // Z3 takes a large index sort for infinite, and would answer `unsat` wrongly.
+        if demands.constant_array_equality && demands.covering_writes {
+            return Err("does not fully support overwriting all of a constant array".into());
+        }
         if demands.arrays && !self.knows_arrays {
             (self.solver, self.knows_arrays) = (Solver::new(), true);
             self.facts.iter().for_each(|fact| self.solver.assert(fact));
