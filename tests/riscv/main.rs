@@ -3,7 +3,10 @@
 mod cases;
 mod errors;
 mod files;
+mod hidden;
 mod layers;
+mod names;
+mod origins;
 mod random;
 mod traces;
 

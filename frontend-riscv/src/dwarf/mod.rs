@@ -116,6 +116,17 @@ impl DebugInfo {
         self.index.functions.is_empty()
     }
 
+    /// Whether every unit describes its variables, which one from assembly or `-g1` does not.
+    pub fn lists_variables(&self) -> bool {
+        let mut roots = (self.units.iter().enumerate())
+            .map(|(unit, known)| self.entry(EntryId { unit, offset: known.header.root_offset() }));
+        !self.is_empty() && roots.all(|root| root.is_some_and(|root| root.is_fully_compiled()))
+    }
+
+    pub fn function_ranges(&self) -> impl Iterator<Item = Range<u64>> {
+        self.index.functions.iter().map(|(range, _)| range.clone())
+    }
+
     pub fn entry(&self, id: EntryId) -> Option<Entry<'_>> {
         Some(Entry::new(self, id.unit, self.units[id.unit].entry(id.offset).ok()?))
     }

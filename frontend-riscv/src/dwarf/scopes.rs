@@ -86,6 +86,25 @@ impl Entry<'_> {
             && (self.has(gimli::DW_AT_type) || self.has(gimli::DW_AT_prototyped) || self.unit_has_types())
     }
 
+    /// Whether its unit comes from a compiler that has described types and variables.
+    pub(super) fn is_fully_compiled(&self) -> bool {
+        self.language() != Some(gimli::DW_LANG_Mips_Assembler) && self.unit_has_types()
+    }
+
+    /// Whether a function has a parameter or a local variable called `name`, in any block.
+    pub fn declares(&self, name: &str) -> bool {
+        let origin = self.own_reference(gimli::DW_AT_abstract_origin);
+        let mut pending: Vec<Self> = origin.iter().chain([self]).flat_map(Self::children).collect();
+        while let Some(entry) = pending.pop() {
+            if entry.is_variable() && entry.name().as_deref() == Some(name) {
+                return true;
+            } else if entry.tag() == gimli::DW_TAG_lexical_block {
+                pending.extend(entry.children());
+            }
+        }
+        false
+    }
+
     fn unit_has_types(&self) -> bool {
         let mut entries = self.unit().unit.entries();
         std::iter::from_fn(|| Some(entries.next_dfs().ok()??.has_attr(gimli::DW_AT_type)))

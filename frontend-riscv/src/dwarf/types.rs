@@ -16,6 +16,8 @@ pub struct Type {
     pub size: u64,
     /// Whether it is `const` and not `volatile`.
     pub is_constant: bool,
+    /// Whether it is a C++ reference, which has the shape of a pointer.
+    pub is_reference: bool,
     pub shape: Shape,
 }
 
@@ -46,7 +48,7 @@ pub struct Member {
 
 impl Type {
     pub fn new(name: impl Into<String>, size: u64, shape: Shape) -> Self {
-        Self { name: name.into(), size, is_constant: false, shape }
+        Self { name: name.into(), size, is_constant: false, is_reference: false, shape }
     }
 
     pub fn void() -> Self {
@@ -118,7 +120,8 @@ impl Entry<'_> {
             | gimli::DW_TAG_rvalue_reference_type => {
                 let pointer =
                     self.inner_type(depth).pointer(self.unit().header.address_size().into());
-                Type { name: name(&pointer.name), ..pointer }
+                let is_reference = self.tag() != gimli::DW_TAG_pointer_type;
+                Type { name: name(&pointer.name), is_reference, ..pointer }
             }
             gimli::DW_TAG_enumeration_type => {
                 let is_signed = self.inner_type(depth).is_signed()
@@ -162,6 +165,7 @@ impl Entry<'_> {
                 name: format!("{stem}{suffix}"),
                 size: element.size.saturating_mul(count),
                 is_constant: element.is_constant,
+                is_reference: false,
                 shape: Shape::Array(element.into()),
             }
         })
@@ -175,6 +179,16 @@ impl Entry<'_> {
             Some(DW_LANG_C | DW_LANG_C89 | DW_LANG_C99 | DW_LANG_C11 | DW_LANG_C17)
         );
         self.declared_type().is_constant && is_c
+    }
+
+    /// Whether the description of a variable shows that it is no constant.
+    pub fn is_writable_object(&self) -> bool {
+        let of = self.declared_type();
+        // Rust has no `const` types, and a reference is bound once.
+        of.size > 0
+            && !of.is_constant
+            && !of.is_reference
+            && self.language() != Some(gimli::DW_LANG_Rust)
     }
 
     fn as_member(&self) -> Option<Member> {
@@ -217,6 +231,24 @@ impl DebugInfo {
                 !matches!(child.tag(), gimli::DW_TAG_subprogram | gimli::DW_TAG_variant_part)
             }),
         })
+    }
+
+    /// Whether two types, maybe of different units, mean the same in an expression.
+    pub fn are_alike(&self, a: &Type, b: &Type) -> bool {
+        let fields = |record| -> Vec<_> {
+            let members = self.members(record).into_iter();
+            members
+                .map(|m| (m.name, m.first_bit, m.bits, m.of.is_signed(), m.of.size, m.of.name))
+                .collect()
+        };
+        a.size == b.size
+            && match (&a.shape, &b.shape) {
+                (Shape::Pointer(a), Shape::Pointer(b)) | (Shape::Array(a), Shape::Array(b)) => {
+                    self.are_alike(a, b)
+                }
+                (&Shape::Record(a), &Shape::Record(b)) => fields(a) == fields(b),
+                (a, b) => a == b,
+            }
     }
 
     pub fn is_union(&self, record: EntryId) -> bool {

@@ -12,6 +12,7 @@ use object::{Architecture, File, FileFlags, Object, ObjectKind, ObjectSection, S
 
 use crate::isa::{self, Decoded};
 use crate::ranges::{RangeSet, extent};
+pub use relocatable::IMPORT_SIZE;
 pub use symbols::{Symbol, SymbolKind, Symbols, demangle, spells};
 
 /// The most bytes that a file, or a section of it when unpacked, may have.
@@ -46,6 +47,12 @@ pub struct Image {
     pub keeps_local_symbols: bool,
     /// The name for each word that the dynamic linker fills in.
     pub import_slots: BTreeMap<u64, String>,
+    /// Where an object file's undefined symbols lie, with the gaps around them.
+    pub import_area: Range<u64>,
+    /// The instructions that hold a part of the address of such a symbol.
+    pub import_references: RangeSet,
+    /// Those of them whose symbol is weak.
+    pub weak_references: RangeSet,
 }
 
 /// How far a file has been linked.
@@ -154,6 +161,16 @@ impl Image {
     pub fn byte(&self, address: u64) -> u8 {
         let below = &self.segments[..self.segments.partition_point(|part| part.address <= address)];
         below.last().and_then(|segment| segment.byte(address)).unwrap_or(0)
+    }
+
+    /// The bytes of an object at load time, without the zeros at its end.
+    pub fn leading_bytes(&self, object: Range<u64>) -> &[u8] {
+        let segment = self.segments.iter().find(|segment| segment.range().contains(&object.start));
+        let rest =
+            segment.and_then(|part| part.bytes.get((object.start - part.address) as usize..));
+        let rest = rest.unwrap_or_default();
+        let bytes = &rest[..rest.len().min((object.end - object.start) as usize)];
+        &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
     }
 
     /// The bits of the instruction at `address`, if all of them are code.

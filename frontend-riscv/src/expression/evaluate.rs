@@ -17,21 +17,23 @@ impl Cpu<'_> {
                 let address = self.evaluate(address);
                 self.load(address, *size)
             }
-            Node::Not(operand) => self.evaluate(operand).map(|word| words.not(word)),
+            Node::Not(operand) => self.evaluate(operand).map(|word| words.not(word)).blurred(words),
             Node::Binary(op, a, b) => {
                 let (a, b) = (self.evaluate(a), self.evaluate(b));
                 let origin = match op {
-                    Op::Add => words.or(a.origin, b.origin),
+                    Op::Add => Origin::of_sum(words, a.origin, b.origin),
                     Op::Sub => Origin::of_difference(words, a.origin, b.origin),
-                    _ => Origin::STACK.among(words, words.or(a.origin, b.origin)),
+                    _ => Origin::scrambled(words, words.or(a.origin, b.origin)),
                 };
                 Value { word: words.binary(*op, a.word, b.word), origin }
             }
             Node::Resize { operand, width, is_signed } => {
-                self.evaluate(operand).map(|word| words.extend(word, *width, *is_signed))
+                let value = self.evaluate(operand);
+                self.part(value.map(|word| words.extend(word, *width, *is_signed)))
             }
             Node::Slice { operand, low, width } => {
-                self.evaluate(operand).map(|word| words.slice(word, *low, *width))
+                let value = self.evaluate(operand);
+                self.part(value.map(|word| words.slice(word, *low, *width)))
             }
             Node::Concat { high, low } => {
                 let (high, low) = (self.evaluate(high), self.evaluate(low));

@@ -7,6 +7,7 @@ mod operators;
 mod parse;
 mod token;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use btor2::Op;
@@ -62,13 +63,30 @@ pub struct Compiler<'a> {
     signature: Option<&'a Signature>,
     /// Whether the expression at hand is about the moment of return.
     has_result: bool,
+    /// Whether it is about the moment of entry.
+    is_at_entry: bool,
     /// What must be evaluated at entry. One may refer to those before it.
-    pub captured: Vec<Expression>,
+    pub captured: RefCell<Vec<Expression>>,
 }
 
 impl<'a> Compiler<'a> {
     pub fn new(program: &'a Program, function: u64, signature: Option<&'a Signature>) -> Self {
-        Self { program, function, signature, has_result: false, captured: Vec::new() }
+        Self {
+            program,
+            function,
+            signature,
+            has_result: false,
+            is_at_entry: false,
+            captured: RefCell::default(),
+        }
+    }
+
+    /// An expression of one bit about the entry.
+    pub fn assumption(&mut self, text: &str) -> Result<Expression, Error> {
+        self.is_at_entry = true;
+        let compiled = self.condition(&Condition::Expression(text.into()), false);
+        self.is_at_entry = false;
+        compiled
     }
 
     /// An expression of one bit. With `has_result`, it may speak of `result`.
@@ -109,9 +127,10 @@ impl<'a> Compiler<'a> {
         ))
     }
 
-    fn capture(&mut self, expression: Expression) -> Expression {
-        self.captured.push(expression);
-        Node::Captured(self.captured.len() - 1).into()
+    fn capture(&self, expression: Expression) -> Expression {
+        let mut captured = self.captured.borrow_mut();
+        captured.push(expression);
+        Node::Captured(captured.len() - 1).into()
     }
 }
 

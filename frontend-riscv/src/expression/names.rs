@@ -19,9 +19,9 @@ impl<'a> Compiler<'a> {
         } else if let Some(global) = self.global(name)? {
             return Ok(global);
         }
-        let mut enumerators = self.program.debug.enumerators();
-        let enumerator = enumerators.find(|entry| entry.name().as_deref() == Some(name));
-        let constant = enumerator.and_then(|entry| entry.constant()).or(match name {
+        let values = self.nearest(self.program.debug.enumerators(), name);
+        let enumerator = agreed(values.iter().filter_map(Entry::constant), u64::eq, name)?;
+        let constant = enumerator.or(match name {
             "NULL" | "nullptr" | "false" => Some(0),
             "true" => Some(1),
             _ => None,
@@ -30,10 +30,25 @@ impl<'a> Compiler<'a> {
             let size = if i32::try_from(value as i64).is_ok() { 4 } else { 8 };
             Ok(Operand::number(Type::integer(size, true), value))
         } else if let Some(register) = Register::named(name.strip_prefix('$').unwrap_or(name)) {
+            let function = self.program.debug.function_at(self.function);
+            if function.is_some_and(|function| function.declares(name)) {
+                return Err(format!(
+                    "`{name}` is a variable whose place is not known; the register is `${name}`"
+                ));
+            }
             Ok(Operand::computed(self.long(true), Node::Register(register).into()))
         } else {
             result.unwrap_or_else(|| Err(self.unknown(name)))
         }
+    }
+
+    /// The entries called `name`: those of the function's own unit, if it has any.
+    fn nearest(&self, entries: impl Iterator<Item = Entry<'a>>, name: &str) -> Vec<Entry<'a>> {
+        let function = self.program.debug.function_at(self.function);
+        let is_own = |entry: &Entry| function.as_ref().is_some_and(|own| entry.is_in_unit_of(own));
+        let (own, others): (Vec<_>, Vec<_>) =
+            entries.filter(|entry| entry.name().as_deref() == Some(name)).partition(is_own);
+        if own.is_empty() { others } else { own }
     }
 
     fn parameters(&self) -> &'a [Parameter] {
@@ -80,7 +95,8 @@ impl<'a> Compiler<'a> {
         let words: Vec<_> = parameter.slots.iter().map(|&slot| self.slot(slot)).collect();
         let mut words: Vec<_> = words.into_iter().map(|word| self.capture(word)).collect();
         Ok(match parameter.is_by_reference {
-            true => Operand::in_memory(parameter.of.clone(), words.remove(0)),
+            true if self.is_at_entry => Operand::in_memory(parameter.of.clone(), words.remove(0)),
+            true => Operand::in_first_memory(parameter.of.clone(), words.remove(0)),
             false => Operand::in_words(parameter.of.clone(), words),
         })
     }
@@ -139,15 +155,15 @@ impl<'a> Compiler<'a> {
     }
 
     /// The type that a row of words spells, such as `unsigned long` or `uint8_t`.
-    pub(super) fn named_type(&self, words: &[&str]) -> Option<Type> {
+    pub(super) fn named_type(&self, words: &[&str]) -> Compiled<Option<Type>> {
         let words: Vec<&str> =
             words.iter().copied().filter(|word| !["const", "volatile"].contains(word)).collect();
         let count = |wanted| words.iter().filter(|&&word| word == wanted).count();
         let keywords = ["signed", "unsigned", "char", "short", "int", "long"];
-        Some(match words[..] {
-            [] => return None,
+        Ok(Some(match words[..] {
+            [] => return Ok(None),
             [name] if self.parameters().iter().any(|parameter| parameter.name == name) => {
-                return None;
+                return Ok(None);
             }
             ["void"] => Type::void(),
             ["bool" | "_Bool"] => Type::new("bool", 1, Shape::Boolean),
@@ -168,19 +184,29 @@ impl<'a> Compiler<'a> {
             [name] => {
                 let sized = [1, 2, 4, 8]
                     .map(|size| [true, false].map(|is_signed| Type::integer(size, is_signed)));
-                let aliased = || {
-                    self.program
-                        .debug
-                        .typedefs()
-                        .find(|entry| entry.name().as_deref() == Some(name))
-                };
-                sized
-                    .into_iter()
-                    .flatten()
-                    .find(|of| of.name == name)
-                    .or_else(|| Some(aliased()?.declared_type()))?
+                if let Some(of) = sized.into_iter().flatten().find(|of| of.name == name) {
+                    return Ok(Some(of));
+                }
+                let debug = &self.program.debug;
+                let typedefs = self.nearest(debug.typedefs(), name);
+                let types = typedefs.iter().map(Entry::declared_type);
+                return agreed(types, |a, b| debug.are_alike(a, b), name);
             }
-            _ => return None,
-        })
+            _ => return Ok(None),
+        }))
+    }
+}
+
+/// The one meaning that all definitions of `name` give it.
+fn agreed<T>(
+    mut meanings: impl Iterator<Item = T>,
+    are_alike: impl Fn(&T, &T) -> bool,
+    name: &str,
+) -> Compiled<Option<T>> {
+    let Some(first) = meanings.next() else { return Ok(None) };
+    if meanings.all(|other| are_alike(&first, &other)) {
+        Ok(Some(first))
+    } else {
+        Err(format!("`{name}` has several definitions that differ"))
     }
 }

@@ -23,6 +23,8 @@ enum Storage {
     Computed(Expression),
     /// In memory at this address.
     Memory(Expression),
+    /// In memory at this address, as it was at entry. The function may change its copy.
+    FirstMemory(Expression),
     /// In these registers or stack slots, the lowest first.
     Words(Vec<Expression>),
 }
@@ -39,6 +41,10 @@ impl Operand {
 
     pub fn in_memory(of: Type, address: Expression) -> Self {
         Self::stored(of, Storage::Memory(address))
+    }
+
+    pub fn in_first_memory(of: Type, address: Expression) -> Self {
+        Self::stored(of, Storage::FirstMemory(address))
     }
 
     pub fn in_words(of: Type, words: Vec<Expression>) -> Self {
@@ -69,6 +75,10 @@ impl Compiler<'_> {
             (Storage::Memory(address), None) => {
                 Ok(self.offset(address.clone(), operand.first_bit / 8))
             }
+            (Storage::FirstMemory(_), None) => Err(format!(
+                "this `{}` is passed by value, so it has an address only inside `old`",
+                operand.of.name
+            )),
             _ => Err(format!("this `{}` has no address", operand.of.name)),
         }
     }
@@ -83,6 +93,7 @@ impl Compiler<'_> {
         if !of.is_scalar() || !(1..=64).contains(&width) {
             return Err(format!("`{}` is no integer or pointer of at most 64 bits", of.name));
         }
+        let is_captured = matches!(storage, Storage::FirstMemory(_));
         let field = match storage {
             Storage::Computed(value) => return Ok((value, of)),
             Storage::Words(words) => {
@@ -90,7 +101,7 @@ impl Compiler<'_> {
                     words.get(at as usize).cloned()
                 })
             }
-            Storage::Memory(address) => {
+            Storage::Memory(address) | Storage::FirstMemory(address) => {
                 let unit = if bits.is_some() { 1 } else { of.size.min(self.word_size()) };
                 let load = |at: u64| {
                     let address = self.offset(address.clone(), first_bit / 8 + at * unit);
@@ -100,9 +111,17 @@ impl Compiler<'_> {
             }
         };
         let operand = field.ok_or_else(|| format!("this `{}` lies outside its object", of.name))?;
-        let value = Node::Resize { operand, width: of.bits(), is_signed: of.is_signed() }.into();
-        // C promotes a narrow bit-field to `int` whatever its declared type.
-        Ok((value, if width < 32 && of.size == 4 { Type::integer(4, true) } else { of }))
+        let operand = if is_captured { self.capture(operand) } else { operand };
+        let is_signed = of.is_signed();
+        // C promotes a bit-field that fits an `int` or an `unsigned`, whatever its declared type.
+        let is_promoted = bits.is_some() && width <= 32 && of.size >= 4;
+        let of = if is_promoted { Type::integer(4, is_signed || width < 32) } else { of };
+        Ok((Node::Resize { operand, width: of.bits(), is_signed }.into(), of))
+    }
+
+    /// What a C++ reference refers to. Any other operand stays as it is.
+    pub(super) fn referred(&self, operand: Operand) -> Compiled<Operand> {
+        if operand.of.is_reference { self.unary("*", operand) } else { Ok(operand) }
     }
 
     pub(super) fn member(&self, record: Operand, name: &str) -> Compiled<Operand> {
@@ -130,8 +149,11 @@ impl Compiler<'_> {
     }
 
     pub(super) fn element(&self, array: Operand, index: Operand) -> Compiled<Operand> {
-        if let (Shape::Array(element), Storage::Words(_), Storage::Computed(index)) =
-            (&array.of.shape, &array.storage, &index.storage)
+        if let (
+            Shape::Array(element),
+            Storage::Words(_) | Storage::FirstMemory(_),
+            Storage::Computed(index),
+        ) = (&array.of.shape, &array.storage, &index.storage)
             && let Node::Number(index) = **index
         {
             let distance = index.number().saturating_mul(element.size).saturating_mul(8);

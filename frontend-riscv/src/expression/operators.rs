@@ -117,6 +117,14 @@ impl Compiler<'_> {
     }
 
     fn pointer_arithmetic(&self, symbol: &str, a: Scalar, b: Scalar) -> Compiled<Operand> {
+        for (_, of) in [&a, &b] {
+            if let Shape::Pointer(target) = &of.shape
+                && target.size == 0
+                && target.shape != Shape::Void
+            {
+                return Err(format!("the size of `{}` is not known", target.name));
+            }
+        }
         let long = self.long(true);
         let scaled =
             |op, value, size| Expression::from(Node::Binary(op, value, number(long.bits(), size)));

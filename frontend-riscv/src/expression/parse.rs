@@ -114,6 +114,9 @@ impl<'a> Parser<'a, '_> {
                     Some(of) => of,
                     None => self.nested(Self::unary)?.of,
                 };
+                if of.size == 0 {
+                    return Err(format!("the size of `{}` is not known", of.name));
+                }
                 Ok(Operand::number(self.compiler.long(false), of.size))
             }
             first => {
@@ -131,7 +134,7 @@ impl<'a> Parser<'a, '_> {
         let name =
             |token: &Token<'a>| if let Token::Name(name) = *token { Some(name) } else { None };
         let names: Vec<&str> = ahead.map_while(name).collect();
-        let Some(mut of) = self.compiler.named_type(&names) else { return Ok(None) };
+        let Some(mut of) = self.compiler.named_type(&names)? else { return Ok(None) };
         self.rest.truncate(self.rest.len() - 1 - names.len());
         while self.accept("*") {
             of = of.pointer(self.compiler.word_size());
@@ -145,15 +148,20 @@ impl<'a> Parser<'a, '_> {
             Token::Character(byte) => Ok(Operand::number(Type::integer(4, true), byte.into())),
             Token::Name("old") if self.accept("(") => {
                 let had_result = std::mem::replace(&mut self.compiler.has_result, false);
+                let was_at_entry = std::mem::replace(&mut self.compiler.is_at_entry, true);
                 let operand = self.enclosed(")")?;
                 self.compiler.has_result = had_result;
+                self.compiler.is_at_entry = was_at_entry;
                 let (value, of) = self.compiler.scalar(operand)?;
                 Ok(Operand::computed(of, self.compiler.capture(value)))
             }
             Token::Name(name) if self.peek() == Token::Symbol("(") => {
                 Err(format!("`{name}` cannot be called here"))
             }
-            Token::Name(name) => self.compiler.name(name),
+            Token::Name(name) => {
+                let named = self.compiler.name(name)?;
+                self.compiler.referred(named)
+            }
             Token::Symbol("(") => self.enclosed(")"),
             other => Err(format!("expected an operand, not {other}")),
         }
@@ -177,7 +185,7 @@ impl<'a> Parser<'a, '_> {
 
     fn member(&mut self, record: Operand) -> Compiled<Operand> {
         match self.next() {
-            Token::Name(name) => self.compiler.member(record, name),
+            Token::Name(name) => self.compiler.referred(self.compiler.member(record, name)?),
             other => Err(format!("expected the name of a field, not {other}")),
         }
     }

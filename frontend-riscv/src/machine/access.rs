@@ -11,6 +11,8 @@ impl Cpu<'_> {
         let (words, setting) = (self.words, self.setting);
         let access = self.access(address, size);
         let value = self.machine.read(access);
+        let is_callers = value.is_foreign(words);
+        let value = self.part(value);
         if size < 4 || access.is_foreign == Word::TRUE {
             return value;
         }
@@ -20,9 +22,8 @@ impl Cpu<'_> {
         if is_fixed == Word::FALSE {
             return value;
         }
-        let widened = words.zero_extend(value.word, setting.xlen);
-        let is_address = self.touches(widened, 1, self.side.program.image.mapped.ranges());
-        let is_own = words.and(words.and(is_fixed, is_address), value.is_foreign(words));
+        let is_address = self.is_mapped(words.zero_extend(value.word, setting.xlen));
+        let is_own = words.and(words.and(is_fixed, is_address), is_callers);
         Value { origin: words.ite(is_own, Origin::IMAGE.word(), value.origin), ..value }
     }
 
@@ -31,7 +32,7 @@ impl Cpu<'_> {
         let access = self.access(address, value.word.width() / 8);
         let is_protected =
             self.touches(access.address, access.size, self.setting.protected.ranges());
-        self.stop_if(words.and(is_protected, access.is_foreign), Stop::Excluded);
+        self.exclude(access.is_foreign, is_protected, Unmodelled::WriteToConstant);
         self.give_up_if(words.unless(is_protected, access.is_foreign), Unmodelled::WriteToConstant);
 
         let is_private = words.unless(self.touches_stack(access.address, 1), access.is_foreign);
@@ -39,6 +40,7 @@ impl Cpu<'_> {
             let moves = words.differ(self.shared_pointer(value), value.word);
             self.give_up_if(words.unless(moves, is_private), Unmodelled::AddressInComparison);
         }
+        let value = self.part(value);
         // Whether two pointers alias must not decide whose pointer a later load gives.
         let public = words.or(value.origin, Origin::CALLER.word());
         self.machine
@@ -49,19 +51,42 @@ impl Cpu<'_> {
     fn access(&mut self, address: Value, size: u32) -> Access {
         let (words, setting) = (self.words, self.setting);
         let is_foreign = address.is_foreign(words);
-        if is_foreign != Word::FALSE {
-            let mut is_barred = self.touches_stack(address.word, size);
-            if setting.sides.len() > 1 {
-                is_barred = words
-                    .or(is_barred, self.touches(address.word, size, setting.constant.ranges()));
+        let is_doubtful = address.is_doubtful(words);
+        if words.or(is_foreign, is_doubtful) != Word::FALSE {
+            // Not by the bounds of this path: `memmove` compares a caller's pointer with a local.
+            let in_stack = match self.touches_stack(address.word, size) {
+                Word::TRUE => {
+                    let stack = slice::from_ref(&setting.layout.stack);
+                    self.touches_given(
+                        words.knowledge(address.word).interval,
+                        address.word,
+                        size,
+                        stack,
+                    )
+                }
+                in_stack => in_stack,
+            };
+            let constants = if setting.sides.len() > 1 { setting.constant.ranges() } else { &[] };
+            let in_constants = self.touches(address.word, size, constants);
+            for is_barred in [in_stack, in_constants] {
+                self.exclude(is_foreign, is_barred, Unmodelled::UnclearPointer);
+            }
+            if is_doubtful != Word::FALSE {
+                let is_stray =
+                    words.unless(words.or(in_stack, in_constants), self.is_mapped(address.word));
+                self.give_up_if(words.and(is_doubtful, is_stray), Unmodelled::UnclearPointer);
             }
             if let Some(usable) = &setting.usable {
                 let ends = [0, size - 1].map(|at| {
                     self.touches(words.offset(address.word, at.into()), 1, usable.ranges())
                 });
-                is_barred = words.or(is_barred, words.not(words.and(ends[0], ends[1])));
+                self.stop_if(words.unless(is_foreign, words.and(ends[0], ends[1])), Stop::Excluded);
             }
-            self.stop_if(words.and(is_foreign, is_barred), Stop::Excluded);
+        }
+        if is_foreign != Word::TRUE {
+            self.check_import_room(address, size);
+            let is_unclear = self.touches(address.word, size, self.side.unclear.ranges());
+            self.give_up_if(words.unless(is_unclear, is_foreign), Unmodelled::UnclearVariable);
         }
         let address = if is_foreign == Word::TRUE {
             address.word
@@ -69,6 +94,22 @@ impl Cpu<'_> {
             words.ite(is_foreign, address.word, self.shared(address.word))
         };
         Access { address, size, is_foreign }
+    }
+
+    /// Ends the runs in which a pointer of the caller's is barred. One that can lead nowhere else
+    /// is no free choice of the caller's, so to drop its runs could prove anything. On numbers
+    /// that is every barred pointer, which lets a replay name the `cause`.
+    pub(super) fn exclude(&mut self, is_foreign: Word, is_barred: Word, cause: Unmodelled) {
+        if is_barred == Word::TRUE {
+            self.give_up_if(is_foreign, cause);
+        } else {
+            self.stop_if(self.words.and(is_foreign, is_barred), Stop::Excluded);
+        }
+    }
+
+    /// What is narrower than a register is no exact address.
+    pub(crate) fn part(&self, value: Value) -> Value {
+        if value.word.width() < self.setting.xlen { value.blurred(self.words) } else { value }
     }
 
     /// `value` as the other side would have it, if it is an address in this side's file.
@@ -91,13 +132,28 @@ impl Cpu<'_> {
         )
     }
 
+    /// Whether `address` lies in this side's file.
+    pub(super) fn is_mapped(&self, address: Word) -> Word {
+        self.touches(address, 1, self.side.program.image.mapped.ranges())
+    }
+
     pub(super) fn touches_stack(&self, address: Word, size: u32) -> Word {
         self.touches(address, size, slice::from_ref(&self.setting.layout.stack))
     }
 
     /// Whether one of the `size` bytes at `address` lies in one of the `ranges`.
     pub(super) fn touches(&self, address: Word, size: u32, ranges: &[Range<u64>]) -> Word {
-        let (bounds, width) = (self.machine.bounds(address), address.width());
+        self.touches_given(self.machine.bounds(address), address, size, ranges)
+    }
+
+    fn touches_given(
+        &self,
+        bounds: Interval,
+        address: Word,
+        size: u32,
+        ranges: &[Range<u64>],
+    ) -> Word {
+        let width = address.width();
         self.words.any(ranges.iter().map(|range| {
             let first = range.start.wrapping_sub(u64::from(size) - 1) & mask(width);
             let starts = Interval::between(width, first, range.end - 1);

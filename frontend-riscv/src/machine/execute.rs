@@ -1,8 +1,8 @@
 //! One step: the question looks at the state, and then an instruction changes it.
 
 use super::{Access, Cpu, Origin, Stop, Unmodelled, Value};
-use crate::elf::Linking;
-use crate::isa::{Atomic, Decoded, Instruction, Operand, Register, Width};
+use crate::elf::{Linking, SymbolKind};
+use crate::isa::{Alu, Atomic, Decoded, Instruction, Operand, Register, Width};
 use crate::setting::{Compared, Goal};
 use crate::words::Word;
 
@@ -26,6 +26,7 @@ impl Cpu<'_> {
             Goal::AtReturn(_) | Goal::Difference(_) => Word::FALSE,
         };
         self.stop_if(is_goal, Stop::Goal);
+        self.give_up_if(image.weak_references.contains(pc).into(), Unmodelled::WeakSymbol);
         match image.instruction(pc) {
             Some(decoded) => self.execute(pc, decoded),
             None if image.instruction_bits(pc).is_some() => self.give_up(Unmodelled::Instruction),
@@ -40,7 +41,7 @@ impl Cpu<'_> {
         match instruction {
             Instruction::Lui { rd, value } => {
                 let word = self.word(value as u64);
-                self.set(rd, Value::new(word, self.origin_of_upper(word.number())));
+                self.set(rd, Value::new(word, self.origin_of_upper(pc, word.number())));
             }
             Instruction::Auipc { rd, offset } => {
                 self.set(rd, Value::new(self.word(image.beside(pc, offset)), Origin::IMAGE));
@@ -57,6 +58,7 @@ impl Cpu<'_> {
                 return Flow::Jump(target.word);
             }
             Instruction::Branch { test, rs1, rs2, offset } => {
+                self.check_import_distance(self.get(rs1), self.get(rs2));
                 let is_taken = test.holds(words, self.get(rs1).word, self.get(rs2).word);
                 return Flow::Branch { is_taken, target: image.beside(pc, offset), next };
             }
@@ -71,8 +73,14 @@ impl Cpu<'_> {
             }
             Instruction::Compute { alu, width, rd, rs1, operand } => {
                 let (a, b) = (self.get(rs1), self.operand(operand));
-                let origin = Origin::of_result(words, alu, width, a.origin, b.origin);
-                self.set(rd, Value { word: alu.apply(words, width, a.word, b.word), origin });
+                if matches!(alu, Alu::Sub | Alu::Xor | Alu::Slt | Alu::Sltu) {
+                    self.check_import_distance(a, b);
+                }
+                let mut result = self.compute(alu, width, a, b);
+                if let (Alu::Add, Register::ZERO, Operand::Immediate(value)) = (alu, rs1, operand) {
+                    result.origin = self.origin_of_small(self.word(value as u64).number()).word();
+                }
+                self.set(rd, result);
             }
             Instruction::Atomic { kind, rd, base, source, size } => {
                 let address = self.address(base, 0, size);
@@ -134,11 +142,35 @@ impl Cpu<'_> {
         address
     }
 
+    fn compute(&self, alu: Alu, width: Width, a: Value, b: Value) -> Value {
+        let (words, blur) = (self.words, Origin::BLURRED_IMAGE);
+        let word = alu.apply(words, width, a.word, b.word);
+        let mut origin = Origin::of_result(words, alu, width, a.origin, b.origin);
+        // Masks and moduli such as 0xffff look like addresses, but what they leave seldom does.
+        if matches!(alu, Alu::And | Alu::Andn | Alu::Rem | Alu::Remu)
+            && blur.is_in(words, origin) != Word::FALSE
+        {
+            origin = words.ite(self.is_mapped(word), origin, words.unless(origin, blur.word()));
+        }
+        Value { word, origin }
+    }
+
+    /// The linker shortens the address of data near 0 to a `li`, which may as well be a number.
+    fn origin_of_small(&self, value: u64) -> Origin {
+        let image = &self.side.program.image;
+        let is_data = value != 0
+            && image.linking == Linking::Fixed
+            && image.mapped.contains(value)
+            && image.symbols.at(value).is_none_or(|symbol| symbol.kind != SymbolKind::Function);
+        if is_data { Origin::BLURRED_IMAGE } else { Origin::NONE }
+    }
+
     /// `lui` starts an address if the twelve bits that follow can reach into the file.
-    fn origin_of_upper(&self, value: u64) -> Origin {
+    fn origin_of_upper(&self, pc: u64, value: u64) -> Origin {
         let image = &self.side.program.image;
         let reach = image.mapped.touching(value.saturating_sub(0x800), value.saturating_add(0x7ff));
-        if reach.is_empty() || image.linking == Linking::PositionIndependent {
+        let is_number = reach.is_empty() && !image.import_references.contains(pc);
+        if is_number || image.linking == Linking::PositionIndependent {
             Origin::NONE
         } else {
             Origin::IMAGE
@@ -149,7 +181,7 @@ impl Cpu<'_> {
     fn atomic(&mut self, kind: Atomic, address: Value, operand: Value) -> Value {
         let (words, size) = (self.words, operand.word.width() / 8);
         let is_misaligned = words.not(words.is(words.slice(address.word, 0, size.ilog2()), 0));
-        self.stop_if(words.and(is_misaligned, address.is_foreign(words)), Stop::Excluded);
+        self.exclude(address.is_foreign(words), is_misaligned, Unmodelled::MisalignedAtomic);
         self.give_up_if(
             words.unless(is_misaligned, address.is_foreign(words)),
             Unmodelled::MisalignedAtomic,
@@ -168,7 +200,8 @@ impl Cpu<'_> {
             Atomic::Swap => self.store(address, operand),
             Atomic::Update(alu) => {
                 let word = alu.apply(words, Width::Full, old.word, operand.word);
-                self.store(address, Value { word, origin: words.or(old.origin, operand.origin) });
+                let origin = Origin::of_result(words, alu, Width::Full, old.origin, operand.origin);
+                self.store(address, Value { word, origin });
             }
         }
         old

@@ -4,6 +4,7 @@
 mod access;
 mod call;
 mod execute;
+mod imports;
 mod origin;
 
 use std::fmt;
@@ -69,6 +70,11 @@ pub enum Unmodelled {
     StackExhausted,
     MisalignedAtomic,
     AddressInComparison,
+    UnclearPointer,
+    UnclearVariable,
+    WeakSymbol,
+    OutsideImport,
+    ImportDistance,
 }
 
 impl fmt::Display for Unmodelled {
@@ -82,6 +88,11 @@ impl fmt::Display for Unmodelled {
             Self::StackExhausted => "an exhausted stack",
             Self::MisalignedAtomic => "a misaligned atomic access",
             Self::AddressInComparison => "an address that has no counterpart in the other file",
+            Self::UnclearPointer => "a pointer that may be the caller's or the program's own",
+            Self::UnclearVariable => "an object that starts with other bytes in the other file",
+            Self::WeakSymbol => "the address of a weak symbol that may stay undefined",
+            Self::OutsideImport => "an access far from the start of a symbol of another file",
+            Self::ImportDistance => "a distance between symbols that only the linker knows",
         })
     }
 }

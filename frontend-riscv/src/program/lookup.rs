@@ -15,6 +15,11 @@ pub fn parse_number(text: &str) -> Option<u64> {
     u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))
 }
 
+fn parse_line(text: &str) -> Option<(&str, u64)> {
+    let (file, line) = text.rsplit_once(':')?;
+    Some((file, line.parse().ok()?))
+}
+
 impl Program {
     /// The address of a function, given by name or by address.
     pub(crate) fn function_address(&self, name: &str) -> Result<u64, Error> {
@@ -50,9 +55,7 @@ impl Program {
         if let Some(address) = parse_number(target) {
             return Ok([point(self.instruction_address(address)?)].into_iter().collect());
         }
-        if let Some((file, Ok(line))) =
-            target.rsplit_once(':').map(|(file, line)| (file, line.parse()))
-        {
+        if let Some((file, line)) = parse_line(target) {
             return Ok(self.line_addresses(file, line)?.into_iter().map(point).collect());
         }
         // The compiler may have copied a function, in whole or in part, and any copy counts.
@@ -63,6 +66,11 @@ impl Program {
         addresses.extend(named.chain(self.clones(target)).map(|symbol| point(symbol.address)));
         addresses.extend(self.import_stubs(target).map(point));
         if addresses.is_empty() { Err(self.unknown_name(target)) } else { Ok(addresses) }
+    }
+
+    /// Whether the source can pass `target` where the compiler has left no code for it.
+    pub(crate) fn may_be_optimised_out(&self, target: &str) -> bool {
+        parse_line(target).is_some() || !self.inlined_code(target).is_empty()
     }
 
     fn code_symbols(&self) -> impl Iterator<Item = &Symbol> {

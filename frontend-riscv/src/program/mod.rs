@@ -11,6 +11,17 @@ use crate::ranges::{RangeSet, extent};
 pub use listing::{Function, ListedInstruction, Summary};
 pub use lookup::parse_number;
 
+/// Labels that linkers put in `.sdata`, and that name no object.
+const LINKER_LABELS: [&str; 7] = [
+    "__SDATA_BEGIN__",
+    "__DATA_BEGIN__",
+    "__global_pointer$",
+    "__TMC_END__",
+    "_edata",
+    "__bss_start",
+    "_gp",
+];
+
 /// A RISC-V ELF file, loaded.
 pub struct Program {
     file: String,
@@ -90,21 +101,32 @@ impl Program {
         Place { address, function, source: self.debug.lines.at(address).cloned() }
     }
 
+    /// Whether DWARF knows every variable: all units list theirs, and no code is from elsewhere.
+    fn is_fully_described(&self) -> bool {
+        /// The bytes of `nop`, `c.nop` and zeros, with which functions are aligned.
+        const PADDING: [u8; 3] = [0x13, 0x01, 0];
+        let mut rest = self.image.code.clone();
+        self.debug.function_ranges().for_each(|range| rest.remove(range));
+        let mut undescribed = rest.ranges().iter().cloned().flatten();
+        self.image.symbols.functions().next().is_some()
+            && self.debug.lists_variables()
+            && undescribed.all(|address| PADDING.contains(&self.image.byte(address)))
+    }
+
     /// Small constants lie among the variables in the writable `.sdata`. Literals
     /// have no symbol, which tells them from variables as long as local symbols were kept.
     fn find_small_constants(&mut self) {
-        let Image { symbols, small_data, constant, keeps_local_symbols, .. } = &mut self.image;
-        let is_described = !self.debug.is_empty() && symbols.functions().next().is_some();
-        let knows_variables = *keeps_local_symbols || is_described;
+        let knows_variables = self.image.keeps_local_symbols || self.is_fully_described();
+        let Image { symbols, small_data, constant, .. } = &mut self.image;
         for section in small_data.ranges() {
             let objects = symbols.iter().filter(|symbol| {
                 symbol.kind != SymbolKind::ThreadLocal && section.contains(&symbol.address)
             });
             let mut literals: RangeSet =
                 knows_variables.then(|| section.clone()).into_iter().collect();
-            // The linker's own labels, such as `__SDATA_BEGIN__`, name no object. Any other label
-            // may be a variable of any size.
-            for object in objects.filter(|symbol| symbol.size > 0 || !symbol.name.starts_with('_'))
+            // A label without a size may be a variable of any size.
+            for object in objects
+                .filter(|symbol| symbol.size > 0 || !LINKER_LABELS.contains(&&symbol.name[..]))
             {
                 literals.remove(if object.size > 0 {
                     object.range()

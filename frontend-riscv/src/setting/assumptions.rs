@@ -44,9 +44,22 @@ impl Setting<'_> {
             &registers,
             memory,
             pointers,
-            "nothing else runs or changes memory meanwhile",
+            "nothing else runs or changes memory meanwhile, and `sc` never fails spuriously",
         ];
+        let has_imports = self.sides.iter().any(|side| !side.program.image.import_area.is_empty());
+        let imports = has_imports.then_some(
+            "symbols of other files are separate objects, at addresses that rotor has chosen",
+        );
+        let target = (self.source_target(question))
+            .map(|_| "only code that the compiler has kept for the target counts");
         let chosen = question.assumptions.iter().map(|text| format!("at entry, {text}"));
-        fixed.into_iter().chain(ending).map(String::from).chain(chosen).collect()
+        fixed
+            .into_iter()
+            .chain(imports)
+            .chain(target)
+            .chain(ending)
+            .map(String::from)
+            .chain(chosen)
+            .collect()
     }
 }

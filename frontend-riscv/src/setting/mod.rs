@@ -1,6 +1,7 @@
 //! A question with every name resolved, and the address space in which it is asked.
 
 mod assumptions;
+mod target;
 mod translation;
 
 use std::ops::Range;
@@ -10,11 +11,12 @@ use crate::dwarf::Shape;
 use crate::elf::{Symbol, SymbolKind, demangle};
 use crate::expression::{Compiler, Expression, negation, parse_register};
 use crate::isa::Register;
-use crate::question::{Aim, Condition, Question};
+use crate::question::{Aim, Question};
 use crate::ranges::{RangeSet, extent};
 use crate::words::mask;
 use crate::{Error, Program};
 pub use translation::Translation;
+use translation::unclear_objects;
 
 /// The room for the stack, and for each other part of the [`Layout`].
 const PART_SIZE: u64 = 1 << 20;
@@ -45,6 +47,8 @@ pub struct Side<'a> {
     pub entry: u64,
     pub signature: Option<Signature>,
     pub translation: Translation,
+    /// Its own addresses whose first value cannot be shared with the other side.
+    pub unclear: RangeSet,
 }
 
 pub enum Goal {
@@ -92,12 +96,14 @@ impl<'a> Setting<'a> {
                 )));
             }
             let translation = Translation::new(program, other, &mut taken)?;
-            sides.push(Side { translation, ..Side::new(other, function)? });
+            let [first, unclear] = unclear_objects(program, other, question.initial_data);
+            sides[0].unclear = first;
+            sides.push(Side { translation, unclear, ..Side::new(other, function)? });
         }
         let first = &sides[0];
         let mut compiler = Compiler::new(program, first.entry, first.signature.as_ref());
         let assumptions = (question.assumptions.iter())
-            .map(|text| compiler.condition(&Condition::Expression(text.clone()), false))
+            .map(|text| compiler.assumption(text))
             .collect::<Result<_, _>>()?;
         let goal = match question.aim {
             Aim::Reach(target) => Goal::At(program.target_addresses(target)?),
@@ -116,7 +122,7 @@ impl<'a> Setting<'a> {
             xlen: program.image.xlen,
             goal,
             assumptions,
-            captured: compiler.captured,
+            captured: compiler.captured.into_inner(),
             layout: Layout::new(first, &mut taken)?,
             constant: RangeSet::default(),
             fixed: RangeSet::default(),
@@ -126,6 +132,7 @@ impl<'a> Setting<'a> {
             sides,
         };
         setting.mark_memory(question.initial_data);
+        setting.warnings.extend(setting.target_warning(question));
         Ok(setting)
     }
 
@@ -151,6 +158,12 @@ impl<'a> Setting<'a> {
         if initial_data {
             let size = self.sides[0].program.image.thread_data.size;
             self.fixed.insert(extent(self.layout.thread_pointer, size.min(PART_SIZE)));
+            let [first, last] =
+                [0, self.sides.len() - 1].map(|side| &self.sides[side].program.image.thread_data);
+            if (first.size, &first.bytes) != (last.size, &last.bytes) {
+                let both = extent(self.layout.thread_pointer, size.max(last.size).min(PART_SIZE));
+                self.sides.iter_mut().for_each(|side| side.unclear.insert(both.clone()));
+            }
         }
     }
 
@@ -176,7 +189,13 @@ impl<'a> Side<'a> {
     fn new(program: &'a Program, function: &str) -> Result<Self, Error> {
         let entry = program.function_address(function)?;
         let signature = Signature::of(program, entry);
-        Ok(Self { program, entry, signature, translation: Translation::default() })
+        Ok(Self {
+            program,
+            entry,
+            signature,
+            translation: Translation::default(),
+            unclear: RangeSet::default(),
+        })
     }
 
     pub fn name(&self) -> String {

@@ -22,14 +22,9 @@ impl Translation {
         if theirs.segments == own.segments && theirs.symbols.iter().eq(own.symbols.iter()) {
             return Ok(Self::default());
         }
-        let partners = variables(theirs);
         let (mut moves, mut rest) = (Vec::new(), own.mapped.clone());
-        let mut variables: Vec<_> = variables(own).into_iter().collect();
-        variables.sort_by_key(|(name, symbol)| (symbol.address, *name));
-        for (name, symbol) in variables {
-            if let Some(partner) = partners.get(name).filter(|partner| partner.size == symbol.size)
-                && rest.covers(symbol.address, symbol.range().end - 1)
-            {
+        for (partner, symbol) in pairs(theirs, own) {
+            if rest.covers(symbol.address, symbol.range().end - 1) {
                 moves.push((symbol.range(), partner.address.wrapping_sub(symbol.address)));
                 rest.remove(symbol.range());
             }
@@ -76,6 +71,42 @@ impl Translation {
             own.within(range.clone()).map(moved)
         }))
     }
+}
+
+/// The objects of each program that share their memory but may not share their value: they start
+/// with different bytes, and either the start counts or they may be constants.
+pub fn unclear_objects(first: &Program, second: &Program, initial_data: bool) -> [RangeSet; 2] {
+    fn start<'a>(image: &'a Image, symbol: &Symbol) -> Option<&'a [u8]> {
+        let is_known = image.initialised.covers(symbol.address, symbol.range().end - 1);
+        is_known.then(|| image.leading_bytes(symbol.range()))
+    }
+    let is_variable = |program: &Program, symbol: &Symbol| {
+        program.debug.static_at(symbol.address).is_some_and(|entry| entry.is_writable_object())
+    };
+    let mut unclear = [RangeSet::default(), RangeSet::default()];
+    for (a, b) in pairs(&first.image, &second.image) {
+        let is_unclear = match (start(&first.image, a), start(&second.image, b)) {
+            (one, other) if one == other => false,
+            _ if initial_data => true,
+            (Some(_), Some(_)) => !is_variable(first, a) || !is_variable(second, b),
+            _ => false,
+        };
+        if is_unclear {
+            unclear[0].insert(a.range());
+            unclear[1].insert(b.range());
+        }
+    }
+    unclear
+}
+
+/// The variables that have one name and size in both images, in the order of the second.
+fn pairs<'a>(first: &'a Image, second: &'a Image) -> Vec<(&'a Symbol, &'a Symbol)> {
+    let partners = variables(first);
+    let mut variables: Vec<_> = variables(second).into_iter().collect();
+    variables.sort_by_key(|(name, symbol)| (symbol.address, *name));
+    let pairs =
+        variables.into_iter().filter_map(|(name, symbol)| Some((*partners.get(name)?, symbol)));
+    pairs.filter(|(partner, symbol)| partner.size == symbol.size).collect()
 }
 
 /// The variables that a name tells from all others. Compilers number a function's static
