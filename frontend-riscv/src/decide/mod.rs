@@ -3,6 +3,7 @@
 mod replay;
 mod settle;
 mod strategy;
+mod trial;
 
 use std::sync::Arc;
 

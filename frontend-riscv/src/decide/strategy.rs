@@ -6,8 +6,11 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use fastrand::Rng;
+
 use super::settle::{Found, Inquiry, Settled};
-use crate::layers::{Cut, Obligation, Strength, Unrolling, blocks, stepwise, unrolled};
+use super::trial::find_call;
+use crate::layers::{Cut, Obligation, Strength, Unrolling, blocks, pinned, stepwise, unrolled};
 use crate::lessons::{Gap, Site};
 use crate::question::Layer;
 use crate::solver::{Halt, Proof, Solver};
@@ -25,6 +28,7 @@ const FIRST_WORK: usize = 400_000;
 /// About a gigabyte of terms.
 const MAX_WORK: usize = 30_000_000;
 const FIRST_SLICE: Duration = Duration::from_millis(1000);
+const FIRST_TRIAL_STEPS: usize = 50_000;
 /// By how much rounds and work grow from one turn to the next.
 const GROWTH: u64 = 4;
 
@@ -42,6 +46,12 @@ pub struct Strategy<'a, 's> {
     /// It doubles after a turn that it was too short for.
     slice: Duration,
     is_slice_short: bool,
+    /// The least time that the model of blocks gets in its next turn.
+    proof_slice: Duration,
+    /// The most rounds that there was enough work for.
+    affordable_rounds: u64,
+    trial_steps: usize,
+    random: Rng,
     /// The loops that the first unrolling has left open. Absent until there has been one.
     open_loops: Option<BTreeSet<Site>>,
     system: Option<Cut>,
@@ -62,6 +72,10 @@ impl<'a, 's> Strategy<'a, 's> {
             limits: Limits { rounds: SURVEY_ROUNDS, work: FIRST_WORK, deadline, bound },
             slice: FIRST_SLICE,
             is_slice_short: false,
+            proof_slice: FIRST_SLICE / 4,
+            affordable_rounds: LEAST_ROUNDS,
+            trial_steps: FIRST_TRIAL_STEPS,
+            random: Rng::with_seed(solver.seed()),
             open_loops: None,
             system: None,
             cleared: None,
@@ -104,7 +118,7 @@ impl<'a, 's> Strategy<'a, 's> {
             self.limits.rounds = LEAST_ROUNDS;
             return Ok(None);
         }
-        match self.in_slice(self.slice, |this, solver| {
+        match self.in_slice(self.slice / 2, |this, solver| {
             this.inquiry.check_exhaustion(&obligation, solver)
         })? {
             Some(Settled::Clear(_)) => {
@@ -130,12 +144,14 @@ impl<'a, 's> Strategy<'a, 's> {
         {
             return Ok(Some(settled));
         }
-        // As long as the rest of the turn has taken, so that neither search starves the other.
-        let share = start.elapsed().max(self.slice / 4);
-        if rounds >= PROOF_ROUNDS
-            && let Some(settled) = self.in_slice(share, Self::seek_proof)?
-        {
-            return Ok(Some(settled));
+        if rounds >= PROOF_ROUNDS {
+            // As long as the unrolling has taken, so that neither search starves the other.
+            let share = start.elapsed().max(self.proof_slice);
+            if let Some(settled) = self.try_calls()? {
+                return Ok(Some(settled));
+            } else if let Some(settled) = self.seek_proof(share)? {
+                return Ok(Some(settled));
+            }
         }
         self.grow(&unrolling).map(|()| None)
     }
@@ -185,11 +201,29 @@ impl<'a, 's> Strategy<'a, 's> {
         Ok(None)
     }
 
-    fn seek_proof(&mut self, solver: Solver) -> Attempt {
-        let system = self.system.as_ref();
-        system
-            .map(|system| self.inquiry.settle(&system.obligation, solver, None, false))
-            .transpose()
+    fn try_calls(&mut self) -> Attempt {
+        let (setting, steps) = (self.inquiry.setting, self.trial_steps);
+        self.trial_steps = MAX_WORK.min(steps * GROWTH as usize);
+        let found =
+            self.inquiry.bound.is_none().then(|| find_call(setting, &mut self.random, steps));
+        let Some(witness) = found.flatten() else { return Ok(None) };
+        let settled = self.inquiry.settle(
+            &pinned(setting, &witness, self.limits),
+            self.solver,
+            None,
+            true,
+        )?;
+        // One call proves nothing.
+        Ok(matches!(settled, Settled::Found(_)).then_some(settled))
+    }
+
+    fn seek_proof(&mut self, share: Duration) -> Attempt {
+        let Some(system) = &self.system else { return Ok(None) };
+        self.proof_slice = self.proof_slice.saturating_add(self.proof_slice / 2);
+        match self.inquiry.settle(&system.obligation, self.solver.for_slice(share), None, false) {
+            Err(Halt::Slice) => Ok(None),
+            settled => settled.map(Some),
+        }
     }
 
     fn grow(&mut self, unrolling: &Unrolling) -> Result<(), Halt> {
@@ -202,8 +236,12 @@ impl<'a, 's> Strategy<'a, 's> {
             return Err(Halt::Unknown(format!("the unrolling is exhausted at {place}"), None));
         }
         if unrolling.is_out_of_work {
+            // A recursion that branches takes far more work for a few more rounds.
+            let excess = self.limits.rounds - self.affordable_rounds;
+            self.limits.rounds = self.affordable_rounds + excess.div_ceil(GROWTH);
             self.limits.work = MAX_WORK.min(self.limits.work * GROWTH as usize);
         } else {
+            self.affordable_rounds = self.limits.rounds;
             self.limits.rounds = self.limits.rounds.saturating_mul(GROWTH).saturating_add(1);
         }
         if std::mem::take(&mut self.is_slice_short) {

@@ -8,13 +8,17 @@ use super::template::Template;
 use super::{Draft, Latch, Obligation};
 use crate::invariants::{self, Location, System, Wording};
 use crate::lessons::{Lessons, Site};
+use crate::machine::Context;
 use crate::setting::Setting;
 use crate::solver::{Halt, Solver};
 use crate::symbolic::{Exploration, Explorer, Findings, Limits, Position, State};
-use crate::words::{Export, Lifetime, Words};
+use crate::words::{Export, Lifetime, Word, Words};
 
 /// More locations than this come from loops in a recursion.
 const MAX_LOCATIONS: usize = 250;
+
+/// A longer step is not taken for that of a pointer through an array.
+const MAX_STRIDE: u64 = 4096;
 
 /// The values of a side's location. The loop heads follow them.
 const ENTRY: u64 = 0;
@@ -207,7 +211,17 @@ impl Blocks {
             next,
         }));
         draft.add_side(findings);
+        self.name_locations(draft, side, location, wording);
+    }
 
+    fn name_locations(
+        &self,
+        draft: &mut Draft,
+        side: usize,
+        location: Word,
+        wording: &mut Wording,
+    ) {
+        let (words, context) = (draft.words, draft.context(side));
         let (has_ended, outcome) = draft.hold_ending();
         let outcome = outcome.into_iter().map(|state| (state, state)).collect();
         wording.counters.extend([location, has_ended]);
@@ -223,11 +237,42 @@ impl Blocks {
         for (value, head) in (FIRST_HEAD..).zip(&self.heads) {
             let place = context.side.program.place(head.position.current.pc);
             let name = format!("loop{} at {place}", value - FIRST_HEAD);
-            wording.add(
-                Location { counter: location, value, name, is_final: false },
-                head.template.variables(),
-            );
+            let mut variables = head.template.variables();
+            if head.steps_a_pointer(context) {
+                let name = format!("{}loop{}.round", draft.prefix(side), value - FIRST_HEAD);
+                let round = words.variable(name, context.setting.xlen, Lifetime::Step);
+                let next =
+                    words.ite(words.is(location, value), words.offset(round, 1), round.like(0));
+                draft.latches.push(Latch { state: round, first: Some(round.like(0)), next });
+                draft.ghosts.push(round);
+                variables.push((round, round));
+            }
+            wording.add(Location { counter: location, value, name, is_final: false }, variables);
         }
+    }
+}
+
+impl Head {
+    /// Whether each round moves a pointer of the caller's by a constant. Compilers use that for
+    /// the index of the source, which an invariant then needs back as the number of the round.
+    fn steps_a_pointer(&self, context: Context) -> bool {
+        let (words, location) = (context.words, self.position.location());
+        let mut arrivals = self.found.iter().flat_map(|found| &found.arrivals);
+        let Some((_, again, _)) = arrivals.find(|(position, ..)| position.location() == location)
+        else {
+            return false;
+        };
+        let mut steps = false;
+        self.template.state.clone().combine(context, again, |_, old, new| {
+            steps |= old.word.width() == context.setting.xlen
+                && old.is_foreign(words) == Word::TRUE
+                && words
+                    .subtract(new.word, old.word)
+                    .known()
+                    .is_some_and(|stride| (1..=MAX_STRIDE).contains(&stride));
+            old
+        });
+        steps
     }
 }
 

@@ -14,7 +14,7 @@ use crate::words::{Lifetime, Word, Words};
 pub use blocks::{Cut, Strength, blocks};
 pub use obligation::{GOAL, Obligation};
 pub use stepwise::stepwise;
-pub use unrolled::{Unrolling, unrolled};
+pub use unrolled::{Unrolling, pinned, unrolled};
 
 /// A model in the making.
 struct Draft<'a> {
@@ -30,6 +30,8 @@ struct Draft<'a> {
     goal: Word,
     gaps: Vec<(Gap, Word)>,
     latches: Vec<Latch>,
+    /// States that nothing depends on, but that an invariant may speak of.
+    ghosts: Vec<Word>,
     /// Whether all sides had ended before this step, and so have been compared.
     is_over: Word,
     /// For each side, whether it has ended by now and what the caller sees of it.
@@ -57,6 +59,7 @@ impl<'a> Draft<'a> {
             goal: Word::FALSE,
             gaps: Vec::new(),
             latches: Vec::new(),
+            ghosts: Vec::new(),
             is_over: Word::FALSE,
             endings: Vec::new(),
             stride: 1,

@@ -30,7 +30,12 @@ pub struct Obligation {
 impl Draft<'_> {
     fn roots(&self) -> Vec<Word> {
         let conditions = [self.goal, self.assumed, self.invariant, self.invariant_breaks];
-        self.gaps.iter().map(|&(_, word)| word).chain(conditions).collect()
+        self.gaps
+            .iter()
+            .map(|&(_, word)| word)
+            .chain(conditions)
+            .chain(self.ghosts.iter().copied())
+            .collect()
     }
 
     /// The words that the properties depend on, at any distance in time.

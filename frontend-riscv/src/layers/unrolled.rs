@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::{Draft, Obligation};
+use crate::interpreter::Witness;
 use crate::lessons::{Lessons, Site};
 use crate::setting::Setting;
 use crate::symbolic::{Explorer, Limits};
-use crate::words::Words;
+use crate::words::{Word, Words};
 
 /// What an unrolling has left out.
 #[derive(Default)]
@@ -18,8 +19,20 @@ pub struct Unrolling {
 }
 
 pub fn unrolled(setting: &Setting, lessons: &Lessons, limits: Limits) -> (Obligation, Unrolling) {
+    unroll(Draft::new(&Words::rewriting(), setting), lessons, limits)
+}
+
+/// The model of one call, whose memory must hold the same byte everywhere. It folds to constants.
+pub fn pinned(setting: &Setting, witness: &Witness, limits: Limits) -> Obligation {
     let words = Words::rewriting();
-    let (mut draft, mut unrolling) = (Draft::new(&words, setting), Unrolling::default());
+    let memory =
+        words.filled(setting.xlen, Word::new(8, witness.byte(Word::new(setting.xlen, 0)).into()));
+    let draft = Draft { call: witness.call.clone(), memory, ..Draft::new(&words, setting) };
+    unroll(draft, &Lessons::default(), Limits { rounds: u64::MAX, work: usize::MAX, ..limits }).0
+}
+
+fn unroll(mut draft: Draft, lessons: &Lessons, limits: Limits) -> (Obligation, Unrolling) {
+    let (setting, mut unrolling) = (draft.setting, Unrolling::default());
     for side in 0..setting.sides.len() {
         let mut explorer = Explorer::new(draft.context(side), side, lessons, limits);
         let state;

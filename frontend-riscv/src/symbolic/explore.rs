@@ -18,7 +18,7 @@ use crate::words::Word;
 /// The most targets that one jump is followed to.
 const MAX_TARGETS: usize = 4096;
 /// How many rounds that every run gets through count as one that some run leaves.
-const SURE_ROUNDS_PER_ROUND: u64 = 64;
+const SURE_ROUNDS_PER_ROUND: u64 = 256;
 /// What a new term costs, beside the one unit of an instruction.
 const TERM_WORK: usize = 4;
 /// How many instructions run between two looks at the clock.

@@ -1,0 +1,56 @@
+//! Tries calls on the interpreter, which gets further down a loop than any unrolling.
+
+use fastrand::Rng;
+
+use super::replay::Replay;
+use crate::interpreter::Witness;
+use crate::machine::Call;
+use crate::setting::Setting;
+use crate::words::{Substitution, Word, Words};
+
+/// How many calls are tried at most. Those that end soon leave their steps to the others.
+const TRIALS: usize = 64;
+/// One call may take this share of the steps.
+const LONG_RUNS: usize = 4;
+
+/// A call that reaches the goal, found within about so many `steps` in all.
+pub fn find_call(setting: &Setting, random: &mut Rng, steps: usize) -> Option<Witness> {
+    let (words, mut left) = (Words::default(), steps);
+    let any = Call::any(&words, setting);
+    for _ in 0..TRIALS {
+        let mut values = Substitution::default();
+        let call = any.map(|word| {
+            let variables = words
+                .cone(&[word], |_| Vec::new())
+                .into_iter()
+                .filter(|&part| words.is_variable(part));
+            values.extend(
+                variables
+                    .map(|variable| (variable, variable.like(number(random, variable.width())))),
+            );
+            words.substitute(word, &mut values)
+        });
+        let byte = btor2::BitVec::new(8, number(random, 8));
+        let witness = Witness { call, memory: btor2::ArrayValue::filled(byte.into()).into() };
+        let replay = Replay::new(&words, setting, &witness, steps / LONG_RUNS);
+        if replay.goal().is_some() {
+            return Some(witness);
+        }
+        left = left.checked_sub(replay.runs.iter().map(|run| run.steps).sum())?;
+    }
+    None
+}
+
+/// Small, at a boundary, or anything.
+fn number(random: &mut Rng, width: u32) -> u64 {
+    let largest_signed = Word::new(width, u64::MAX).number() >> 1;
+    let choices = [
+        random.u64(..2),
+        random.u64(..16),
+        random.u64(..256),
+        largest_signed,
+        u64::MAX,
+        random.u64(..),
+    ];
+    choices[random.usize(..choices.len())]
+}
