@@ -27,8 +27,12 @@ const PROOF_ROUNDS: u64 = 37;
 const FIRST_WORK: usize = 400_000;
 /// About a gigabyte of terms.
 const MAX_WORK: usize = 30_000_000;
-const FIRST_SLICE: Duration = Duration::from_millis(1000);
+const FIRST_SLICE: Duration = Duration::from_millis(500);
+/// The search for an invariant has to start over when it is cut short, so it gets several.
+const INVARIANT_SLICES: u32 = 6;
+/// Trials do not look at the clock, so they stay under about a second.
 const FIRST_TRIAL_STEPS: usize = 50_000;
+const MAX_TRIAL_STEPS: usize = 2_000_000;
 /// By how much rounds and work grow from one turn to the next.
 const GROWTH: u64 = 4;
 
@@ -62,6 +66,8 @@ pub struct Strategy<'a, 's> {
 /// What an attempt has come to: `None` if it is the next one's turn.
 type Attempt = Result<Option<Settled>, Halt>;
 
+type Approach<'a, S> = &'a dyn Fn(&mut S) -> Attempt;
+
 impl<'a, 's> Strategy<'a, 's> {
     pub fn new(inquiry: &'a mut Inquiry<'s>, solver: Solver<'a>, layer: Layer) -> Self {
         let (deadline, bound) = (solver.deadline(), inquiry.bound);
@@ -72,7 +78,7 @@ impl<'a, 's> Strategy<'a, 's> {
             limits: Limits { rounds: SURVEY_ROUNDS, work: FIRST_WORK, deadline, bound },
             slice: FIRST_SLICE,
             is_slice_short: false,
-            proof_slice: FIRST_SLICE / 4,
+            proof_slice: FIRST_SLICE / 2,
             affordable_rounds: LEAST_ROUNDS,
             trial_steps: FIRST_TRIAL_STEPS,
             random: Rng::with_seed(solver.seed()),
@@ -118,9 +124,7 @@ impl<'a, 's> Strategy<'a, 's> {
             self.limits.rounds = LEAST_ROUNDS;
             return Ok(None);
         }
-        match self.in_slice(self.slice / 2, |this, solver| {
-            this.inquiry.check_exhaustion(&obligation, solver)
-        })? {
+        match self.in_slice(|this, solver| this.inquiry.check_exhaustion(&obligation, solver))? {
             Some(Settled::Clear(_)) => {
                 self.system = None;
                 return self.inquiry.settle(&obligation, self.solver, None, false).map(Some);
@@ -134,34 +138,26 @@ impl<'a, 's> Strategy<'a, 's> {
         } else {
             self.limits.rounds
         };
-        if rounds >= INVARIANT_ROUNDS
-            && let Some(settled) = self.seek_invariant(&unrolling)?
-        {
-            return Ok(Some(settled));
-        }
-        if let Some(settled) = self
-            .in_slice(self.slice, |this, solver| this.seek_bug(&obligation, &unrolling, solver))?
-        {
-            return Ok(Some(settled));
-        }
-        if rounds >= PROOF_ROUNDS {
-            // As long as the unrolling has taken, so that neither search starves the other.
-            let share = start.elapsed().max(self.proof_slice);
-            if let Some(settled) = self.try_calls()? {
-                return Ok(Some(settled));
-            } else if let Some(settled) = self.seek_proof(share)? {
+        // As long as the unrolling has taken, so that neither search starves the other.
+        let share = start.elapsed().max(self.proof_slice);
+        let attempts: [(u64, Approach<Self>); 4] = [
+            (0, &|this| {
+                this.in_slice(|this, solver| this.seek_bug(&obligation, &unrolling, solver))
+            }),
+            (INVARIANT_ROUNDS, &|this| this.seek_invariant(&unrolling)),
+            (INVARIANT_ROUNDS, &Self::try_calls),
+            (PROOF_ROUNDS, &|this| this.seek_proof(share)),
+        ];
+        for (_, attempt) in attempts.into_iter().filter(|&(least, _)| least <= rounds) {
+            if let Some(settled) = attempt(self)? {
                 return Ok(Some(settled));
             }
         }
         self.grow(&unrolling).map(|()| None)
     }
 
-    fn in_slice(
-        &mut self,
-        slice: Duration,
-        attempt: impl FnOnce(&mut Self, Solver) -> Attempt,
-    ) -> Attempt {
-        let outcome = attempt(self, self.solver.for_slice(slice));
+    fn in_slice(&mut self, attempt: impl FnOnce(&mut Self, Solver) -> Attempt) -> Attempt {
+        let outcome = attempt(self, self.solver.for_slice(self.slice));
         let is_short = matches!(outcome, Err(Halt::Slice));
         self.is_slice_short |= is_short;
         if is_short { Ok(None) } else { outcome }
@@ -177,12 +173,17 @@ impl<'a, 's> Strategy<'a, 's> {
         }
         let Inquiry { setting, lessons, .. } = &self.inquiry;
         let limits = Limits { rounds: SURVEY_ROUNDS, ..self.limits };
-        self.system = blocks(setting, lessons, limits, loops, self.solver.for_slice(self.slice))?;
+        let solver = self.solver.for_slice(self.slice.saturating_mul(INVARIANT_SLICES));
+        self.system = blocks(setting, lessons, limits, loops, solver)?;
         match &self.system {
             Some(Cut { obligation, strength: Strength::Sufficient, .. }) => {
                 self.inquiry.settle(obligation, self.solver, None, false).map(Some)
             }
-            _ => Ok(None),
+            system => {
+                self.is_slice_short |=
+                    system.as_ref().is_some_and(|system| system.strength == Strength::OutOfTime);
+                Ok(None)
+            }
         }
     }
 
@@ -203,7 +204,7 @@ impl<'a, 's> Strategy<'a, 's> {
 
     fn try_calls(&mut self) -> Attempt {
         let (setting, steps) = (self.inquiry.setting, self.trial_steps);
-        self.trial_steps = MAX_WORK.min(steps * GROWTH as usize);
+        self.trial_steps = MAX_TRIAL_STEPS.min(steps * GROWTH as usize);
         let found =
             self.inquiry.bound.is_none().then(|| find_call(setting, &mut self.random, steps));
         let Some(witness) = found.flatten() else { return Ok(None) };
@@ -239,10 +240,12 @@ impl<'a, 's> Strategy<'a, 's> {
             // A recursion that branches takes far more work for a few more rounds.
             let excess = self.limits.rounds - self.affordable_rounds;
             self.limits.rounds = self.affordable_rounds + excess.div_ceil(GROWTH);
-            self.limits.work = MAX_WORK.min(self.limits.work * GROWTH as usize);
-        } else {
+        } else if !self.is_slice_short {
             self.affordable_rounds = self.limits.rounds;
             self.limits.rounds = self.limits.rounds.saturating_mul(GROWTH).saturating_add(1);
+        }
+        if unrolling.is_out_of_work || self.affordable_rounds >= PROOF_ROUNDS {
+            self.limits.work = MAX_WORK.min(self.limits.work * GROWTH as usize);
         }
         if std::mem::take(&mut self.is_slice_short) {
             self.slice = self.slice.saturating_mul(2);

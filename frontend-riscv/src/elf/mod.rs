@@ -212,8 +212,10 @@ impl Image {
     /// Code in writable memory lies among variables, so only what symbols call a function counts.
     /// Without any, all of it does.
     fn add_code(&mut self, range: Range<u64>, is_writable: bool) {
-        let functions = self.symbols.functions().filter(|_| is_writable).map(Symbol::range);
-        let functions: RangeSet = functions.collect();
+        if !is_writable {
+            return self.code.insert(range);
+        }
+        let functions: RangeSet = self.symbols.functions().map(Symbol::range).collect();
         let inside: Vec<_> = functions.within(range.clone()).collect();
         self.constant.extend(inside.clone());
         self.code.extend(if inside.is_empty() { vec![range] } else { inside });

@@ -9,6 +9,7 @@ pub type Relation = Vec<u64>;
 /// The largest factor tried on a relation to make its other factors small.
 const MAX_SCALE: u64 = 15;
 
+#[derive(Clone)]
 pub struct Affine {
     width: u32,
     /// Every common relation is a sum of multiples of these.

@@ -3,6 +3,8 @@
 //! A SAT solver takes seconds to see that `3 * i + 3` is `3 * (i + 1)`. So each equation that can
 //! be is solved for a variable, and the rewriter cancels the sums before any solver sees them.
 
+use std::collections::BTreeSet;
+
 use crate::words::{Substitution, Word, Words};
 
 /// How many branches in the body of a loop an equation is split over.
@@ -64,7 +66,9 @@ impl Invariant {
             invariant.breaks = words.or(invariant.breaks, words.unless(is_here, holds_next));
 
             invariant.places.push((is_here, known));
-            let said: Vec<&str> = claims.iter().filter_map(|claim| claim.text.as_deref()).collect();
+            let mut shown = BTreeSet::new();
+            let texts = claims.iter().filter_map(|claim| claim.text.as_deref());
+            let said: Vec<&str> = texts.filter(|&text| shown.insert(text)).collect();
             invariant
                 .text
                 .extend((!said.is_empty()).then(|| format!("{name}: {}", said.join(" && "))));

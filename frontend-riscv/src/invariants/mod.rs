@@ -21,8 +21,8 @@ use fastrand::Rng;
 use crate::solver::{Answer, Halt, Solver};
 use crate::words::{Export, Substitution, Word, Words};
 pub use claim::Invariant;
-use summary::Summary;
-pub use vocabulary::{Location, Vocabulary, Wording};
+use summary::{Form, Summary};
+pub use vocabulary::{Location, Role, Vocabulary, Wording};
 
 /// Enough runs to refute most coincidences, in a few milliseconds.
 const RUNS: usize = 32;
@@ -63,31 +63,45 @@ pub fn find<'a>(
     search.summaries.insert(start.clone(), Summary::new(vocabulary, &start));
 
     search.system.model.states.iter_mut().for_each(|state| state.init = None);
-    let words = search.system.words;
-    loop {
-        let cases = search.summaries.iter().map(|(values, summary)| {
-            let place = vocabulary
-                .counters
-                .iter()
-                .zip(values)
-                .map(|(&counter, &value)| (counter, counter.like(value)));
-            (place.collect(), summary.name(), summary.claims(words))
-        });
-        let mut invariant = Invariant::new(words, cases.collect(), &search.system.next);
-        if let Answer::Trace(trace) =
-            search.find_state(solver, [invariant.holds, invariant.breaks])?
-        {
-            search.watch(&trace);
-            continue;
-        }
-        let fails = invariant.simplify(words, failures);
-        let is_sufficient =
-            matches!(search.find_state(solver, [invariant.holds, fails])?, Answer::Safe(_));
+    // Equations alone are quick to check, and often enough. If they are not, their search has
+    // taken in states that the other claims would have kept out.
+    let sampled = search.summaries.clone();
+    let (invariant, is_sufficient) = search.narrow_down(Form::Equations, failures, solver)?;
+    if is_sufficient {
         return Ok((invariant, is_sufficient));
     }
+    search.summaries = sampled;
+    search.narrow_down(Form::Everything, failures, solver)
 }
 
 impl Search<'_> {
+    fn narrow_down(
+        &mut self,
+        form: Form,
+        failures: Word,
+        solver: Solver,
+    ) -> Result<(Invariant, bool), Halt> {
+        let (words, counters) = (self.system.words, &self.vocabulary.counters);
+        loop {
+            let cases = self.summaries.iter().map(|(values, summary)| {
+                let place = counters
+                    .iter()
+                    .zip(values)
+                    .map(|(&counter, &value)| (counter, counter.like(value)));
+                (place.collect(), summary.name(), summary.claims(words, form))
+            });
+            let mut invariant = Invariant::new(words, cases.collect(), &self.system.next);
+            let fails = invariant.simplify(words, failures);
+            match self.find_state(solver, [invariant.holds, invariant.breaks])? {
+                Answer::Trace(trace) => self.watch(&trace),
+                Answer::Safe(_) => {
+                    let failure = self.find_state(solver, [invariant.holds, fails])?;
+                    return Ok((invariant, matches!(failure, Answer::Safe(_))));
+                }
+            }
+        }
+    }
+
     /// Takes in the first states of a run, if it meets the assumptions.
     fn watch(&mut self, trace: &Trace) {
         let System { model, export, .. } = &mut self.system;

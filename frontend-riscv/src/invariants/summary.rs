@@ -7,7 +7,7 @@ use btor2::Op;
 
 use super::affine::{Affine, Relation, weight};
 use super::claim::Claim;
-use super::vocabulary::{Column, Vocabulary};
+use super::vocabulary::{Column, Role, Vocabulary};
 use crate::words::{Lifetime, Word, Words, mask, signed};
 
 /// The most values that are listed one by one.
@@ -17,6 +17,14 @@ const MAX_WEIGHT: u32 = 24;
 /// The two orders, each with the letter that tells it.
 const ORDERS: [(Op, char); 2] = [(Op::Ult, 'u'), (Op::Slt, 's')];
 
+/// Which claims are made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Equations,
+    Everything,
+}
+
+#[derive(Clone)]
 pub struct Summary<'a> {
     thresholds: &'a BTreeSet<u64>,
     names: Vec<&'a str>,
@@ -26,6 +34,7 @@ pub struct Summary<'a> {
 }
 
 /// Words of one width. Those that change come first.
+#[derive(Clone)]
 struct Group<'a> {
     width: u32,
     members: Vec<Member<'a>>,
@@ -34,10 +43,12 @@ struct Group<'a> {
     orders: Vec<([usize; 2], [[bool; 3]; 2])>,
 }
 
+#[derive(Clone)]
 struct Member<'a> {
     word: Word,
     name: &'a str,
     varies: bool,
+    role: Role,
     /// Whether this is the width at which the word is of interest by itself.
     is_at_home: bool,
     /// Cut short past [`MAX_VALUES`].
@@ -91,7 +102,7 @@ impl<'a> Summary<'a> {
         }
     }
 
-    pub fn claims(&self, words: &Words) -> Vec<Claim> {
+    pub fn claims(&self, words: &Words, form: Form) -> Vec<Claim> {
         let mut claims = Vec::new();
         // An equation between wide words is solved before its lower half is.
         for group in self.groups.iter().rev() {
@@ -103,11 +114,17 @@ impl<'a> Summary<'a> {
                     .filter_map(|relation| group.equation(words, relation)),
             );
         }
+        if form == Form::Equations {
+            return claims;
+        }
         for group in &self.groups {
             claims.extend(
                 group.orders.iter().flat_map(|&(pair, seen)| group.order(words, pair, seen)),
             );
-            let at_home = group.members.iter().filter(|member| member.is_at_home);
+            let at_home = group
+                .members
+                .iter()
+                .filter(|member| member.is_at_home && member.role != Role::Pointer);
             claims.extend(at_home.flat_map(|member| member.bounds(words, self.thresholds)));
         }
         for &(word, [fails, holds]) in
@@ -128,7 +145,9 @@ impl<'a> Group<'a> {
         let pairs = (0..members.len()).flat_map(|b| (0..b).map(move |a| [a, b]));
         let is_of_interest = |pair: &[usize; 2]| {
             let at_home = pair.iter().filter(|&&position| members[position].is_at_home).count();
-            members[pair[0]].varies && at_home >= if width == 32 { 2 } else { 1 }
+            let [a, b] = pair.map(|position| members[position].role);
+            let is_alike = !([a, b].contains(&Role::Pointer) && [a, b].contains(&Role::Count));
+            is_alike && members[pair[0]].varies && at_home >= if width == 32 { 2 } else { 1 }
         };
         let orders = pairs.filter(is_of_interest).map(|pair| (pair, [[false; 3]; 2])).collect();
         Self { width, affine: Affine::new(width, members.len()), members, orders }
@@ -224,6 +243,7 @@ impl<'a> Member<'a> {
         Self {
             word,
             name: &column.name,
+            role: column.role,
             varies,
             is_at_home,
             values: BTreeSet::new(),

@@ -25,11 +25,20 @@ pub struct Location {
 pub struct Column {
     word: Word,
     pub name: String,
+    pub role: Role,
     /// Whether 32 bits tell its values apart.
     pub is_narrow: bool,
     /// Its low 32 bits, and the ways to read it as 64 bits.
     pub narrow: Word,
     pub wide: Vec<Word>,
+}
+
+/// What a word is for, as far as that is known. A pointer is not compared with a count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Pointer,
+    Count,
+    Unknown,
 }
 
 /// What can be said at one location, or about the call.
@@ -53,6 +62,7 @@ pub struct Vocabulary {
 #[derive(Default)]
 pub struct Wording {
     pub counters: Vec<Word>,
+    pub roles: FxHashMap<Word, Role>,
     locations: Vec<Location>,
     /// For each variable, the position of its location and the word that it stands in.
     variables: FxHashMap<Word, (usize, Word)>,
@@ -84,7 +94,8 @@ impl Wording {
             let operands = &operands[..op.arity()];
             let support = self.support(words, word, operands, &supports);
             supports.insert(word, support);
-            let is_comparison = matches!(op, Op::Eq | Op::Ult | Op::Slt);
+            let is_comparison =
+                matches!(op, Op::Eq | Op::Ult | Op::Slt) && !words.is_range_check(word);
             let fixed =
                 operands.iter().filter(|&&operand| words.lifetime(operand) == Lifetime::Run);
             thresholds.extend(
@@ -100,7 +111,12 @@ impl Wording {
             } else if let Op::Var(_) = op {
                 let standing = self.variables.get(&word).map_or(word, |&(_, standing)| standing);
                 let is_offset = words.constant_part(standing) != 0;
-                topic.list(words, if is_offset { word } else { standing }, words.describe(word));
+                topic.list(
+                    words,
+                    if is_offset { word } else { standing },
+                    words.describe(word),
+                    self.roles.get(&word).copied(),
+                );
             } else if is_comparison && topic.conditions.len() < MAX_CONDITIONS {
                 topic.conditions.push(word);
             }
@@ -109,7 +125,10 @@ impl Wording {
             }
         }
         // Such as the end of a buffer, or a limit that is read from memory.
-        partners.into_iter().for_each(|word| call.list(words, word, words.describe(word)));
+        let arguments = call.columns.len();
+        partners.into_iter().for_each(|word| call.list(words, word, words.describe(word), None));
+        // They come first, so that equations are said with the arguments that they are made of.
+        call.columns.rotate_left(arguments);
         self.counters.retain(|counter| supports.contains_key(counter));
         let locations = self.locations.into_iter().zip(topics).collect();
         Vocabulary { counters: self.counters, locations, call, thresholds }
@@ -134,7 +153,7 @@ impl Wording {
 }
 
 impl Topic {
-    fn list(&mut self, words: &Words, word: Word, name: String) {
+    fn list(&mut self, words: &Words, word: Word, name: String, role: Option<Role>) {
         let is_new = self.columns.iter().all(|column| column.word != word);
         if !(8..=64).contains(&word.width()) || self.columns.len() == MAX_COLUMNS || !is_new {
             return;
@@ -147,7 +166,9 @@ impl Topic {
             false => vec![words.zero_extend(word, 64)],
         };
         wide.dedup();
-        self.columns.push(Column { word, name, is_narrow, narrow, wide });
+        let is_count = word.width() < 32 || is_narrow && word.width() == 64;
+        let role = role.unwrap_or(if is_count { Role::Count } else { Role::Unknown });
+        self.columns.push(Column { word, name, role, is_narrow, narrow, wide });
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::template::Template;
 use super::{Draft, Latch, Obligation};
-use crate::invariants::{self, Location, System, Wording};
+use crate::invariants::{self, Location, Role, System, Wording};
 use crate::lessons::{Lessons, Site};
 use crate::machine::Context;
 use crate::setting::Setting;
@@ -238,7 +238,8 @@ impl Blocks {
             let place = context.side.program.place(head.position.current.pc);
             let name = format!("loop{} at {place}", value - FIRST_HEAD);
             let mut variables = head.template.variables();
-            if head.steps_a_pointer(context) {
+            let pointers = head.stepped_pointers(context);
+            if !pointers.is_empty() {
                 let name = format!("{}loop{}.round", draft.prefix(side), value - FIRST_HEAD);
                 let round = words.variable(name, context.setting.xlen, Lifetime::Step);
                 let next =
@@ -246,6 +247,8 @@ impl Blocks {
                 draft.latches.push(Latch { state: round, first: Some(round.like(0)), next });
                 draft.ghosts.push(round);
                 variables.push((round, round));
+                wording.roles.extend(pointers.into_iter().map(|pointer| (pointer, Role::Pointer)));
+                wording.roles.insert(round, Role::Count);
             }
             wording.add(Location { counter: location, value, name, is_final: false }, variables);
         }
@@ -253,26 +256,27 @@ impl Blocks {
 }
 
 impl Head {
-    /// Whether each round moves a pointer of the caller's by a constant. Compilers use that for
+    /// The caller's pointers that each round moves by a constant. Compilers use one in place of
     /// the index of the source, which an invariant then needs back as the number of the round.
-    fn steps_a_pointer(&self, context: Context) -> bool {
+    fn stepped_pointers(&self, context: Context) -> Vec<Word> {
         let (words, location) = (context.words, self.position.location());
         let mut arrivals = self.found.iter().flat_map(|found| &found.arrivals);
         let Some((_, again, _)) = arrivals.find(|(position, ..)| position.location() == location)
         else {
-            return false;
+            return Vec::new();
         };
-        let mut steps = false;
+        let mut pointers = Vec::new();
         self.template.state.clone().combine(context, again, |_, old, new| {
-            steps |= old.word.width() == context.setting.xlen
+            let is_stepped = old.word.width() == context.setting.xlen
                 && old.is_foreign(words) == Word::TRUE
                 && words
                     .subtract(new.word, old.word)
                     .known()
                     .is_some_and(|stride| (1..=MAX_STRIDE).contains(&stride));
+            pointers.extend(is_stepped.then_some(old.word));
             old
         });
-        steps
+        pointers
     }
 }
 

@@ -29,7 +29,16 @@ impl Words {
     /// Whether `word` lies in `interval`.
     pub fn is_within(&self, word: Word, interval: Interval) -> Word {
         let distance = self.offset(word, interval.low.wrapping_neg());
-        self.not(self.less(word.like(interval.span), distance))
+        let is_outside = self.less(word.like(interval.span), distance);
+        if let Some(term) = is_outside.term() {
+            self.arena.borrow_mut().range_checks.insert(term);
+        }
+        self.not(is_outside)
+    }
+
+    /// Whether a comparison comes from [`Words::is_within`], and so not from the program.
+    pub fn is_range_check(&self, word: Word) -> bool {
+        word.term().is_some_and(|term| self.arena.borrow().range_checks.contains(&term))
     }
 
     /// The upper half of the unsigned product.
@@ -117,7 +126,8 @@ impl Words {
         if let Some(&earlier) = self.arena.borrow().equations.get(&key) {
             return Some(earlier);
         }
-        let equation = if key.only_shifts() && !form.only_shifts() {
+        let cancels = form.atoms.len() < self.linear(a).atoms.len() + self.linear(b).atoms.len();
+        let equation = if key.only_shifts() && (cancels || !form.only_shifts()) {
             self.is(self.weighted_sum(a.like(key.constant), key.atoms.iter().copied()), 0)
         } else {
             self.node(Op::Eq, &[a, b])

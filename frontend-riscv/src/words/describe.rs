@@ -29,6 +29,7 @@ impl Words {
             _ if depth == 0 => "...".into(),
             Op::Sext(_) | Op::Uext(_) | Op::Fill(_) => inner(a),
             Op::Concat if a.is_zero() => inner(b),
+            Op::Concat if b.is_zero() => format!("({} << {})", inner(a), b.width()),
             Op::Not => format!("~{}", inner(a)),
             Op::Slice { high, low } => format!("{}[{high}:{low}]", inner(a)),
             Op::Read => format!("{}[{}]", inner(a), inner(b)),

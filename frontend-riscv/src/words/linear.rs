@@ -70,7 +70,7 @@ impl Words {
         self.linear(word).constant
     }
 
-    fn linear(&self, word: Word) -> Rc<Linear> {
+    pub(super) fn linear(&self, word: Word) -> Rc<Linear> {
         let noted = word.term().and_then(|term| self.arena.borrow().notes[term].linear.clone());
         noted.unwrap_or_else(|| Rc::new(Linear::atom(word.width(), word)))
     }

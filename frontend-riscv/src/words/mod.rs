@@ -22,7 +22,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use btor2::{Op, Sort, Term, TermMap, Terms};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use export::Export;
 pub use facts::Facts;
@@ -54,6 +54,7 @@ struct Arena {
     sums: FxHashMap<Linear, Word>,
     /// The first word that was made to say that a form is zero.
     equations: FxHashMap<Linear, Word>,
+    range_checks: FxHashSet<Term>,
     low_halves: FxHashMap<Word, Word>,
     reads: FxHashMap<[Word; 2], Word>,
 }
