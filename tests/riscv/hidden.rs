@@ -58,6 +58,8 @@ fn the_addresses_of_imports_prove_nothing() {
         let expect = |function: &str, verdict| {
             folder.expect(&format!("reach a.o --function {function} --target fail"), verdict)
         };
+        let about_entry = "verify a.o --function writes_near --ensures 'old(frame[100000]) == 0'";
+        folder.expect(about_entry, "reachable");
         expect("lacks_the_hook", without_hook);
         expect("lacks_a_listed_hook", "reachable");
         assert_mentions(&expect("measures_the_heap", "unknown")["reason"], "only the linker");

@@ -19,6 +19,7 @@ fn tables_are_compared_however_their_address_is_made() {
     for flags in [RV64_O2, &format!("{RV32_OS} {AT_ZERO}")] {
         let folder = Folder::with("origins.c", flags);
         folder.compile(&fixture("origins.c"), &format!("{GCC} {BARE} {flags} -DFOURTH=2 -o b.elf"));
+        folder.expect("equivalent a.elf b.elf --function returns_by_mask", "unknown");
         for function in ["selects_by_mask", "selects_by_zicond", "looks_up"] {
             let question = format!("equivalent a.elf b.elf --function {function}");
             folder.expect(&question, "reachable");

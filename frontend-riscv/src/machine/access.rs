@@ -100,7 +100,7 @@ impl Cpu<'_> {
     /// is no free choice of the caller's, so to drop its runs could prove anything. On numbers
     /// that is every barred pointer, which lets a replay name the `cause`.
     pub(super) fn exclude(&mut self, is_foreign: Word, is_barred: Word, cause: Unmodelled) {
-        if is_barred == Word::TRUE {
+        if is_barred == Word::TRUE && !self.is_entering {
             self.give_up_if(is_foreign, cause);
         } else {
             self.stop_if(self.words.and(is_foreign, is_barred), Stop::Excluded);

@@ -88,6 +88,7 @@ impl Context<'_> {
         // The expressions are about the first program, whichever side this is.
         let first = Context { side: &self.setting.sides[0], ..self };
         let mut cpu = first.cpu(machine, &entry);
+        cpu.is_entering = true;
         for register in Register::all() {
             cpu.machine.set_register(register, first.first_value(register, call));
         }

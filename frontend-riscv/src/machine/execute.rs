@@ -237,6 +237,12 @@ impl Cpu<'_> {
             let is_unmatched =
                 words.and(has_moved, self.touches(word, 1, setting.constant.ranges()));
             self.give_up_if(is_unmatched, Unmodelled::AddressInComparison);
+            let is_blurred = Origin::BLURRED_IMAGE.is_in(words, value.origin);
+            if compared.may_be_address && !self.side.translation.is_identity() {
+                let is_unsure = words.unless(is_blurred, Origin::IMAGE.is_in(words, value.origin));
+                let is_unmatched = words.and(is_unsure, self.is_mapped(value.word));
+                self.give_up_if(is_unmatched, Unmodelled::AddressInComparison);
+            }
             seen.push(words.and(word, word.like(bits)));
         }
         for &(distance, bits) in &compared.result_bytes {

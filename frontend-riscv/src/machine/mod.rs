@@ -106,6 +106,9 @@ pub struct Cpu<'a> {
     side: &'a Side<'a>,
     /// The condition under which the present work is done at all.
     active: Word,
+    /// Whether the call is being set up. A run that stops then counts as not assumed, so giving
+    /// up would drop it without a word.
+    is_entering: bool,
 }
 
 /// What stays the same for a whole run of one side.
@@ -119,7 +122,15 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn cpu(self, machine: &'a mut dyn Machine, entry: &Entry) -> Cpu<'a> {
         let Self { words, setting, side } = self;
-        Cpu { words, machine, entry: entry.clone(), setting, side, active: Word::TRUE }
+        Cpu {
+            words,
+            machine,
+            entry: entry.clone(),
+            setting,
+            side,
+            active: Word::TRUE,
+            is_entering: false,
+        }
     }
 }
 
@@ -145,6 +156,8 @@ impl Cpu<'_> {
     }
 
     fn give_up_if(&mut self, condition: Word, cause: Unmodelled) {
-        self.stop_if(condition, Stop::Unmodelled(cause));
+        if !self.is_entering {
+            self.stop_if(condition, Stop::Unmodelled(cause));
+        }
     }
 }
