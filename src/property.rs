@@ -47,6 +47,12 @@ fn find(all: &[Named], wanted: &str) -> Result<Property, String> {
         return Ok(property);
     }
     let named: Vec<Named> = all.iter().copied().filter(|&(_, name)| name == Some(wanted)).collect();
+    // The canonical form of a question on a program has lost its two symbols.
+    if let [(goal @ Property::Bad(0), None), (Property::Bad(1), None)] = *all
+        && wanted == "goal"
+    {
+        return Ok(goal);
+    }
     match named[..] {
         [(property, _)] => Ok(property),
         [] => Err(format!("no property is called `{wanted}`; the model has {}", list(all))),

@@ -29,18 +29,22 @@ pub fn log(trace: &SourceTrace) -> Value {
         "stacks": runs.iter().enumerate().map(stack).collect::<Value>(),
         "codeFlows": [{ "threadFlows": runs.iter().map(flow).collect::<Value>() }],
     });
-    let driver = json!({ "name": "rotor", "version": env!("CARGO_PKG_VERSION"), "rules": [{ "id": trace.verb }] });
-    json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [{ "tool": { "driver": driver }, "results": [result] }] })
+    let rules = json!([{ "id": trace.verb }]);
+    let driver = json!({ "name": "rotor", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
+    let run = json!({ "tool": { "driver": driver }, "results": [result] });
+    json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] })
 }
 
 /// The stacks of a result must differ, so each says whose it is.
 fn stack((position, run): (usize, &Run)) -> Value {
     let frames = run.stack.iter().map(|frame| json!({ "location": location(&frame.place) }));
-    json!({ "message": message(&format!("Run {}: {}", position + 1, run.function)), "frames": frames.collect::<Value>() })
+    let title = format!("Run {}: {}", position + 1, run.function);
+    json!({ "message": message(&title), "frames": frames.collect::<Value>() })
 }
 
 fn flow(run: &Run) -> Value {
-    json!({ "message": message(&run.function), "locations": run.events.iter().map(flow_location).collect::<Value>() })
+    let locations: Value = run.events.iter().map(flow_location).collect();
+    json!({ "message": message(&run.function), "locations": locations })
 }
 
 fn flow_location(event: &Event) -> Value {
@@ -50,7 +54,12 @@ fn flow_location(event: &Event) -> Value {
     let changes =
         if state.is_empty() { String::new() } else { format!(": {}", assignments(&event.changes)) };
     location["message"] = message(&format!("Step {}{changes}", event.step));
-    json!({ "location": location, "nestingLevel": event.depth, "executionOrder": event.step, "state": state })
+    json!({
+        "location": location,
+        "nestingLevel": event.depth,
+        "executionOrder": event.step,
+        "state": state,
+    })
 }
 
 fn location(place: &Place) -> Value {

@@ -100,7 +100,7 @@ fn an_emitted_model_has_the_same_verdict() {
             let (property, verdict) = if case.verdict == "unknown" {
                 ("b1", "reachable")
             } else {
-                ("b0", &case.verdict[..])
+                ("goal", &case.verdict[..])
             };
             assert!(folder.read("model.btor2").lines().any(|line| line.ends_with(" goal")));
             folder.expect(&format!("solve-btor2 plain.btor2 --property {property}"), verdict);

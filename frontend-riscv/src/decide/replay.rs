@@ -69,7 +69,7 @@ impl<'a> Replay<'a> {
         })
     }
 
-    /// Spells out the bytes of the file that the trace took to be others. Says whether there are any.
+    /// Spells out the bytes of the file that the trace has wrong. Says whether there are any.
     pub fn learn_constants(
         &self,
         obligation: &Obligation,

@@ -80,10 +80,11 @@ impl Entry<'_> {
     /// Whether the description of a function can be trusted to list what callers pass.
     pub fn lists_arguments(&self) -> bool {
         let convention = self.attribute(gimli::DW_AT_calling_convention);
+        // With -g1 there are no types, and so every function looks like `void f()`.
+        let is_typed = self.has(gimli::DW_AT_type) || self.has(gimli::DW_AT_prototyped);
         convention != Some(AttributeValue::CallingConvention(gimli::DW_CC_nocall))
             && self.language() != Some(gimli::DW_LANG_Mips_Assembler)
-            // With -g1 there are functions but no types, and so every function looks like `void f()`.
-            && (self.has(gimli::DW_AT_type) || self.has(gimli::DW_AT_prototyped) || self.unit_has_types())
+            && (is_typed || self.unit_has_types())
     }
 
     /// Whether its unit comes from a compiler that has described types and variables.

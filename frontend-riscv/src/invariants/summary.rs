@@ -121,10 +121,9 @@ impl<'a> Summary<'a> {
             claims.extend(
                 group.orders.iter().flat_map(|&(pair, seen)| group.order(words, pair, seen)),
             );
-            let at_home = group
-                .members
-                .iter()
-                .filter(|member| member.is_at_home && member.role != Role::Pointer);
+            let at_home = group.members.iter().filter(|member| {
+                member.is_at_home && matches!(member.role, Role::Count | Role::Unknown)
+            });
             claims.extend(at_home.flat_map(|member| member.bounds(words, self.thresholds)));
         }
         for &(word, [fails, holds]) in
@@ -147,7 +146,10 @@ impl<'a> Group<'a> {
             let at_home = pair.iter().filter(|&&position| members[position].is_at_home).count();
             let [a, b] = pair.map(|position| members[position].role);
             let is_alike = !([a, b].contains(&Role::Pointer) && [a, b].contains(&Role::Count));
-            is_alike && members[pair[0]].varies && at_home >= if width == 32 { 2 } else { 1 }
+            is_alike
+                && ![a, b].contains(&Role::Payload)
+                && members[pair[0]].varies
+                && at_home >= if width == 32 { 2 } else { 1 }
         };
         let orders = pairs.filter(is_of_interest).map(|pair| (pair, [[false; 3]; 2])).collect();
         Self { width, affine: Affine::new(width, members.len()), members, orders }

@@ -38,6 +38,8 @@ pub struct Column {
 pub enum Role {
     Pointer,
     Count,
+    /// Only equations speak of it.
+    Payload,
     Unknown,
 }
 

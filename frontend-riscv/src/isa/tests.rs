@@ -19,8 +19,9 @@ use crate::symbolic::Limits;
 use crate::words::{Word, Words, mask};
 use crate::{Aim, Condition, Layer, Program, Question};
 
-const BINARY: &str = "add sub sll slt sltu xor srl sra or and mul mulh mulhsu mulhu div divu rem remu \
-    sh1add sh2add sh3add andn orn xnor max maxu min minu rol ror clmul clmulh clmulr bclr bext binv bset";
+const BINARY: &str = "add sub sll slt sltu xor srl sra or and mul mulh mulhsu mulhu \
+    div divu rem remu sh1add sh2add sh3add andn orn xnor max maxu min minu rol ror \
+    clmul clmulh clmulr bclr bext binv bset";
 const BINARY_64: &str = "addw subw sllw srlw sraw mulw divw divuw remw remuw rolw rorw \
     add.uw sh1add.uw sh2add.uw sh3add.uw";
 const UNARY: &str = "clz ctz cpop sext.b sext.h zext.h orc.b rev8 mv";

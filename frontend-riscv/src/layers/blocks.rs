@@ -223,6 +223,9 @@ impl Blocks {
     ) {
         let (words, context) = (draft.words, draft.context(side));
         let (has_ended, outcome) = draft.hold_ending();
+        wording
+            .roles
+            .extend(outcome.iter().chain([&draft.call.probe]).map(|&word| (word, Role::Payload)));
         let outcome = outcome.into_iter().map(|state| (state, state)).collect();
         wording.counters.extend([location, has_ended]);
         wording.add(

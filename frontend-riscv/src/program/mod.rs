@@ -113,8 +113,8 @@ impl Program {
             && undescribed.all(|address| PADDING.contains(&self.image.byte(address)))
     }
 
-    /// Small constants lie among the variables in the writable `.sdata`. Literals
-    /// have no symbol, which tells them from variables as long as local symbols were kept.
+    /// Small constants lie among the variables in the writable `.sdata`. Literals have no symbol,
+    /// which tells them from variables as long as local symbols were kept.
     fn find_small_constants(&mut self) {
         let knows_variables = self.image.keeps_local_symbols || self.is_fully_described();
         let Image { symbols, small_data, constant, .. } = &mut self.image;

@@ -26,7 +26,8 @@ impl Setting<'_> {
                 "the caller's pointers may alias, but not this call's stack, code or constants"
             }
             _ => {
-                "the caller's pointers may alias, but do not touch this call's stack or write to code or constants"
+                "the caller's pointers may alias, but do not touch this call's stack \
+                 or write to code or constants"
             }
         };
         let ending = match &self.goal {

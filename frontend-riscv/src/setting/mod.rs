@@ -210,7 +210,10 @@ fn warnings(sides: &[Side]) -> Vec<String> {
         warnings.extend_from_slice(side.program.warnings());
         if side.signature.is_none() && side.program.warnings().is_empty() {
             let (file, name) = (side.program.file(), side.name());
-            warnings.push(format!("{file}: DWARF does not say how {name} is called, so its arguments are whole registers"));
+            warnings.push(format!(
+                "{file}: DWARF does not say how {name} is called, \
+                 so its arguments are whole registers"
+            ));
         }
     }
     if let [Side { signature: Some(first), .. }, Side { signature: Some(second), .. }] = sides

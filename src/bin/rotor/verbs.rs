@@ -44,7 +44,7 @@ pub enum ProgramCommand {
     },
     /// Prove that a condition holds when a function returns, or at every step
     #[command(after_help = EXIT_STATUS)]
-    #[command(group(ArgGroup::new("condition").required(true).args(["ensures", "invariant", "register"])))]
+    #[command(group(exactly_one(&["ensures", "invariant", "register"])))]
     Verify {
         #[command(flatten)]
         call: Call,
@@ -59,7 +59,7 @@ pub enum ProgramCommand {
     },
     /// Find a call after which a condition holds
     #[command(after_help = EXIT_STATUS)]
-    #[command(group(ArgGroup::new("condition").required(true).args(["such_that", "register"])))]
+    #[command(group(exactly_one(&["such_that", "register"])))]
     FindInput {
         #[command(flatten)]
         call: Call,
@@ -100,7 +100,8 @@ pub struct Call {
     #[arg(long, display_order = 3)]
     pub initial_data: bool,
     /// How the model is built: 0 is the plain reference, and the highest is the fastest
-    #[arg(long, value_parser = one_of(Layer::ALL, Layer::name), default_value = Layer::default().name())]
+    #[arg(long, default_value = Layer::default().name())]
+    #[arg(value_parser = one_of(Layer::ALL, Layer::name))]
     pub layer: Layer,
     /// Has no effect, since calls are always followed
     #[arg(long, value_name = "F", hide = true)]
@@ -125,7 +126,8 @@ pub struct RegisterTest {
     #[arg(long, value_name = "R", requires_all = ["op", "value"], display_order = 2)]
     register: Option<String>,
     /// How the register compares with the value
-    #[arg(long, requires = "register", value_parser = one_of(Comparison::ALL, Comparison::name), display_order = 2)]
+    #[arg(long, requires = "register", display_order = 2)]
+    #[arg(value_parser = one_of(Comparison::ALL, Comparison::name))]
     op: Option<Comparison>,
     /// Decimal or 0x, and maybe negative
     #[arg(
@@ -136,6 +138,10 @@ pub struct RegisterTest {
         display_order = 2
     )]
     value: Option<String>,
+}
+
+fn exactly_one(flags: &[&'static str]) -> ArgGroup {
+    ArgGroup::new("condition").required(true).args(flags)
 }
 
 impl RegisterTest {
