@@ -40,7 +40,7 @@ pub use certify::{Certification, Evidence};
 pub use error::Error;
 pub use model::Model;
 pub use monitor::Monitor;
-pub use options::{Engine, Options, Solver};
+pub use options::{BvddUse, Engine, Options, Solver};
 pub use program::Program;
 pub use question::Question;
 pub use riscv::{

@@ -32,6 +32,37 @@ pub struct Options {
     /// `{model}` in an argument stands for the model's file, which otherwise comes last. The
     /// checker's traces are replayed, but its proofs are taken on trust.
     pub external: Vec<String>,
+    /// The uses of decision diagrams to leave out.
+    pub no_bvdd: Vec<BvddUse>,
+}
+
+/// A place where the engines use bit-vector decision diagrams.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BvddUse {
+    /// IC3 keeps its frames as diagrams, and its lemmas speak of sets of values.
+    Frames,
+    /// The portfolio includes exact reachability.
+    Reach,
+    /// The reachable values of small groups of latches strengthen IC3 and k-induction.
+    Invariants,
+    /// BMC carries narrow inputs as diagrams before it calls the solver.
+    Bmc,
+}
+
+impl BvddUse {
+    /// Every use.
+    pub const ALL: &[Self] = &[Self::Frames, Self::Reach, Self::Invariants, Self::Bmc];
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Frames => "frames",
+            Self::Reach => "reach",
+            Self::Invariants => "invariants",
+            Self::Bmc => "bmc",
+        }
+    }
 }
 
 /// A way to decide a model.

@@ -1,7 +1,7 @@
 //! Turns a question into one for the engine, or says why the engine cannot take it.
 
 use crate::property::Property;
-use crate::{Engine, Options, Solver};
+use crate::{BvddUse, Engine, Options, Solver};
 
 pub(crate) const NO_JUSTICE: &str = "justice properties are not supported yet";
 
@@ -33,6 +33,7 @@ pub(crate) fn engine_options(
     backend.into_iter().chain(spacer_needs).try_for_each(engine::Backend::ensure_built)?;
     // Only a final answer comes with a proof, so a bounded one may be found by any means.
     let is_final = options.bound.is_none();
+    let keeps = |bvdd_use| !options.no_bvdd.contains(&bvdd_use);
     let mut translated = engine::Options {
         property,
         bound: options.bound,
@@ -44,6 +45,12 @@ pub(crate) fn engine_options(
         external: Some(options.external.clone()).filter(|words| !words.is_empty()),
         certificate: options.certificate && is_final,
         invariant: options.show_invariant && is_final,
+        diagrams: engine::Diagrams {
+            frames: keeps(BvddUse::Frames),
+            reach: keeps(BvddUse::Reach),
+            invariants: keeps(BvddUse::Invariants),
+            bmc: keeps(BvddUse::Bmc),
+        },
         ..engine::Options::default()
     };
     translated.jobs = options.jobs.map_or(translated.jobs, usize::from);

@@ -32,7 +32,7 @@ use std::sync::Arc;
 use btor2::Model;
 
 pub use monitor::Monitor;
-pub use options::{Backend, Engine, Options};
+pub use options::{Backend, Diagrams, Engine, Options};
 pub use outcome::{Certification, InternalError, Outcome, Verdict};
 use race::{Entry, Race};
 pub use worker::protocol;

@@ -27,6 +27,21 @@ pub struct Options {
     pub backend: Option<Backend>,
     /// The program and arguments of another BTOR2 checker to race too.
     pub external: Option<Vec<String>>,
+    /// Where decision diagrams may be used.
+    pub diagrams: Diagrams,
+}
+
+/// A switch for each use of decision diagrams.
+#[derive(Clone, Copy, Debug)]
+pub struct Diagrams {
+    /// As the frames of IC3.
+    pub frames: bool,
+    /// For exact reachability in the portfolio.
+    pub reach: bool,
+    /// For the invariants of small groups of latches.
+    pub invariants: bool,
+    /// For the narrow inputs of BMC.
+    pub bmc: bool,
 }
 
 impl Default for Options {
@@ -43,6 +58,7 @@ impl Default for Options {
             invariant: false,
             backend: None,
             external: None,
+            diagrams: Diagrams { frames: true, reach: true, invariants: true, bmc: true },
         }
     }
 }

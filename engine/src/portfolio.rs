@@ -120,7 +120,7 @@ pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<
     }
     let searches: &[_] = match options.engine {
         Engine::Bvdd => &[(Direction::Forward, FULL_ROOM), (Direction::Backward, FULL_ROOM)],
-        Engine::Auto if netlist.latches.len() <= MAX_DIAGRAM_LATCHES => {
+        Engine::Auto if options.diagrams.reach && netlist.latches.len() <= MAX_DIAGRAM_LATCHES => {
             &[(Direction::Forward, TRIAL_ROOM)]
         }
         _ => &[],

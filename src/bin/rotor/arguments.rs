@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use rotor::{Engine, Options, Solver};
+use rotor::{BvddUse, Engine, Options, Solver};
 
 use crate::verbs::ProgramCommand;
 
@@ -66,6 +66,11 @@ pub struct Search {
     /// Race another BTOR2 checker too; the model's file replaces {model}, or else comes last
     #[arg(long, value_name = "COMMAND", value_parser = words)]
     external: Option<Words>,
+    /// Leave out these uses of decision diagrams [default: all of them]
+    #[arg(long, value_name = "USE", value_parser = one_of(BvddUse::ALL, BvddUse::name))]
+    #[arg(num_args = 0.., require_equals = true, value_delimiter = ',')]
+    #[arg(default_missing_values = BvddUse::ALL.iter().map(|bvdd_use| bvdd_use.name()))]
+    no_bvdd: Vec<BvddUse>,
     #[command(flatten)]
     pub common: Common,
     /// Write a counterexample in the witness format of btor2tools
@@ -137,6 +142,7 @@ impl Search {
         options.engine = if self.cegar { Engine::Cegar } else { self.engine.unwrap_or_default() };
         options.solver = self.solver;
         options.external = self.external.clone().map_or_else(Vec::new, |words| words.0);
+        options.no_bvdd = self.no_bvdd.clone();
         options.certificate = self.certificate.is_some();
         options.show_invariant = self.show_invariant;
         options
