@@ -28,11 +28,9 @@ mod monitor;
 mod options;
 mod program;
 mod property;
-mod question;
 mod solve;
 mod source;
 mod support;
-mod trace;
 mod waveform;
 
 pub use answer::{Answer, Certificate, Counterexample, Verdict};
@@ -41,9 +39,4 @@ pub use error::Error;
 pub use model::Model;
 pub use monitor::Monitor;
 pub use options::{BvddUse, Engine, Options, Solver};
-pub use program::Program;
-pub use question::Question;
-pub use riscv::{
-    Comparison, Condition, Function, Input, Layer, ListedInstruction, SourceLine, Summary,
-};
-pub use trace::{SourceTrace, TraceFormat};
+pub use program::*;

@@ -51,6 +51,9 @@ pub struct Search {
     /// Look at steps 0 to N only, and find the shortest counterexample; the largest N counts
     #[arg(long, value_name = "N")]
     pub bound: Vec<usize>,
+    /// Give each property a verdict of its own
+    #[arg(long, conflicts_with = "property")]
+    pub all_properties: bool,
     /// The engine to run [default: auto, the portfolio]
     #[arg(long, value_parser = one_of(Engine::ALL, Engine::name))]
     engine: Option<Engine>,

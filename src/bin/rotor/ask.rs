@@ -4,13 +4,17 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
-use rotor::{Answer, Program, Question, TraceFormat};
+use rotor::{Answer, Program, Question, SourceTrace, TraceFormat};
+use serde_json::{Map, Value};
 
 use crate::conclusion::Conclusion;
 use crate::evidence::{Format, Outputs};
-use crate::report::Status;
+use crate::report::{Report, Status};
 use crate::verbs::Call;
 use crate::watch::Watch;
+
+/// The text shows no more inputs than this. The JSON and the trace have them all.
+const MAX_SHOWN_INPUTS: usize = 24;
 
 /// Asks the first of `files` the question that `pose` makes once they are all read.
 pub fn run(
@@ -43,4 +47,25 @@ pub fn run(
         asked.as_ref().map_or("the question is still open".into(), |asked| asked.meaning(answer))
     };
     Conclusion { search, watch, outputs, start }.present(answer, meaning)
+}
+
+/// Adds what only a question on a program has. The JSON of every question has these keys.
+pub fn describe_trace(report: &mut Report, trace: Option<&SourceTrace>) {
+    report.json_only("check", Value::Null);
+    report.field("differs", trace.and_then(SourceTrace::difference));
+    describe_inputs(report, trace);
+}
+
+fn describe_inputs(report: &mut Report, trace: Option<&SourceTrace>) {
+    let inputs = trace.map_or(&[][..], SourceTrace::inputs);
+    let shown = inputs
+        .iter()
+        .take(MAX_SHOWN_INPUTS)
+        .map(|input| format!("{} = {}", input.name, input.value));
+    let rest = (inputs.len() > MAX_SHOWN_INPUTS)
+        .then(|| format!("and {} more", inputs.len() - MAX_SHOWN_INPUTS));
+    report.lines("inputs", shown.chain(rest));
+    let by_name: Map<_, _> =
+        inputs.iter().map(|input| (input.name.clone(), input.value.clone().into())).collect();
+    report.json_only("inputs", trace.map(|_| by_name));
 }

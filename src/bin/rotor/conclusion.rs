@@ -4,15 +4,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use rotor::{Answer, Counterexample, SourceTrace, Verdict};
-use serde_json::{Map, Value};
 
 use crate::arguments::Search;
+use crate::ask::describe_trace;
 use crate::evidence::Outputs;
 use crate::report::{self, Report, Status};
 use crate::watch::{Stopped, Watch};
-
-/// The text shows no more inputs than this. The JSON and the trace have them all.
-const MAX_SHOWN_INPUTS: usize = 24;
 
 pub struct Conclusion<'a> {
     pub search: &'a Search,
@@ -90,29 +87,12 @@ fn describe(answer: &Answer, meaning: String, elapsed: Duration) -> Report {
     report.field("property", answer.property.as_deref());
     report.field("reason", answer.reason.as_deref());
     report.field("meaning", Some(meaning));
-    report.field("differs", trace.and_then(SourceTrace::difference));
-    describe_inputs(&mut report, trace);
+    describe_trace(&mut report, trace);
     report.paragraph("invariant", answer.invariant.as_deref());
     report.lines("assumes", &answer.assumptions);
     report.json_only("assumptions", Some(&answer.assumptions[..]).filter(|all| !all.is_empty()));
     report.json_only("property_name", answer.property_name.as_deref());
     report.json_only("vacuous", answer.vacuous);
     report.json_only("warnings", &answer.warnings[..]);
-    // Every question has the same keys. This one is for built-in checks.
-    report.json_only("check", Value::Null);
     report
-}
-
-fn describe_inputs(report: &mut Report, trace: Option<&SourceTrace>) {
-    let inputs = trace.map_or(&[][..], SourceTrace::inputs);
-    let shown = inputs
-        .iter()
-        .take(MAX_SHOWN_INPUTS)
-        .map(|input| format!("{} = {}", input.name, input.value));
-    let rest = (inputs.len() > MAX_SHOWN_INPUTS)
-        .then(|| format!("and {} more", inputs.len() - MAX_SHOWN_INPUTS));
-    report.lines("inputs", shown.chain(rest));
-    let by_name: Map<_, _> =
-        inputs.iter().map(|input| (input.name.clone(), input.value.clone().into())).collect();
-    report.json_only("inputs", trace.map(|_| by_name));
 }

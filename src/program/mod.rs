@@ -1,11 +1,19 @@
 //! Reading RISC-V programs.
 
+mod question;
+mod trace;
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use riscv::{Function, ListedInstruction, MAX_FILE_BYTES, Summary};
+pub use question::Question;
+use riscv::MAX_FILE_BYTES;
+pub use riscv::{
+    Comparison, Condition, Function, Input, Layer, ListedInstruction, SourceLine, Summary,
+};
+pub use trace::{SourceTrace, TraceFormat};
 
 use crate::Error;
 
