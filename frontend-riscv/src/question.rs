@@ -118,16 +118,18 @@ pub enum Layer {
     /// Layer 1: symbolic execution, which unrolls every loop.
     Unrolled,
     /// Layer 2: the same, but cut into blocks at loops that do not unroll, with their invariants.
-    #[default]
     Blocks,
+    /// Layer 3: the same, with sets of values that prune branches, resolve jumps and narrow state.
+    #[default]
+    ValueSets,
 }
 
 impl Layer {
     /// Every layer, the plainest first.
-    pub const ALL: &[Self] = &[Self::Machine, Self::Unrolled, Self::Blocks];
+    pub const ALL: &[Self] = &[Self::Machine, Self::Unrolled, Self::Blocks, Self::ValueSets];
 
     /// The number on the command line.
     pub fn name(self) -> &'static str {
-        ["0", "1", "2"][self as usize]
+        ["0", "1", "2", "3"][self as usize]
     }
 }

@@ -168,10 +168,9 @@ fn other_engines_take_the_same_questions() {
 
 #[test]
 fn library_code_is_checked_as_the_example_says() {
-    let (folder, example) =
-        (Folder::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/port.c"));
+    let folder = Folder::new();
     folder.compile(
-        &example,
+        &example("port.c"),
         &format!("{GCC} --specs=picolibc.specs -march=rv32imac -mabi=ilp32 -O2 -g -o port.elf"),
     );
     let contract = "--assume 'text[6] == 0' --ensures 'result >= -1 && result <= 65535'";

@@ -22,11 +22,11 @@ fn agree(name: &str, flags: &str) {
                 case.arguments
             );
         }
-        for layer in [1, 2] {
+        for layer in [1, 2, 3] {
             assert_eq!(ask(layer, BOUND), reference, "{} at layer {layer}", case.arguments);
         }
         if let Some(before) = reference.1.and_then(|step| step.checked_sub(1)) {
-            assert_eq!(ask(2, before), ask(0, before), "{} up to step {before}", case.arguments);
+            assert_eq!(ask(3, before), ask(0, before), "{} up to step {before}", case.arguments);
         }
     }
 }
@@ -55,7 +55,7 @@ fn on_pairs() {
 #[test]
 fn on_the_shortest_way_through_a_loop() {
     let folder = Folder::with("loops.c", RV32_OS);
-    let answers = [0, 1, 2].map(|layer| {
+    let answers = [0, 1, 2, 3].map(|layer| {
         let question = "find-input a.elf --function triples --such-that 'result > 7' --bound 60";
         let answer = folder.expect(&format!("{question} --layer {layer}"), "reachable");
         (answer["step"].clone(), answer["inputs"]["n"].clone())

@@ -1,5 +1,6 @@
 //! End-to-end tests of questions on RISC-V programs, which are compiled from `fixtures/`.
 
+mod automata;
 mod cases;
 mod errors;
 mod files;
@@ -36,6 +37,10 @@ struct Run {
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/riscv/fixtures").join(name)
+}
+
+fn example(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name)
 }
 
 impl Folder {

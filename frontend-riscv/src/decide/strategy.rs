@@ -70,12 +70,18 @@ type Approach<'a, S> = &'a dyn Fn(&mut S) -> Attempt;
 
 impl<'a, 's> Strategy<'a, 's> {
     pub fn new(inquiry: &'a mut Inquiry<'s>, solver: Solver<'a>, layer: Layer) -> Self {
-        let (deadline, bound) = (solver.deadline(), inquiry.bound);
+        let limits = Limits {
+            rounds: SURVEY_ROUNDS,
+            work: FIRST_WORK,
+            deadline: solver.deadline(),
+            bound: inquiry.bound,
+            has_value_sets: layer == Layer::ValueSets,
+        };
         Self {
             inquiry,
             solver,
             layer,
-            limits: Limits { rounds: SURVEY_ROUNDS, work: FIRST_WORK, deadline, bound },
+            limits,
             slice: FIRST_SLICE,
             is_slice_short: false,
             proof_slice: FIRST_SLICE / 2,
@@ -168,7 +174,7 @@ impl<'a, 's> Strategy<'a, 's> {
             self.system.as_ref().is_none_or(|system| system.strength == Strength::OutOfTime);
         let surveyed = self.open_loops.as_ref().filter(|loops| !loops.is_empty());
         let loops = surveyed.unwrap_or(&unrolling.open_loops);
-        if self.layer != Layer::Blocks || !is_due || loops.is_empty() {
+        if self.layer == Layer::Unrolled || !is_due || loops.is_empty() {
             return Ok(None);
         }
         let Inquiry { setting, lessons, .. } = &self.inquiry;

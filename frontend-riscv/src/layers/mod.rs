@@ -1,4 +1,6 @@
 //! Three ways from a question to a BTOR2 model with the properties `goal` and `unmodelled`.
+//!
+//! Layer 3 takes the last two with [`crate::words::ValueSets`] on each path.
 
 mod blocks;
 mod obligation;

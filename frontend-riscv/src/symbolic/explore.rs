@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use super::objects::Objects;
-use super::path::{Path, Paths};
+use super::path::Paths;
 use super::position::Frame;
 use super::routine::Routines;
 use super::runner::Runner;
@@ -13,7 +13,7 @@ use crate::isa::{Instruction, Register};
 use crate::lessons::{Gap, Lessons, Site};
 use crate::machine::{Call, Context, Entry, Flow};
 use crate::setting::Goal;
-use crate::words::Word;
+use crate::words::{ValueSets, Word};
 
 /// The most targets that one jump is followed to.
 const MAX_TARGETS: usize = 4096;
@@ -33,6 +33,8 @@ pub struct Limits {
     pub deadline: Option<Instant>,
     /// The last step that counts.
     pub bound: Option<usize>,
+    /// Whether paths keep sets of values, and not only intervals.
+    pub has_value_sets: bool,
 }
 
 /// What became of the runs from one state.
@@ -96,6 +98,7 @@ impl<'a> Explorer<'a> {
     pub fn enter(&mut self, call: &Call<Word>, memory: Word) -> (State, Word) {
         let (context, position) = (self.context, self.entry_position());
         let mut state = State::new(context, super::first_memory(context, self.lessons, memory));
+        state.facts.sets = self.limits.has_value_sets.then(|| ValueSets::new(context.words));
         self.entry = Some(context.enter(&mut self.runner(&position, &mut state), call));
         let assumed = std::mem::replace(&mut state.alive, Word::TRUE);
         (state, assumed)
@@ -104,12 +107,7 @@ impl<'a> Explorer<'a> {
     pub fn entry_position(&mut self) -> Position {
         let Context { setting, side, .. } = self.context;
         let routine = self.routines.get(&side.program.image, side.entry);
-        let current = Frame::new(
-            routine,
-            setting.layout.exit,
-            Some(setting.layout.stack_pointer),
-            Path::ROOT,
-        );
+        let current = Frame::new(routine, setting.layout.exit, Some(setting.layout.stack_pointer));
         Position { callers: Vec::new(), current }
     }
 
@@ -121,17 +119,37 @@ impl<'a> Explorer<'a> {
         while let Some((_, (position, states))) = self.queue.pop_first() {
             if self.found.is_out_of_work {
                 states.into_iter().for_each(|state| self.exhaust(&position, state));
-            } else if let Some(state) = State::merge(self.context, &mut self.paths, states) {
-                self.run(position, state);
+            } else if let Some(state) = self.merge(&position, states) {
+                self.resume(position, state);
             }
         }
         for (mut position, states) in std::mem::take(&mut self.at_cuts).into_values() {
-            let Some(state) = State::merge(self.context, &mut self.paths, states) else { continue };
+            let Some(state) = self.merge(&position, states) else { continue };
             let happens = self.context.words.and(self.paths.condition(state.path), state.alive);
             position.restart();
             self.found.arrivals.push((position, state, happens));
         }
         (!self.is_stale).then(|| std::mem::take(&mut self.found))
+    }
+
+    fn merge(&mut self, position: &Position, states: Vec<State>) -> Option<State> {
+        let mut state = State::merge(self.context, &mut self.paths, states)?;
+        if position.current.node().is_loop_head() {
+            state.regroup(self.context);
+        }
+        Some(state)
+    }
+
+    /// Runs a merged state, unless it is at a loop that has had its rounds.
+    fn resume(&mut self, mut position: Position, state: State) {
+        let round = position.current.start_round(state.path);
+        let rounds =
+            round.map_or(0, |round| round.undecided.max(round.count / SURE_ROUNDS_PER_ROUND));
+        if rounds > self.limits.rounds {
+            self.found.open_loops.insert(position.current.pc);
+            return self.exhaust(&position, state);
+        }
+        self.run(position, state);
     }
 
     fn runner<'s>(&'s mut self, position: &'s Position, state: &'s mut State) -> Runner<'s> {
@@ -183,7 +201,7 @@ impl<'a> Explorer<'a> {
                         return self.transfer(position, state, next);
                     }
                     self.count_step(&mut state);
-                    position.current.advance(next, state.path);
+                    position.current.advance(next);
                 }
             }
         }
@@ -276,8 +294,7 @@ impl<'a> Explorer<'a> {
         self.count_step(&mut state);
         if decoded.instruction.is_call() {
             let top = state.registers[Register::SP.index()].word.known();
-            let callee =
-                Frame::new(self.routines.get(image, target), pc + decoded.length, top, state.path);
+            let callee = Frame::new(self.routines.get(image, target), pc + decoded.length, top);
             position.callers.push(std::mem::replace(&mut position.current, callee));
             let depth =
                 position.callers.iter().filter(|caller| caller.routine.entry == target).count();
@@ -297,22 +314,17 @@ impl<'a> Explorer<'a> {
             self.is_stale = true;
             return;
         }
-        frame.advance(target, state.path);
+        frame.advance(target);
         self.enqueue(position, state, 0);
     }
 
     /// `recursion` says how many calls of the function that was just called are open.
     fn enqueue(&mut self, position: Position, state: State, recursion: u64) {
-        let (frame, limit) = (&position.current, self.limits.rounds);
-        let round = frame.rounds.last().filter(|_| frame.node().is_loop_head());
-        let is_endless = round
-            .is_some_and(|round| round.undecided.max(round.count / SURE_ROUNDS_PER_ROUND) > limit);
-        let (queue, key) = if round.is_some() && self.cuts.contains(&frame.pc) && recursion <= limit
-        {
-            (&mut self.at_cuts, position.location())
-        } else if is_endless || recursion > limit {
-            self.found.open_loops.extend(is_endless.then_some(frame.pc));
+        let frame = &position.current;
+        let (queue, key) = if recursion > self.limits.rounds {
             return self.exhaust(&position, state);
+        } else if frame.node().is_loop_head() && self.cuts.contains(&frame.pc) {
+            (&mut self.at_cuts, position.location())
         } else {
             (&mut self.queue, position.key())
         };

@@ -4,7 +4,7 @@
 use std::ops::RangeInclusive;
 
 use super::space::{Space, join};
-use super::table::{select, with_constants};
+use super::table::{look_up, with_constants};
 use crate::lessons::Lessons;
 use crate::machine::{Access, Context, Origin, Value};
 use crate::words::{Facts, Interval, Word, mask};
@@ -29,6 +29,10 @@ struct Reach {
 }
 
 impl Memory {
+    pub fn spaces(&self) -> [&Space; 2] {
+        [&self.stack, &self.rest]
+    }
+
     pub fn read(
         &self,
         context: Context,
@@ -46,9 +50,9 @@ impl Memory {
         };
         match facts.values(words, access.address, MAX_TABLE_ENTRIES).filter(is_table) {
             Some(none) if none.is_empty() => Value::plain(Word::new(8 * access.size, 0)),
-            Some(addresses) => {
-                select(words, access.address, &addresses, &|at| self.load(context, at, size))
-            }
+            Some(addresses) => look_up(words, facts, access.address, &addresses, &|at| {
+                self.load(context, at, size)
+            }),
             None => self.read_anywhere(context, lessons, facts, access),
         }
     }

@@ -33,11 +33,16 @@ pub struct Round {
     path: Path,
 }
 
+impl Round {
+    fn first(head: u64) -> Self {
+        Self { head, count: 0, undecided: 0, path: Path::ROOT }
+    }
+}
+
 impl Frame {
-    pub fn new(routine: Rc<Routine>, return_address: u64, top: Option<u64>, path: Path) -> Self {
+    pub fn new(routine: Rc<Routine>, return_address: u64, top: Option<u64>) -> Self {
         let pc = routine.entry;
-        let rounds =
-            vec![Round { head: pc, count: 0, undecided: 0, path }; routine.node(pc).loops.len()];
+        let rounds = vec![Round::first(pc); routine.node(pc).loops.len()];
         Self { routine, pc, rounds, return_address, top }
     }
 
@@ -46,18 +51,26 @@ impl Frame {
     }
 
     /// Moves along an edge of the routine.
-    pub fn advance(&mut self, pc: u64, path: Path) {
+    pub fn advance(&mut self, pc: u64) {
         let (from, to) = (self.routine.node(self.pc), self.routine.node(pc));
         let shared = from.loops.iter().zip(to.loops.iter()).take_while(|(a, b)| a == b).count();
         self.rounds.truncate(shared);
         if let Some(round) =
             self.rounds.last_mut().filter(|_| to.is_loop_head() && shared == to.loops.len())
         {
-            let undecided = round.undecided + u64::from(round.path != path);
-            *round = Round { head: pc, count: round.count + 1, undecided, path };
+            *round = Round { head: pc, count: round.count + 1, ..*round };
         }
-        self.rounds.resize(to.loops.len(), Round { head: pc, count: 0, undecided: 0, path });
+        self.rounds.resize(to.loops.len(), Round::first(pc));
         self.pc = pc;
+    }
+
+    /// At a loop head, notes the `path` of all the runs that start this round.
+    pub fn start_round(&mut self, path: Path) -> Option<Round> {
+        let is_loop_head = self.node().is_loop_head();
+        let round = self.rounds.last_mut().filter(|_| is_loop_head)?;
+        round.undecided += u64::from(round.count > 0 && round.path != path);
+        round.path = path;
+        Some(*round)
     }
 }
 
@@ -89,7 +102,7 @@ impl Position {
     pub fn restart(&mut self) {
         for frame in self.callers.iter_mut().chain([&mut self.current]) {
             for round in &mut frame.rounds {
-                *round = Round { count: 0, undecided: 0, path: Path::ROOT, ..*round };
+                *round = Round::first(round.head);
             }
         }
     }

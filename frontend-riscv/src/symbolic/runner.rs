@@ -46,6 +46,7 @@ impl Runner<'_> {
             taken = words.unless(taken, words.less(state.steps.like(bound as u64), state.steps));
         }
         state.alive = words.unless(state.alive, condition);
+        state.facts.sets.iter_mut().for_each(|sets| sets.assume(words, words.not(condition)));
         taken
     }
 

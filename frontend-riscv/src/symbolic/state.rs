@@ -9,7 +9,7 @@ use super::path::{Path, Paths};
 use super::space::Space;
 use crate::isa::Register;
 use crate::machine::{Context, Value};
-use crate::words::{Facts, Word};
+use crate::words::{Facts, Substitution, ValueSets, Word};
 
 #[derive(Clone)]
 pub struct State {
@@ -92,12 +92,38 @@ impl State {
     /// Becomes `other` where `condition` fails.
     fn choose(&mut self, context: Context, condition: Word, other: &Self) {
         let words = context.words;
-        self.combine(context, other, |_, own, theirs| Value::ite(words, condition, own, theirs));
+        let is_apart = (self.facts.sets.as_mut().zip(other.facts.sets.as_ref()))
+            .is_some_and(|(own, theirs)| !own.unite(words, theirs));
+        let mut columns = Vec::new();
+        self.combine(context, other, |_, own, theirs| {
+            let chosen = Value::ite(words, condition, own, theirs);
+            columns.extend(is_apart.then_some((chosen.word, [own.word, theirs.word])));
+            chosen
+        });
+        if let (true, Some(own), Some(theirs)) = (is_apart, &self.facts.sets, &other.facts.sets) {
+            self.adopt(context, ValueSets::regroup(words, [own, theirs], columns));
+        }
         self.alive = words.ite(condition, self.alive, other.alive);
-        self.facts.merge(&other.facts);
+        self.facts.merge_intervals(&other.facts);
         self.steps = words.ite(condition, self.steps, other.steps);
         self.fewest_steps = self.fewest_steps.min(other.fewest_steps);
         self.most_steps = self.most_steps.max(other.most_steps);
+    }
+
+    /// Sums up what the value sets know, and makes each word only as wide as its values.
+    pub fn regroup(&mut self, context: Context) {
+        let Some(sets) = self.facts.sets.as_ref().filter(|sets| sets.has_grown()) else { return };
+        let cells = self.memory.spaces().into_iter().flat_map(|space| space.cells.values());
+        let columns = self.registers.iter().chain(cells).map(|value| (value.word, [value.word]));
+        self.adopt(context, ValueSets::regroup(context.words, [sets], columns.collect()));
+    }
+
+    fn adopt(&mut self, context: Context, (sets, narrowed): (ValueSets, Substitution)) {
+        self.facts.sets = Some(sets);
+        if narrowed.iter().any(|(old, new)| old != new) {
+            let narrow = |word| narrowed.get(&word).copied().unwrap_or(word);
+            self.combine(context, &self.clone(), |_, value, _| value.map(narrow));
+        }
     }
 
     /// One state for all `states`. They climb the tree of paths, and merge where they meet.

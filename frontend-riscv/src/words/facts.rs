@@ -1,22 +1,27 @@
-//! What the branches on one path say about words, as intervals.
+//! What the branches on one path say about words, as intervals and maybe as sets of values.
 
 use btor2::Op;
 
-use super::{Interval, Knowledge, Word, Words, mask};
+use super::{Interval, Knowledge, SEAL, ValueSets, Word, Words, mask};
 
 /// How many facts a path keeps. Recent branches matter most, and each fork copies them all.
 const MAX_FACTS: usize = 48;
 /// How many operators deep a word is looked at in the light of the facts.
 const REACH: u32 = 7;
 
-/// Intervals that hold on one path, the oldest first.
+/// What holds on one path.
 #[derive(Clone, Default)]
-pub struct Facts(Vec<(Word, Interval)>);
+pub struct Facts {
+    /// The oldest first.
+    intervals: Vec<(Word, Interval)>,
+    /// Only at layer 3.
+    pub sets: Option<ValueSets>,
+}
 
 impl Facts {
     /// What is known of `word` on this path.
     pub fn knowledge(&self, words: &Words, word: Word) -> Knowledge {
-        if self.0.is_empty() {
+        if self.intervals.is_empty() {
             words.knowledge(word)
         } else {
             self.within_reach(words, word, REACH)
@@ -41,16 +46,19 @@ impl Facts {
 
     /// `condition`, or the constant that it is on this path.
     pub fn decided(&self, words: &Words, condition: Word) -> Word {
-        self.knowledge(words, condition).single().map_or(condition, |bit| condition.like(bit))
+        let by_sets = || self.sets.as_ref()?.decide(words, condition).map(u64::from);
+        let bit = self.knowledge(words, condition).single().or_else(by_sets);
+        bit.map_or(condition, |bit| condition.like(bit))
     }
 
     fn about(&self, word: Word) -> Option<Interval> {
-        self.0.iter().find(|(subject, _)| *subject == word).map(|&(_, interval)| interval)
+        self.intervals.iter().find(|(subject, _)| *subject == word).map(|&(_, interval)| interval)
     }
 
     /// Notes that `condition` holds.
     pub fn assume(&mut self, words: &Words, condition: Word) {
         self.confine(words, condition, Interval::new(1, 1, 0));
+        self.sets.iter_mut().for_each(|sets| sets.assume(words, condition));
     }
 
     /// Notes that `word` lies in `interval`.
@@ -116,24 +124,37 @@ impl Facts {
         if interval == words.knowledge(word).interval {
             return;
         }
-        self.0.retain(|(subject, _)| *subject != word);
-        if self.0.len() == MAX_FACTS {
+        self.intervals.retain(|(subject, _)| *subject != word);
+        if self.intervals.len() == MAX_FACTS {
             // Facts about arguments are few, and the code keeps coming back to them.
-            let oldest = self.0.iter().position(|&(subject, _)| !words.is_variable(subject));
-            self.0.remove(oldest.unwrap_or(0));
+            let oldest =
+                self.intervals.iter().position(|&(subject, _)| !words.is_variable(subject));
+            self.intervals.remove(oldest.unwrap_or(0));
         }
-        self.0.push((word, interval));
+        self.intervals.push((word, interval));
     }
 
-    /// Keeps what also holds on another path.
-    pub fn merge(&mut self, other: &Self) {
-        self.0.retain_mut(|(word, interval)| {
+    /// Keeps the intervals that also hold on another path.
+    pub fn merge_intervals(&mut self, other: &Self) {
+        self.intervals.retain_mut(|(word, interval)| {
             other.about(*word).map(|theirs| *interval = interval.hull(theirs)).is_some()
         });
     }
 
     /// A sorted superset of the values of `word` on this path, if it has at most `limit` members.
     pub fn values(&self, words: &Words, word: Word, limit: usize) -> Option<Vec<u64>> {
+        let rough = self.values_by_intervals(words, word, limit);
+        let sets = self.sets.as_ref().filter(|_| word.known().is_none());
+        let Some(mut values) = sets.and_then(|sets| sets.values(words, word)) else { return rough };
+        let interval = self.knowledge(words, word).interval;
+        values.retain(|value| match &rough {
+            Some(rough) => rough.binary_search(value).is_ok(),
+            None => interval.contains(*value),
+        });
+        (values.len() <= limit).then_some(values)
+    }
+
+    fn values_by_intervals(&self, words: &Words, word: Word, limit: usize) -> Option<Vec<u64>> {
         let Knowledge { ones, open, interval } = self.knowledge(words, word);
         let fits = |value: &u64| interval.contains(*value) && value & !open == ones;
         let mut fuel = 8 * limit;
@@ -167,6 +188,7 @@ impl Words {
                     pending.extend([b, c]);
                     continue;
                 }
+                SEAL => (a, &|leaf| leaf),
                 Op::Sext(_) => (a, &|leaf| self.sign_extend(leaf, word.width())),
                 Op::Slice { low, .. } => (a, &move |leaf| self.slice(leaf, low, word.width())),
                 Op::Concat if a.known().is_some() => (b, &|leaf| self.concat(a, leaf)),

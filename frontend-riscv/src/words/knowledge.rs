@@ -2,8 +2,8 @@
 
 use btor2::Op;
 
-use super::Interval;
 use super::word::{mask, signed};
+use super::{Interval, SEAL};
 
 /// A superset of the values of a word.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +61,7 @@ impl Knowledge {
     /// What `op` gives, at `width` bits, from operands of which this much is known.
     pub fn of(op: Op, width: u32, operands: &[Self]) -> Self {
         match (op, operands) {
+            (SEAL, &[a]) => a,
             (Op::Not, &[a]) => a.complement(),
             (Op::Slice { low, .. }, &[a]) => a.slice(low, width),
             (Op::Sext(_), &[a]) => a.sign_extended(width),

@@ -15,6 +15,7 @@ mod logic;
 mod substitute;
 #[cfg(test)]
 mod tests;
+mod value_sets;
 mod wiring;
 mod word;
 
@@ -31,10 +32,14 @@ pub use knowledge::Knowledge;
 use linear::Linear;
 pub use linear::inverse;
 pub use substitute::Substitution;
+pub use value_sets::ValueSets;
 pub use word::{Word, mask, signed};
 
 /// How many rules may be at work inside each other. Deeper terms stay as they are.
 const MAX_REWRITE_DEPTH: u32 = 96;
+
+/// An operator that changes nothing, and that a model drops.
+const SEAL: Op = Op::Uext(0);
 
 /// The maker of words. Operations take `&self` so that calls can nest.
 #[derive(Default)]
@@ -187,6 +192,15 @@ impl Words {
         let known: Vec<_> = operands.iter().map(|&operand| self.knowledge(operand)).collect();
         let linear = self.linear_of(op, word.width(), operands).map(Rc::new);
         Note { knowledge: Knowledge::of(op, word.width(), &known), linear, lifetime }
+    }
+
+    /// A word with the same value, into which no rule looks.
+    pub fn seal(&self, word: Word) -> Word {
+        if word.known().is_some() { word } else { self.intern(SEAL, &[word]) }
+    }
+
+    fn is_sealed(&self, word: Word) -> bool {
+        matches!(self.view(word), Some((SEAL, _)))
     }
 
     /// Adds to what is known of `word`. It must hold whatever the variables are.

@@ -3,7 +3,7 @@
 use btor2::Op;
 use rustc_hash::FxHashMap;
 
-use super::{Word, Words};
+use super::{SEAL, Word, Words};
 
 /// What replaces each word. It also remembers results, so one serves many roots.
 pub type Substitution = FxHashMap<Word, Word>;
@@ -38,6 +38,7 @@ impl Words {
     fn rebuild(&self, op: Op, word: Word, operands: &[Word]) -> Word {
         match (op, operands) {
             _ if word.width().max(operands[0].width()) > 64 => self.intern(op, operands),
+            (SEAL, &[a]) => self.seal(a),
             (Op::Not, &[a]) => self.not(a),
             (Op::Slice { low, .. }, &[a]) => self.slice(a, low, word.width()),
             (Op::Sext(_), &[a]) => self.sign_extend(a, word.width()),

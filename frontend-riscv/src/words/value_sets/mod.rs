@@ -1,0 +1,97 @@
+//! The exact values of narrow words on one path, as decision diagrams over input bytes.
+//!
+//! Intervals lose the gaps in a set of values, and how one word goes with another. Diagrams keep
+//! both, but grow with every byte that is read. So at each loop head the past is summed up in one
+//! new byte, which numbers the combinations of values that the state can have.
+//!
+//! The invariant: for each run on the path there is a member of `runs` at which every diagram of
+//! the scope gives the value of its word. To forget anything only adds members.
+
+mod regroup;
+mod scope;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use bvdd::Diagram;
+
+use super::{Word, Words};
+use scope::Scope;
+
+#[derive(Clone)]
+pub struct ValueSets {
+    /// Shared by the paths that have parted since it began.
+    scope: Rc<RefCell<Scope>>,
+    runs: Diagram,
+}
+
+impl ValueSets {
+    pub fn new(words: &Words) -> Self {
+        Self { scope: Rc::new(Scope::new(words, Rc::default()).into()), runs: Diagram::FULL }
+    }
+
+    /// Whether `condition` holds, if all runs agree on that.
+    pub fn decide(&self, words: &Words, condition: Word) -> Option<bool> {
+        let mut scope = self.scope.borrow_mut();
+        let holds = scope.diagram(words, condition)?;
+        scope.attempt(words, |forest| {
+            let never = forest.is_disjoint(self.runs, holds)?;
+            Ok((never || forest.is_subset(self.runs, holds)?).then_some(!never))
+        })?
+    }
+
+    /// Keeps the runs in which `condition` holds.
+    pub fn assume(&mut self, words: &Words, condition: Word) {
+        let mut scope = self.scope.borrow_mut();
+        let Some(holds) = scope.diagram(words, condition) else { return };
+        self.runs =
+            scope.attempt(words, |forest| forest.and(self.runs, holds)).unwrap_or(self.runs);
+    }
+
+    /// A sorted superset of the values of `word`.
+    pub fn values(&self, words: &Words, word: Word) -> Option<Vec<u64>> {
+        let mut scope = self.scope.borrow_mut();
+        let diagram = scope.diagram(words, word)?;
+        let found = RefCell::new(Vec::new());
+        scope.attempt(words, |forest| {
+            forest.zip(self.runs, diagram, |is_run, value| {
+                found.borrow_mut().extend((is_run == 1).then_some(value));
+                0
+            })
+        })?;
+        let mut values = found.into_inner();
+        values.sort_unstable();
+        values.dedup();
+        Some(values)
+    }
+
+    /// Notes that `word` is `entry(index)`, on every path. That spares a walk through its term.
+    pub fn define(&self, words: &Words, word: Word, index: Word, entry: impl Fn(u64) -> u64) {
+        let (mut scope, count) = (self.scope.borrow_mut(), Cell::new(0));
+        let entry = |index| {
+            count.set(count.get() + 1);
+            entry(index)
+        };
+        let index = scope.diagram(words, index);
+        if let Some(diagram) = index.and_then(|at| scope.attempt(words, |all| all.map(at, entry))) {
+            scope.bind(word, diagram);
+        }
+        scope.work.entries.set(scope.work.entries.get() + count.get());
+    }
+
+    /// Takes in the runs of `other`, unless they have been regrouped since they parted.
+    pub fn unite(&mut self, words: &Words, other: &Self) -> bool {
+        let is_shared = Rc::ptr_eq(&self.scope, &other.scope);
+        if is_shared {
+            let mut scope = self.scope.borrow_mut();
+            let both = scope.attempt(words, |forest| forest.or(self.runs, other.runs));
+            self.runs = both.unwrap_or(Diagram::FULL);
+        }
+        is_shared
+    }
+
+    /// Whether there is a past to sum up.
+    pub fn has_grown(&self) -> bool {
+        self.scope.borrow().has_grown()
+    }
+}
