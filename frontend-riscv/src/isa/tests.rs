@@ -245,7 +245,8 @@ fn check(program: &Program, index: usize, body: &str, cases: &[([u64; 2], u64)])
                 .insert(target);
         }
     }
-    let limits = Limits { rounds: 1, work: usize::MAX, deadline: None, bound: None };
+    let limits =
+        Limits { rounds: 1, work: usize::MAX, deadline: None, bound: None, has_value_sets: true };
     for obligation in [stepwise(&setting, &lessons), unrolled(&setting, &lessons, limits).0] {
         for &([a, b], result) in cases.iter().skip(index % TERM_STRIDE).step_by(TERM_STRIDE) {
             assert!(
