@@ -18,6 +18,7 @@ build: prerequisites
 
 test: prerequisites
 	scripts/install-packages.sh test
+	scripts/symbiyosys.sh "$(NATIVE_CACHE)" "$(TARGET)/symbiyosys"
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --workspace --all-targets -- -D warnings
 	cargo test $(CARGO_FLAGS) --workspace --no-fail-fast

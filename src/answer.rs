@@ -4,7 +4,9 @@ use std::fmt;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use crate::{Model, Options, SourceTrace};
+use btor2::Property;
+
+use crate::{Execution, Model, Options, SourceTrace};
 
 const UNPRINTABLE: &str =
     "the proof has no certificate: it needs a large constant array, which BTOR2 cannot express";
@@ -45,14 +47,18 @@ pub struct Answer {
     pub backend: &'static str,
     /// The property that fails, or else the one that was asked about, such as `b3`.
     pub property: Option<String>,
-    /// The symbol on the line of a property that fails.
+    /// The name that the file gives that property.
     pub property_name: Option<String>,
+    /// Where that property is in Verilog, as `file:line`.
+    pub place: Option<String>,
     /// Set when nothing is reached because no execution satisfies the constraints.
     pub vacuous: bool,
     /// Why the verdict is [`Verdict::Unknown`].
     pub reason: Option<String>,
     /// The evidence for [`Verdict::Reachable`].
     pub counterexample: Option<Counterexample>,
+    /// For a design that is not BTOR2, the counterexample in its own terms. STS has no other.
+    pub execution: Option<Execution>,
     /// The evidence for [`Verdict::Proved`], if it was asked for and the proof has one.
     pub certificate: Option<Certificate>,
     /// Why [`Verdict::Proved`] holds, if that was asked for and the proof is an invariant.
@@ -76,6 +82,20 @@ impl Answer {
         Self { reason: Some(reason.into()), ..Self::bare(Verdict::Unknown, backend) }
     }
 
+    /// The last step of the counterexample, counted from zero.
+    pub fn step(&self) -> Option<usize> {
+        let lifted = self.source_trace.as_ref().map(SourceTrace::step);
+        let lifted = lifted.or(self.execution.as_ref().map(Execution::step));
+        lifted.or(self.counterexample.as_ref().map(Counterexample::step))
+    }
+
+    /// For a counterexample to a justice property, the step that follows its last one.
+    pub fn loop_start(&self) -> Option<usize> {
+        let found = self.counterexample.as_ref()?;
+        let Property::Justice(justice) = found.property() else { return None };
+        btor2::replay_lasso(&found.model, justice, &found.trace).ok()
+    }
+
     pub(crate) fn bare(verdict: Verdict, backend: &'static str) -> Self {
         Self {
             verdict,
@@ -83,9 +103,11 @@ impl Answer {
             backend,
             property: None,
             property_name: None,
+            place: None,
             vacuous: false,
             reason: None,
             counterexample: None,
+            execution: None,
             certificate: None,
             invariant: None,
             source_trace: None,
@@ -100,7 +122,13 @@ impl Answer {
             Some(circuit) if !btor2::prints_exactly(&circuit) => {
                 self.warnings.push(UNPRINTABLE.into())
             }
-            _ => self.certificate = circuit.map(|circuit| Certificate(circuit.into())),
+            _ => {
+                let plain = |circuit: Box<btor2::Model>| Certificate {
+                    circuit: Arc::from(circuit),
+                    is_aiger: false,
+                };
+                self.certificate = circuit.map(plain)
+            }
         }
         self
     }
@@ -113,38 +141,59 @@ impl Answer {
     }
 }
 
-/// An execution that ends in a bad state. Clones share it.
+/// An execution that ends in a bad state, or in a loop that violates a justice property. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Counterexample {
     pub(crate) model: Arc<btor2::Model>,
+    /// The position of the property among all, the `bad` lines first.
     pub(crate) bad: usize,
     pub(crate) trace: Arc<btor2::Trace>,
 }
 
 impl Counterexample {
-    /// The step at which the property fails, counted from zero.
+    pub(crate) fn new(model: &Arc<btor2::Model>, property: Property, trace: btor2::Trace) -> Self {
+        let bad = match property {
+            Property::Bad(position) => position,
+            Property::Justice(position) => model.bads.len() + position,
+        };
+        Self { model: Arc::clone(model), bad, trace: Arc::new(trace) }
+    }
+
+    pub(crate) fn property(&self) -> Property {
+        let justice = self.bad.checked_sub(self.model.bads.len());
+        justice.map_or(Property::Bad(self.bad), Property::Justice)
+    }
+
+    /// The last step, counted from zero.
     pub fn step(&self) -> usize {
         self.trace.steps.len() - 1
     }
 
     /// Writes it in the witness format of btor2tools.
     pub fn write_witness(&self, out: impl Write) -> io::Result<()> {
-        btor2::write_witness(&self.model, self.bad, &self.trace, out)
+        btor2::write_witness(&self.model, self.property(), &self.trace, out)
     }
 
     /// Writes it as a value change dump with the model's signal names, one time unit a step.
     pub fn write_vcd(&self, out: impl Write) -> io::Result<()> {
-        crate::waveform::write(&self.model, &self.trace, out)
+        crate::waveform::write(&self.model, &self.trace, None, out)
     }
 }
 
 /// A proof, as a witness circuit that simulates the model and is inductive. Clones share it.
 #[derive(Clone, Debug)]
-pub struct Certificate(pub(crate) Arc<btor2::Model>);
+pub struct Certificate {
+    circuit: Arc<btor2::Model>,
+    pub(crate) is_aiger: bool,
+}
 
 impl Certificate {
-    /// Writes it in Cerbtora's BTOR2 format.
+    /// Writes it in Cerbtora's BTOR2 format, or for a design in AIGER as Certifaiger takes it.
     pub fn write(&self, out: impl Write) -> io::Result<()> {
-        btor2::print(&self.0, btor2::PrintStyle::WithSymbols, out)
+        if !self.is_aiger {
+            return btor2::print(&self.circuit, btor2::PrintStyle::WithSymbols, out);
+        }
+        let gates = engine::to_gates(&self.circuit).map_err(io::Error::other)?;
+        aiger::write(&gates, aiger::Encoding::Ascii, out)
     }
 }

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use btor2::{ReplayError, Witness};
+use btor2::{Property, ReplayError, Sort, Witness};
 
-use crate::property::Property;
 use crate::source::Source;
 use crate::{Error, Model, Monitor, Options, support};
+
+const NOT_JUSTICE: &str = "a certificate says nothing of justice properties";
 
 /// A witness or a certificate that is yet to be checked.
 #[derive(Debug)]
@@ -36,7 +37,9 @@ impl Evidence {
     }
 
     fn from_source(source: Source<'static>) -> Result<Self, Error> {
-        Ok(Self(if btor2::is_witness(&source.text) {
+        Ok(Self(if aiger::is_aiger(&source.text) {
+            Kind::Certificate(Box::new(source.parse_aiger()?))
+        } else if btor2::is_witness(&source.text) || aiger::is_witness(&source.text) {
             Kind::Witness(source)
         } else {
             Kind::Certificate(Box::new(source.parse()?))
@@ -66,19 +69,19 @@ impl Model {
         monitor: &Monitor,
     ) -> Result<Certification, Error> {
         let property = self.chosen_property(options)?;
-        let options = match support::engine_options(options, property) {
-            Ok(options) => options,
-            Err(reason) => return Ok(Certification::Unknown(reason)),
+        let circuit = match &evidence.0 {
+            Kind::Witness(source) => return Ok(check_witnesses(&self.btor2, source, property)),
+            Kind::Certificate(circuit) => circuit,
         };
-        Ok(match &evidence.0 {
-            Kind::Witness(source) => check_witnesses(&self.btor2, source, options.property),
-            Kind::Certificate(circuit) => {
-                let answer = check_certificate(&self.btor2, circuit, &options, monitor);
-                match (answer, support::left_open(&self.btor2, property)) {
-                    (Certification::Valid(_), Some(reason)) => Certification::Unknown(reason),
-                    (answer, _) => answer,
-                }
-            }
+        let (bad, is_open) = match property {
+            Some(Property::Bad(bad)) => (Some(bad), false),
+            Some(Property::Justice(_)) => return Ok(Certification::Unknown(NOT_JUSTICE.into())),
+            None => (None, !self.btor2.justice.is_empty()),
+        };
+        let options = support::engine_options(options, bad);
+        Ok(match options.map(|it| check_certificate(&self.btor2, circuit, &it, monitor)) {
+            Ok(Certification::Valid(_)) if is_open => Certification::Unknown(NOT_JUSTICE.into()),
+            answer => answer.unwrap_or_else(Certification::Unknown),
         })
     }
 }
@@ -99,28 +102,59 @@ fn check_certificate(
     }
 }
 
-fn check_witnesses(model: &btor2::Model, source: &Source, wanted: Option<usize>) -> Certification {
+fn check_witnesses(
+    model: &btor2::Model,
+    source: &Source,
+    wanted: Option<Property>,
+) -> Certification {
     if model.terms.has_array_indices() {
         return Certification::Unknown(ReplayError::ArrayIndices.to_string());
     }
-    let witnesses = match btor2::read_witnesses(model, &source.text) {
-        Ok(witnesses) => witnesses,
-        Err(error) => return Certification::Invalid(format!("{}: {error}", source.file)),
+    let witnesses = match read_witnesses(model, &source.text) {
+        Ok(witnesses) if witnesses.is_empty() => Err("it holds no witness".into()),
+        read => read,
     };
-    if let Some(bad) = wanted.filter(|bad| !witnesses.iter().any(|w| w.bads.contains(bad))) {
-        return Certification::Invalid(format!("the witness is not about {}", Property::Bad(bad)));
+    let witnesses = match witnesses {
+        Ok(witnesses) => witnesses,
+        Err(cause) => return Certification::Invalid(format!("{}: {cause}", source.file)),
+    };
+    let is_claimed = |property: &Property| {
+        witnesses.iter().any(|witness| match property {
+            Property::Bad(bad) => witness.bads.contains(bad),
+            Property::Justice(justice) => witness.justice.contains(justice),
+        })
+    };
+    if let Some(property) = wanted.filter(|property| !is_claimed(property)) {
+        return Certification::Invalid(format!("the witness is not about {property}"));
     }
     match witnesses.iter().map(|witness| shown_by(witness, model)).collect::<Result<Vec<_>, _>>() {
         Err(error) => Certification::Invalid(error.to_string()),
-        Ok(_) if witnesses.iter().any(|witness| !witness.justice.is_empty()) => {
-            Certification::Unknown(support::NO_JUSTICE.into())
-        }
         Ok(shown) => Certification::Valid(shown.concat().join(", ")),
+    }
+}
+
+fn read_witnesses(model: &btor2::Model, text: &[u8]) -> Result<Vec<Witness>, String> {
+    let mut variables = model.inputs.iter().chain(model.states.iter().map(|state| &state.signal));
+    if btor2::is_witness(text) {
+        btor2::read_witnesses(model, text).map_err(|error| error.to_string())
+    } else if variables.all(|signal| model.terms.sort(signal.term) == Sort::BOOL) {
+        aiger::read_witnesses(model, text).map_err(|error| error.to_string())
+    } else {
+        Err("a witness of AIGER does not fit a model with words".into())
     }
 }
 
 /// What `witness` shows, one phrase for each claim.
 fn shown_by(witness: &Witness, model: &btor2::Model) -> Result<Vec<String>, btor2::WitnessError> {
     let phrase = |(&bad, step)| format!("{} is reached at step {step}", Property::Bad(bad));
-    Ok(witness.bads.iter().zip(witness.check(model)?).map(phrase).collect())
+    let mut shown: Vec<String> =
+        witness.bads.iter().zip(witness.check(model)?).map(phrase).collect();
+    for &justice in &witness.justice {
+        let start = btor2::replay_lasso(model, justice, &witness.trace)?;
+        shown.push(format!(
+            "{} is violated by a loop from step {start}",
+            Property::Justice(justice)
+        ));
+    }
+    Ok(shown)
 }

@@ -15,7 +15,7 @@ pub enum Error {
         /// What the system or the decoder said.
         cause: io::Error,
     },
-    /// A line is not BTOR2.
+    /// A line does not fit the format of its file.
     #[error("{file}: line {line}: {cause}")]
     #[non_exhaustive]
     Malformed {
@@ -24,6 +24,26 @@ pub enum Error {
         /// The line at fault, counted from one.
         line: usize,
         /// What is wrong with it.
+        cause: String,
+    },
+    /// The binary part of an AIGER file, or what follows it, does not fit the format.
+    #[error("{file}: byte {offset}: {cause}")]
+    #[non_exhaustive]
+    MalformedBinary {
+        /// The name of the file.
+        file: String,
+        /// The place at fault, counted from zero in the unpacked file.
+        offset: usize,
+        /// What is wrong there.
+        cause: String,
+    },
+    /// A design cannot be read, or used as asked, for a cause that is on no one line.
+    #[error("{file}: {cause}")]
+    #[non_exhaustive]
+    Design {
+        /// The names of its files.
+        file: String,
+        /// What is wrong.
         cause: String,
     },
     /// A file holds only blanks and comments, as when the tool that should write it has failed.
@@ -54,6 +74,12 @@ pub enum Error {
     /// An engine gave evidence that failed its check. That is a bug in rotor.
     #[error("internal error: {0}")]
     Internal(String),
+}
+
+impl From<engine::InternalError> for Error {
+    fn from(error: engine::InternalError) -> Self {
+        Self::Internal(error.0)
+    }
 }
 
 impl From<riscv::Error> for Error {

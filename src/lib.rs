@@ -1,8 +1,8 @@
 //! A BTOR2 model checker whose every answer comes with checked evidence.
 //!
 //! Read a [`Model`], then [`solve`](Model::solve) it, or [`certify`](Model::certify) the
-//! [`Evidence`] that any checker gave for it. Or read a RISC-V [`Program`], and
-//! [`ask`](Program::ask) a [`Question`] about one of its functions.
+//! [`Evidence`] that any checker gave for it. A [`Design`] may be AIGER, STS or Verilog too. Or
+//! read a RISC-V [`Program`], and [`ask`](Program::ask) a [`Question`] about one of its functions.
 //!
 //! ```
 //! use rotor::{Model, Monitor, Options, Verdict};
@@ -22,19 +22,22 @@
 
 mod answer;
 mod certify;
+mod convert;
+mod design;
 mod error;
 mod model;
 mod monitor;
 mod options;
 mod program;
 mod property;
-mod solve;
 mod source;
 mod support;
 mod waveform;
 
 pub use answer::{Answer, Certificate, Counterexample, Verdict};
 pub use certify::{Certification, Evidence};
+pub use convert::Target;
+pub use design::{Design, Execution, Format, ReadOptions};
 pub use error::Error;
 pub use model::Model;
 pub use monitor::Monitor;

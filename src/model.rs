@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::Error;
 use crate::source::Source;
+use crate::{Answer, Design, Error, Monitor, Options};
 
 /// A transition system with its properties. Clones share it.
 #[derive(Clone, Debug)]
@@ -23,6 +23,22 @@ impl Model {
     /// Reads BTOR2 text, which errors call `name`.
     pub fn parse(name: &str, text: &[u8]) -> Result<Self, Error> {
         Self::from_source(Source { file: name.into(), text: text.into() })
+    }
+
+    /// Decides whether any property fails. Evidence is checked before it is returned.
+    pub fn solve(&self, options: &Options, monitor: &Monitor) -> Result<Answer, Error> {
+        Design::from(self.clone()).solve(options, monitor)
+    }
+
+    /// The number of `bad` and `justice` lines.
+    pub fn property_count(&self) -> usize {
+        self.btor2.properties().count()
+    }
+
+    /// The model in which no state is bad before `step`. Its witnesses are those of this one.
+    pub fn without_failures_before(mut self, step: usize) -> Self {
+        Arc::make_mut(&mut self.btor2).ignore_bads_before(step);
+        self
     }
 
     /// Writes the model with dense ids, decimal constants and no symbols.

@@ -2,70 +2,75 @@
 
 use std::fmt;
 
+use btor2::Property;
+
 use crate::{Error, Model, Options};
 
 /// How many properties a message lists.
 const LISTED: usize = 8;
 
-/// A property, by its position among the lines of its kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Property {
-    Bad(usize),
-    Justice(usize),
+/// The words by which a user may name a property.
+#[derive(Clone, Debug)]
+pub(crate) struct Listed {
+    /// Its kind and position, such as `b3`.
+    pub label: String,
+    pub name: Option<String>,
+    /// Where its statement is, as `file:line`.
+    pub place: Option<String>,
 }
 
-impl fmt::Display for Property {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Bad(position) => write!(out, "b{position}"),
-            Self::Justice(position) => write!(out, "j{position}"),
-        }
+impl Listed {
+    pub fn new(model: &btor2::Model, property: Property) -> Self {
+        let name = model.name_of(property).map(String::from);
+        Self { label: property.to_string(), name, place: None }
+    }
+
+    fn is_called(&self, wanted: &str) -> bool {
+        let is_there = |place: &str| place == wanted || place.ends_with(&format!("/{wanted}"));
+        self.name.as_deref() == Some(wanted) || self.place.as_deref().is_some_and(is_there)
     }
 }
 
-/// A property with the symbol on its line.
-type Named<'m> = (Property, Option<&'m str>);
+impl fmt::Display for Listed {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}", self.label)?;
+        if let Some(name) = self.name.as_ref().filter(|_| self.name != self.place) {
+            write!(out, " ({name})")?;
+        }
+        self.place.iter().try_for_each(|place| write!(out, " at {place}"))
+    }
+}
 
 impl Model {
     /// The one property that `options` ask about, if they do not ask about all.
     pub(crate) fn chosen_property(&self, options: &Options) -> Result<Option<Property>, Error> {
-        let found = options.property.as_deref().map(|wanted| find(&self.properties(), wanted));
-        found.transpose().map_err(|cause| Error::Property { file: self.file.clone(), cause })
-    }
-
-    fn properties(&self) -> Vec<Named<'_>> {
-        let bads = self.btor2.bads.iter().map(|bad| bad.name.as_deref());
-        let justice = self.btor2.justice.iter().map(|justice| justice.name.as_deref());
-        let bads = (0..).map(Property::Bad).zip(bads);
-        bads.chain((0..).map(Property::Justice).zip(justice)).collect()
+        let Some(wanted) = &options.property else { return Ok(None) };
+        let all: Vec<_> = self.btor2.properties().map(|it| Listed::new(&self.btor2, it)).collect();
+        Ok(self.btor2.properties().nth(find(&self.file, &Vec::from_iter(&all), wanted)?))
     }
 }
 
-/// A position wins over a symbol that looks like one, so that every property can be named.
-fn find(all: &[Named], wanted: &str) -> Result<Property, String> {
-    if let Some(&(property, _)) = all.iter().find(|(property, _)| property.to_string() == wanted) {
-        return Ok(property);
-    }
-    let named: Vec<Named> = all.iter().copied().filter(|&(_, name)| name == Some(wanted)).collect();
+/// The position in `all`. A label wins over a name that looks like one, so that each can be named.
+pub(crate) fn find(file: &str, all: &[&Listed], wanted: &str) -> Result<usize, Error> {
     // The canonical form of a question on a program has lost its two symbols.
-    if let [(goal @ Property::Bad(0), None), (Property::Bad(1), None)] = *all
-        && wanted == "goal"
-    {
-        return Ok(goal);
+    let is_canonical = all.iter().map(|it| it.to_string()).eq(["b0", "b1"]);
+    let label = if is_canonical && wanted == "goal" { "b0" } else { wanted };
+    if let Some(position) = all.iter().position(|listed| listed.label == label) {
+        return Ok(position);
     }
-    match named[..] {
-        [(property, _)] => Ok(property),
-        [] => Err(format!("no property is called `{wanted}`; the model has {}", list(all))),
-        _ => Err(format!("several properties are called `{wanted}`; choose from {}", list(&named))),
-    }
+    let (positions, named): (Vec<usize>, Vec<&Listed>) =
+        all.iter().copied().enumerate().filter(|(_, listed)| listed.is_called(wanted)).unzip();
+    let cause = match positions[..] {
+        [only] => return Ok(only),
+        [] => format!("no property is called `{wanted}`; the model has {}", list(all)),
+        _ => format!("several properties are called `{wanted}`; choose from {}", list(&named)),
+    };
+    Err(Error::Property { file: file.into(), cause })
 }
 
-fn list(properties: &[Named]) -> String {
-    let describe = |&(property, name): &Named| match name {
-        Some(name) => format!("{property} ({name})"),
-        None => property.to_string(),
-    };
-    let listed = properties.iter().take(LISTED).map(describe).collect::<Vec<_>>().join(", ");
+fn list(properties: &[&Listed]) -> String {
+    let listed = properties.iter().take(LISTED).map(|listed| listed.to_string());
+    let listed = listed.collect::<Vec<_>>().join(", ");
     match properties.len() {
         0 => "none".into(),
         1..=LISTED => listed,

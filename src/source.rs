@@ -21,15 +21,23 @@ impl Source<'_> {
         }
     }
 
+    /// Reads it as BTOR2.
     pub fn parse(&self) -> Result<btor2::Model, Error> {
-        let file = self.file.clone();
         if btor2::is_blank(&self.text) {
-            return Err(Error::Empty { file });
+            return Err(Error::Empty { file: self.file.clone() });
         }
-        btor2::parse(&self.text).map_err(|error| Error::Malformed {
-            file,
-            line: error.line,
-            cause: error.cause,
+        btor2::parse(&self.text).map_err(|error| self.malformed(error))
+    }
+
+    pub fn parse_aiger(&self) -> Result<btor2::Model, Error> {
+        let file = self.file.clone();
+        aiger::parse(&self.text).map_err(|aiger::ParseError { place, cause }| match place {
+            aiger::Place::Line(line) => Error::Malformed { file, line, cause },
+            aiger::Place::Byte(offset) => Error::MalformedBinary { file, offset, cause },
         })
+    }
+
+    pub fn malformed(&self, btor2::ParseError { line, cause }: btor2::ParseError) -> Error {
+        Error::Malformed { file: self.file.clone(), line, cause }
     }
 }

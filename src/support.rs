@@ -1,20 +1,12 @@
 //! Turns a question into one for the engine, or says why the engine cannot take it.
 
-use crate::property::Property;
 use crate::{BvddUse, Engine, Options, Solver};
 
-pub(crate) const NO_JUSTICE: &str = "justice properties are not supported yet";
-
-/// The engine's options, or the reason for answering `unknown`.
+/// The engine's options for one `bad` line or for all, or the reason for answering `unknown`.
 pub(crate) fn engine_options(
     options: &Options,
-    property: Option<Property>,
+    property: Option<usize>,
 ) -> Result<engine::Options, String> {
-    let property = match property {
-        None => None,
-        Some(Property::Bad(position)) => Some(position),
-        Some(Property::Justice(_)) => return Err(NO_JUSTICE.into()),
-    };
     let engine = match options.engine {
         Engine::Auto => engine::Engine::Auto,
         Engine::Bmc => engine::Engine::Bmc,
@@ -55,10 +47,4 @@ pub(crate) fn engine_options(
     };
     translated.jobs = options.jobs.map_or(translated.jobs, usize::from);
     Ok(translated)
-}
-
-/// Why the engine's finding no failure would not answer the whole question.
-pub(crate) fn left_open(model: &btor2::Model, property: Option<Property>) -> Option<String> {
-    (property.is_none() && !model.justice.is_empty())
-        .then(|| format!("no bad state is reached, but {NO_JUSTICE}"))
 }

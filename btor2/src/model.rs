@@ -1,6 +1,8 @@
 //! A transition system with its properties, as a BTOR2 file states it.
 
-use crate::{Term, Terms};
+use std::fmt;
+
+use crate::{Sort, Term, Terms};
 
 /// A model. No state's `init` depends, even through other states, on the state itself.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +25,52 @@ pub struct Model {
     pub outputs: Vec<Signal>,
     /// Every other line that has a symbol.
     pub wires: Vec<Signal>,
+}
+
+impl Model {
+    /// Every property, the `bad` lines first.
+    pub fn properties(&self) -> impl Iterator<Item = Property> + use<> {
+        let justice = (0..self.justice.len()).map(Property::Justice);
+        (0..self.bads.len()).map(Property::Bad).chain(justice)
+    }
+
+    /// Adds a last state that counts down from `step`, and lets no `bad` line hold until it ends.
+    pub fn ignore_bads_before(&mut self, step: usize) {
+        let Some(width) = step.checked_ilog2().map(|log| log + 1) else { return };
+        let terms = &mut self.terms;
+        let left = terms.variable(Sort::Bits(width));
+        let [start, zero, one] = [step as u64, 0, 1].map(|number| terms.number(width, number));
+        let (has_ended, less) = (terms.equal(left, zero), terms.subtract(left, one));
+        let next = Some(terms.ite(has_ended, zero, less));
+        self.states.push(State { signal: left.into(), init: Some(start), next });
+        self.bads.iter_mut().for_each(|bad| bad.term = terms.and(has_ended, bad.term));
+    }
+
+    /// The symbol on the line of `property`.
+    pub fn name_of(&self, property: Property) -> Option<&str> {
+        match property {
+            Property::Bad(position) => self.bads[position].name.as_deref(),
+            Property::Justice(position) => self.justice[position].name.as_deref(),
+        }
+    }
+}
+
+/// A property, by its position among the lines of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Property {
+    /// A `bad` line.
+    Bad(usize),
+    /// A `justice` line.
+    Justice(usize),
+}
+
+impl fmt::Display for Property {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bad(position) => write!(out, "b{position}"),
+            Self::Justice(position) => write!(out, "j{position}"),
+        }
+    }
 }
 
 /// A term with what its line says about it.

@@ -27,21 +27,46 @@ pub enum ReplayError {
         /// The position among the `constraint` lines.
         position: usize,
     },
+    /// A trace that should be a lasso is none.
+    #[error("the last step leads back to no earlier state")]
+    NoLoop,
+    /// A lasso does not violate its property.
+    #[error("a justice or fairness condition never holds in the loop from step {start}")]
+    UnfairLoop {
+        /// The step to which the last one leads back.
+        start: usize,
+    },
 }
 
 /// Checks every constraint at every step, and gives the positions of the `bad` lines that hold at
 /// the last step.
 pub fn replay(model: &Model, trace: &Trace) -> Result<Vec<usize>, ReplayError> {
+    let last = trace.steps.len().saturating_sub(1);
+    let reached = replay_from(model, trace, last, (0..model.bads.len()).collect())?;
+    Ok(reached.into_iter().map(|(position, _)| position).collect())
+}
+
+/// Checks every constraint at every step, and gives those of the `bad` lines at these `positions`
+/// that hold at step `from` or later, each with the first such step.
+pub fn replay_from(
+    model: &Model,
+    trace: &Trace,
+    from: usize,
+    mut positions: Vec<usize>,
+) -> Result<Vec<(usize, usize)>, ReplayError> {
     check_shape(model, trace)?;
-    let mut simulator = Simulator::new(model, trace);
+    let (mut simulator, mut reached) = (Simulator::new(model, trace), Vec::new());
     for step in 0..trace.steps.len() {
         if step > 0 {
             simulator.advance();
         }
         check_constraints(model, &mut simulator, step)?;
+        if step >= from {
+            let holds = |&mut bad: &mut usize| simulator.value(model.bads[bad].term).is_true();
+            reached.extend(positions.extract_if(.., holds).map(|bad| (bad, step)));
+        }
     }
-    let holds = |&position: &usize| simulator.value(model.bads[position].term).is_true();
-    Ok((0..model.bads.len()).filter(holds).collect())
+    Ok(reached)
 }
 
 pub(crate) fn check_constraints(

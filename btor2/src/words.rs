@@ -38,6 +38,11 @@ pub fn is_blank(text: &[u8]) -> bool {
     lines(text).next().is_none()
 }
 
+/// Whether the first line of `text` starts with an id, as that of a model does.
+pub fn is_btor2(text: &[u8]) -> bool {
+    lines(text).next().is_some_and(|(_, mut words)| words.number::<u64>("").is_ok())
+}
+
 /// What is left of a line. It never starts with a blank.
 #[derive(Clone, Copy)]
 pub(crate) struct Words<'t>(&'t [u8]);
@@ -89,7 +94,7 @@ impl<'t> Iterator for Words<'t> {
 }
 
 /// `word` as a decimal number, which `wanted` describes in case it is none.
-pub(crate) fn number<N: TryFrom<u64>>(word: &[u8], wanted: &str) -> LineResult<N> {
+pub fn number<N: TryFrom<u64>>(word: &[u8], wanted: &str) -> LineResult<N> {
     if word.is_empty() || !word.iter().all(u8::is_ascii_digit) {
         return Err(format!("expected {wanted}, found {}", quote(word)));
     }
@@ -100,7 +105,7 @@ pub(crate) fn number<N: TryFrom<u64>>(word: &[u8], wanted: &str) -> LineResult<N
 }
 
 /// `word` as a message may show it: short, and with nothing that a terminal would obey.
-pub(crate) fn quote(word: &[u8]) -> String {
+pub fn quote(word: &[u8]) -> String {
     let (shown, hidden) = word.split_at(word.len().min(QUOTED_BYTES));
     format!("`{}{}`", shown.escape_ascii(), if hidden.is_empty() { "" } else { "..." })
 }

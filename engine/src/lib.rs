@@ -2,16 +2,21 @@
 //!
 //! This crate is internal to rotor, and its interface may change in any release.
 
+mod aside;
 mod bmc;
 mod budget;
 mod cegar;
 mod circuit;
 mod cone_sat;
+mod contest;
+mod each;
 mod evidence;
+mod export;
 mod external;
 mod ic3;
 mod infix;
 mod kind;
+mod liveness;
 mod monitor;
 mod options;
 mod outcome;
@@ -19,6 +24,7 @@ mod passes;
 mod portfolio;
 mod proof;
 mod race;
+mod selection;
 mod smt;
 mod spacer;
 mod symbolic;
@@ -31,11 +37,16 @@ use std::sync::Arc;
 
 use btor2::Model;
 
+pub use budget::{Stop, Work};
+pub use contest::{Contest, Ending, Lane};
+pub use each::{check_each, check_one};
+pub use export::{simplify, to_gates, with_constant_resets};
+pub use liveness::check_justice;
 pub use monitor::Monitor;
 pub use options::{Backend, Diagrams, Engine, Options};
 pub use outcome::{Certification, InternalError, Outcome, Verdict};
-use race::{Entry, Race};
-pub use worker::protocol;
+use race::{Context, Entry, Race};
+pub use worker::{Script, protocol};
 
 const ARRAY_INDICES: &str = "arrays indexed by arrays are not supported";
 
@@ -45,6 +56,19 @@ pub fn check(
     options: &Options,
     monitor: &Monitor,
 ) -> Result<Outcome, InternalError> {
+    let shared = Arc::clone(model);
+    decide(model, options, monitor, move |context, race| portfolio::start(shared, context, race))
+}
+
+/// Runs the race that `start` fills with engines.
+fn decide(
+    model: &Model,
+    options: &Options,
+    monitor: &Monitor,
+    start: impl FnOnce(&Context, &Race<verdict::Answer>) -> Work<Option<verdict::Answer>>
+    + Send
+    + 'static,
+) -> Result<Outcome, InternalError> {
     let unknown = |reason, cleared: usize, warnings| Outcome {
         verdict: Verdict::Unknown { reason, cleared: cleared.checked_sub(1) },
         backend: options.engine.name(),
@@ -53,8 +77,6 @@ pub fn check(
     if model.terms.has_array_indices() {
         return Ok(unknown(ARRAY_INDICES.into(), 0, Vec::new()));
     }
-    let model = Arc::clone(model);
-    let start = move |context: &_, race: &_| portfolio::start(model, context, race);
     let mut finish = Race::run(options, monitor, portfolio::PREPROCESSING, start)?;
     Ok(match finish.answer {
         Ok((backend, (verdict, warning))) => {

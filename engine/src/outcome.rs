@@ -3,7 +3,7 @@
 use btor2::{Model, Trace};
 
 /// An answer, with where it came from.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Outcome {
     /// The answer.
     pub verdict: Verdict,
@@ -14,7 +14,7 @@ pub struct Outcome {
 }
 
 /// An answer whose evidence has been checked.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Verdict {
     /// A bad state is reached at the last step of the trace.
     Reachable {

@@ -97,11 +97,16 @@ fn a_certificate_does_not_carry_over_to_an_unsafe_model() {
 }
 
 #[test]
-fn a_claim_about_justice_is_unknown() {
+fn a_claim_about_justice_needs_a_fair_loop() {
     let folder = Folder::new();
-    folder.write("live", "1 sort bitvec 1\n2 input 1\n3 justice 1 2\n");
-    folder.write("witness", "sat\nj0\n@0\n0 1\n.\n");
-    assert_mentions(&folder.json("certify live witness", 2)["reason"], "justice");
+    folder.write("live", "1 sort bitvec 1\n2 input 1\n3 state 1\n4 next 1 3 2\n5 justice 1 3\n");
+    let certify = |steps: &str, status| {
+        folder.write("witness", format!("sat\nj0\n#0\n0 0\n{steps}.\n"));
+        folder.json("certify live witness", status)
+    };
+    assert_mentions(&certify("@0\n0 1\n@1\n0 1\n", 0)["meaning"], "a loop from step 1");
+    assert_mentions(&certify("@0\n0 1\n", 1)["reason"], "leads back to no earlier state");
+    assert_mentions(&certify("@0\n0 0\n", 1)["reason"], "never holds in the loop");
 }
 
 #[test]

@@ -51,13 +51,15 @@ fn every_signal_gets_a_wire_whatever_its_symbol() {
 fn only_the_evidence_of_the_verdict_is_written() {
     let folder = Folder::new();
     folder.write("old", "kept");
+    let count_files = || fs::read_dir(&folder.0).unwrap().count();
+    let files = count_files();
     folder.json("solve-btor2 arbiter.btor2 --witness old --vcd wave", 0);
     let answer = folder.json("solve-btor2 arbiter.btor2 --bound 3 --certificate proof", 0);
     assert_mentions(&answer["warnings"][0], "no certificate");
     assert_eq!(folder.read("old"), "kept");
     folder.json("solve-btor2 counter.btor2 --witness old --certificate proof", 1);
     assert!(folder.read("old").starts_with("sat\nb0\n"));
-    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 4, "the examples and `old`");
+    assert_eq!(count_files(), files);
 }
 
 #[test]

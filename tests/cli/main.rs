@@ -1,13 +1,19 @@
 //! End-to-end tests of the binary.
 
+mod aiger;
 mod certify;
+mod convert;
 mod evidence;
 #[cfg(target_os = "linux")]
 mod external;
 mod input;
 mod limits;
+mod properties;
 mod solve;
 mod solvers;
+mod sts;
+mod symbiyosys;
+mod verilog;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -36,9 +42,11 @@ struct Folder(TempDir);
 impl Folder {
     fn new() -> Self {
         let folder = Self(TempDir::new().unwrap());
-        for name in ["arbiter.btor2", "counter.btor2", "memory.btor2"] {
-            let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name);
-            fs::copy(example, folder.path(name)).unwrap();
+        let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
+        for example in fs::read_dir(examples).unwrap().map(Result::unwrap) {
+            if example.path().is_file() {
+                fs::copy(example.path(), folder.0.path().join(example.file_name())).unwrap();
+            }
         }
         folder
     }
@@ -128,4 +136,9 @@ fn eventually(what: &str, condition: impl Fn() -> bool) {
         assert!(start.elapsed() < Duration::from_secs(120), "never came: {what}");
         std::thread::sleep(Duration::from_millis(1));
     }
+}
+
+/// The seeds of a random test: so many, unless `ROTOR_TEST_MODELS` asks for another number.
+fn seeds(count: u64) -> std::ops::Range<u64> {
+    0..std::env::var("ROTOR_TEST_MODELS").map_or(count, |count| count.parse().unwrap())
 }

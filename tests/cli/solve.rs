@@ -71,17 +71,37 @@ fn a_property_is_chosen_by_position_or_by_name() {
 #[test]
 fn what_is_not_supported_is_unknown_with_the_reason() {
     let folder = Folder::new();
-    folder.write("live.btor2", folder.read("arbiter.btor2") + "20 justice 1 6\n");
-    for (arguments, reason) in [
-        ("live.btor2", "justice"),
-        ("live.btor2 --property j0", "justice"),
-        ("arbiter.btor2 --engine bvdd --solver builtin", "diagrams"),
-    ] {
-        let answer = folder.json(&format!("solve-btor2 {arguments}"), 2);
-        assert_eq!(answer["verdict"], "unknown");
-        assert_mentions(&answer["reason"], reason);
+    let answer = folder.json("solve-btor2 arbiter.btor2 --engine bvdd --solver builtin", 2);
+    assert_eq!(answer["verdict"], "unknown");
+    assert_mentions(&answer["reason"], "diagrams");
+}
+
+#[test]
+fn leaving_out_diagrams_keeps_the_verdict() {
+    let folder = Folder::new();
+    for flag in ["--no-bvdd", "--no-bvdd=reach", "--no-bvdd=frames,invariants,bmc"] {
+        assert_eq!(folder.json(&format!("solve {flag} arbiter.btor2"), 0)["verdict"], "proved");
+        assert_eq!(folder.json(&format!("solve {flag} counter.btor2 --bound 20"), 1)["step"], 10);
     }
-    assert_eq!(folder.json("solve-btor2 live.btor2 --property b0", 0)["verdict"], "proved");
+    assert_mentions(&folder.json("solve arbiter.btor2 --no-bvdd=other", 2)["error"], "frames");
+}
+
+#[test]
+fn the_format_is_recognised_by_the_content() {
+    let folder = Folder::new();
+    for (example, flags) in [
+        ("arbiter.btor2", ""),
+        ("handshake.aag", "--property b0"),
+        ("bakery.sts", "--property modest --bound 2"),
+        ("fifo.sv", ""),
+    ] {
+        let untidy = format!("\u{feff}\n{}", folder.read(example)).replace('\n', "\r\n");
+        folder.write("design.txt", untidy.replace("  ", "\t"));
+        folder.json(&format!("solve design.txt {flags}"), 0);
+    }
+    folder.run("solve arbiter.btor2 --top main").assert_error("it is not Verilog");
+    folder.run("solve arbiter.btor2 memory.btor2").assert_error("only Verilog may come in several");
+    folder.run("solve arbiter.btor2 --format aiger").assert_error("line 1: expected a header");
 }
 
 #[test]

@@ -36,6 +36,11 @@ pub trait Library: Vocabulary {
     ) -> Result<Reply, Declined> {
         Err("solves no Horn clauses".into())
     }
+
+    /// What commands in SMT-LIB print. They know nothing of the terms.
+    fn run_script(&self, _: &str) -> Result<String, Declined> {
+        Err("runs no scripts".into())
+    }
 }
 
 /// The parts of the theory of arrays that terms use.
@@ -103,6 +108,7 @@ impl<L: Library> Session<L> {
             Request::Reach(question) => {
                 self.library.reach(&mut self.terms, &mut self.shared, question)?
             }
+            Request::Script(commands) => Reply::Printed(self.library.run_script(&commands)?),
         })
     }
 

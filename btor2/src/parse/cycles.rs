@@ -11,7 +11,7 @@ enum Visit {
 }
 
 /// A state on a cycle of `init` values, if there is one.
-pub(super) fn cyclic_state(model: &Model) -> Option<Term> {
+pub fn cyclic_state(model: &Model) -> Option<Term> {
     let inits = model.states.iter().filter_map(|state| Some((state.signal.term, state.init?)));
     let init_of: TermMap<Term> = inits.clone().collect();
     let mut visits = TermMap::default();

@@ -8,6 +8,7 @@ mod ids;
 
 use rustc_hash::FxHashMap;
 
+pub use self::cycles::cyclic_state;
 use self::ids::{Definition, Ids};
 use crate::words::{self, LineResult, Words, quote};
 use crate::{
@@ -21,7 +22,7 @@ pub fn parse(text: &[u8]) -> Result<Model, ParseError> {
     for (line, words) in words::lines(text) {
         parser.line(line, words).map_err(|cause| ParseError { line, cause })?;
     }
-    match cycles::cyclic_state(&parser.model) {
+    match cyclic_state(&parser.model) {
         None => Ok(parser.model),
         Some(state) => Err(ParseError {
             line: parser.states[&state].init_line,

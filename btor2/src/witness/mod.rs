@@ -70,10 +70,15 @@ pub enum WitnessError {
 }
 
 impl Witness {
+    /// Notes what a `line` says of a state that its `init` determines, for the check to compare.
+    pub fn restate_initial(&mut self, line: usize, variable: Term, bits: BitVec) {
+        self.restated.push(Assignment { line, step: 0, variable, indices: Vec::new(), bits });
+    }
+
     /// The first step at which each of [`Witness::bads`] holds.
     ///
     /// As in btorsim, that may be before the last step, and constraints count only up to it.
-    /// Claims in [`Witness::justice`] are not checked.
+    /// Claims in [`Witness::justice`] are left to [`replay_lasso`](crate::replay_lasso).
     pub fn check(&self, model: &Model) -> Result<Vec<usize>, WitnessError> {
         if self.bads.is_empty() && self.justice.is_empty() {
             return Err(WitnessError::NoClaim);

@@ -3,17 +3,17 @@
 use std::io::{self, BufWriter, Write};
 
 use crate::print::as_symbol;
-use crate::{Model, Signal, Trace, Value};
+use crate::{Model, Property, Signal, Trace, Value};
 
-/// Writes `trace` as a witness for the `bad` line at position `property`.
+/// Writes `trace` as a witness for `property`.
 pub fn write_witness(
     model: &Model,
-    property: usize,
+    property: Property,
     trace: &Trace,
     out: impl Write,
 ) -> io::Result<()> {
     let mut out = BufWriter::new(out);
-    writeln!(out, "sat\nb{property}")?;
+    writeln!(out, "sat\n{property}")?;
     for (step, values) in trace.steps.iter().enumerate() {
         let value = |signal: &Signal| {
             let zero = || Value::zero(&model.terms, model.terms.sort(signal.term));

@@ -1,7 +1,7 @@
 //! Witnesses are written, read and checked.
 
 use fastrand::Rng;
-use rotor_btor2::{is_witness, read_witnesses, write_witness};
+use rotor_btor2::{Property, is_witness, read_witnesses, write_witness};
 
 use crate::{generate, parsed};
 
@@ -50,7 +50,7 @@ fn written_witnesses_read_back_as_the_same_trace() {
         let model = parsed(&generate::model_text(seed));
         let trace = generate::trace(&mut Rng::with_seed(seed), &model, 3);
         let mut text = Vec::new();
-        write_witness(&model, 1, &trace, &mut text).unwrap();
+        write_witness(&model, Property::Bad(1), &trace, &mut text).unwrap();
         let [witness] = &read_witnesses(&model, &text).unwrap()[..] else { panic!("seed {seed}") };
         assert_eq!((&witness.bads[..], &witness.trace), (&[1][..], &trace), "seed {seed}");
     }
@@ -61,7 +61,7 @@ fn the_written_form_is_that_of_btormc() {
     let model = parsed(MODEL);
     let trace = &read_witnesses(&model, WITNESS.as_bytes()).unwrap()[0].trace;
     let mut text = Vec::new();
-    write_witness(&model, 0, trace, &mut text).unwrap();
+    write_witness(&model, Property::Bad(0), trace, &mut text).unwrap();
     assert_eq!(String::from_utf8(text).unwrap(), WITNESS);
     assert!(is_witness(WITNESS.as_bytes()) && !is_witness(MODEL.as_bytes()));
 }

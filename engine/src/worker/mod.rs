@@ -4,6 +4,7 @@
 //! program, that is sound in whatever has rotor as a library, and rotor starts without loading Z3.
 
 pub mod protocol;
+mod script;
 mod shared;
 
 use std::io::{self, BufReader, ErrorKind};
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use protocol::{Message, Reply, Request, SharedTerms};
+pub use script::Script;
 
 use crate::Backend;
 use crate::budget::{Stop, Work};

@@ -10,7 +10,7 @@ use super::shared::Definition;
 pub use super::shared::{Id, SharedTerms};
 
 /// The first argument of a worker. The two programs must agree on it, as on all in this module.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 
 /// The last argument of a worker that is to keep track of cores.
 pub const CORES: &str = "cores";
@@ -40,6 +40,8 @@ pub enum Request {
     Core(Vec<Id>),
     /// Answered by [`Reply::Invariant`] or [`Reply::Counterexample`].
     Reach(Reachability),
+    /// Commands in SMT-LIB; answered by [`Reply::Printed`].
+    Script(String),
 }
 
 /// Can a state in which `failure` holds be reached? Any other variable is free at each step.
@@ -70,6 +72,8 @@ pub enum Reply {
     Invariant(Id),
     /// Failure is reached by an execution of at most this many states.
     Counterexample(usize),
+    /// What the commands of a script have printed.
+    Printed(String),
     /// The solver cannot be relied on here. The text says why, and follows the solver's name.
     Declined(String),
 }

@@ -8,6 +8,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use rotor::{BvddUse, Engine, Options, Solver};
 
+use crate::btormc::Btormc;
+use crate::convert::Convert;
+use crate::reading::Reading;
 use crate::verbs::ProgramCommand;
 
 pub const EXIT_STATUS: &str =
@@ -22,9 +25,26 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Decide whether a BTOR2 model can reach a bad state
+    /// Decide the properties of a design in BTOR2, AIGER, STS or Verilog
     #[command(after_help = EXIT_STATUS)]
-    SolveBtor2(Solve),
+    Solve {
+        #[command(flatten)]
+        search: Search,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// Decide the properties of a BTOR2 model
+    #[command(after_help = EXIT_STATUS)]
+    SolveBtor2 {
+        /// The model: plain, gzip or xz; `-` is standard input
+        file: PathBuf,
+        #[command(flatten)]
+        search: Search,
+    },
+    /// Write a design as BTOR2, as AIGER or for Graphviz
+    Convert(Convert),
+    /// Stand in for btormc as an engine of SymbiYosys
+    Btormc(Btormc),
     /// Print a model in canonical form: dense ids, decimal constants, no symbols
     Btor2Roundtrip {
         /// The model: plain, gzip or xz; `-` is standard input
@@ -35,14 +55,6 @@ pub enum Command {
     Certify(Certify),
     #[command(flatten)]
     Program(Box<ProgramCommand>),
-}
-
-#[derive(Args)]
-pub struct Solve {
-    /// The model: plain, gzip or xz; `-` is standard input
-    pub file: PathBuf,
-    #[command(flatten)]
-    pub search: Search,
 }
 
 /// The flags of every question.
@@ -76,13 +88,13 @@ pub struct Search {
     no_bvdd: Vec<BvddUse>,
     #[command(flatten)]
     pub common: Common,
-    /// Write a counterexample in the witness format of btor2tools
+    /// Write a counterexample as a witness of BTOR2 or AIGER, or as a table for STS
     #[arg(long, value_name = "FILE", help_heading = "Evidence")]
     pub witness: Option<PathBuf>,
     /// Write a counterexample as a waveform
     #[arg(long, value_name = "FILE", help_heading = "Evidence")]
     pub vcd: Option<PathBuf>,
-    /// Write a proof as a witness circuit in BTOR2
+    /// Write a proof as a witness circuit
     #[arg(long, value_name = "FILE", help_heading = "Evidence")]
     pub certificate: Option<PathBuf>,
     /// Print the invariant of a proof, with the model's own names
@@ -96,7 +108,7 @@ struct Words(Vec<String>);
 
 #[derive(Args)]
 pub struct Certify {
-    /// The model: plain, gzip or xz; `-` is standard input
+    /// The model, in BTOR2 or AIGER: plain, gzip or xz; `-` is standard input
     pub model: PathBuf,
     /// A witness or a certificate, recognised by its content
     pub evidence: PathBuf,

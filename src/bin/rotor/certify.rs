@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use rotor::{Certification, Evidence, Model};
+use rotor::{Certification, Design, Evidence, ReadOptions};
 
 use crate::arguments::Certify;
 use crate::report::{Report, Status};
@@ -17,7 +17,10 @@ pub fn run(arguments: &Certify, start: Instant) -> Result<Status> {
     let options = arguments.common.options(start);
     let watch = Watch::new(start, &options)?;
 
-    let read = watch.run("reading", move || Ok((Model::read(model)?, Evidence::read(evidence)?)));
+    let read = watch.run("reading", move || {
+        let design = Design::read(&[model], &ReadOptions::default())?;
+        Ok((design.model()?.clone(), Evidence::read(evidence)?))
+    });
     let is_witness = read.as_ref().ok().map(|(_, evidence)| evidence.is_witness());
     let checked = read.and_then(|inputs| {
         // Leaked, since the process ends with the answer.

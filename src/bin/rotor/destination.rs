@@ -1,5 +1,6 @@
 //! Where evidence is written. A file appears whole or not at all.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
@@ -50,6 +51,16 @@ impl Destination {
         };
         scratch_beside(&resolved)?;
         Ok(Self::File(resolved))
+    }
+
+    /// For `trace.vcd` and `b3`, `trace.b3.vcd`. A stream stays as it is.
+    pub fn with_label(&self, label: &str, inputs: &[&PathBuf]) -> Result<Self> {
+        let Self::File(path) = self else { return Ok(self.clone()) };
+        let mut ending = OsString::from(label);
+        if let Some(extension) = path.extension() {
+            ending.extend([".".as_ref(), extension]);
+        }
+        Self::new(&path.with_extension(ending), inputs)
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<()> {

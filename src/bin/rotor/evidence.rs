@@ -20,7 +20,10 @@ pub enum Format {
     Trace(TraceFormat),
 }
 
-pub struct Outputs(Vec<(Format, Destination)>);
+pub struct Outputs {
+    wanted: Vec<(Format, Destination)>,
+    inputs: Vec<PathBuf>,
+}
 
 impl Outputs {
     /// Checks the destinations that `search` and `more` name. None may be one of the `inputs`.
@@ -49,24 +52,37 @@ impl Outputs {
             }
             outputs.push((format, destination));
         }
-        Ok(Self(outputs))
+        Ok(Self { wanted: outputs, inputs: inputs.iter().copied().cloned().collect() })
     }
 
     pub fn write(self, watch: &Watch, answer: Answer) -> Result<()> {
-        if self.0.is_empty() {
+        if self.wanted.is_empty() {
             return Ok(());
         }
         watch.run_with_grace("writing the evidence", move |_| {
-            for (format, destination) in self.0 {
-                // Made in memory first, so that a stop on the way leaves no file behind.
-                let mut bytes = Vec::new();
-                if let Some(result) = format.render(&answer, &mut bytes) {
-                    result.context("cannot print the evidence")?;
-                    destination.write(&bytes)?;
-                }
-            }
-            Ok(())
+            self.write_to(&answer, |destination| Ok(destination.clone()))
         })
+    }
+
+    /// Writes the evidence about one of many properties, to files that have its `label`.
+    pub fn write_for(&self, label: &str, answer: &Answer) -> Result<()> {
+        self.write_to(answer, |it| it.with_label(label, &Vec::from_iter(&self.inputs)))
+    }
+
+    fn write_to(
+        &self,
+        answer: &Answer,
+        place: impl Fn(&Destination) -> Result<Destination>,
+    ) -> Result<()> {
+        for (format, destination) in &self.wanted {
+            // Made in memory first, so that a stop on the way leaves no file behind.
+            let mut bytes = Vec::new();
+            if let Some(result) = format.render(answer, &mut bytes) {
+                result.context("cannot print the evidence")?;
+                place(destination)?.write(&bytes)?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -88,12 +104,14 @@ impl Format {
 
     /// Gives `None` if the answer has no evidence of this format.
     fn render(self, answer: &Answer, out: &mut Vec<u8>) -> Option<io::Result<()>> {
-        Some(match self {
-            Self::Witness => answer.counterexample.as_ref()?.write_witness(out),
-            Self::Vcd => answer.counterexample.as_ref()?.write_vcd(out),
-            Self::Certificate => answer.certificate.as_ref()?.write(out),
-            Self::Obligation => answer.obligation.as_ref()?.write(out),
-            Self::Trace(format) => answer.source_trace.as_ref()?.write(format, out),
+        Some(match (self, &answer.execution) {
+            (Self::Witness, Some(execution)) => execution.write_witness(out),
+            (Self::Witness, None) => answer.counterexample.as_ref()?.write_witness(out),
+            (Self::Vcd, Some(execution)) => execution.write_vcd(out),
+            (Self::Vcd, None) => answer.counterexample.as_ref()?.write_vcd(out),
+            (Self::Certificate, _) => answer.certificate.as_ref()?.write(out),
+            (Self::Obligation, _) => answer.obligation.as_ref()?.write(out),
+            (Self::Trace(format), _) => answer.source_trace.as_ref()?.write(format, out),
         })
     }
 }

@@ -2,12 +2,16 @@
 
 mod arguments;
 mod ask;
+mod btormc;
 mod certify;
 mod conclusion;
+mod convert;
 mod destination;
+mod each;
 mod evidence;
 mod listing;
 mod progress;
+mod reading;
 mod report;
 mod roundtrip;
 mod solve;
@@ -22,9 +26,18 @@ use crate::arguments::{Arguments, Command};
 
 fn main() {
     let start = Instant::now();
-    let arguments = Arguments::try_parse().unwrap_or_else(|error| refuse(&error));
+    let words = btormc::normalize(std::env::args_os().collect());
+    let arguments = Arguments::try_parse_from(words).unwrap_or_else(|error| refuse(&error));
     let (json, status) = match &arguments.command {
-        Command::SolveBtor2(solve) => (solve.search.common.json, solve::run(solve, start)),
+        Command::Solve { reading, search } => {
+            (search.common.json, solve::run(&reading.files, reading.options(), search, start))
+        }
+        Command::SolveBtor2 { file, search } => {
+            let files = std::slice::from_ref(file);
+            (search.common.json, solve::run(files, reading::only_btor2(), search, start))
+        }
+        Command::Convert(convert) => (false, convert::run(convert)),
+        Command::Btormc(arguments) => (false, btormc::run(arguments, start)),
         Command::Certify(certify) => (certify.common.json, certify::run(certify, start)),
         Command::Program(command) => (command.json(), command.run(start)),
         Command::Btor2Roundtrip { file } => (false, roundtrip::run(file)),

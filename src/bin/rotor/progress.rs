@@ -13,6 +13,17 @@ const MAX_COLUMNS: usize = 78;
 
 const ERASE_LINE: &str = "\r\x1b[K";
 
+/// Clears the way for other output. The line comes back with its next update.
+pub fn erase() {
+    if is_wanted() {
+        let _ = write!(io::stderr(), "{ERASE_LINE}");
+    }
+}
+
+fn is_wanted() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+}
+
 /// The line is erased when this is dropped.
 pub struct ProgressLine {
     start: Instant,
@@ -23,9 +34,7 @@ pub struct ProgressLine {
 
 impl ProgressLine {
     pub fn new(start: Instant) -> Self {
-        let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-        let is_wanted = io::stderr().is_terminal() && !is_dumb;
-        Self { start, is_wanted, is_shown: false, updated: Instant::now() }
+        Self { start, is_wanted: is_wanted(), is_shown: false, updated: Instant::now() }
     }
 
     pub fn update(&mut self, phase: &str, monitor: &Monitor) {
@@ -44,7 +53,7 @@ impl ProgressLine {
 impl Drop for ProgressLine {
     fn drop(&mut self) {
         if self.is_shown {
-            let _ = write!(io::stderr(), "{ERASE_LINE}");
+            erase();
         }
     }
 }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
 use anyhow::{Context, Result};
+use rotor::Verdict;
 use serde_json::{Map, Value, json};
 
 /// How the process ends.
@@ -21,6 +22,16 @@ impl Status {
     /// Waits for no thread and frees nothing.
     pub fn exit(self) -> ! {
         std::process::exit(self as i32)
+    }
+}
+
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Proved | Verdict::Unreachable => Self::Holds,
+            Verdict::Reachable => Self::Fails,
+            Verdict::Unknown => Self::Undecided,
+        }
     }
 }
 
@@ -62,6 +73,10 @@ impl Report {
         self.object.insert(key.into(), value.into());
     }
 
+    pub fn into_object(self) -> Value {
+        Value::Object(self.object)
+    }
+
     pub fn print(&self, json: bool) -> Result<()> {
         to_stdout(|out| match json {
             true => writeln!(out, "{}", Value::Object(self.object.clone())),
@@ -87,8 +102,14 @@ pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result
 pub fn error(error: &anyhow::Error, json: bool) -> Status {
     let message = format!("{error:#}");
     let mut object = json!({ "error": message });
-    if let Some(rotor::Error::Malformed { file, line, .. }) = error.downcast_ref() {
-        (object["file"], object["line"]) = (json!(file), json!(line));
+    match error.downcast_ref() {
+        Some(rotor::Error::Malformed { file, line, .. }) => {
+            (object["file"], object["line"]) = (json!(file), json!(line))
+        }
+        Some(rotor::Error::MalformedBinary { file, offset, .. }) => {
+            (object["file"], object["offset"]) = (json!(file), json!(offset))
+        }
+        _ => {}
     }
     if !json || to_stdout(|out| writeln!(out, "{object}")).is_err() {
         diagnose("error", &message);

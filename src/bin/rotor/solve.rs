@@ -1,47 +1,42 @@
-//! `rotor solve-btor2`.
+//! `rotor solve` and `rotor solve-btor2`.
 
 use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
-use rotor::{Answer, Model, Options, Verdict};
+use rotor::{Answer, Design, ReadOptions};
 
-use crate::arguments::Solve;
+use crate::arguments::Search;
 use crate::conclusion::Conclusion;
+use crate::each;
 use crate::evidence::Outputs;
 use crate::report::Status;
 use crate::watch::Watch;
 
-pub fn run(Solve { file, search }: &Solve, start: Instant) -> Result<Status> {
+pub fn run(
+    files: &[PathBuf],
+    reading: ReadOptions,
+    search: &Search,
+    start: Instant,
+) -> Result<Status> {
     let options = search.options(start);
-    let outputs = Outputs::new(search, &[], &[file])?;
+    let outputs = Outputs::new(search, &[], &Vec::from_iter(files))?;
     let watch = Watch::new(start, &options)?;
-    let answer = solve(&watch, file.clone(), options);
-    Conclusion { search, watch, outputs, start }.present(answer, meaning)
-}
-
-fn solve(watch: &Watch, file: PathBuf, options: Options) -> Result<Answer> {
-    let model = watch.run("reading the model", move || Ok(Model::read(file)?))?;
+    let asks_each = search.all_properties || reading.cover && options.property.is_none();
+    let files = files.to_vec();
+    let design = watch.run("reading the model", move || Ok(Design::read(&files, &reading)?));
+    let conclusion = Conclusion { search, watch, outputs, start };
     // Leaked, since the process ends with the answer.
-    let model = &*Box::leak(Box::new(model));
-    watch.run_with_grace("solving", move |monitor| Ok(model.solve(&options, monitor)?))
-}
-
-fn meaning(answer: &Answer) -> String {
-    let subject = match (&answer.property, &answer.property_name) {
-        (Some(property), Some(name)) => format!("the bad state {property} ({name})"),
-        (Some(property), None) => format!("the bad state {property}"),
-        (None, _) => "a bad state".into(),
-    };
-    let meaning = match (answer.verdict, answer.bound) {
-        (Verdict::Reachable, _) => format!("an execution reaches {subject}"),
-        (Verdict::Unknown, None) => "the question is still open".into(),
-        (Verdict::Unknown, Some(bound)) => {
-            format!("no execution reaches {subject} in steps 0 to {bound}; later steps are open")
+    let design = match design {
+        Ok(design) => &*Box::leak(Box::new(design)),
+        Err(error) => {
+            return conclusion.present(Err(error), |_| "the question is still open".into());
         }
-        (_, Some(bound)) => format!("no execution reaches {subject} in steps 0 to {bound}"),
-        (_, None) => format!("no execution ever reaches {subject}"),
     };
-    let caveat = ", but only because no execution satisfies the constraints";
-    if answer.vacuous { meaning + caveat } else { meaning }
+    if asks_each {
+        return each::run(design, options, conclusion);
+    }
+    let solve = move |monitor: &_| Ok(design.solve(&options, monitor)?);
+    let answer = conclusion.watch.run_with_grace("solving", solve);
+    conclusion.present(answer, |answer: &Answer| design.meaning(answer))
 }

@@ -2,6 +2,7 @@
 
 mod decode;
 mod horn;
+mod script;
 mod vocabulary;
 
 use std::collections::{BTreeMap, HashSet};
@@ -76,6 +77,10 @@ impl Library for Z3 {
         question: Reachability,
     ) -> Result<Reply, Declined> {
         horn::reach(self, terms, shared, question)
+    }
+
+    fn run_script(&self, commands: &str) -> Result<String, Declined> {
+        script::run(commands)
     }
 }
 

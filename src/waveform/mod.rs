@@ -3,14 +3,28 @@
 //! The format has no arrays, so each cell that the trace sets is a wire `name<index>`, and
 //! `name<*>` stands for the other cells.
 
-use std::collections::{BTreeSet, HashMap};
+mod names;
+mod numbers;
+
+use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 
-use btor2::{BitVec, Model, Signal, Simulator, Sort, Term, Terms, Trace, Value};
+use btor2::{BitVec, Model, Op, Simulator, Sort, Term, Terms, Trace, Value};
+use names::Named;
+pub(crate) use numbers::write_numbers;
 use vcd::{IdCode, TimescaleUnit};
 
 /// How many cells of one array get a wire. Viewers crawl on whole memories.
 const MAX_CELLS: usize = 1024;
+/// The time units of a step in Verilog, so that a clock can change within it.
+const CYCLE: u64 = 10;
+
+/// What the waveform of a design in Verilog has besides its model.
+#[derive(Debug)]
+pub(crate) struct Hierarchy {
+    pub top: String,
+    pub clock: Option<verilog::Clock>,
+}
 
 /// One index for each level of arrays, where `None` is every cell that is not listed.
 type Cell = Vec<Option<BitVec>>;
@@ -22,39 +36,77 @@ struct Wire {
     shown: Option<BitVec>,
 }
 
-pub(crate) fn write(model: &Model, trace: &Trace, out: impl Write) -> io::Result<()> {
+pub(crate) fn write(
+    model: &Model,
+    trace: &Trace,
+    hierarchy: Option<&Hierarchy>,
+    out: impl Write,
+) -> io::Result<()> {
     let mut out = vcd::Writer::new(BufWriter::new(out));
-    let mut wires = declare(model, trace, &mut out)?;
+    let (top, signals, cycle) = match hierarchy {
+        Some(hierarchy) => (names::identifier(&hierarchy.top), names::nested(model), CYCLE),
+        None => ("top".into(), names::flat(model), 1),
+    };
+    let wires = declare(model, trace, &top, &signals, &mut out)?;
+    // A step is a cycle of the clock, whatever the trace says of that input.
+    let clock = hierarchy.and_then(|hierarchy| hierarchy.clock.as_ref());
+    let is_clock = |wire: &Wire| clock.is_some_and(|it| is_input(model, wire.term, &it.name));
+    let (clocks, mut wires): (Vec<Wire>, Vec<Wire>) = wires.into_iter().partition(is_clock);
+
     let mut simulator = Simulator::new(model, trace);
-    for step in 0..trace.steps.len() {
-        out.timestamp(step as u64)?;
+    for step in 0..trace.steps.len() as u64 {
+        out.timestamp(step * cycle)?;
         for wire in &mut wires {
             wire.show(simulator.value(wire.term), &mut out)?;
+        }
+        if let Some(clock) = clock {
+            clocks.iter().try_for_each(|wire| out.change_scalar(wire.code, clock.is_rising))?;
+            out.timestamp(step * cycle + cycle / 2)?;
+            clocks.iter().try_for_each(|wire| out.change_scalar(wire.code, !clock.is_rising))?;
         }
         simulator.advance();
     }
     // Viewers give the last step no width unless time goes on.
-    out.timestamp(trace.steps.len() as u64)?;
+    out.timestamp(trace.steps.len() as u64 * cycle)?;
     out.flush()
+}
+
+/// Whether `term` is the input with this name, or one of the aliases that Yosys gives it.
+fn is_input(model: &Model, mut term: Term, name: &str) -> bool {
+    while model.terms[term].op == Op::Uext(0) {
+        term = model.terms[term].args[0];
+    }
+    model.terms.is_variable(term)
+        && model
+            .inputs
+            .iter()
+            .any(|input| input.term == term && input.name.as_deref() == Some(name))
 }
 
 fn declare(
     model: &Model,
     trace: &Trace,
+    top: &str,
+    signals: &[Named],
     out: &mut vcd::Writer<impl Write>,
 ) -> io::Result<Vec<Wire>> {
     out.timescale(1, TimescaleUnit::NS)?;
-    out.add_module("top")?;
-    let signals = named_signals(model);
-    let mut wires = Vec::new();
-    for ((name, term), cells) in signals.iter().zip(cells_to_show(model, trace, &signals)) {
+    out.add_module(top)?;
+    let (mut wires, mut open): (_, &[String]) = (Vec::new(), &[]);
+    for (Named { scopes, name, term }, cells) in
+        signals.iter().zip(cells_to_show(model, trace, signals))
+    {
+        let shared = open.iter().zip(scopes).take_while(|(old, new)| old == new).count();
+        open[shared..].iter().try_for_each(|_| out.upscope())?;
+        scopes[shared..].iter().try_for_each(|scope| out.add_module(scope))?;
+        open = scopes;
         let width = cell_width(&model.terms, model.terms.sort(*term));
         for cell in cells {
             let code = out.add_wire(width, &cell_name(name, &cell))?;
             wires.push(Wire { code, term: *term, cell, shown: None });
         }
     }
-    out.upscope()?;
+    (0..=open.len()).try_for_each(|_| out.upscope())?;
     out.enddefinitions().map(|()| wires)
 }
 
@@ -76,46 +128,12 @@ impl Wire {
     }
 }
 
-/// Every signal under a name of its own. One without a symbol is named by kind and position.
-fn named_signals(model: &Model) -> Vec<(String, Term)> {
-    let kinds: [(&str, Vec<&Signal>); 6] = [
-        ("input", model.inputs.iter().collect()),
-        ("state", model.states.iter().map(|state| &state.signal).collect()),
-        ("output", model.outputs.iter().collect()),
-        ("wire", model.wires.iter().collect()),
-        ("constraint", model.constraints.iter().collect()),
-        ("b", model.bads.iter().collect()),
-    ];
-    let mut uses = HashMap::<String, usize>::new();
-    let mut named = Vec::new();
-    for (kind, signals) in kinds {
-        for (position, signal) in signals.into_iter().enumerate() {
-            let fallback = || format!("{kind}{position}");
-            let mut name = signal.name.as_deref().map_or_else(fallback, identifier);
-            while let Some(count) = uses.get_mut(&name) {
-                *count += 1;
-                name = format!("{name}_{count}");
-            }
-            uses.insert(name.clone(), 1);
-            named.push((name, signal.term));
-        }
-    }
-    named
-}
-
-/// `symbol` as one word that is no keyword of the format, such as `$end`.
-fn identifier(symbol: &str) -> String {
-    let word = symbol.replace(|c: char| c.is_whitespace() || c.is_control(), "_");
-    let word = word.replace("$end", "_end");
-    if word.starts_with('$') { format!("\\{word}") } else { word }
-}
-
 /// For each signal, the cells that it lists at any step. A bit-vector is its own only cell.
-fn cells_to_show(model: &Model, trace: &Trace, signals: &[(String, Term)]) -> Vec<BTreeSet<Cell>> {
+fn cells_to_show(model: &Model, trace: &Trace, signals: &[Named]) -> Vec<BTreeSet<Cell>> {
     let mut cells = vec![BTreeSet::new(); signals.len()];
     let mut simulator = Simulator::new(model, trace);
     for _ in &trace.steps {
-        for (&(_, term), cells) in signals.iter().zip(&mut cells) {
+        for (&Named { term, .. }, cells) in signals.iter().zip(&mut cells) {
             if cells.is_empty() || model.terms.sort(term).is_array() {
                 collect_cells(simulator.value(term), &mut Vec::new(), cells);
             }

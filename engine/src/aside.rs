@@ -1,0 +1,65 @@
+//! Lets an engine work on another question than that of its race, on its own time.
+//!
+//! What the engines of a race tell each other, such as the steps that are cleared, is true of one
+//! question only. So the work gets a race of its own, and reports each tick that it spends.
+
+use std::sync::mpsc;
+
+use crate::budget::{Budget, Stop, Work};
+use crate::race::{Context, Entry, Race};
+use crate::{Monitor, Options};
+
+const ASIDE: Entry = Entry { name: "aside", share: 1, is_greedy: false };
+
+enum Note<T> {
+    Spent(u64),
+    Done(Work<T>),
+}
+
+/// Runs `work` to its end, without a bound or a chosen property.
+pub fn aside<T: Send + 'static>(
+    context: &Context,
+    work: impl FnOnce(&Context) -> Work<T> + Send + 'static,
+) -> Work<T> {
+    aside_within(u64::MAX, context, work)?.ok_or(Stop::Cancelled)
+}
+
+/// As [`aside`], but gives up after so many `ticks`.
+pub fn aside_within<T: Send + 'static>(
+    ticks: u64,
+    context: &Context,
+    work: impl FnOnce(&Context) -> Work<T> + Send + 'static,
+) -> Work<Option<T>> {
+    let (notes, inbox) = mpsc::channel();
+    let (permits, gate) = mpsc::channel();
+    let metered = move |own: &Context, _: &Race<()>| {
+        let (mut own, meter) = (own.clone(), notes.clone());
+        own.budget = Budget::new(move |spent| {
+            let _ = meter.send(Note::Spent(spent));
+            gate.recv().map_err(|_| Stop::Cancelled)
+        });
+        let result = work(&own).and_then(|result| own.budget.poll().map(|()| result));
+        let _ = notes.send(Note::Done(result));
+        Ok(Some(()))
+    };
+    let options = Options {
+        property: None,
+        bound: None,
+        deadline: None,
+        memory_limit: None,
+        ..context.options().clone()
+    };
+    std::thread::Builder::new()
+        .spawn(move || drop(Race::run(&options, &Monitor::default(), ASIDE, metered)))
+        .map_err(|error| Stop::Failed(format!("it got no thread: {error}")))?;
+
+    let allowance = context.budget.allow(ticks);
+    while !allowance.is_spent() {
+        match inbox.recv().map_err(|_| Stop::Failed("it crashed".into()))? {
+            Note::Done(result) => return result.map(Some),
+            Note::Spent(spent) => context.budget.spend(spent as usize)?,
+        }
+        let _ = permits.send(());
+    }
+    Ok(None)
+}

@@ -1,0 +1,174 @@
+//! Justice, many properties and exports against explicit enumeration, on seeded random models.
+//!
+//! `ROTOR_TEST_MODELS` sets the number of models.
+
+#[path = "../random_models/enumerate.rs"]
+mod enumerate;
+#[path = "../random_models/generate.rs"]
+#[expect(dead_code, reason = "large arrays cannot be enumerated")]
+mod generate;
+mod lassos;
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use btor2::{Justice, Model, Property, Sort, Term};
+use generate::Family;
+use rotor_engine::{
+    Certification, Engine, Monitor, Options, Verdict, check_certificate, check_each, check_one,
+    simplify, to_gates, with_constant_resets,
+};
+
+const BOUND: usize = 3;
+
+/// For each property, the last step of its shortest counterexample.
+type Shortest = BTreeMap<Property, Option<usize>>;
+
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("ROTOR_TEST_MODELS").map_or(60, |count| count.parse().unwrap())
+}
+
+/// A random model with more `bad` lines, and with justice unless it has arrays.
+fn random_model(family: Family, seed: u64) -> Arc<Model> {
+    let (mut model, mut random) =
+        (generate::random_model(family, seed), fastrand::Rng::with_seed(seed));
+    let pool: Vec<Term> =
+        model.terms.iter().filter(|&it| model.terms.sort(it) == Sort::BOOL).collect();
+    let mut condition = |size: usize| {
+        let factors: Vec<Term> = (0..size).map(|_| pool[random.usize(2..pool.len())]).collect();
+        model.terms.all(factors)
+    };
+    model.bads.extend([1, 2, 3].map(|size| condition(size).into()));
+    if family == Family::Bits {
+        for sizes in [&[1][..], &[2, 1], &[]] {
+            let conditions = sizes.iter().map(|&size| condition(size)).collect();
+            model.justice.push(Justice { conditions, name: None });
+        }
+        model.fairness.extend(seed.is_multiple_of(3).then(|| condition(1).into()));
+    }
+    Arc::new(model)
+}
+
+fn enumerated(model: &Model) -> Shortest {
+    let shortest = |property| match property {
+        Property::Justice(justice) => lassos::shortest_lasso(model, justice),
+        Property::Bad(bad) => {
+            let bads = vec![model.bads[bad].clone()];
+            enumerate::shortest_counterexample(&Model { bads, ..model.clone() })
+        }
+    };
+    model.properties().map(|property| (property, shortest(property))).collect()
+}
+
+fn failing(shortest: &Shortest) -> Vec<Property> {
+    shortest.iter().filter_map(|(&property, step)| step.map(|_| property)).collect()
+}
+
+/// The last step of the counterexample, once the evidence has been checked.
+fn last_step(model: &Model, property: Property, verdict: Verdict) -> Option<usize> {
+    match (verdict, property) {
+        (Verdict::Reachable { trace, .. }, _) => {
+            assert!(match property {
+                Property::Bad(bad) => btor2::replay(model, &trace).unwrap().contains(&bad),
+                Property::Justice(justice) => btor2::replay_lasso(model, justice, &trace).is_ok(),
+            });
+            return Some(trace.steps.len() - 1);
+        }
+        (Verdict::Proved { certificate: Some(circuit), .. }, Property::Bad(bad)) => {
+            let (options, monitor) = Default::default();
+            let answer = check_certificate(model, &circuit, Some(bad), &options, &monitor);
+            assert_eq!(answer, Certification::Valid);
+        }
+        (Verdict::Unknown { reason, .. }, _) => panic!("{property} is unknown: {reason}"),
+        _ => {}
+    }
+    None
+}
+
+fn decided_together(model: &Arc<Model>, options: &Options) -> Shortest {
+    let (all, mut found) = (Vec::from_iter(model.properties()), Shortest::new());
+    check_each(model, &all, options, &Monitor::default(), |property, outcome| {
+        let earlier = found.insert(property, last_step(model, property, outcome.verdict));
+        assert_eq!(earlier, None, "{property} is reported once");
+        ControlFlow::Continue(())
+    })
+    .unwrap();
+    assert_eq!(found.len(), all.len());
+    found
+}
+
+fn within_bound(shortest: &Shortest) -> Shortest {
+    shortest.iter().map(|(&it, step)| (it, step.filter(|&step| step <= BOUND))).collect()
+}
+
+#[test]
+fn justice_agrees_with_enumeration() {
+    let mut verdicts = [0, 0];
+    for seed in seeds() {
+        let model = random_model(Family::Bits, seed);
+        for justice in 0..model.justice.len() {
+            let (property, shortest) =
+                (Property::Justice(justice), lassos::shortest_lasso(&model, justice));
+            verdicts[usize::from(shortest.is_some())] += 1;
+            let decide = |engine, bound| {
+                let options = Options { engine, bound, seed, jobs: 1, ..Options::default() };
+                let outcome = check_one(&model, property, &options, &Monitor::default());
+                last_step(&model, property, outcome.unwrap().verdict)
+            };
+            for engine in [Engine::Auto, Engine::Ic3] {
+                assert_eq!(decide(engine, None).is_some(), shortest.is_some(), "seed {seed}");
+                let expected = shortest.filter(|&step| step <= BOUND);
+                assert_eq!(decide(engine, Some(BOUND)), expected, "seed {seed}");
+            }
+        }
+    }
+    assert!(verdicts.iter().all(|&count| count > seeds().end / 3), "both are common: {verdicts:?}");
+}
+
+#[test]
+fn each_property_agrees_with_enumeration() {
+    for seed in seeds() {
+        let model = random_model([Family::Bits, Family::TinyArrays][seed as usize % 2], seed);
+        let shortest = enumerated(&model);
+        for (engine, certificate) in
+            [(Engine::Auto, false), (Engine::Ic3, true), (Engine::Kind, false)]
+        {
+            let jobs = 1 + seed as usize % 3;
+            let options = Options { engine, certificate, seed, jobs, ..Options::default() };
+            assert_eq!(
+                failing(&decided_together(&model, &options)),
+                failing(&shortest),
+                "seed {seed}"
+            );
+            let bounded = Options { bound: Some(BOUND), ..options };
+            assert_eq!(decided_together(&model, &bounded), within_bound(&shortest), "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn an_exported_model_keeps_each_verdict() {
+    for seed in seeds() {
+        let model = random_model([Family::Bits, Family::TinyArrays][seed as usize % 2], seed);
+        let expected = enumerated(&model);
+        let gates = to_gates(&with_constant_resets(&model)).unwrap();
+        assert!(gates.terms.iter().all(|term| gates.terms.sort(term) == Sort::BOOL));
+        for exported in [simplify(&model).unwrap(), simplify(&gates).unwrap(), gates] {
+            let (exported, options) =
+                (Arc::new(exported), Options { jobs: 1, ..Options::default() });
+            assert_eq!(
+                failing(&decided_together(&exported, &options)),
+                failing(&expected),
+                "seed {seed}"
+            );
+            // A lasso may have a state more or less to repeat, but no bad state moves.
+            let [found, expected] = [
+                decided_together(&exported, &Options { bound: Some(BOUND), ..options }),
+                within_bound(&expected),
+            ]
+            .map(|all| Vec::from_iter(all.into_values().take(model.bads.len())));
+            assert_eq!(found, expected, "seed {seed}");
+        }
+    }
+}

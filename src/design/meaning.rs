@@ -1,0 +1,61 @@
+//! Says in plain words what a verdict means for a design.
+
+use btor2::Property;
+
+use super::part::{Notation, Part};
+use super::{Design, Entry};
+use crate::{Answer, Verdict};
+
+impl Design {
+    /// One line about an answer that this design has given.
+    pub fn meaning(&self, answer: &Answer) -> String {
+        let is_named = |entry: &&Entry| Some(&entry.listed.label) == answer.property.as_ref();
+        let (verb, object) = self.event(self.entries.iter().find(is_named), answer);
+        let meaning = match (answer.verdict, answer.bound) {
+            (Verdict::Reachable, _) => format!("an execution {verb} {object}"),
+            (Verdict::Unknown, None) => "the question is still open".into(),
+            (Verdict::Unknown, Some(bound)) => {
+                format!("no execution {verb} {object} in steps 0 to {bound}; later steps are open")
+            }
+            (_, Some(bound)) => format!("no execution {verb} {object} in steps 0 to {bound}"),
+            (_, None) => format!("no execution ever {verb} {object}"),
+        };
+        match (answer.loop_start(), answer.step()) {
+            (Some(first), Some(last)) => format!("{meaning}, by repeating steps {first} to {last}"),
+            _ if answer.vacuous => {
+                meaning + ", but only because no execution satisfies the constraints"
+            }
+            _ => meaning,
+        }
+    }
+
+    /// What an execution would do to the property in question, or to any.
+    fn event(&self, entry: Option<&Entry>, answer: &Answer) -> (&'static str, String) {
+        let is_justice = |entry: &Entry| matches!(entry.property, Property::Justice(_));
+        let (verb, kind) = match self.parts.first() {
+            Some(Part::Model(_, Notation::Verilog(hierarchy))) => {
+                let is_cover = entry.map_or(self.is_about_covers, |entry| entry.is_cover);
+                let (verb, kind, any) = match is_cover {
+                    true => ("reaches", "cover", "a cover"),
+                    false => ("violates", "assertion", "an assertion"),
+                };
+                if entry.is_none() {
+                    return (verb, format!("{any} of {}", hierarchy.top));
+                }
+                (verb, kind)
+            }
+            Some(Part::Model(..)) if entry.is_some_and(is_justice) => {
+                if answer.bound.is_some() && answer.verdict != Verdict::Reachable {
+                    ("closes a loop that violates", "justice property")
+                } else {
+                    ("violates", "justice property")
+                }
+            }
+            Some(Part::Model(..)) if entry.is_some() || !self.entries.iter().any(is_justice) => {
+                ("reaches", "bad state")
+            }
+            _ => ("violates", "property"),
+        };
+        (verb, entry.map_or(format!("a {kind}"), |entry| format!("the {kind} {}", entry.listed)))
+    }
+}

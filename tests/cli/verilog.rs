@@ -1,0 +1,138 @@
+//! Verilog, through the Yosys that is installed.
+
+use serde_json::Value;
+
+use crate::{Folder, Run, assert_mentions};
+
+/// The place of the line of the example that has `words`.
+fn place_of(folder: &Folder, words: &str) -> String {
+    let line = folder.read("fifo.sv").lines().position(|line| line.contains(words)).unwrap();
+    format!("fifo.sv:{}", line + 1)
+}
+
+/// The answer about a module with these ports and this body, after checking the exit status.
+#[track_caller]
+fn solve(ports: &str, body: &str, status: i32) -> Value {
+    let folder = Folder::new();
+    folder.write("it.sv", format!("module it({ports});\n{body}\nendmodule\n"));
+    folder.json("solve it.sv", status)
+}
+
+#[test]
+fn the_fifo_is_proved() {
+    let answer = Folder::new().json("solve fifo.sv --top fifo -G WIDTH=2", 0);
+    assert_eq!(answer["meaning"], "no execution ever violates an assertion of fifo");
+    assert_mentions(&answer["warnings"][0], "--cover");
+}
+
+#[test]
+fn a_planted_bug_is_named_by_its_line_and_shown_in_its_hierarchy() {
+    let folder = Folder::new();
+    let answer = folder.json("solve fifo.sv --top fifo -D BUG --bound 9 --vcd waves", 1);
+    assert_eq!(answer["place"], place_of(&folder, "assert (count"));
+    assert_eq!(answer["step"], 5);
+
+    let waves = folder.read("waves");
+    let mut parser = vcd::Parser::new(waves.as_bytes());
+    let header = parser.parse_header().unwrap();
+    let [position, clock] =
+        ["position", "clk"].map(|it| header.find_var(&["fifo", "writer", it]).unwrap().code);
+    let (mut positions, mut edges) = (Vec::new(), 0);
+    for command in parser {
+        match command.unwrap() {
+            vcd::Command::ChangeVector(code, bits) if code == position => {
+                positions.push(bits.to_string())
+            }
+            vcd::Command::ChangeScalar(code, vcd::Value::V1) if code == clock => edges += 1,
+            _ => {}
+        }
+    }
+    assert_eq!((positions.join(" "), edges), ("00 01 10 11 00 01".into(), 6));
+}
+
+#[test]
+fn covers_are_properties_of_their_own() {
+    let folder = Folder::new();
+    let covers = folder.json("solve fifo.sv --cover", 1);
+    assert_eq!(covers["properties"][0]["place"], place_of(&folder, "fills"));
+    assert_eq!(covers["properties"].as_array().unwrap().len(), 2);
+    assert_eq!(folder.json("solve fifo.sv --property fills --bound 9", 1)["step"], 4);
+    folder.json(&format!("solve fifo.sv --property {}", place_of(&folder, "intact")), 0);
+    // A cover that is reached is no failure of the design.
+    let all = folder.json("solve fifo.sv --all-properties", 0);
+    let verdicts = all["properties"].as_array().unwrap().iter().map(|it| &it["verdict"]);
+    assert_eq!(Vec::from_iter(verdicts), ["proved", "proved", "reachable", "reachable"]);
+}
+
+#[test]
+fn registers_on_different_clocks_do_not_move_together() {
+    for other in ["posedge b", "negedge a", "posedge (a & b)", "$global_clock"] {
+        let body = format!(
+            "reg x = 0, y = 0; always @(posedge a) x <= !x; always @({other}) y <= !y;
+            always @* assert (x == y);"
+        );
+        assert_mentions(&solve("input a, b", &body, 1)["warnings"][0], "any change of its inputs");
+    }
+}
+
+#[test]
+fn a_clock_that_stands_still_moves_nothing() {
+    let body =
+        "reg x = 0; always @(posedge a) x <= !x; always @* begin assume (!a); assert (!x); end";
+    solve("input a", body, 0);
+}
+
+#[test]
+fn what_is_undefined_may_be_anything() {
+    solve("input a", "wire b = a ? 1'bx : 1'b0; always @* assert (!b);", 1);
+    solve("", "wire loose; always @* assert (!loose);", 1);
+    solve(
+        "input clk",
+        "reg x, y; always @(posedge clk) {x, y} <= 0; always @* assert (x == y);",
+        1,
+    );
+}
+
+#[test]
+fn what_yosys_would_drop_is_an_error() {
+    let eventually = "always @(posedge clk) assert property (s_eventually a);";
+    assert_mentions(
+        &solve("input clk, a", eventually, 2)["error"],
+        "`s_eventually` is not supported",
+    );
+    assert_mentions(&solve("input a", "missing part(a);", 2)["error"], "missing");
+    assert_mentions(&solve("input a", "bind it other part(a);", 2)["error"], "line 2: `bind`");
+    solve("input a", "/* bind */ always @* assert (a); // bind", 1);
+    let two = "always @* assert (a); endmodule module other(input a); always @* assert (1);";
+    assert_mentions(&solve("input a", two, 2)["error"], "both `it` and `other` could be the top");
+    let answer = solve("input a", "always @* assert (a) ) ;", 2);
+    assert_eq!((&answer["file"], &answer["line"]), (&"it.sv".into(), &2.into()));
+}
+
+#[test]
+fn the_words_of_the_user_are_no_commands() {
+    let folder = Folder::new();
+    let name = "-a; write_json leak #[1].sv";
+    folder.write("limit.svh", "localparam LIMIT = `LIMIT;\n");
+    folder.write(name, "module it(input [3:0] a);\n`include \"limit.svh\"\nalways @* assert (a < LIMIT);\nendmodule");
+    let run = |flags: [&str; 2]| {
+        Run::of(folder.command("solve --json").args(flags).args(["--", name]).spawn().unwrap())
+    };
+    assert_eq!(run(["-D", "LIMIT=8 + 8"]).json(0)["verdict"], "proved");
+    assert_eq!(run(["-D", "LIMIT=9"]).json(1)["place"], format!("{name}:3"));
+    for flag in ["--top", "-I", "-G"] {
+        assert_mentions(
+            &run([flag, "it=1; write_json leak"]).json(2)["error"],
+            "Yosys cannot take",
+        );
+    }
+    assert!(!folder.path("leak").exists());
+}
+
+#[test]
+fn a_missing_yosys_is_named() {
+    let folder = Folder::new();
+    let run =
+        Run::of(folder.command("solve fifo.sv").env("YOSYS", "/nowhere/yosys").spawn().unwrap());
+    run.assert_error("Verilog needs Yosys, and `/nowhere/yosys` is not found");
+}
