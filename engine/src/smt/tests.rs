@@ -122,7 +122,8 @@ fn keeps_the_contract(backend: Backend) {
     let ((_, satisfiable), checks) =
         (finish.answer.unwrap(), SESSIONS as usize * CHECKS_PER_SESSION);
     assert!((checks / 5..checks * 4 / 5).contains(&satisfiable), "both are common: {satisfiable}");
-    let is_expected = |warning: &String| warning.starts_with("bitwuzla does not fully support");
+    let handover = format!("{} does not fully support", backend.name());
+    let is_expected = |warning: &String| warning.starts_with(&handover);
     assert!(finish.warnings.iter().all(is_expected), "{:?}", finish.warnings);
 }
 
