@@ -9,7 +9,7 @@ use crate::budget::{Budget, Stop, Work};
 use crate::race::{Context, Entry, Race};
 use crate::{Monitor, Options};
 
-const ASIDE: Entry = Entry { name: "aside", share: 1, is_greedy: false };
+const ASIDE: Entry = Entry::steady("aside", 1);
 
 enum Note<T> {
     Spent(u64),

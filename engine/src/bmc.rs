@@ -67,7 +67,7 @@ impl<'a> Bmc<'a> {
     fn catch_up(&mut self) -> Work<()> {
         let cleared = self.context.cleared();
         for step in self.depth..cleared {
-            self.unrolling.constrain(step)?;
+            self.constrain(step)?;
             let bad = self.unrolling.bad(step)?;
             self.unrolling.refute(bad)?;
         }
@@ -75,12 +75,17 @@ impl<'a> Bmc<'a> {
         Ok(())
     }
 
+    fn constrain(&mut self, step: usize) -> Work<()> {
+        let allowed = self.unrolling.presume(step)?;
+        self.unrolling.assert(allowed)
+    }
+
     /// A step among the next `window` at which a bad state is reached.
     fn hit_within(&mut self, window: usize) -> Work<Option<usize>> {
-        self.unrolling.constrain(self.depth)?;
+        self.constrain(self.depth)?;
         let (mut allowed, mut hits) = (Term::TRUE, Vec::new());
         for step in self.depth..self.depth + window {
-            let (here, bad) = (self.unrolling.allowed(step)?, self.unrolling.bad(step)?);
+            let (here, bad) = (self.unrolling.presume(step)?, self.unrolling.bad(step)?);
             allowed = self.unrolling.terms().and(allowed, here);
             hits.push(self.unrolling.terms().and(allowed, bad));
         }

@@ -12,7 +12,7 @@ use crate::race::{Context, Entry, Process, Race};
 use crate::worker::Script;
 use crate::{InternalError, Monitor, Options, Outcome, Verdict};
 
-const STARTER: Entry = Entry { name: "starter", share: 1, is_greedy: false };
+const STARTER: Entry = Entry::steady("starter", 1);
 const TICK: Duration = Duration::from_nanos(10);
 
 type Procedure<T> = Box<dyn FnOnce(&Lane) -> Work<Option<T>> + Send>;
@@ -52,7 +52,7 @@ impl<T: Send + 'static> Contest<T> {
         share: u32,
         procedure: impl FnOnce(&Lane) -> Work<Option<T>> + Send + 'static,
     ) {
-        self.0.push((Entry { name, share, is_greedy: false }, Box::new(procedure)));
+        self.0.push((Entry::steady(name, share), Box::new(procedure)));
     }
 
     /// As [`Contest::enter`], for one that is the first to go when memory is short.
@@ -62,7 +62,7 @@ impl<T: Send + 'static> Contest<T> {
         share: u32,
         procedure: impl FnOnce(&Lane) -> Work<Option<T>> + Send + 'static,
     ) {
-        self.0.push((Entry { name, share, is_greedy: true }, Box::new(procedure)));
+        self.0.push((Entry::steady(name, share).greedy(), Box::new(procedure)));
     }
 
     /// Half of the jobs go to the procedure that is in [`Lane::attempt`]; only one should call it.

@@ -150,7 +150,7 @@ mod tests {
         let model = btor2::parse(b"1 sort bitvec 1\n2 input 1\n3 bad 2\n").unwrap();
         let command: Vec<String> = command.iter().map(|&word| word.into()).collect();
         let run = move |context: &_, _: &_| external(&model, &command, context).map(|_| Some(()));
-        let entry = Entry { name: "external", share: 1, is_greedy: false };
+        let entry = Entry::steady("external", 1);
         Race::run(&Options::default(), &Monitor::default(), entry, run).unwrap().answer.unwrap_err()
     }
 

@@ -3,20 +3,49 @@
 //! The base case clears steps 0 to k, one more than usual. An `init` may tie step 0 to the inputs,
 //! so only the later states of a shortest counterexample are sure to differ from each other.
 
-use btor2::Term;
+use btor2::{Term, Terms};
 
 use crate::bmc::Bmc;
 use crate::budget::{Stop, Work};
+use crate::circuit::Netlist;
 use crate::evidence::{Finding, Invariant, Uncertified};
+use crate::proof::failed_check;
 use crate::race::Context;
 use crate::smt::Workload;
 use crate::system::System;
 use crate::unroll::{Start, Unrolling};
 
+/// A step that holds at some k holds at every larger one, so k grows by this part of itself.
+const DEPTH_PER_STRIDE: usize = 4;
+
 /// With `simple_paths`, every safe system is proved in the end, but maybe without a certificate.
 pub fn kind(system: System, simple_paths: bool, context: &Context) -> Work<Finding> {
+    induct(system, simple_paths, |_| Vec::new(), context)
+}
+
+/// As [`kind`], with the invariants that other engines find. `terms` names the netlist's leaves.
+pub fn bit_level_kind(
+    netlist: &Netlist,
+    terms: Terms,
+    simple_paths: bool,
+    context: &Context,
+) -> Work<Finding> {
+    let mut read = 0;
+    let news = |terms: &mut Terms| {
+        netlist.invariants.news(&mut read).iter().map(|cube| netlist.lemma(terms, cube)).collect()
+    };
+    induct(netlist.to_system(terms), simple_paths, news, context)
+}
+
+/// `news` gives the lemmas that have been proved since it was last called.
+fn induct(
+    system: System,
+    simple_paths: bool,
+    mut news: impl FnMut(&mut Terms) -> Vec<Term>,
+    context: &Context,
+) -> Work<Finding> {
     let mut base = Bmc::new(system.clone(), context)?;
-    let mut step = StepCase::new(system.clone(), context)?;
+    let mut step = StepCase::new(system, context)?;
     loop {
         context.report(step.k);
         let steps = context.options().bound.map_or(step.k, |bound| step.k.min(bound)) + 1;
@@ -25,6 +54,8 @@ pub fn kind(system: System, simple_paths: bool, context: &Context) -> Work<Findi
         } else if context.is_bound_cleared() {
             return Ok(Finding::BoundCleared);
         }
+        let lemmas = news(step.unrolling.terms());
+        step.assume(&lemmas)?;
         while step.can_fail()? {
             match if simple_paths { step.repetition()? } else { None } {
                 Some(steps) => step.distinguish(steps)?,
@@ -33,10 +64,10 @@ pub fn kind(system: System, simple_paths: bool, context: &Context) -> Work<Findi
         }
         if step.is_proved {
             context.hurry();
-            step.recheck(system.clone(), context)?;
+            step.recheck(context)?;
             return Ok(Finding::Safe(if step.distinguished.is_empty() {
-                let System { mut terms, bad, .. } = system;
-                let conjuncts = vec![terms.not(bad)];
+                let System { mut terms, bad, .. } = step.unrolling.system;
+                let conjuncts = [vec![terms.not(bad)], step.lemmas].concat();
                 Ok(Box::new(Invariant {
                     terms,
                     conjuncts,
@@ -47,7 +78,7 @@ pub fn kind(system: System, simple_paths: bool, context: &Context) -> Work<Findi
                 Err(Uncertified("k-induction needed simple paths"))
             }));
         }
-        step.lengthen()?;
+        (0..=step.k / DEPTH_PER_STRIDE).try_for_each(|_| step.lengthen())?;
     }
 }
 
@@ -60,6 +91,8 @@ struct StepCase {
     memory: Vec<Term>,
     /// The pairs of steps whose states must differ.
     distinguished: Vec<[usize; 2]>,
+    /// They are inductive, so assuming them in the first step makes them hold in all.
+    lemmas: Vec<Term>,
 }
 
 impl StepCase {
@@ -72,7 +105,22 @@ impl StepCase {
             .collect();
         let mut unrolling = Unrolling::new(system, Start::Anywhere, Workload::FewHard, context)?;
         unrolling.constrain(0)?;
-        Ok(Self { unrolling, k: 0, is_proved: false, memory, distinguished: Vec::new() })
+        Ok(Self {
+            unrolling,
+            k: 0,
+            is_proved: false,
+            memory,
+            distinguished: Vec::new(),
+            lemmas: Vec::new(),
+        })
+    }
+
+    fn assume(&mut self, lemmas: &[Term]) -> Work<()> {
+        self.lemmas.extend(lemmas);
+        self.unrolling
+            .all_at(lemmas, 0)?
+            .into_iter()
+            .try_for_each(|fact| self.unrolling.assert(fact))
     }
 
     fn lengthen(&mut self) -> Work<()> {
@@ -114,11 +162,16 @@ impl StepCase {
     }
 
     /// Has a fresh solver confirm the step that was proved.
-    fn recheck(&self, system: System, context: &Context) -> Work<()> {
-        let mut fresh = Self::new(system, context)?;
+    fn recheck(&self, context: &Context) -> Work<()> {
+        let system = &self.unrolling.system;
+        let without_property = System { bad: Term::FALSE, ..system.clone() };
+        let are_lemmas_sound = self.lemmas.is_empty()
+            || failed_check(&without_property, &self.lemmas, context)?.is_none();
+        let mut fresh = Self::new(system.clone(), context)?;
+        fresh.assume(&self.lemmas)?;
         (0..self.k).try_for_each(|_| fresh.lengthen())?;
         self.distinguished.iter().try_for_each(|&steps| fresh.distinguish(steps))?;
-        if fresh.can_fail()? {
+        if !are_lemmas_sound || fresh.can_fail()? {
             Err(Stop::Internal("an induction step failed its check".into()))
         } else {
             Ok(())

@@ -24,6 +24,7 @@ mod passes;
 mod portfolio;
 mod proof;
 mod race;
+mod random_walk;
 mod selection;
 mod smt;
 mod spacer;
@@ -102,7 +103,7 @@ pub fn check_certificate(
     let check = move |context: &_, _: &_| {
         proof::failed_obligation(&model, &circuit, property, context).map(Some)
     };
-    let entry = Entry { name: "certify", share: 1, is_greedy: false };
+    let entry = Entry::steady("certify", 1);
     match Race::run(options, monitor, entry, check).map(|finish| finish.answer) {
         Ok(Ok((_, None))) => Certification::Valid,
         Ok(Ok((_, Some(cause)))) => Certification::Invalid(cause),

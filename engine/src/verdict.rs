@@ -49,7 +49,8 @@ impl Judge {
         }
     }
 
-    fn replay(&self, mut trace: Trace, context: &Context) -> Work<Answer> {
+    /// The answer that a trace gives, or an internal error if it does not replay.
+    pub fn replay(&self, mut trace: Trace, context: &Context) -> Work<Answer> {
         let own_terms = self.model.terms.count();
         trace
             .steps

@@ -11,12 +11,17 @@ use precision::Precision;
 pub use precision::{Level, Scope, is_wide_operator};
 use refine::{Refinement, Refiner};
 
-use crate::budget::Work;
+use crate::budget::{Stop, Work};
 use crate::evidence::{Finding, Uncertified, WayBack};
 use crate::ic3::{bit_level_ic3, word_level_ic3};
 use crate::passes::{MAX_ARRAY_GATES, ackermann, flatten, push_reads, to_netlist};
 use crate::race::Context;
+use crate::symbolic::{Direction, reachability};
 use crate::system::System;
+
+/// Diagrams are given up once an abstraction has more latches than this, or needs more edges.
+const MAX_DIAGRAM_LATCHES: usize = 100;
+const DIAGRAM_ROOM: usize = 1_000_000;
 
 pub fn cegar(mut system: System, scope: Scope, level: Level, context: &Context) -> Work<Finding> {
     push_reads(&mut system, &context.budget)?;
@@ -48,14 +53,26 @@ fn decide(precision: &Precision, context: &Context) -> Work<Finding> {
     let mut system = abstraction::plain(precision, &mut way_back, budget)?;
     push_reads(&mut system, budget)?;
     ackermann(&mut system, &mut way_back, budget)?;
-    if level == Level::Bits {
+    if level != Level::Words {
         flatten(&mut system, MAX_ARRAY_GATES, &mut way_back, budget)?;
     }
-    let (finding, terms) = if level == Level::Words || system.has_arrays() {
+    let too_large = Stop::Declined("the abstraction is too large for diagrams".into());
+    let (finding, terms) = if level == Level::Diagrams && system.has_arrays() {
+        return Err(too_large);
+    } else if level == Level::Words || system.has_arrays() {
         (word_level_ic3(system.clone(), context)?, system.terms)
     } else {
         let (netlist, terms) = to_netlist(system, &mut way_back, options.seed, budget)?;
-        (bit_level_ic3(&netlist, terms.clone(), context)?, terms)
+        let finding = match level {
+            Level::Diagrams if netlist.latches.len() > MAX_DIAGRAM_LATCHES => {
+                return Err(too_large);
+            }
+            Level::Diagrams => {
+                reachability(&netlist, terms.clone(), Direction::Forward, DIAGRAM_ROOM, context)?
+            }
+            _ => bit_level_ic3(&netlist, terms.clone(), context)?,
+        };
+        (finding, terms)
     };
     Ok(way_back.carry(&terms, finding))
 }

@@ -25,12 +25,14 @@ pub enum Scope {
     Everything,
 }
 
-/// Which IC3 decides the abstractions.
+/// What decides the abstractions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
-    /// The fast one, as long as no large array is left.
+    /// The fast IC3, as long as no large array is left.
     Bits,
     Words,
+    /// Exact reachability, to which a counter of a few bits is no obstacle, however deep.
+    Diagrams,
 }
 
 pub struct Precision {

@@ -8,7 +8,7 @@ use btor2::{Op, Sort, Term, Trace, Value};
 use rustc_hash::FxHashSet;
 
 use super::abstraction::{Switch, switchable};
-use super::precision::Precision;
+use super::precision::{Level, Precision};
 use crate::budget::{Budget, Stop, Work};
 use crate::race::Context;
 use crate::smt::Workload;
@@ -16,11 +16,13 @@ use crate::unroll::{Start, Unrolling};
 
 /// The ticks for which single states are tried out of a core. Costlier parts always are.
 const SHRINKING_ALLOWANCE: u64 = 5_000_000;
+/// Diagrams find the next trace sooner than a solver refutes all that are longer than this.
+const MAX_EXHAUSTED_STEPS: usize = 40;
 
 pub enum Refinement {
     /// The real system has this trace.
     Real(Trace),
-    /// Parts were put back, and no trace of that length is left.
+    /// Parts were put back, and the trace is gone.
     Restored,
     /// An array is tracked more closely. The refiner does not know of that, and is of no more use.
     Tracked,
@@ -66,6 +68,7 @@ impl Refiner {
             goal.push(self.unrolling.allowed(step)?);
         }
         self.list_suspects(last, precision)?;
+        let is_too_long = precision.level == Level::Diagrams && last > MAX_EXHAUSTED_STEPS;
         loop {
             let premises = [goal.clone(), self.inputs(&trace, precision)?].concat();
             let Some(culprits) = self.culprits(&premises)? else {
@@ -90,7 +93,7 @@ impl Refiner {
                 return Ok(Refinement::Tracked);
             }
             self.list_suspects(last, precision)?;
-            if self.core(&goal, &[])?.is_some() {
+            if is_too_long || self.core(&goal, &[])?.is_some() {
                 return Ok(Refinement::Restored);
             }
             trace = self.unrolling.trace(last)?;

@@ -4,8 +4,10 @@
 
 mod arithmetic;
 mod blast;
+mod invariants;
 mod lit;
 mod netlist;
+mod signals;
 mod simplify;
 
 use std::ops::Index;
@@ -14,8 +16,10 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 pub use blast::Blaster;
+pub use invariants::Invariants;
 pub use lit::{Lit, Var};
 pub use netlist::{Input, Latch, Netlist};
+pub use signals::{Signal, Signals};
 
 /// What defines a variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +61,18 @@ impl Gate {
             Self::Xor([a, b]) => value(a)? != value(b)?,
             Self::Ite([select, a, b]) => value(if value(select)? { a } else { b })?,
         })
+    }
+
+    /// The lanes of the output, given those of every variable. A leaf is false.
+    #[inline]
+    pub fn simulate(self, lanes: &[Lanes]) -> Lanes {
+        let of = |lit| lanes_of(lanes, lit);
+        match self {
+            Self::Leaf => 0,
+            Self::And([a, b]) => of(a) & of(b),
+            Self::Xor([a, b]) => of(a) ^ of(b),
+            Self::Ite([select, a, b]) => of(select) & of(a) | !of(select) & of(b),
+        }
     }
 
     /// The Tseitin clauses that make `out` this gate's output.
@@ -169,13 +185,9 @@ impl Circuit {
     /// Fills in the lanes of every gate from those of the leaves.
     pub fn simulate(&self, lanes: &mut [Lanes]) {
         for (var, gate) in self.gates() {
-            let of = |lit| lanes_of(lanes, lit);
-            lanes[var.index()] = match gate {
-                Gate::Leaf => continue,
-                Gate::And([a, b]) => of(a) & of(b),
-                Gate::Xor([a, b]) => of(a) ^ of(b),
-                Gate::Ite([select, a, b]) => of(select) & of(a) | !of(select) & of(b),
-            };
+            if gate != Gate::Leaf {
+                lanes[var.index()] = gate.simulate(lanes);
+            }
         }
     }
 

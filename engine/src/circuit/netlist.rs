@@ -1,8 +1,10 @@
 //! A transition system at the bit level.
 
+use std::ops::Range;
+
 use btor2::{Term, Terms};
 
-use super::{Circuit, Gate, Lit, Var};
+use super::{Circuit, Gate, Invariants, Lit, Var};
 use crate::system::{State, System};
 
 /// A free bit. `name` is its one-bit variable among the terms, by which evidence refers to it.
@@ -17,18 +19,28 @@ pub struct Input {
 pub struct Latch {
     pub var: Var,
     pub name: Term,
+    /// The state of the system of which it is a bit.
+    pub word: Term,
     pub init: Option<bool>,
     pub next: Lit,
 }
 
+impl Latch {
+    /// This latch in a circuit where each variable has become its entry in `images`.
+    pub fn moved(self, images: &[Lit]) -> Self {
+        Self { var: images[self.var.index()].var(), next: self.next.through(images), ..self }
+    }
+}
+
 /// A circuit whose leaves are all inputs or latches.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Netlist {
     pub circuit: Circuit,
     pub inputs: Vec<Input>,
     pub latches: Vec<Latch>,
     pub constraints: Vec<Lit>,
     pub bad: Lit,
+    pub invariants: Invariants,
 }
 
 impl Netlist {
@@ -40,6 +52,13 @@ impl Netlist {
     /// Everything that the circuit is there to compute.
     pub fn roots(&self) -> impl Iterator<Item = Lit> {
         self.conditions().chain(self.latches.iter().map(|latch| latch.next))
+    }
+
+    /// The positions of the latches of each word.
+    pub fn words(&self) -> impl Iterator<Item = Range<usize>> {
+        self.latches
+            .chunk_by(|a, b| a.word == b.word)
+            .scan(0, |end, latches| Some(std::mem::replace(end, *end + latches.len())..*end))
     }
 
     /// A copy in which each variable with a `replacement`, a lower literal, is gone.
@@ -73,8 +92,13 @@ impl Netlist {
         self.moved(circuit, &images, |var| is_needed[var.index()])
     }
 
-    /// The same system over one-bit terms, and the term of each variable.
-    pub fn to_system(&self, mut terms: Terms) -> System {
+    /// The same system over one-bit terms.
+    pub fn to_system(&self, terms: Terms) -> System {
+        self.to_system_with(terms, &[]).0
+    }
+
+    /// As [`Netlist::to_system`], with the terms of some literals.
+    pub fn to_system_with(&self, mut terms: Terms, wanted: &[Lit]) -> (System, Vec<Term>) {
         let mut images = vec![Term::FALSE; self.circuit.size()];
         for (var, name) in self.leaves() {
             images[var.index()] = name;
@@ -102,17 +126,19 @@ impl Netlist {
             };
         }
         let mut term = |lit| term_of(&mut terms, &images, lit);
+        let wanted = wanted.iter().map(|&lit| term(lit)).collect();
         let states = self.latches.iter().map(|latch| State {
             var: latch.name,
             init: latch.init.map(Term::from),
             next: Some(term(latch.next)),
         });
-        System {
+        let system = System {
             states: states.collect(),
             constraints: self.constraints.iter().map(|&lit| term(lit)).collect(),
             bad: term(self.bad),
             terms,
-        }
+        };
+        (system, wanted)
     }
 
     /// Every input and latch with its name.
@@ -134,15 +160,10 @@ impl Netlist {
         Self {
             circuit,
             inputs: inputs.map(|&input| Input { var: moved(input.var), ..input }).collect(),
-            latches: latches
-                .map(|&latch| Latch {
-                    var: moved(latch.var),
-                    next: latch.next.through(images),
-                    ..latch
-                })
-                .collect(),
+            latches: latches.map(|latch| latch.moved(images)).collect(),
             constraints,
             bad: self.bad.through(images),
+            invariants: Invariants::default(),
         }
     }
 }

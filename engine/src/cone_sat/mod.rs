@@ -24,6 +24,7 @@ use clauses::{Clauses, Kind};
 pub use cnf::Cnf;
 use domain::Domain;
 use order::Order;
+pub use search::luby;
 
 use crate::circuit::{Lit, Var};
 

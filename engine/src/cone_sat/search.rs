@@ -172,7 +172,7 @@ impl ConeSolver {
 }
 
 /// The sequence 1 1 2 1 1 2 4 1 1 2 ..., counted from 1.
-fn luby(mut position: usize) -> usize {
+pub fn luby(mut position: usize) -> usize {
     while !(position + 1).is_power_of_two() {
         position -= (1 << position.ilog2()) - 1;
     }

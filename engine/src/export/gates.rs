@@ -123,7 +123,8 @@ fn blast(mut model: Model, budget: &Budget) -> Work<Model> {
     let bits = roots(&mut model).map(bit).collect::<Work<Vec<Lit>>>()?;
     // A netlist turns any literals into terms if it takes them for constraints.
     let (circuit, latches) = (blaster.circuit, Vec::new());
-    let netlist = Netlist { circuit, inputs: leaves, latches, constraints: bits, bad: Lit::FALSE };
+    let netlist =
+        Netlist { circuit, inputs: leaves, latches, constraints: bits, ..Netlist::default() };
     let system = netlist.to_system(terms);
     roots(&mut model).zip(system.constraints).for_each(|(root, bit)| *root = bit);
     Ok(Model { terms: system.terms, wires: Vec::new(), ..model })

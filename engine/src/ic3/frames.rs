@@ -5,13 +5,15 @@ use super::cube::Cube;
 pub struct Frames {
     /// Frame 0, the initial states, has no lemmas.
     levels: Vec<Vec<Cube>>,
+    /// The lemmas that hold in every frame.
+    lasting: Vec<Cube>,
     /// The lowest frame that has been strengthened since this was last taken.
     lowest_changed: usize,
 }
 
 impl Frames {
     pub fn new() -> Self {
-        Self { levels: vec![Vec::new()], lowest_changed: 1 }
+        Self { levels: vec![Vec::new()], lasting: Vec::new(), lowest_changed: 1 }
     }
 
     /// The last frame.
@@ -30,18 +32,25 @@ impl Frames {
 
     /// All lemmas that hold in `frame`.
     pub fn from(&self, frame: usize) -> impl Iterator<Item = &Cube> + Clone {
-        self.levels[frame..].iter().flatten()
+        self.levels[frame..].iter().flatten().chain(&self.lasting)
     }
 
     pub fn count(&self) -> usize {
-        self.levels.iter().map(Vec::len).sum()
+        self.levels.iter().chain([&self.lasting]).map(Vec::len).sum()
     }
 
     /// The last frame, from `frame` on, in which one lemma blocks all of `cube`.
     pub fn blocked_until(&self, frame: usize, cube: &Cube) -> Option<usize> {
-        (frame..=self.top())
-            .rev()
-            .find(|&frame| self.levels[frame].iter().any(|lemma| lemma.covers(cube)))
+        let blocks = |lemmas: &[Cube]| lemmas.iter().any(|lemma| lemma.covers(cube));
+        if blocks(&self.lasting) {
+            return Some(self.top());
+        }
+        (frame..=self.top()).rev().find(|&frame| blocks(&self.levels[frame]))
+    }
+
+    /// A lemma that blocks all of `cube` in `frame`.
+    pub fn blocked_by(&self, frame: usize, cube: &Cube) -> Option<&Cube> {
+        self.from(frame).find(|lemma| lemma.covers(cube))
     }
 
     /// A lemma of the frame before `frame` that blocks all of `cube`.
@@ -68,6 +77,21 @@ impl Frames {
         self.levels[frame].push(cube);
         self.lowest_changed = self.lowest_changed.min(first);
         first
+    }
+
+    /// As [`Frames::add`], for a lemma that holds for ever.
+    pub fn add_lasting(&mut self, cube: Cube) -> usize {
+        let top = self.top();
+        let first = self.add(top, cube);
+        let cube = self.levels[top].pop().expect("it was just added");
+        self.lasting.retain(|lemma| !cube.covers(lemma));
+        self.lasting.push(cube);
+        first
+    }
+
+    /// Drops a lemma of `frame` that those of later frames imply.
+    pub fn remove(&mut self, frame: usize, cube: &Cube) {
+        self.levels[frame].retain(|lemma| lemma != cube);
     }
 
     /// The lowest frame that has changed since the last call.

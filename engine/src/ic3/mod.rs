@@ -6,23 +6,27 @@
 mod activity;
 mod bit_level;
 mod cube;
+mod diagrams;
 mod frames;
 mod generalize;
-mod lift;
+mod lasting;
 mod obligations;
 mod propagate;
 mod relation;
+mod value_sets;
 mod word_level;
 
 use std::rc::Rc;
 
 use activity::Activity;
-pub use bit_level::bit_level_ic3;
+pub use bit_level::{Style, bit_level_ic3, styled_ic3};
 use cube::Cube;
+use diagrams::Diagrams;
 use frames::Frames;
 use generalize::Effort;
 use obligations::{Obligation, Queue};
 use relation::{Relation, Target};
+use value_sets::Byte;
 pub use word_level::word_level_ic3;
 
 use crate::budget::Work;
@@ -46,13 +50,22 @@ struct Ic3<'a, R: Relation> {
     frames: Frames,
     queue: Queue<R::Step>,
     activity: Activity,
+    /// The frames once more, while that pays.
+    diagrams: Option<Diagrams>,
+    bytes: Vec<Byte>,
+    /// The tick from which lemmas that hold for ever are looked for again.
+    next_lasting_search: u64,
     context: &'a Context,
 }
 
 impl<'a, R: Relation> Ic3<'a, R> {
     /// `relation` must have frame 0 and no other.
     fn new(relation: R, context: &'a Context) -> Self {
+        let bytes = relation.bytes();
         Self {
+            diagrams: Diagrams::new(&bytes, &context.budget),
+            bytes: bytes.into_iter().map(Byte::new).collect(),
+            next_lasting_search: 0,
             relation,
             frames: Frames::new(),
             queue: Queue::new(),
@@ -75,12 +88,22 @@ impl<'a, R: Relation> Ic3<'a, R> {
             if self.context.is_bound_cleared() {
                 return Ok(Conclusion::BoundCleared);
             }
-            self.frames.push();
-            self.relation.add_frame()?;
+            self.add_frame()?;
             if let Some(frame) = self.propagate()? {
                 return Ok(Conclusion::Invariant(self.frames.from(frame).cloned().collect()));
             }
+            self.find_lasting_lemmas()?;
         }
+    }
+
+    fn add_frame(&mut self) -> Work<()> {
+        self.frames.push();
+        let top = self.frames.top();
+        if let Some(diagrams) = &mut self.diagrams {
+            diagrams.push();
+            self.frames.from(top).try_for_each(|lemma| diagrams.block(lemma, top..=top))?;
+        }
+        self.relation.add_frame()
     }
 
     /// Clears the last frame of bad states, or finds a path to one.
@@ -91,6 +114,7 @@ impl<'a, R: Relation> Ic3<'a, R> {
                 if frame == 0 || self.relation.is_initial(&obligation.cube)? {
                     return Ok(Some(obligation));
                 }
+                self.adopt_lasting_lemmas()?;
                 self.block(frame, obligation)?;
             }
             self.relation.refocus(top);
@@ -107,7 +131,11 @@ impl<'a, R: Relation> Ic3<'a, R> {
     /// Blocks an obligation in `frame`, or queues a predecessor that has to go first.
     fn block(&mut self, frame: usize, obligation: Rc<Obligation<R::Step>>) -> Work<()> {
         self.context.budget.spend(self.frames.count() / 4)?;
-        if let Some(until) = self.frames.blocked_until(frame, &obligation.cube) {
+        let until = match self.frames.blocked_until(frame, &obligation.cube) {
+            None => self.blocked_together_until(frame, &obligation.cube)?,
+            until => until,
+        };
+        if let Some(until) = until {
             self.queue.postpone(obligation, frame, until);
             return Ok(());
         }
@@ -134,6 +162,12 @@ impl<'a, R: Relation> Ic3<'a, R> {
         Ok(())
     }
 
+    /// The last frame, from `frame` on, in which the diagrams show all of `cube` to be blocked.
+    fn blocked_together_until(&mut self, frame: usize, cube: &[Lit]) -> Work<Option<usize>> {
+        self.diagrams.take_if(|diagrams| !diagrams.is_worth_keeping());
+        self.diagrams.as_mut().map_or(Ok(None), |diagrams| diagrams.blocked_until(frame, cube))
+    }
+
     /// A part of `cube` that cannot be entered from the frame before `frame`, if `cube` cannot.
     fn blocked_part(
         &mut self,
@@ -157,13 +191,21 @@ impl<'a, R: Relation> Ic3<'a, R> {
             let Some(core) = self.blocked_part(frame + 1, &cube, true)? else { break };
             (frame, cube) = (frame + 1, core);
         }
-        self.add_lemma(frame, Cube::new(cube))?;
+        self.add_lemma(frame, Cube::new(cube.clone()))?;
+        for sibling in self.widen(frame, &cube)?.into_iter().map(Cube::new) {
+            if self.frames.blocked_by(frame, &sibling).is_none() {
+                self.add_lemma(frame, sibling)?;
+            }
+        }
         Ok(frame)
     }
 
     fn add_lemma(&mut self, frame: usize, cube: Cube) -> Work<()> {
         self.context.budget.spend(self.frames.count() / 4)?;
         let first = self.frames.add(frame, cube.clone());
+        if let Some(diagrams) = &mut self.diagrams {
+            diagrams.block(&cube, first..=frame)?;
+        }
         self.relation.add_lemma(&cube, first..=frame)
     }
 }

@@ -17,12 +17,17 @@ impl<R: Relation> Ic3<'_, R> {
                 if !self.frames.at(frame).contains(&lemma) {
                     continue;
                 }
+                if self.blocked_together_until(frame + 1, &lemma)?.is_some() {
+                    self.frames.remove(frame, &lemma);
+                    continue;
+                }
                 self.relation.refocus(frame);
                 if let Some(core) = self.blocked_part(frame + 1, &lemma, false)? {
                     self.add_lemma(frame + 1, Cube::new(core))?;
                 }
             }
-            if self.frames.at(frame).is_empty() {
+            let is_fixpoint = self.diagrams.as_ref().is_some_and(|all| all.is_fixpoint(frame));
+            if is_fixpoint || self.frames.at(frame).is_empty() {
                 return Ok(Some(frame));
             }
         }

@@ -1,6 +1,6 @@
 //! What IC3 needs to know about a system.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::cube::Cube;
 use crate::budget::Work;
@@ -30,7 +30,22 @@ pub trait Relation {
     /// One more than the highest atom.
     fn atom_limit(&self) -> usize;
 
-    /// Adds a frame without lemmas.
+    /// If the atoms are bits of words: all of them, in runs of at most 8 from one word.
+    fn bytes(&self) -> Vec<Range<usize>> {
+        Vec::new()
+    }
+
+    /// Publishes as many of these lemmas as are inductive together with the published ones.
+    fn publish_inductive(&mut self, _lemmas: &[Cube]) -> Work<()> {
+        Ok(())
+    }
+
+    /// The lemmas that any engine has published since the last call. Later frames will have them.
+    fn published(&mut self) -> Vec<Vec<Lit>> {
+        Vec::new()
+    }
+
+    /// Adds a frame with only the published lemmas.
     fn add_frame(&mut self) -> Work<()>;
 
     /// Excludes `cube` from these frames.

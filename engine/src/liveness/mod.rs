@@ -18,9 +18,9 @@ use crate::system::System;
 use crate::verdict::{Answer, Judge};
 use crate::{Engine, InternalError, Monitor, Options, Outcome, Verdict, portfolio};
 
-const K_LIVENESS: Entry = Entry { name: "k-liveness", share: 12, is_greedy: false };
+const K_LIVENESS: Entry = Entry::steady("k-liveness", 12);
 /// Lassos are long and hard to find, and the portfolio gives BMC too little time for them.
-const BMC: Entry = Entry { name: "bmc", share: 20, is_greedy: true };
+const BMC: Entry = Entry::steady("bmc", 20).greedy();
 
 const NO_CERTIFICATE: &str = "the proof has no certificate: the format has none for justice";
 const OPEN_LOOP: &str = "some states that the property cannot see do not repeat in the loop, so \

@@ -41,14 +41,22 @@ pub fn blast(
         for (position, ((var, name), &next)) in
             (0..).zip(leaves.zip(blaster.blast(&terms, next, budget)?))
         {
-            latches.push(Latch { var, name, init: init.map(|init| init.bit(position)), next });
+            let init = init.map(|init| init.bit(position));
+            latches.push(Latch { var, name, word: variable, init, next });
         }
     }
 
     let mut condition = |term| blaster.condition(&terms, term, budget);
     let constraints = system.constraints.into_iter().map(&mut condition).collect::<Work<_>>()?;
     let bad = condition(system.bad)?;
-    let netlist = Netlist { circuit: blaster.circuit, inputs, latches, constraints, bad };
+    let netlist = Netlist {
+        circuit: blaster.circuit,
+        inputs,
+        latches,
+        constraints,
+        bad,
+        ..Netlist::default()
+    };
     Ok((netlist.trimmed(), terms))
 }
 

@@ -6,14 +6,17 @@ mod classes;
 mod flatten;
 mod merge_latches;
 mod merge_states;
+mod narrow_data;
 mod push_reads;
 mod sweep;
 
 use btor2::Terms;
 
 pub use ackermann::ackermann;
+pub use blast::blast;
 pub use flatten::{MAX_ARRAY_GATES, flatten};
 pub use merge_states::merge_states;
+pub use narrow_data::narrow_data;
 pub use push_reads::{choice, push_reads};
 
 use crate::budget::{Budget, Work};
@@ -29,7 +32,7 @@ pub fn to_netlist(
     budget: &Budget,
 ) -> Work<(Netlist, Terms)> {
     let mut random = fastrand::Rng::with_seed(seed);
-    let (netlist, mut terms) = blast::blast(system, way_back, budget)?;
+    let (netlist, mut terms) = blast(system, way_back, budget)?;
     let netlist = merge_latches::merge_latches(netlist, &mut terms, way_back, &mut random, budget)?;
     Ok((sweep::sweep(netlist, &mut random, budget)?, terms))
 }

@@ -7,4 +7,4 @@ mod simulation;
 
 pub use certificate::{failed_obligation, witness_circuit};
 pub use history::with_history;
-pub use inductive::confirm;
+pub use inductive::{confirm, failed_check};

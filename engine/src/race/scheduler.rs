@@ -16,15 +16,55 @@ const TURN_TICKS: (u64, u64) = (200_000, 10_000_000);
 /// before anyone else.
 const CHECKING_SHARE: u32 = 64;
 const HEAD_START: f64 = TURN_TICKS.1 as f64;
+/// The ticks, for each unit of their shares, that the others get before a late engine starts.
+const LATENESS: f64 = 2e6;
+/// The ticks after which a fading share is half of what it was.
+const HALF_LIFE: f64 = 4e7;
 
 /// An engine's claim on the cores.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
     pub name: &'static str,
-    /// Its time, relative to the shares of the others.
-    pub share: u32,
+    share: Share,
     /// Whether its memory grows without end, so that it is the first to go when memory is short.
-    pub is_greedy: bool,
+    is_greedy: bool,
+}
+
+impl Entry {
+    pub const fn steady(name: &'static str, share: u32) -> Self {
+        Self { name, share: Share::Steady(share), is_greedy: false }
+    }
+
+    pub const fn late(name: &'static str, share: u32) -> Self {
+        Self { name, share: Share::Late(share), is_greedy: false }
+    }
+
+    pub const fn fading(name: &'static str, share: u32) -> Self {
+        Self { name, share: Share::Fading(share), is_greedy: false }
+    }
+
+    pub const fn greedy(self) -> Self {
+        Self { is_greedy: true, ..self }
+    }
+}
+
+/// An engine's time, relative to the shares of the others.
+#[derive(Clone, Copy, Debug)]
+enum Share {
+    Steady(u32),
+    /// Steady, once the others have had a first go.
+    Late(u32),
+    /// This at first, and ever less the longer the engine has run.
+    Fading(u32),
+}
+
+impl Share {
+    fn after(self, ticks: u64) -> f64 {
+        match self {
+            Self::Steady(share) | Self::Late(share) => share.into(),
+            Self::Fading(share) => f64::from(share) * HALF_LIFE / (HALF_LIFE + ticks as f64),
+        }
+    }
 }
 
 /// The position of an engine in the scheduler's table.
@@ -71,11 +111,12 @@ impl Scheduler {
         let mut table = self.table();
         let standings = table.live().map(|runner| runner.standing);
         let standing = standings.min_by(f64::total_cmp).unwrap_or_default();
+        let lateness = if matches!(entry.share, Share::Late(_)) { LATENESS } else { 0.0 };
         table.runners.push(Runner {
             entry,
             status: Status::Waiting,
             is_dismissed: false,
-            standing,
+            standing: standing.max(lateness),
             used: 0,
             used_before_turn: 0,
             counted_until: Instant::now(),
@@ -118,8 +159,8 @@ impl Scheduler {
     /// a check can be harder than another proof.
     pub fn hurry(&self, seat: Seat) {
         let runner = &mut self.table().runners[seat.0];
-        runner.standing -= HEAD_START / f64::from(runner.entry.share);
-        runner.entry.share = CHECKING_SHARE;
+        runner.standing -= HEAD_START / runner.entry.share.after(0);
+        runner.entry.share = Share::Steady(CHECKING_SHARE);
         runner.entry.is_greedy = false;
     }
 
@@ -181,7 +222,7 @@ impl Runner {
     /// Counts work, and tells whether the turn is over.
     fn charge(&mut self, ticks: u64) -> bool {
         self.used += ticks;
-        self.standing += ticks as f64 / f64::from(self.entry.share);
+        self.standing += ticks as f64 / self.entry.share.after(self.used);
         self.used - self.used_before_turn >= (self.used / 4).clamp(TURN_TICKS.0, TURN_TICKS.1)
     }
 }

@@ -10,6 +10,9 @@ use crate::budget::{Budget, Stop, Work};
 use crate::circuit::{Circuit, Gate, Lit, Var};
 
 const CLAUSE_TICKS: usize = 25;
+/// The least that a solve or a call back counts for, and the fewest calls that give a fair mean.
+const CALL_TICKS: usize = 100;
+const MIN_CALLS: usize = 10;
 /// Long AND gates save variables, but hide the structure that learnt clauses could name.
 const MAX_AND_INPUTS: usize = 64;
 /// CaDiCaL's own ticks count cache lines, and leave out some of its work.
@@ -28,11 +31,12 @@ pub struct Sat {
     pace: Rc<Pace>,
 }
 
-/// CaDiCaL calls back without saying how much it did, so the last solve serves as the estimate.
+/// CaDiCaL calls back without saying how much it did, so the earlier solves serve as the estimate.
 #[derive(Default)]
 struct Pace {
     ticks_per_call: Cell<usize>,
     calls: Cell<usize>,
+    charged: Cell<usize>,
 }
 
 struct Poller(Budget, Rc<Pace>);
@@ -40,7 +44,8 @@ struct Poller(Budget, Rc<Pace>);
 impl Terminator for Poller {
     fn terminated(&mut self) -> bool {
         let Self(budget, pace) = self;
-        pace.calls.set(pace.calls.get() + 1);
+        pace.calls.update(|calls| calls + 1);
+        pace.charged.update(|charged| charged + pace.ticks_per_call.get());
         budget.spend(pace.ticks_per_call.get()).is_err()
     }
 }
@@ -94,16 +99,13 @@ impl Sat {
             self.cadical.assume(self.number(lit));
         }
         self.values.clear();
-        let pace = Rc::clone(&self.pace);
-        pace.ticks_per_call.set(pace.ticks_per_call.get().max(1000 + self.encoded as usize / 50));
-        let ticks_before = self.cadical.get_statistic_value("ticks");
+        let mean = self.ticks() / self.pace.calls.get().max(MIN_CALLS);
+        self.pace.ticks_per_call.set(mean.max(CALL_TICKS + self.encoded as usize / 100));
         let status = self.cadical.solve();
 
-        let ticks = TICKS_PER_CADICAL_TICK
-            * (self.cadical.get_statistic_value("ticks") - ticks_before) as usize;
-        let calls = pace.calls.take();
-        let charged = calls * pace.ticks_per_call.replace(ticks / calls.max(10));
-        self.budget.spend(ticks.saturating_sub(charged) + 100)?;
+        let owed = self.ticks().saturating_sub(self.pace.charged.get());
+        self.pace.charged.update(|charged| charged + owed);
+        self.budget.spend(owed + CALL_TICKS)?;
         match status {
             Status::SATISFIABLE => Ok(true),
             Status::UNSATISFIABLE => Ok(false),
@@ -135,6 +137,11 @@ impl Sat {
 
     pub fn is_in_core(&mut self, assumption: Lit) -> bool {
         self.cadical.failed(self.number(assumption))
+    }
+
+    /// The work of all solves so far.
+    fn ticks(&mut self) -> usize {
+        TICKS_PER_CADICAL_TICK * self.cadical.get_statistic_value("ticks") as usize
     }
 
     /// Takes note of the gates that were added since the last call.

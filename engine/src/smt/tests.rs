@@ -117,7 +117,7 @@ fn keeps_the_contract(backend: Backend) {
         (0..SESSIONS).map(run).sum::<Work<usize>>().map(Some)
     };
     let options = Options { backend: Some(backend), ..Options::default() };
-    let entry = Entry { name: "test", share: 1, is_greedy: false };
+    let entry = Entry::steady("test", 1);
     let finish = Race::run(&options, &Monitor::default(), entry, sessions).unwrap();
     let ((_, satisfiable), checks) =
         (finish.answer.unwrap(), SESSIONS as usize * CHECKS_PER_SESSION);

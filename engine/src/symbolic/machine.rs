@@ -4,6 +4,7 @@ use bvdd::{Bit, Bits, Diagram, Relation};
 use rustc_hash::FxHashMap;
 
 use super::Forest;
+use super::cover::cube;
 use super::encode::encode;
 use super::layout::Layout;
 use super::room::{Collector, within};
@@ -70,16 +71,6 @@ impl Machine {
     pub fn diagrams(&self) -> impl Iterator<Item = Diagram> {
         self.steps.parts().chain([self.initial, self.bad])
     }
-}
-
-/// The set in which these bits have these values.
-pub fn cube(forest: &mut Forest, values: impl IntoIterator<Item = (Bit, bool)>) -> Work<Diagram> {
-    let mut values: Vec<(Bit, bool)> = values.into_iter().collect();
-    values.sort_unstable();
-    values.into_iter().try_rfold(Diagram::FULL, |rest, (bit, value)| {
-        let literal = forest.literal(bit, value)?;
-        Ok(forest.and(literal, rest)?)
-    })
 }
 
 /// Joins neighbouring parts. Each cluster starts from all that is known of the inputs alone, which

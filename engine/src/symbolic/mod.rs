@@ -3,18 +3,28 @@
 //! Sets of states grow ring by ring, from the initial states or from the bad ones, until the two
 //! meet or nothing is new. Depth costs little; wide relations between words cost too much.
 
+mod clusters;
+mod cover;
 mod encode;
+mod invariants;
 mod layout;
 mod machine;
+mod narrow_bmc;
 mod order;
 mod room;
 mod search;
 mod translate;
 mod traps;
+mod words;
 
 use btor2::Terms;
+pub use cover::cube;
+pub use invariants::cluster_invariants;
 use layout::Layout;
+pub use layout::{Packer, bit_at};
 use machine::Machine;
+pub use narrow_bmc::{has_narrow_inputs, narrow_bmc};
+pub use room::Collector;
 use search::Conclusion;
 pub use search::Direction;
 
@@ -24,7 +34,7 @@ use crate::evidence::Finding;
 use crate::proof::confirm;
 use crate::race::Context;
 
-type Forest = bvdd::Forest<Budget>;
+pub type Forest = bvdd::Forest<Budget>;
 
 /// `terms` is the arena that names the netlist's leaves. The diagrams may have `room` edges.
 pub fn reachability(
@@ -66,7 +76,7 @@ fn fits(netlist: &Netlist) -> bool {
 
 impl bvdd::Meter for Budget {
     fn spend(&mut self, steps: usize) -> bool {
-        const TICKS_PER_STEP: usize = 6;
+        const TICKS_PER_STEP: usize = 10;
         Budget::spend(self, TICKS_PER_STEP * steps).is_ok()
     }
 }

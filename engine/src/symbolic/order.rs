@@ -36,8 +36,11 @@ fn walk(netlist: &Netlist) -> Vec<Var> {
     let (mut leaves, mut seen) = (Vec::new(), vec![false; netlist.circuit.size()]);
     seen[Lit::FALSE.var().index()] = true;
     let mut roots: VecDeque<Lit> = netlist.conditions().collect();
+    let mut unread = netlist.leaves().map(|(var, _)| var.lit());
     let mut pending = Vec::new();
-    while let Some(var) = pending.pop().or_else(|| roots.pop_front()).map(Lit::var) {
+    while let Some(var) =
+        pending.pop().or_else(|| roots.pop_front().or_else(|| unread.next())).map(Lit::var)
+    {
         match netlist.circuit[var] {
             _ if std::mem::replace(&mut seen[var.index()], true) => {}
             Gate::Leaf => {

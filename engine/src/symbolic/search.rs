@@ -3,7 +3,8 @@
 use bvdd::Diagram;
 
 use super::Forest;
-use super::machine::{Machine, cube};
+use super::cover::cube;
+use super::machine::Machine;
 use super::room::Collector;
 use crate::budget::Work;
 use crate::race::Context;

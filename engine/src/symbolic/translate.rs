@@ -67,7 +67,7 @@ pub fn trace(
     states: &[Diagram],
     budget: &Budget,
 ) -> Work<Trace> {
-    let Netlist { circuit, latches, inputs, constraints, bad } = netlist;
+    let Netlist { circuit, latches, inputs, constraints, bad, .. } = netlist;
     let kept: Vec<Lit> =
         netlist.leaves().map(|(var, _)| var.lit()).chain(netlist.roots()).collect();
     let cnf = Arc::new(Cnf::new(circuit, &kept, false, budget)?);

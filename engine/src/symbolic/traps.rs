@@ -15,6 +15,7 @@ const CONFLICTS_PER_QUERY: usize = 20;
 const ALLOWANCE: u64 = 5_000_000;
 
 /// A state is trapped if all `settled` latches have their values, and any one of the `latches`.
+#[derive(Default)]
 pub struct Traps {
     /// The latches whose next value is a constant.
     settled: Vec<(Latch, bool)>,

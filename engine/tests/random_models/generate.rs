@@ -8,6 +8,8 @@ use fastrand::Rng;
 pub enum Family {
     /// Few enough bits to enumerate.
     Bits,
+    /// Up to 32 bits of state.
+    WideBits,
     /// Arrays, nested ones too, and still few enough bits to enumerate.
     TinyArrays,
     /// Arrays with wide indices.
@@ -59,6 +61,10 @@ impl Generator {
             Family::Bits => {
                 let word = Sort::Bits(random.u32(2..4));
                 (vec![one, two], vec![word, word, one, one])
+            }
+            Family::WideBits => {
+                let word = Sort::Bits(random.u32(4..8));
+                (vec![one, one, Sort::Bits(4)], vec![word, word, word, word, two, one, one])
             }
             Family::TinyArrays => {
                 let row = terms.array_sort(one, one);

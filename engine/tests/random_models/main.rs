@@ -14,7 +14,7 @@ use btor2::{Model, Node, Op, PrintStyle};
 use enumerate::shortest_counterexample;
 use generate::{Family, random_model};
 use rotor_engine::{
-    Backend, Certification, Engine, Monitor, Options, Verdict, check, check_certificate,
+    Backend, Certification, Diagrams, Engine, Monitor, Options, Verdict, check, check_certificate,
 };
 
 const BOUND: usize = 6;
@@ -31,6 +31,10 @@ const ENGINES: [(Engine, Option<Backend>); 8] = [
 
 fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("ROTOR_TEST_MODELS").map_or(200, |count| count.parse().unwrap())
+}
+
+fn diagrams(on: bool) -> Diagrams {
+    Diagrams { frames: on, reach: on, invariants: on, bmc: on }
 }
 
 fn text(model: &Model) -> String {
@@ -91,6 +95,7 @@ fn agrees_with_enumeration(family: Family) {
                 seed,
                 jobs: 1 + seed as usize % 2,
                 certificate: true,
+                diagrams: diagrams(seed % 4 < 2),
                 ..Options::default()
             };
             assert_eq!(
@@ -117,6 +122,23 @@ fn bit_vector_models_agree_with_enumeration() {
 #[test]
 fn tiny_array_models_agree_with_enumeration() {
     agrees_with_enumeration(Family::TinyArrays);
+}
+
+#[test]
+fn diagrams_decide_wide_models_as_the_solvers_do() {
+    let mut reachable = 0;
+    for seed in seeds() {
+        let model = Arc::new(random_model(Family::WideBits, seed));
+        let options = Options { jobs: 1, certificate: true, ..Options::default() };
+        let by_solvers = Options { diagrams: diagrams(false), ..options.clone() };
+        let by_diagrams = Options { engine: Engine::Bvdd, ..options };
+        let expected = is_reachable(&model, &by_solvers, &format!("WideBits-{seed}-auto"));
+        let name = format!("WideBits-{seed}-bvdd");
+        assert_eq!(is_reachable(&model, &by_diagrams, &name), expected, "{name}");
+        assert_eq!(bounded_answer(&model, &by_diagrams), bounded_answer(&model, &by_solvers));
+        reachable += u64::from(expected);
+    }
+    assert!((seeds().end / 10..seeds().end * 9 / 10).contains(&reachable), "{reachable}");
 }
 
 #[test]

@@ -3,6 +3,8 @@
 //! A state at a later step is its `next` term one step earlier, not a variable tied to it. So
 //! constants flow through the steps, and only what a question needs is ever built.
 
+mod presume;
+
 use std::collections::BTreeMap;
 
 use btor2::{Op, Term, TermMap, Terms, Trace, Value};
@@ -30,7 +32,8 @@ pub struct Unrolling {
     budget: Budget,
     /// The position in a step's table of each term that has been asked for at any step.
     slots: TermMap<u32>,
-    slot_count: u32,
+    /// By slot.
+    holds_variable: Vec<bool>,
     steps: Vec<Step>,
 }
 
@@ -39,6 +42,8 @@ struct Step {
     copies: Vec<Option<Term>>,
     /// The variables that are free at this step, each with its copy.
     free: Vec<(Term, Term)>,
+    /// The constraints, once they have been used to simplify the copies.
+    presumed: Option<Term>,
 }
 
 impl Unrolling {
@@ -50,7 +55,7 @@ impl Unrolling {
             solver: new_solver(context, workload)?,
             budget: context.budget.clone(),
             slots: TermMap::default(),
-            slot_count: 0,
+            holds_variable: Vec::new(),
             steps: Vec::new(),
         })
     }
@@ -61,9 +66,7 @@ impl Unrolling {
 
     /// The copy at `step` of a term over the system's variables.
     pub fn at(&mut self, root: Term, step: usize) -> Work<Term> {
-        if self.steps.len() <= step {
-            self.steps.resize_with(step + 1, Step::default);
-        }
+        self.step(step);
         let mut pending = vec![(root, step)];
         while let Some(&(term, step)) = pending.last() {
             if self.copy(term, step).is_none() {
@@ -180,18 +183,25 @@ impl Unrolling {
         }
     }
 
+    fn step(&mut self, step: usize) -> &mut Step {
+        if self.steps.len() <= step {
+            self.steps.resize_with(step + 1, Step::default);
+        }
+        &mut self.steps[step]
+    }
+
     fn copy(&self, term: Term, step: usize) -> Option<Term> {
         *self.steps[step].copies.get(*self.slots.get(term)? as usize)?
     }
 
     fn record(&mut self, term: Term, step: usize, copy: Term) -> Work<()> {
         if !self.slots.contains(term) {
-            self.slots.insert(term, self.slot_count);
-            self.slot_count += 1;
+            self.slots.insert(term, self.holds_variable.len() as u32);
+            self.holds_variable.push(self.system.terms.is_variable(term));
         }
         let (slot, copies) = (self.slots[term] as usize, &mut self.steps[step].copies);
         if copies.len() <= slot {
-            copies.resize(self.slot_count as usize, None);
+            copies.resize(self.holds_variable.len(), None);
         }
         copies[slot] = Some(copy);
         self.budget.spend(TERM_TICKS)

@@ -5,11 +5,11 @@
 
 use fastrand::Rng;
 
-use super::cube::Cube;
-use super::relation::Predecessor;
 use crate::budget::{Budget, Stop, Work};
 use crate::circuit::Lit;
 use crate::cone_sat::ConeSolver;
+use crate::ic3::cube::Cube;
+use crate::ic3::relation::Predecessor;
 
 const MAX_ORDERS: usize = 3;
 

@@ -1,0 +1,42 @@
+//! What the engines on one netlist have proved about it, for each other's use.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use btor2::{Term, Terms};
+
+use super::{Lit, Netlist};
+
+/// Cubes of states that are never reached. Their variables count the latches from 1.
+///
+/// Clones share one list, which only grows. At any time its lemmas are inductive together, so a
+/// proof that uses some can be checked with all that it has read.
+#[derive(Clone, Debug, Default)]
+pub struct Invariants(Arc<Mutex<Vec<Vec<Lit>>>>);
+
+impl Invariants {
+    /// The lemmas of `cubes` must be inductive together with those that are here.
+    pub fn publish(&self, cubes: impl IntoIterator<Item = Vec<Lit>>) {
+        self.list().extend(cubes);
+    }
+
+    /// The cubes after the first `read`, which then counts them too.
+    pub fn news(&self, read: &mut usize) -> Vec<Vec<Lit>> {
+        let list = self.list();
+        list[std::mem::replace(read, list.len())..].to_vec()
+    }
+
+    fn list(&self) -> MutexGuard<'_, Vec<Vec<Lit>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Netlist {
+    /// The condition that the state is outside one of the cubes of its invariants.
+    pub fn lemma(&self, terms: &mut Terms, cube: &[Lit]) -> Term {
+        let escape = |lit: &Lit| {
+            terms.equal(self.latches[lit.var().index() - 1].name, lit.is_negated().into())
+        };
+        let escapes: Vec<Term> = cube.iter().map(escape).collect();
+        terms.any(escapes)
+    }
+}

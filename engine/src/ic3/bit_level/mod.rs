@@ -1,0 +1,82 @@
+//! IC3 on a netlist. The atoms are the latches, and maybe internal signals after them.
+
+mod lift;
+mod solvers;
+
+use std::collections::BTreeMap;
+
+use btor2::{Term, Terms, Trace};
+use solvers::BitRelation;
+
+use super::cube::Cube;
+use super::obligations::Obligation;
+use super::{Conclusion, Ic3};
+use crate::budget::Work;
+use crate::circuit::{Lit, Netlist, Signal, Signals};
+use crate::evidence::Finding;
+use crate::proof::confirm;
+use crate::race::Context;
+
+/// The ways in which runs differ. Each solves models that the others do not.
+#[derive(Clone, Copy, Default)]
+pub struct Style {
+    /// Lemmas speak of internal signals too.
+    pub internal_signals: bool,
+    /// A step must lead to a state that meets the constraints which read only the state.
+    pub looks_ahead: bool,
+    /// Lemmas speak of sets of values, and frames are diagrams too.
+    pub value_sets: bool,
+    /// Lemmas that hold for ever are exchanged with the other engines.
+    pub shares_lemmas: bool,
+    pub seed: u64,
+}
+
+/// `terms` is the arena that names the netlist's leaves.
+pub fn bit_level_ic3(netlist: &Netlist, terms: Terms, context: &Context) -> Work<Finding> {
+    styled_ic3(netlist, terms, Style::default(), context)
+}
+
+/// As [`bit_level_ic3`], in any style.
+pub fn styled_ic3(
+    netlist: &Netlist,
+    terms: Terms,
+    style: Style,
+    context: &Context,
+) -> Work<Finding> {
+    let signals = (style.internal_signals || style.looks_ahead).then(|| Signals::new(netlist));
+    context.budget.spend(signals.as_ref().map_or(0, |signals| 5 * signals.circuit.size()))?;
+    let internal = signals.iter().filter(|_| style.internal_signals).flat_map(Signals::internal);
+    let atoms: Vec<Signal> = netlist.latch_signals().chain(internal).collect();
+    let relation = BitRelation::new(netlist, signals.as_ref(), &atoms, style, context)?;
+    let conclusion = Ic3::new(relation, context).run()?;
+    match conclusion {
+        Conclusion::BoundCleared => Ok(Finding::BoundCleared),
+        Conclusion::Path(start) => Ok(Finding::Trace(trace(&start, netlist, atoms.len()))),
+        Conclusion::Invariant(cubes) => {
+            let signals: Vec<Lit> = atoms.iter().map(|atom| atom.now).collect();
+            let (mut system, meanings) = netlist.to_system_with(terms, &signals);
+            let terms = &mut system.terms;
+            let lemma = |cube: &Cube| {
+                let escapes: Vec<Term> = cube
+                    .iter()
+                    .map(|lit| {
+                        terms.equal(meanings[lit.var().index() - 1], lit.is_negated().into())
+                    })
+                    .collect();
+                terms.any(escapes)
+            };
+            let lemmas = cubes.iter().map(lemma).collect();
+            confirm(system, lemmas, context)
+        }
+    }
+}
+
+fn trace(start: &Obligation<Vec<Lit>>, netlist: &Netlist, atom_count: usize) -> Trace {
+    let value = |lit: &Lit| (!lit.is_negated()).into();
+    let input = |lit: &Lit| (netlist.inputs[lit.var().index() - 1 - atom_count].name, value(lit));
+    let latch = |lit: &Lit| Some((netlist.latches.get(lit.var().index() - 1)?.name, value(lit)));
+    let mut steps: Vec<BTreeMap<_, _>> =
+        start.path().map(|obligation| obligation.step.iter().map(input).collect()).collect();
+    steps[0].extend(start.cube.iter().filter_map(latch));
+    Trace { steps }
+}

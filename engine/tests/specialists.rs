@@ -1,0 +1,46 @@
+//! Models that only one technique decides soon.
+
+use std::sync::Arc;
+
+use rotor_engine::{Engine, Monitor, Options, Outcome, Verdict, check};
+
+fn outcome(text: &str, options: Options) -> Outcome {
+    let model = Arc::new(btor2::parse(text.as_bytes()).unwrap());
+    check(&model, &Options { jobs: 1, ..options }, &Monitor::default()).unwrap()
+}
+
+fn bounded(text: &str, bound: usize) -> Verdict {
+    outcome(text, Options { engine: Engine::Bmc, bound: Some(bound), ..Options::default() }).verdict
+}
+
+#[test]
+fn simulation_fills_a_deep_queue_that_is_never_pushed_and_popped_at_once() {
+    let queue = "1 sort bitvec 1\n2 sort bitvec 16\n3 input 1 push\n4 input 1 pop\n\
+        5 zero 2\n6 state 2 level\n7 init 2 6 5\n8 uext 2 3 15\n9 uext 2 4 15\n10 add 2 6 8\n\
+        11 sub 2 10 9\n12 next 2 6 11\n13 nand 1 3 4\n14 constraint 13\n15 redor 1 6\n\
+        16 implies 1 4 15\n17 constraint 16\n18 constd 2 3000\n19 eq 1 6 18\n20 bad 19\n";
+    let options = Options::default();
+    let diagrams = rotor_engine::Diagrams { reach: false, bmc: false, ..options.diagrams };
+    let Outcome { verdict, backend, .. } = outcome(queue, Options { diagrams, ..options });
+    assert!(matches!(verdict, Verdict::Reachable { trace, .. } if trace.steps.len() > 3000));
+    assert_eq!(backend, "simulation");
+}
+
+#[test]
+fn narrow_inputs_are_carried_through_wide_remainders() {
+    let verdict = bounded(include_str!("../../examples/remainder.btor2"), 6);
+    assert!(matches!(verdict, Verdict::Unreachable { .. }), "{verdict:?}");
+}
+
+#[test]
+fn narrow_inputs_index_a_large_array() {
+    // Each input counts up a cell far apart from the others. One of them gets to 3.
+    let histogram = "1 sort bitvec 1\n2 sort bitvec 3\n3 sort bitvec 64\n4 sort array 3 2\n\
+        5 input 2 key\n6 zero 2\n7 state 4 counts\n8 init 4 7 6\n9 uext 3 5 61\n\
+        10 consth 3 9e3779b97f4a7c15\n11 mul 3 9 10\n12 read 2 7 11\n13 inc 2 12\n\
+        14 write 4 7 11 13\n15 next 4 7 14\n16 add 3 10 10\n17 read 2 7 16\n18 constd 2 3\n\
+        19 eq 1 17 18\n20 bad 19\n";
+    assert!(matches!(bounded(histogram, 2), Verdict::Unreachable { .. }));
+    let verdict = bounded(histogram, 5);
+    assert!(matches!(verdict, Verdict::Reachable { trace, .. } if trace.steps.len() == 4));
+}
