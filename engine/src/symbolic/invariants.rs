@@ -20,12 +20,16 @@ const ALLOWANCE: u64 = 2_000_000;
 const MAX_INPUTS: usize = 200;
 const MAX_CUBES: usize = 300;
 
+/// The clusters nearest to the property come first, and the far ones seldom help.
+const TOTAL_ALLOWANCE: u64 = 25_000_000;
+
 /// Publishes the invariant of each cluster as soon as it is known.
 pub fn cluster_invariants(netlist: &Netlist, context: &Context) -> Work<()> {
     let budget = &context.budget;
     let mut clusters = Clusters::new(netlist, budget)?;
     let mut published = FxHashSet::default();
-    while let Some(cluster) = clusters.next()? {
+    let allowance = budget.allow(TOTAL_ALLOWANCE);
+    while let Some(cluster) = clusters.next()?.filter(|_| !allowance.is_spent()) {
         match unreached(&cluster, budget) {
             Ok(cubes) => {
                 let cubes = cubes.into_iter().flatten();

@@ -19,7 +19,7 @@ use crate::evidence::Finding;
 use crate::race::Context;
 use crate::system::{State, System};
 
-const ROOM: usize = 1_000_000;
+const ROOM: usize = 300_000;
 /// A free word has a leaf for each of its values.
 const MAX_FREE_WIDTH: u32 = 16;
 const MAX_FREE_BITS: u32 = 32;
