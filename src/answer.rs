@@ -169,6 +169,14 @@ impl Counterexample {
         self.trace.steps.len() - 1
     }
 
+    /// The same failure, with no array listed up to a higher index than the failure needs.
+    pub fn without_high_cells(mut self) -> Self {
+        if let Property::Bad(bad) = self.property() {
+            btor2::drop_high_cells(&self.model, bad, Arc::make_mut(&mut self.trace));
+        }
+        self
+    }
+
     /// Writes it in the witness format of btor2tools.
     pub fn write_witness(&self, out: impl Write) -> io::Result<()> {
         btor2::write_witness(&self.model, self.property(), &self.trace, out)

@@ -86,3 +86,14 @@ fn early_steps_are_skipped_and_an_open_question_is_an_error() {
     let run = folder.run("btormc -kmax 999999999999 --timeout 0 endless.btor2");
     assert!(run.status == Some(2) && !run.stdout.contains("deleting"), "{run:?}");
 }
+
+#[test]
+fn a_witness_lists_no_word_beyond_those_that_it_needs() {
+    let folder = Folder::new();
+    // Bad where cell 2 is set and cell 7 may be anything, which only the solver can tell.
+    let model = "1 sort bitvec 1\n2 sort bitvec 3\n3 sort array 2 1\n4 state 3\n5 constd 2 2\n\
+        6 read 1 4 5\n7 ones 2\n8 read 1 4 7\n9 or 1 6 8\n10 and 1 6 9\n11 bad 10\n";
+    folder.write("memory", model);
+    let witness = folder.run("btormc --jobs 1 memory").stdout;
+    assert!(witness.contains("0 [010] 1\n@0") && !witness.contains("[111]"), "{witness}");
+}

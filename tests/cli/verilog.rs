@@ -51,6 +51,16 @@ fn a_planted_bug_is_named_by_its_line_and_shown_in_its_hierarchy() {
 }
 
 #[test]
+fn the_evidence_is_about_the_converted_model() {
+    let folder = Folder::new();
+    for (flags, status) in [("-G WIDTH=2", 0), ("-D BUG", 1)] {
+        folder.json(&format!("solve fifo.sv {flags} --witness found --certificate found"), status);
+        folder.run(&format!("convert fifo.sv {flags} -o fifo.btor2"));
+        assert_eq!(folder.json("certify fifo.btor2 found", 0)["verdict"], "valid");
+    }
+}
+
+#[test]
 fn covers_are_properties_of_their_own() {
     let folder = Folder::new();
     let covers = folder.json("solve fifo.sv --cover", 1);

@@ -172,3 +172,17 @@ fn an_exported_model_keeps_each_verdict() {
         }
     }
 }
+
+#[test]
+fn justice_over_arrays_agrees_with_enumeration_of_their_cells() {
+    for seed in seeds().step_by(3) {
+        let mut model = Model::clone(&random_model(Family::TinyArrays, seed));
+        let conditions = vec![model.bads[0].term, model.bads[2].term];
+        model.justice.push(Justice { conditions, name: None });
+        let gates = to_gates(&with_constant_resets(&model)).unwrap();
+        let (model, property) = (Arc::new(model), Property::Justice(0));
+        let outcome = check_one(&model, property, &Options::default(), &Monitor::default());
+        let found = last_step(&model, property, outcome.unwrap().verdict);
+        assert_eq!(found.is_some(), lassos::shortest_lasso(&gates, 0).is_some(), "seed {seed}");
+    }
+}

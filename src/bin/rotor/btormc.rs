@@ -87,7 +87,7 @@ fn present(answer: &Answer) -> Result<()> {
         (Some(found), _) => {
             let step = found.step();
             say(&format!("bad state {subject} reachable at bound k = {step} SATISFIABLE"))?;
-            report::to_stdout(|out| found.write_witness(out))
+            report::to_stdout(|out| found.clone().without_high_cells().write_witness(out))
         }
         (None, Some(bound)) if answer.verdict == Verdict::Unreachable => {
             say(&format!("bad state {subject} at bound k = {bound} UNSATISFIABLE"))
