@@ -6,8 +6,13 @@ use btor2::BitVec;
 use rustc_hash::FxHashMap;
 
 use crate::isa::{Instruction, Register};
-use crate::machine::{Access, Call, Context, Entry, Flow, Machine, Origin, Stop, Value};
+use crate::machine::{
+    Access, Call, Context, Draw, Entry, Flow, Machine, Origin, Source, Stop, Value,
+};
 use crate::words::{Interval, Word};
+
+/// A longer name of a symbolic object is cut.
+const MAX_NAME_BYTES: u64 = 100;
 
 /// One call, with all of memory.
 #[derive(Clone)]
@@ -38,6 +43,14 @@ pub struct CallFrame {
     first_step: usize,
 }
 
+/// Some input that a whole program has taken.
+pub struct Drawn {
+    pub draw: Draw,
+    /// What the program calls it, if it is an object.
+    pub name: String,
+    pub call_site: u64,
+}
+
 pub struct Interpreter<'a> {
     pub context: Context<'a>,
     witness: &'a Witness,
@@ -58,6 +71,7 @@ pub struct Interpreter<'a> {
     pub first_reads: BTreeMap<u64, u64>,
     /// Each indirect jump with its target, in order.
     pub jumps: Vec<(u64, u64)>,
+    pub draws: Vec<Drawn>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -76,6 +90,7 @@ impl<'a> Interpreter<'a> {
             frames: Vec::new(),
             first_reads: BTreeMap::new(),
             jumps: Vec::new(),
+            draws: Vec::new(),
         };
         this.entry = Some(context.enter(&mut this, &witness.call));
         this.push_frame(context.setting.layout.exit);
@@ -125,6 +140,14 @@ impl<'a> Interpreter<'a> {
             && matches!(decoded.instruction, Instruction::Jalr { .. })
         {
             self.frames.truncate(depth.max(1));
+        } else if image.patches.contains_key(&self.pc) {
+            // Only `longjmp` returns elsewhere, and it leaves all frames below its `sp`.
+            let sp = self.registers()[Register::SP.index()];
+            let is_left = |frame: &CallFrame| frame.at_entry[Register::SP.index()] <= sp;
+            let is_jump = matches!(decoded.instruction, Instruction::Jalr { .. });
+            while is_jump && self.frames.len() > 1 && self.frames.last().is_some_and(is_left) {
+                self.frames.pop();
+            }
         } else if image.symbols.starts_function(next) {
             let registers = self.registers();
             self.frames.last_mut().into_iter().for_each(|frame| frame.at_entry = registers);
@@ -216,6 +239,43 @@ impl Machine for Interpreter<'_> {
         if !condition.is_zero() {
             self.stop.get_or_insert(stop);
         }
+    }
+
+    fn frames(&self) -> Vec<[u64; 3]> {
+        let sp = |registers: &Registers| registers[Register::SP.index()];
+        let calls = self
+            .frames
+            .iter()
+            .skip(1)
+            .map(|callee| (callee.call_site, sp(&callee.registers_at_call)));
+        let places = calls.chain([(self.pc, self.registers[Register::SP.index()].word.number())]);
+        self.frames
+            .iter()
+            .zip(places)
+            .map(|(frame, (pc, bottom))| [pc, bottom, sp(&frame.at_entry)])
+            .collect()
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.stop.is_some()
+    }
+
+    fn note(&mut self, draw: Draw) {
+        let text = |start: u64| {
+            (0..MAX_NAME_BYTES)
+                .map(|at| self.byte(start.wrapping_add(at)))
+                .take_while(|&byte| byte != 0)
+                .collect()
+        };
+        let name: Vec<u8> = match draw.source {
+            Source::Object { name, .. } if !name.is_zero() => text(name.number()),
+            _ => b"input".into(),
+        };
+        let (name, call_site) = (
+            String::from_utf8_lossy(&name).into(),
+            self.frames.last().map_or(0, |frame| frame.call_site),
+        );
+        self.draws.extend(self.stop.is_none().then_some(Drawn { draw, name, call_site }));
     }
 
     fn bounds(&self, word: Word) -> Interval {

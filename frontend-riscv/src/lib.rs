@@ -7,11 +7,13 @@
 //!
 //! `isa` and `machine` say once what a step does, on `words` that are numbers or terms. The
 //! `interpreter` runs that on numbers, and `symbolic` and the `layers` on terms. `decide` chooses
-//! the models, has `invariants` strengthen them, and replays every trace.
+//! the models, has `invariants` strengthen them, and replays every trace. For a whole program,
+//! `compile` builds the file and `process` adds a library and a system to it.
 //!
 //! This crate is internal to rotor, and its interface may change in any release.
 
 mod abi;
+mod compile;
 mod decide;
 mod dwarf;
 mod elf;
@@ -24,6 +26,7 @@ mod layers;
 mod lessons;
 mod lift;
 mod machine;
+mod process;
 mod program;
 mod question;
 mod ranges;
@@ -32,11 +35,13 @@ mod solver;
 mod symbolic;
 mod words;
 
-pub use decide::{Outcome, Verdict};
+pub use compile::{Build, Compiler, compile};
+pub use decide::{Explanation, InputByte, Inspection, Outcome, Verdict};
 pub use dwarf::SourceLine;
 pub use elf::MAX_FILE_BYTES;
 pub use error::Error;
 pub use layers::GOAL;
-pub use lift::{Event, Input, Run, Setup, StackFrame, Story};
+pub use lift::{Event, Failure, Input, Run, Setup, StackFrame, Story, Tape};
+pub use process::{Check, Scenario};
 pub use program::{Function, ListedInstruction, Place, Program, Summary};
 pub use question::{Aim, Comparison, Condition, Layer, Question};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use btor2::Op;
 
-use crate::Program;
+use crate::{Program, Scenario};
 
 /// A question about every call of one function.
 #[derive(Clone)]
@@ -36,6 +36,8 @@ pub enum Aim {
     Satisfy(Condition),
     /// The condition fails at some step.
     Break(Condition),
+    /// A whole program fails a check.
+    Fail(Scenario),
     /// Another function ends differently from the same call.
     Differ {
         /// The program that holds it.

@@ -1,5 +1,7 @@
 //! Reading RISC-V programs.
 
+mod harness;
+mod outcome;
 mod question;
 mod trace;
 
@@ -8,10 +10,12 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
+pub use harness::{Harness, Inspection};
 pub use question::Question;
 use riscv::MAX_FILE_BYTES;
 pub use riscv::{
-    Comparison, Condition, Function, Input, Layer, ListedInstruction, SourceLine, Summary,
+    Build, Check, Comparison, Compiler, Condition, Explanation, Failure, Function, Input,
+    InputByte, Layer, ListedInstruction, Place, Scenario, SourceLine, Summary,
 };
 pub use trace::{SourceTrace, TraceFormat};
 
@@ -36,11 +40,7 @@ pub struct Program(pub(crate) Arc<riscv::Program>);
 impl Program {
     /// Reads an ELF file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let file = path.as_ref().display().to_string();
-        match read_limited(path.as_ref()) {
-            Ok(bytes) => Self::parse(&file, &bytes),
-            Err(cause) => Err(Error::Read { file, cause }),
-        }
+        Ok(Self(Arc::new(load(path.as_ref())?)))
     }
 
     /// Reads the bytes of an ELF file, which errors call `name`.
@@ -66,6 +66,14 @@ impl Program {
     /// What the user should know about the file, such as that it has no DWARF.
     pub fn warnings(&self) -> &[String] {
         self.0.warnings()
+    }
+}
+
+fn load(path: &Path) -> Result<riscv::Program, Error> {
+    let file = path.display().to_string();
+    match read_limited(path) {
+        Ok(bytes) => Ok(riscv::Program::parse(&file, &bytes)?),
+        Err(cause) => Err(Error::Read { file, cause }),
     }
 }
 

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use riscv::{Aim, Condition, Layer};
 
-use crate::{
-    Answer, Counterexample, Error, Model, Monitor, Options, Program, SourceTrace, Verdict, support,
-};
+use super::outcome::{decide, meaning};
+use crate::{Answer, Error, Monitor, Options, Program, SourceTrace};
 
 /// A question about every call of one function. A function is given by name or by address.
 ///
-/// The verdict is [`Verdict::Reachable`] if some call does what the question looks for.
+/// The verdict is [`Reachable`](crate::Verdict::Reachable) if some call does what the question looks for.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Question {
@@ -74,18 +73,7 @@ impl Question {
 
     /// What an answer means for this question, in plain words.
     pub fn meaning(&self, answer: &Answer) -> String {
-        let event = self.event();
-        let meaning = match (answer.verdict, answer.bound) {
-            (Verdict::Reachable, _) => format!("a call of {event}"),
-            (Verdict::Unknown, None) => "the question is still open".into(),
-            (Verdict::Unknown, Some(bound)) => {
-                format!("in steps 0 to {bound}, no call of {event}; later steps are open")
-            }
-            (_, Some(bound)) => format!("in steps 0 to {bound}, no call of {event}"),
-            (_, None) => format!("no call of {event}"),
-        };
-        let caveat = ", but only because no call satisfies the assumptions";
-        if answer.vacuous { meaning + caveat } else { meaning }
+        meaning(answer, "call", &self.event())
     }
 
     fn event(&self) -> String {
@@ -95,6 +83,7 @@ impl Question {
             Aim::Violate(condition) => format!("{function} returns with `{condition}` false"),
             Aim::Satisfy(condition) => format!("{function} returns with `{condition}` true"),
             Aim::Break(condition) => format!("{function} has a step with `{condition}` false"),
+            Aim::Fail(_) => format!("{function} fails a check"),
             Aim::Differ { program, function: other, register } => {
                 let scope =
                     register.as_ref().map(|register| format!(" in {register}")).unwrap_or_default();
@@ -109,6 +98,7 @@ impl Question {
             Aim::Reach(_) => "reach",
             Aim::Violate(_) | Aim::Break(_) => "verify",
             Aim::Satisfy(_) => "find-input",
+            Aim::Fail(_) => "check",
             Aim::Differ { .. } => "equivalent",
         }
     }
@@ -122,70 +112,19 @@ impl Program {
         options: &Options,
         monitor: &Monitor,
     ) -> Result<Answer, Error> {
-        if let Some(other) =
-            options.property.as_deref().filter(|name| !["goal", "b0"].contains(name))
-        {
-            let cause = format!("a question on a program asks about `goal`, not about `{other}`");
-            return Err(Error::Property { file: self.0.file().into(), cause });
-        }
-        let engine_options = match support::engine_options(options, None) {
-            Ok(options) => options,
-            Err(reason) => return Ok(Answer::unknown(options.engine.name(), reason)),
-        };
-        let outcome = riscv::Question {
-            program: &self.0,
-            function: &question.function,
-            aim: &question.aim,
-            assumptions: &question.assumptions,
-            initial_data: question.initial_data,
-            layer: question.layer,
-            prefers_usable_pointers: question.usable_pointers,
-        }
-        .ask(&engine_options, &monitor.0)?;
-        let mut answer = self.answer(question, outcome, options.bound);
-        answer.note_unchecked_proof(options);
-        Ok(answer)
-    }
-
-    fn answer(&self, question: &Question, outcome: riscv::Outcome, bound: Option<usize>) -> Answer {
-        let riscv::Outcome { verdict, model, backend, assumptions, warnings } = outcome;
-        let obligation = model.clone().map(|btor2| Model { file: self.0.file().into(), btor2 });
-        let plain = |verdict| Answer {
-            bound,
-            warnings,
-            assumptions,
-            obligation,
-            ..Answer::bare(verdict, backend)
-        };
-        match verdict {
-            riscv::Verdict::Reachable { story, trace } => {
-                let headline = format!("a call of {}", question.event());
-                let trace = Arc::new(trace);
-                Answer {
-                    counterexample: model.map(|model| Counterexample {
-                        model,
-                        bad: riscv::GOAL,
-                        trace,
-                    }),
-                    source_trace: Some(SourceTrace {
-                        verb: question.verb(),
-                        headline,
-                        story: story.into(),
-                    }),
-                    ..plain(Verdict::Reachable)
-                }
+        let headline = format!("a call of {}", question.event());
+        decide(&self.0, options, |options| {
+            let outcome = riscv::Question {
+                program: &self.0,
+                function: &question.function,
+                aim: &question.aim,
+                assumptions: &question.assumptions,
+                initial_data: question.initial_data,
+                layer: question.layer,
+                prefers_usable_pointers: question.usable_pointers,
             }
-            riscv::Verdict::Safe { vacuous, .. } if bound.is_some() => {
-                Answer { vacuous, ..plain(Verdict::Unreachable) }
-            }
-            riscv::Verdict::Safe { vacuous, invariant, certificate } => {
-                let invariant = (!invariant.is_empty()).then(|| invariant.join("\n"));
-                Answer { vacuous, invariant, ..plain(Verdict::Proved) }
-                    .with_certificate(certificate)
-            }
-            riscv::Verdict::Unknown { reason, cleared } => {
-                Answer { bound: cleared, reason: Some(reason), ..plain(Verdict::Unknown) }
-            }
-        }
+            .ask(options, &monitor.0)?;
+            Ok((outcome, |story| SourceTrace::new(question.verb(), headline, story)))
+        })
     }
 }

@@ -53,6 +53,27 @@ fn on_pairs() {
 }
 
 #[test]
+fn on_a_built_in_check() {
+    let folder = Folder::new();
+    folder.write("a.c", "int fail(const char *row, char index) { return 100 / row[index & 1]; }");
+    folder.tool(&format!("{GCC} {BARE} {RV32_OS} a.c -o a.elf"));
+    for (flags, check) in
+        [("--check out-of-bounds", "out-of-bounds"), ("--elements 2", "division-by-zero")]
+    {
+        let answers = [0, 1, 2, 3].map(|layer| {
+            let question =
+                format!("check a.elf --function fail --bound 10 --layer {layer} {flags}");
+            let answer = folder.expect(&question, "reachable");
+            (answer["step"].clone(), answer["check"].clone())
+        });
+        assert!(
+            answers.iter().all(|answer| *answer == answers[0] && answer.1 == check),
+            "{answers:?}"
+        );
+    }
+}
+
+#[test]
 fn on_the_shortest_way_through_a_loop() {
     let folder = Folder::with("loops.c", RV32_OS);
     let answers = [0, 1, 2, 3].map(|layer| {

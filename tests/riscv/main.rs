@@ -4,10 +4,13 @@ mod automata;
 mod cases;
 mod errors;
 mod files;
+mod harnesses;
 mod hidden;
 mod layers;
 mod names;
 mod origins;
+mod overruns;
+mod programs;
 mod random;
 mod traces;
 
@@ -61,6 +64,10 @@ impl Folder {
 
     fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.path(name), text).unwrap();
     }
 
     /// A command line as a shell would split it.
@@ -132,6 +139,11 @@ impl Folder {
 #[track_caller]
 fn assert_mentions(value: &Value, words: &str) {
     assert!(value.to_string().contains(words), "{value} lacks `{words}`");
+}
+
+/// `ROTOR_SEEDS=N` tries more random programs.
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("ROTOR_SEEDS").map_or(1, |count| count.parse().unwrap())
 }
 
 /// The number of the first line of a fixture that holds `text`.

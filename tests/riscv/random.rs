@@ -114,11 +114,6 @@ fn agree_with_qemu(seed: u64, flags: &str, qemu: &str) {
     }
 }
 
-/// `ROTOR_SEEDS=N` tries more programs.
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("ROTOR_SEEDS").map_or(1, |count| count.parse().unwrap())
-}
-
 #[test]
 fn optimised() {
     seeds().for_each(|seed| agree_with_qemu(3 * seed, RV64_O2, "qemu-riscv64"));

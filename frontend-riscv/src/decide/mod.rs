@@ -1,5 +1,7 @@
 //! From a question to its answer.
 
+mod explain;
+mod inspect;
 mod replay;
 mod settle;
 mod strategy;
@@ -16,6 +18,8 @@ use crate::question::{Layer, Question};
 use crate::setting::Setting;
 use crate::solver::{Halt, Solver};
 use crate::words::Words;
+pub use explain::{Explanation, InputByte};
+pub use inspect::Inspection;
 use replay::Replay;
 use settle::{Found, Inquiry};
 use strategy::{Conclusion, Strategy};

@@ -35,7 +35,7 @@ impl<'a> Replay<'a> {
     pub fn goal(&self) -> Option<usize> {
         let stops: Vec<_> = self.runs.iter().map(|run| run.stop.as_ref()).collect();
         let is_goal = match stops[..] {
-            [Some(Stop::Goal)] => true,
+            [Some(Stop::Goal | Stop::Failed(_))] => true,
             [Some(Stop::Ended(first)), Some(Stop::Ended(second))] => first != second,
             _ => false,
         };
@@ -48,21 +48,31 @@ impl<'a> Replay<'a> {
             let Some(Stop::Unmodelled(cause)) = run.stop else { return None };
             let (program, pc) = (run.context.side.program, run.pc);
             let call_site = run.frames.last().map_or(pc, |frame| frame.call_site);
-            let missing =
-                program.image.symbols.at(pc).filter(|symbol| symbol.kind == SymbolKind::Import);
+            let is_missing =
+                program.runtime.as_ref().is_some_and(|runtime| runtime.elsewhere.contains(pc));
+            let missing = program
+                .image
+                .symbols
+                .at(pc)
+                .filter(|symbol| is_missing || symbol.kind == SymbolKind::Import);
+            // In an entry of the PLT, the load of the address comes just before the jump.
+            let jump = if cause == Unmodelled::Elsewhere { pc + 4 } else { pc };
             let import = |name| {
                 format!(
                     "a call of `{}`, which another file defines,",
                     crate::elf::demangle(name, false)
                 )
             };
-            let (what, address) = match (cause, missing, program.image.import_called_at(pc)) {
+            let (what, address) = match (cause, missing, program.image.import_called_at(jump)) {
                 (Unmodelled::NoCode, Some(symbol), _) => (import(&symbol.name), run.previous_pc),
                 (Unmodelled::NoCode, ..) => (format!("{cause}, to {pc:#x},"), run.previous_pc),
-                (Unmodelled::IndirectJump, _, Some(name)) => (import(name), call_site),
+                (Unmodelled::IndirectJump | Unmodelled::Elsewhere, _, Some(name)) => {
+                    (import(name), call_site)
+                }
                 (Unmodelled::Instruction, ..) => {
                     (format!("{cause}, `{}`,", program.instruction_text(pc)), pc)
                 }
+                _ if program.image.patches.contains_key(&pc) => (cause.to_string(), call_site),
                 _ => (cause.to_string(), pc),
             };
             Some(format!("a run comes to {what} at {}", program.place(address)))

@@ -8,8 +8,9 @@ use btor2::{Model, Trace};
 use super::replay::Replay;
 use crate::Error;
 use crate::interpreter::Witness;
-use crate::layers::{GOAL, Obligation};
+use crate::layers::{GOAL, Obligation, pinned};
 use crate::lessons::{Gap, Lessons};
+use crate::machine::Stop;
 use crate::setting::Setting;
 use crate::solver::{Answer, Halt, Proof, Solved, Solver};
 use crate::words::Words;
@@ -119,7 +120,7 @@ impl<'a> Inquiry<'a> {
         trace: Trace,
         is_goal: bool,
         gaps: Vec<Gap>,
-    ) -> Result<Option<Settled>, Error> {
+    ) -> Result<Option<Settled>, Halt> {
         let (words, witness) = (Words::default(), obligation.witness(&trace));
         let replay = Replay::new(
             &words,
@@ -129,7 +130,23 @@ impl<'a> Inquiry<'a> {
         );
         let longest = replay.runs.iter().map(|run| run.steps).max();
         let is_in_bound = |step: Option<usize>| self.bound.is_none_or(|bound| step <= Some(bound));
-        if let Some(step) = replay.goal().filter(|&step| is_goal && is_in_bound(Some(step))) {
+        let is_process = self.setting.process().is_some();
+        if let Some(step) =
+            replay.goal().filter(|&step| (is_goal || is_process) && is_in_bound(Some(step)))
+        {
+            // On numbers, the check of indices sees arrays that it may not see on terms.
+            if !is_goal {
+                let (model, trace) = (
+                    pinned(self.setting, &witness, step).model,
+                    Trace { steps: vec![Default::default()] },
+                );
+                return Ok(Some(Settled::Found(Box::new(Found {
+                    witness: witness.clone(),
+                    step,
+                    model,
+                    trace,
+                }))));
+            }
             let model = Arc::clone(&obligation.model);
             return Ok(Some(Settled::Found(Box::new(Found {
                 witness: witness.clone(),
@@ -157,7 +174,13 @@ impl<'a> Inquiry<'a> {
                 self.dismissed.extend(gaps.into_iter().chain([Gap::Unmodelled]));
                 Ok(None)
             }
-            _ => Err(Error::Internal("a trace of the model is no run of the program".into())),
+            _ if is_process && replay.runs[0].stop == Some(Stop::Unassumed) => Err(Halt::Unknown(
+                "a run that the model follows fails the check of indices".into(),
+                None,
+            )),
+            _ => {
+                Err(Error::Internal("a trace of the model is no run of the program".into()).into())
+            }
         }
     }
 }

@@ -213,13 +213,9 @@ impl<'a, 's> Strategy<'a, 's> {
         self.trial_steps = MAX_TRIAL_STEPS.min(steps * GROWTH as usize);
         let found =
             self.inquiry.bound.is_none().then(|| find_call(setting, &mut self.random, steps));
-        let Some(witness) = found.flatten() else { return Ok(None) };
-        let settled = self.inquiry.settle(
-            &pinned(setting, &witness, self.limits),
-            self.solver,
-            None,
-            true,
-        )?;
+        let Some((witness, step)) = found.flatten() else { return Ok(None) };
+        let settled =
+            self.inquiry.settle(&pinned(setting, &witness, step), self.solver, None, true)?;
         // One call proves nothing.
         Ok(matches!(settled, Settled::Found(_)).then_some(settled))
     }

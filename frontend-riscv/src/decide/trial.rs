@@ -1,5 +1,6 @@
 //! Tries calls on the interpreter, which gets further down a loop than any unrolling.
 
+use btor2::{ArrayValue, BitVec};
 use fastrand::Rng;
 
 use super::replay::Replay;
@@ -10,11 +11,13 @@ use crate::words::{Substitution, Word, Words};
 
 /// How many calls are tried at most. Those that end soon leave their steps to the others.
 const TRIALS: usize = 64;
+/// How many bytes of a whole program's input may differ from the rest of memory.
+const VARIED_INPUT: usize = 64;
 /// One call may take this share of the steps.
 const LONG_RUNS: usize = 4;
 
-/// A call that reaches the goal, found within about so many `steps` in all.
-pub fn find_call(setting: &Setting, random: &mut Rng, steps: usize) -> Option<Witness> {
+/// A call that reaches the goal and the step at which it does, found within about so many `steps` in all.
+pub fn find_call(setting: &Setting, random: &mut Rng, steps: usize) -> Option<(Witness, usize)> {
     let (words, mut left) = (Words::default(), steps);
     let any = Call::any(&words, setting);
     for _ in 0..TRIALS {
@@ -30,11 +33,16 @@ pub fn find_call(setting: &Setting, random: &mut Rng, steps: usize) -> Option<Wi
             );
             words.substitute(word, &mut values)
         });
-        let byte = btor2::BitVec::new(8, number(random, 8));
-        let witness = Witness { call, memory: btor2::ArrayValue::filled(byte.into()).into() };
+        let mut memory = ArrayValue::filled(BitVec::new(8, number(random, 8)).into());
+        if let Some(process) = setting.process().filter(|_| random.bool()) {
+            let byte =
+                |at| (BitVec::new(setting.xlen, at), BitVec::new(8, number(random, 8)).into());
+            memory.cells.extend(process.map.input.clone().take(VARIED_INPUT).map(byte));
+        }
+        let witness = Witness { call, memory: memory.into() };
         let replay = Replay::new(&words, setting, &witness, steps / LONG_RUNS);
-        if replay.goal().is_some() {
-            return Some(witness);
+        if let Some(step) = replay.goal() {
+            return Some((witness, step));
         }
         left = left.checked_sub(replay.runs.iter().map(|run| run.steps).sum())?;
     }

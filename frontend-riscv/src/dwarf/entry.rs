@@ -136,6 +136,16 @@ impl<'a> Entry<'a> {
         Ok(found)
     }
 
+    /// Whether its unit was compiled so that a sanitizer traps. Only gcc notes its flags.
+    pub fn traps_on_undefined_behaviour(&self) -> bool {
+        let root =
+            self.info.entry(EntryId { unit: self.unit, offset: self.unit().header.root_offset() });
+        let flags = root.and_then(|root| root.text(gimli::DW_AT_producer)).unwrap_or_default();
+        ["-fsanitize-undefined-trap-on-error", "-fsanitize-trap"]
+            .iter()
+            .any(|flag| flags.contains(flag))
+    }
+
     pub(super) fn language(&self) -> Option<gimli::DwLang> {
         let root = self.unit().entry(self.unit().header.root_offset()).ok()?;
         let Some(AttributeValue::Language(language)) = root.attr_value(gimli::DW_AT_language)

@@ -106,6 +106,20 @@ impl Entry<'_> {
         false
     }
 
+    /// The variables of a function in all its blocks, and in what is inlined into it.
+    pub fn local_variables(&self) -> Vec<Self> {
+        let (mut variables, mut pending) = (Vec::new(), self.children());
+        while let Some(entry) = pending.pop() {
+            match entry.tag() {
+                gimli::DW_TAG_lexical_block | gimli::DW_TAG_inlined_subroutine => {
+                    pending.extend(entry.children())
+                }
+                _ => variables.extend(entry.is_variable().then_some(entry)),
+            }
+        }
+        variables
+    }
+
     fn unit_has_types(&self) -> bool {
         let mut entries = self.unit().unit.entries();
         std::iter::from_fn(|| Some(entries.next_dfs().ok()??.has_attr(gimli::DW_AT_type)))

@@ -67,6 +67,9 @@ fn load_segments<Elf: FileHeader>(
                 }
                 image.segments.push(segment()?);
                 image.initialised.insert(range.clone());
+                image.writable.extend(flags.contains(elf::PF_W).then(|| range.clone()));
+                let copy = extent(header.p_paddr(endian).into(), header.p_filesz(endian).into());
+                image.stored_copies.extend(Some(copy).filter(|copy| copy.start != address));
                 if classifies && !flags.contains(elf::PF_W) {
                     image.constant.insert(range.clone());
                 }

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use object::{Architecture, File, FileFlags, Object, ObjectKind, ObjectSection, SectionFlags, elf};
+use rustc_hash::FxHashMap;
 
 use crate::isa::{self, Decoded};
 use crate::ranges::{RangeSet, extent};
@@ -38,6 +39,10 @@ pub struct Image {
     pub code: RangeSet,
     /// Writable sections in which the linker also puts small constants.
     pub small_data: RangeSet,
+    /// The segments that may be written while the program starts.
+    pub writable: RangeSet,
+    /// Where the first values of variables lie in ROM, for start-up code to copy.
+    pub stored_copies: Vec<Range<u64>>,
     /// Everything that the program calls its own.
     pub mapped: RangeSet,
     /// The first values of the thread-local variables.
@@ -53,6 +58,10 @@ pub struct Image {
     pub import_references: RangeSet,
     /// Those of them whose symbol is weak.
     pub weak_references: RangeSet,
+    /// The sections that list what is to run before `main`.
+    pub constructor_tables: Vec<Range<u64>>,
+    /// The instructions that rotor has added, or put in the place of others.
+    pub patches: FxHashMap<u64, Decoded>,
 }
 
 /// How far a file has been linked.
@@ -182,7 +191,8 @@ impl Image {
     }
 
     pub fn instruction(&self, address: u64) -> Option<Decoded> {
-        isa::decode(self.instruction_bits(address)?, self.xlen)
+        let patch = self.patches.get(&address).copied();
+        patch.or_else(|| isa::decode(self.instruction_bits(address)?, self.xlen))
     }
 
     /// The address at `offset` from `address`.
@@ -228,6 +238,7 @@ impl Image {
             .iter()
             .filter_map(|stem| name.strip_prefix('.')?.strip_prefix(stem))
             .any(|rest| rest.is_empty() || rest.starts_with('.'));
+        self.constructor_tables.extend(name.starts_with(".init_array").then(|| range.clone()));
         if !has_flag(section, elf::SHF_WRITE) || is_fixed_by_loading {
             self.constant.insert(range.clone());
         } else if name == ".sdata" {

@@ -15,18 +15,61 @@ pub use register::Register;
 /// An instruction. A compressed one is the instruction that it expands to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Instruction {
-    Lui { rd: Register, value: i64 },
-    Auipc { rd: Register, offset: i64 },
-    Jal { rd: Register, offset: i64 },
-    Jalr { rd: Register, base: Register, offset: i64 },
-    Branch { test: Test, rs1: Register, rs2: Register, offset: i64 },
-    Load { rd: Register, base: Register, offset: i64, size: u32, is_signed: bool },
-    Store { source: Register, base: Register, offset: i64, size: u32 },
-    Compute { alu: Alu, width: Width, rd: Register, rs1: Register, operand: Operand },
-    Atomic { kind: Atomic, rd: Register, base: Register, source: Register, size: u32 },
+    Lui {
+        rd: Register,
+        value: i64,
+    },
+    Auipc {
+        rd: Register,
+        offset: i64,
+    },
+    Jal {
+        rd: Register,
+        offset: i64,
+    },
+    Jalr {
+        rd: Register,
+        base: Register,
+        offset: i64,
+    },
+    Branch {
+        test: Test,
+        rs1: Register,
+        rs2: Register,
+        offset: i64,
+    },
+    Load {
+        rd: Register,
+        base: Register,
+        offset: i64,
+        size: u32,
+        is_signed: bool,
+    },
+    Store {
+        source: Register,
+        base: Register,
+        offset: i64,
+        size: u32,
+    },
+    Compute {
+        alu: Alu,
+        width: Width,
+        rd: Register,
+        rs1: Register,
+        operand: Operand,
+    },
+    Atomic {
+        kind: Atomic,
+        rd: Register,
+        base: Register,
+        source: Register,
+        size: u32,
+    },
     Fence,
     Ecall,
     Ebreak,
+    /// It has no encoding, and stands only in the library of a whole program.
+    Service(crate::process::Service),
 }
 
 /// The second operand of a computation.

@@ -38,6 +38,7 @@ impl Instruction {
                 };
                 format!("{name}.{} {rd}, {source}, ({base})", letter(size))
             }
+            Self::Service(service) => lowercase(service),
             Self::Fence | Self::Ecall | Self::Ebreak => lowercase(self),
         }
     }

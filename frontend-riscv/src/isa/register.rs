@@ -19,6 +19,7 @@ impl Register {
     pub const GP: Self = Self(3);
     pub const TP: Self = Self(4);
     pub const T0: Self = Self(5);
+    pub const T1: Self = Self(6);
     pub const FP: Self = Self(8);
     pub const A0: Self = Self(10);
     /// The address that the last `lr` reserved, which no instruction can name.

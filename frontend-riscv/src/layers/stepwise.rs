@@ -158,7 +158,7 @@ impl Machine for Plain<'_> {
         let happens = words.and(self.alive, condition);
         self.alive = words.unless(self.alive, condition);
         match stop {
-            Stop::Goal => self.findings.goals.push(happens),
+            Stop::Goal | Stop::Failed(_) => self.findings.goals.push(happens),
             Stop::Unassumed | Stop::Excluded => {}
             Stop::Unmodelled(_) => self.findings.gaps.push((Gap::Unmodelled, happens)),
             Stop::Ended(seen) => {

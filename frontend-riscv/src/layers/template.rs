@@ -39,9 +39,7 @@ impl Template {
     /// Grows until it can hold `arrival`, and says whether it had to.
     pub fn admit(&mut self, context: Context, arrival: &State) -> bool {
         let words = context.words;
-        let cells = |state: &State| {
-            [&state.memory.stack, &state.memory.rest].map(|space| space.cells.len())
-        };
+        let cells = |state: &State| state.memory.spaces().map(|space| space.cells.len());
         let (cells_before, mut has_grown) = (cells(&self.state), false);
         // Each is taken out when it is met, so the two halves of a split cell never share one.
         let mut earlier = std::mem::take(&mut self.phis);

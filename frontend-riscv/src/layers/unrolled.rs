@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use btor2::BitVec;
+
 use super::{Draft, Obligation};
 use crate::interpreter::Witness;
 use crate::lessons::{Lessons, Site};
@@ -18,21 +20,23 @@ pub struct Unrolling {
     pub is_out_of_work: bool,
 }
 
-pub fn unrolled(setting: &Setting, lessons: &Lessons, limits: Limits) -> (Obligation, Unrolling) {
-    unroll(Draft::new(&Words::rewriting(), setting), lessons, limits)
-}
-
-/// The model of one call, whose memory must hold the same byte everywhere. It folds to constants.
-pub fn pinned(setting: &Setting, witness: &Witness, limits: Limits) -> Obligation {
-    let words = Words::rewriting();
+/// The model of one call, which reaches the goal at `step`. The interpreter has folded it to a
+/// constant, as it runs the same steps on numbers.
+pub fn pinned(setting: &Setting, witness: &Witness, step: usize) -> Obligation {
+    let (words, array) = (Words::default(), witness.memory.array());
+    let word = |bits: &BitVec| Word::new(bits.width(), bits.to_u64().unwrap_or(0));
+    let filled = words.filled(setting.xlen, word(array.default.bits()));
+    let cells = array.cells.iter();
     let memory =
-        words.filled(setting.xlen, Word::new(8, witness.byte(Word::new(setting.xlen, 0)).into()));
-    let draft = Draft { call: witness.call.clone(), memory, ..Draft::new(&words, setting) };
-    unroll(draft, &Lessons::default(), Limits { rounds: u64::MAX, work: usize::MAX, ..limits }).0
+        cells.fold(filled, |others, (at, byte)| words.write(others, word(at), word(byte.bits())));
+    let call = witness.call.clone();
+    Draft { call, memory, goal: Word::TRUE, stride: step + 1, ..Draft::new(&words, setting) }
+        .finish()
 }
 
-fn unroll(mut draft: Draft, lessons: &Lessons, limits: Limits) -> (Obligation, Unrolling) {
-    let (setting, mut unrolling) = (draft.setting, Unrolling::default());
+pub fn unrolled(setting: &Setting, lessons: &Lessons, limits: Limits) -> (Obligation, Unrolling) {
+    let words = Words::rewriting();
+    let (mut draft, mut unrolling) = (Draft::new(&words, setting), Unrolling::default());
     for side in 0..setting.sides.len() {
         let mut explorer = Explorer::new(draft.context(side), side, lessons, limits);
         let state;

@@ -20,11 +20,15 @@ pub fn events(mut run: Interpreter, pcs: &[u64]) -> Vec<Event> {
     let program = run.context.side.program;
     let lines = &program.debug.lines;
     let (mut steps, mut shown_line) = (Vec::new(), None);
-    for (step, &pc) in pcs.iter().enumerate() {
-        let (line, has_gone_back) = (lines.at(pc), step > 0 && pc <= pcs[step - 1]);
+    // What rotor has added to a whole program is no part of its story.
+    let own = || pcs.iter().enumerate().filter(|(_, pc)| !program.image.patches.contains_key(pc));
+    let last = own().next_back().map(|(step, _)| step);
+    for (step, &pc) in own() {
+        let before = pcs[..step].last().filter(|pc| !program.image.patches.contains_key(pc));
+        let (line, has_gone_back) = (lines.at(pc), before.is_some_and(|&before| pc <= before));
         let is_news =
             line.is_none() || lines.starts_statement(pc) && (line != shown_line || has_gone_back);
-        if is_news || step == 0 || step + 1 == pcs.len() {
+        if is_news || step == 0 || Some(step) == last {
             steps.push(step);
             shown_line = line;
         }
@@ -66,6 +70,7 @@ pub fn stack(run: &Interpreter) -> Vec<StackFrame> {
         .rev()
         .take(LAST_EVENTS)
         .flat_map(|call| frames_of_call(run, call))
+        .filter(|frame| !run.context.side.program.image.patches.contains_key(&frame.place.address))
         .collect()
 }
 

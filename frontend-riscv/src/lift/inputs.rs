@@ -191,6 +191,8 @@ fn operands(instruction: Instruction) -> (Register, [Register; 2]) {
         Instruction::Compute { rd, rs1, operand: Operand::Register(rs2), .. } => (rd, [rs1, rs2]),
         Instruction::Compute { rd, rs1, .. } => (rd, [rs1, NONE]),
         Instruction::Atomic { rd, base, source, .. } => (rd, [base, source]),
-        Instruction::Fence | Instruction::Ecall | Instruction::Ebreak => (NONE, [NONE; 2]),
+        Instruction::Fence | Instruction::Ecall | Instruction::Ebreak | Instruction::Service(_) => {
+            (NONE, [NONE; 2])
+        }
     }
 }

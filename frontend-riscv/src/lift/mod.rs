@@ -1,8 +1,10 @@
 //! Tells a counterexample in the terms of the source.
 
 mod events;
+mod failure;
 mod inputs;
 mod story;
+mod tape;
 mod values;
 
 use std::collections::BTreeSet;
@@ -13,7 +15,7 @@ use crate::isa::Register;
 use crate::machine::Stop;
 use crate::ranges::extent;
 use crate::setting::{Compared, Goal};
-pub use story::{Event, Input, Run, Setup, StackFrame, Story};
+pub use story::{Event, Failure, Input, Run, Setup, StackFrame, Story, Tape};
 
 /// `runs` have come to the goal from `witness`.
 pub fn lift(runs: &[Interpreter], witness: &Witness) -> Story {
@@ -37,9 +39,15 @@ pub fn lift(runs: &[Interpreter], witness: &Witness) -> Story {
         result: result(run),
     });
     let told: Vec<Run> = told.collect();
+    let (tape, inputs) = match setting.process() {
+        Some(process) => tape::tape(&runs[0], process),
+        None => (Tape::default(), inputs::inputs(&runs[0], witness, chosen, &paths[0])),
+    };
     Story {
         step: runs.iter().map(|run| run.steps).max().unwrap_or(0),
-        inputs: inputs::inputs(&runs[0], witness, chosen, &paths[0]),
+        inputs,
+        failure: failure::failure(&runs[0], witness, &paths[0], &told[0].stack),
+        tape,
         difference: match &setting.goal {
             Goal::Difference(compared) => difference(runs, &told, compared, witness),
             _ => None,

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::process::{Check, FaultSite};
 use crate::program::Place;
 
 /// A call that answers a question, and what comes of it.
@@ -17,6 +18,40 @@ pub struct Story {
     pub difference: Option<String>,
     /// What a debugger needs to make the first run happen.
     pub setup: Setup,
+    /// The check that a whole program fails.
+    pub failure: Option<Failure>,
+    /// The input of a whole program.
+    pub tape: Tape,
+}
+
+/// A failed check.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Failure {
+    /// Which one.
+    pub check: Check,
+    /// What happens, in words.
+    pub cause: String,
+    /// The innermost place in the program's own code.
+    pub place: Place,
+    /// The place in each function that is at work, the innermost first.
+    pub backtrace: Vec<Place>,
+    /// Whether the input alone is not enough, as the run depends on memory that it has not set.
+    pub needs_uninitialised_memory: bool,
+    pub(crate) site: FaultSite,
+}
+
+/// All the input of a run, in the order in which the program takes it.
+#[derive(Clone, Debug, Default)]
+pub struct Tape {
+    /// The bytes, and last those of standard input that are not read.
+    pub bytes: Vec<u8>,
+    /// The name of each.
+    pub names: Vec<String>,
+    /// How many are read.
+    pub used: usize,
+    /// How many belong to standard input.
+    pub stdin_length: u64,
 }
 
 /// One part of the call.

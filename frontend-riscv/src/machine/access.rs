@@ -9,6 +9,9 @@ use crate::words::{Interval, Word, mask};
 impl Cpu<'_> {
     pub fn load(&mut self, address: Value, size: u32) -> Value {
         let (words, setting) = (self.words, self.setting);
+        if setting.process().is_some() {
+            return self.checked_load(address.word, size);
+        }
         let access = self.access(address, size);
         let value = self.machine.read(access);
         let is_callers = value.is_foreign(words);
@@ -29,6 +32,9 @@ impl Cpu<'_> {
 
     pub(super) fn store(&mut self, address: Value, value: Value) {
         let words = self.words;
+        if self.setting.process().is_some() {
+            return self.checked_store(address.word, value.word);
+        }
         let access = self.access(address, value.word.width() / 8);
         let is_protected =
             self.touches(access.address, access.size, self.setting.protected.ranges());
@@ -154,6 +160,12 @@ impl Cpu<'_> {
         ranges: &[Range<u64>],
     ) -> Word {
         let width = address.width();
+        // A program may have a segment for each of its globals.
+        let (least, greatest) = bounds.unsigned();
+        let is_wrapping = greatest > mask(width) - u64::from(size);
+        let ranges = &ranges[ranges.partition_point(|range| !is_wrapping && range.end <= least)..];
+        let ranges = &ranges
+            [..ranges.partition_point(|range| range.start <= greatest.saturating_add(size.into()))];
         self.words.any(ranges.iter().map(|range| {
             let first = range.start.wrapping_sub(u64::from(size) - 1) & mask(width);
             let starts = Interval::between(width, first, range.end - 1);

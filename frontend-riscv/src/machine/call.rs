@@ -97,6 +97,9 @@ impl Context<'_> {
                 cpu.word(layout.stack_pointer + index * u64::from(self.setting.word_size()));
             cpu.store(Value::new(address, Origin::STACK), self.passed(Slot::Stack(index), call));
         }
+        if self.setting.process().is_some() {
+            cpu.start_process();
+        }
         for expression in &self.setting.captured {
             let value = cpu.evaluate(expression);
             Rc::make_mut(&mut cpu.entry.captured).push(value);
@@ -113,7 +116,8 @@ impl Context<'_> {
     fn passed(self, slot: Slot, call: &Call<Word>) -> Value {
         let copy =
             self.setting.sides[0].signature.as_ref().and_then(|signature| signature.copy(slot));
-        Value::new(call.slot(slot), if copy.is_some() { Origin::STACK } else { Origin::CALLER })
+        let others = if self.setting.process().is_some() { Origin::NONE } else { Origin::CALLER };
+        Value::new(call.slot(slot), if copy.is_some() { Origin::STACK } else { others })
     }
 
     fn first_value(self, register: Register, call: &Call<Word>) -> Value {

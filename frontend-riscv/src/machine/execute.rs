@@ -20,24 +20,29 @@ pub enum Flow {
 impl Cpu<'_> {
     pub fn step(&mut self, pc: u64) -> Flow {
         let image = &self.side.program.image;
+        self.pc = pc;
         let is_goal = match &self.setting.goal {
             Goal::At(targets) => targets.contains(pc).into(),
             Goal::AtAnyStep(condition) => self.evaluate(condition).word,
-            Goal::AtReturn(_) | Goal::Difference(_) => Word::FALSE,
+            Goal::AtReturn(_) | Goal::Difference(_) | Goal::Failure(_) => Word::FALSE,
         };
         self.stop_if(is_goal, Stop::Goal);
         self.give_up_if(image.weak_references.contains(pc).into(), Unmodelled::WeakSymbol);
-        match image.instruction(pc) {
-            Some(decoded) => self.execute(pc, decoded),
-            None if image.instruction_bits(pc).is_some() => self.give_up(Unmodelled::Instruction),
-            None => self.give_up(Unmodelled::NoCode),
+        if let Some(decoded) = image.instruction(pc) {
+            return self.execute(pc, decoded);
         }
+        let Some(bits) = image.instruction_bits(pc) else {
+            return self.give_up(Unmodelled::NoCode);
+        };
+        self.check_encoding(bits);
+        self.give_up(Unmodelled::Instruction)
     }
 
     fn execute(&mut self, pc: u64, Decoded { instruction, length }: Decoded) -> Flow {
         let (words, image) = (self.words, &self.side.program.image);
         let next = image.beside(pc, length as i64);
         let link = Value::new(self.word(next), Origin::IMAGE);
+        let is_process = self.setting.process().is_some();
         match instruction {
             Instruction::Lui { rd, value } => {
                 let word = self.word(value as u64);
@@ -53,8 +58,12 @@ impl Cpu<'_> {
             Instruction::Jalr { rd, base, offset } => {
                 let target = self.sum(base, offset).map(|word| words.unless(word, word.like(1)));
                 self.set(rd, link);
-                self.give_up_if(target.is_foreign(words), Unmodelled::IndirectJump);
-                self.end_if(words.is(target.word, self.setting.layout.exit), true);
+                if is_process {
+                    self.check_target(target.word);
+                } else {
+                    self.give_up_if(target.is_foreign(words), Unmodelled::IndirectJump);
+                    self.end_if(words.is(target.word, self.setting.layout.exit), true);
+                }
                 return Flow::Jump(target.word);
             }
             Instruction::Branch { test, rs1, rs2, offset } => {
@@ -76,6 +85,12 @@ impl Cpu<'_> {
                 if matches!(alu, Alu::Sub | Alu::Xor | Alu::Slt | Alu::Sltu) {
                     self.check_import_distance(a, b);
                 }
+                if let (Alu::Add, Width::Full, Operand::Register(rs2), true) =
+                    (alu, width, operand, is_process && rs1 != Register::ZERO)
+                {
+                    self.check_sum(rd, [rs1, rs2], next);
+                }
+                self.check_division(alu, width, a.word, b.word);
                 let mut result = self.compute(alu, width, a, b);
                 if let (Alu::Add, Register::ZERO, Operand::Immediate(value)) = (alu, rs1, operand) {
                     result.origin = self.origin_of_small(self.word(value as u64).number()).word();
@@ -92,6 +107,9 @@ impl Cpu<'_> {
                 self.set(rd, result.map(|word| words.sign_extend(word, image.xlen)));
             }
             Instruction::Fence => {}
+            Instruction::Service(service) => self.serve(service),
+            Instruction::Ecall if is_process => self.system_call(),
+            Instruction::Ebreak if is_process => return self.trap(),
             Instruction::Ecall => return self.give_up(Unmodelled::SystemCall),
             Instruction::Ebreak => {
                 self.end_if(Word::TRUE, false);
@@ -110,8 +128,10 @@ impl Cpu<'_> {
         self.machine.register(register)
     }
 
-    fn set(&mut self, register: Register, value: Value) {
-        if register == Register::SP {
+    fn set(&mut self, register: Register, mut value: Value) {
+        if register == Register::SP && self.setting.process().is_some() {
+            value = self.move_stack(value);
+        } else if register == Register::SP {
             // Start-up code may move to a stack of its own, which is memory like any other.
             let is_outside =
                 self.words.not(self.touches_stack(self.words.offset(value.word, u64::MAX), 1));
@@ -138,7 +158,9 @@ impl Cpu<'_> {
 
     fn address(&mut self, base: Register, offset: i64, size: u32) -> Value {
         let address = self.sum(base, offset);
-        self.machine.confine(address, size);
+        if self.setting.process().is_none() {
+            self.machine.confine(address, size);
+        }
         address
     }
 

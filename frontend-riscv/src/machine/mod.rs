@@ -6,15 +6,18 @@ mod call;
 mod execute;
 mod imports;
 mod origin;
+mod process;
 
 use std::fmt;
 
 use crate::isa::Register;
+use crate::process::Fault;
 use crate::setting::{Setting, Side};
 use crate::words::{Interval, Word, Words};
 pub use call::{Call, Entry};
 pub use execute::Flow;
 pub use origin::{Origin, Value};
+pub use process::{Draw, Source};
 
 pub trait Machine {
     fn register(&self, register: Register) -> Value;
@@ -34,6 +37,27 @@ pub trait Machine {
 
     /// A chance to find tighter bounds for the address that an instruction is about to use.
     fn confine(&mut self, _address: Value, _size: u32) {}
+
+    /// The same, given the `interval` that the address is likely to stay in.
+    fn confine_to(&mut self, _address: Word, _interval: Interval) {}
+
+    /// A superset of the values of `word`, if it is known to have no more than `limit`.
+    fn values(&self, word: Word, _limit: usize) -> Option<Vec<u64>> {
+        word.known().map(|value| vec![value])
+    }
+
+    /// The `pc`, the `sp` and the top of each stack frame that is known, the innermost last.
+    fn frames(&self) -> Vec<[u64; 3]> {
+        Vec::new()
+    }
+
+    /// Whether every run has surely ended.
+    fn has_stopped(&self) -> bool {
+        false
+    }
+
+    /// Hears of some input that the program takes.
+    fn note(&mut self, _draw: Draw) {}
 }
 
 /// Some bytes of the memory that all sides share.
@@ -50,7 +74,9 @@ pub struct Access {
 pub enum Stop {
     /// What the question looks for has happened.
     Goal,
-    /// The call does not meet an `--assume`.
+    /// A built-in check has failed, which is a goal too.
+    Failed(Fault),
+    /// The run does not meet an assumption.
     Unassumed,
     /// The caller has passed a pointer that no caller may pass.
     Excluded,
@@ -75,6 +101,10 @@ pub enum Unmodelled {
     WeakSymbol,
     OutsideImport,
     ImportDistance,
+    Elsewhere,
+    HeapExhausted,
+    LargeBlock,
+    LongTransfer,
 }
 
 impl fmt::Display for Unmodelled {
@@ -93,6 +123,10 @@ impl fmt::Display for Unmodelled {
             Self::WeakSymbol => "the address of a weak symbol that may stay undefined",
             Self::OutsideImport => "an access far from the start of a symbol of another file",
             Self::ImportDistance => "a distance between symbols that only the linker knows",
+            Self::Elsewhere => "memory that the file does not give",
+            Self::HeapExhausted => "more allocations than the heap has slots for",
+            Self::LargeBlock => "an allocation that is too large for a slot of the heap",
+            Self::LongTransfer => "a system call that moves more than 8 KiB",
         })
     }
 }
@@ -104,6 +138,8 @@ pub struct Cpu<'a> {
     pub entry: Entry,
     setting: &'a Setting<'a>,
     side: &'a Side<'a>,
+    /// The instruction that is at work.
+    pc: u64,
     /// The condition under which the present work is done at all.
     active: Word,
     /// Whether the call is being set up. A run that stops then counts as not assumed, so giving
@@ -128,6 +164,7 @@ impl<'a> Context<'a> {
             entry: entry.clone(),
             setting,
             side,
+            pc: side.entry,
             active: Word::TRUE,
             is_entering: false,
         }

@@ -3,10 +3,13 @@
 mod listing;
 mod lookup;
 
+use std::ops::Range;
+
 use crate::Error;
-use crate::dwarf::{DebugInfo, Home, SourceLine};
+use crate::dwarf::{DebugInfo, Home, Shape, SourceLine};
 use crate::elf::{self, Image, SymbolKind};
 use crate::isa::{Alu, Instruction, Operand, Register};
+use crate::process::Runtime;
 use crate::ranges::{RangeSet, extent};
 pub use listing::{Function, ListedInstruction, Summary};
 pub use lookup::parse_number;
@@ -28,6 +31,8 @@ pub struct Program {
     pub(crate) image: Image,
     pub(crate) debug: DebugInfo,
     pub(crate) global_pointer: Option<u64>,
+    /// Present if it is to run as a whole.
+    pub(crate) runtime: Option<Runtime>,
     warnings: Vec<String>,
 }
 
@@ -39,6 +44,7 @@ impl std::fmt::Debug for Program {
 
 /// An address in source terms.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Place {
     /// The address of an instruction.
     pub address: u64,
@@ -74,6 +80,7 @@ impl Program {
             global_pointer: global_pointer(&image),
             debug: debug.unwrap_or_else(|_| DebugInfo::none(&image)),
             image,
+            runtime: None,
             warnings: warning.into_iter().collect(),
         };
         program.find_small_constants();
@@ -99,6 +106,18 @@ impl Program {
             self.image.symbols.at(address).map(|symbol| elf::demangle(&symbol.name, false));
         let function = by_symbol.or_else(|| self.debug.function_at(address)?.name());
         Place { address, function, source: self.debug.lines.at(address).cloned() }
+    }
+
+    /// The arrays and records in the stack frame from `sp` up to `top` of the function at `pc`.
+    /// Those of blocks that are not open count too, and may overlap others.
+    pub(crate) fn frame_objects(&self, [pc, sp, top]: [u64; 3]) -> Vec<Range<u64>> {
+        let Some(function) = self.debug.function_at(pc) else { return Vec::new() };
+        let objects = function.local_variables().into_iter().filter_map(|variable| {
+            let (of, address) =
+                (variable.declared_type(), variable.stack_address(&function, pc, sp, top)?);
+            matches!(of.shape, Shape::Array(_) | Shape::Record(_)).then(|| extent(address, of.size))
+        });
+        objects.collect()
     }
 
     /// Whether DWARF knows every variable: all units list theirs, and no code is from elsewhere.

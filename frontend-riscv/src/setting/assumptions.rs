@@ -5,6 +5,15 @@ use crate::question::Question;
 
 impl Setting<'_> {
     pub fn stated_assumptions(&self, question: &Question) -> Vec<String> {
+        let chosen = question.assumptions.iter().map(|text| format!("at entry, {text}"));
+        let own = match self.process() {
+            Some(process) => process.assumptions(&self.sides[0].name()),
+            None => self.assumptions_of_call(question),
+        };
+        own.into_iter().chain(chosen).collect()
+    }
+
+    fn assumptions_of_call(&self, question: &Question) -> Vec<String> {
         let (first, layout) = (&self.sides[0], &self.layout);
         let arguments = match first.signature {
             Some(_) => "arguments are any values of their types; other registers are free",
@@ -38,7 +47,7 @@ impl Setting<'_> {
                 Some("only runs that end count, and the result is all of a0")
             }
             Goal::Difference(_) => Some("only runs that end count"),
-            Goal::At(_) | Goal::AtAnyStep(_) => None,
+            Goal::At(_) | Goal::AtAnyStep(_) | Goal::Failure(_) => None,
         };
         let fixed = [
             arguments,
@@ -53,14 +62,6 @@ impl Setting<'_> {
         );
         let target = (self.source_target(question))
             .map(|_| "only code that the compiler has kept for the target counts");
-        let chosen = question.assumptions.iter().map(|text| format!("at entry, {text}"));
-        fixed
-            .into_iter()
-            .chain(imports)
-            .chain(target)
-            .chain(ending)
-            .map(String::from)
-            .chain(chosen)
-            .collect()
+        fixed.into_iter().chain(imports).chain(target).chain(ending).map(String::from).collect()
     }
 }

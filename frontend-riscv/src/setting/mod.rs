@@ -11,7 +11,8 @@ use crate::dwarf::Shape;
 use crate::elf::{Symbol, SymbolKind, demangle};
 use crate::expression::{Compiler, Expression, negation, parse_register};
 use crate::isa::Register;
-use crate::question::{Aim, Question};
+use crate::process::{Map, Process};
+use crate::question::{Aim, Layer, Question};
 use crate::ranges::{RangeSet, extent};
 use crate::words::mask;
 use crate::{Error, Program};
@@ -21,11 +22,14 @@ use translation::unclear_objects;
 /// The room for the stack, and for each other part of the [`Layout`].
 const PART_SIZE: u64 = 1 << 20;
 
+/// The room above `sp` for `argc`, `argv` and the environment.
+const COMMAND_LINE_SIZE: u64 = 64;
+
 pub struct Setting<'a> {
     pub xlen: u32,
     /// The function, or the two that are compared.
     pub sides: Vec<Side<'a>>,
-    pub goal: Goal,
+    pub goal: Goal<'a>,
     pub assumptions: Vec<Expression>,
     /// What the expressions need to remember of the entry.
     pub captured: Vec<Expression>,
@@ -44,18 +48,21 @@ pub struct Setting<'a> {
 /// One function that runs.
 pub struct Side<'a> {
     pub program: &'a Program,
+    /// The first instruction, and that of the function. A whole program has a start before it.
     pub entry: u64,
+    function: u64,
     pub signature: Option<Signature>,
     pub translation: Translation,
     /// Its own addresses whose first value cannot be shared with the other side.
     pub unclear: RangeSet,
 }
 
-pub enum Goal {
+pub enum Goal<'a> {
     At(RangeSet),
     AtReturn(Expression),
     AtAnyStep(Expression),
     Difference(Compared),
+    Failure(Box<Process<'a>>),
 }
 
 /// What two functions must agree on, beside whether they return.
@@ -81,13 +88,26 @@ pub struct Layout {
     pub exit: u64,
     /// Where a counterexample that is meant for a debugger keeps the caller's data.
     pub heap: Range<u64>,
+    /// What starts with zeros in a whole program. It lies outside the block.
+    pub cleared: Range<u64>,
 }
 
 impl<'a> Setting<'a> {
     pub fn new(question: &Question<'a>) -> Result<Self, Error> {
         let program = question.program;
-        let mut sides = vec![Side::new(program, question.function)?];
-        let mut taken = program.image.mapped.clone();
+        let (mut taken, mut stack_size) = (program.image.mapped.clone(), PART_SIZE);
+        let mut sides = vec![match (question.aim, &program.runtime) {
+            (Aim::Fail(scenario), Some(runtime)) => {
+                scenario.validate(program)?;
+                stack_size = scenario.stack_size;
+                taken.insert(runtime.library.clone());
+                Side {
+                    entry: runtime.start,
+                    ..Side::at(program, runtime.function.unwrap_or(runtime.start))
+                }
+            }
+            _ => Side::new(program, question.function)?,
+        }];
         if let Aim::Differ { program: other, function, .. } = question.aim {
             if other.image.xlen != program.image.xlen {
                 return Err(other.error(format!(
@@ -101,7 +121,8 @@ impl<'a> Setting<'a> {
             sides.push(Side { translation, unclear, ..Side::new(other, function)? });
         }
         let first = &sides[0];
-        let mut compiler = Compiler::new(program, first.entry, first.signature.as_ref());
+        let mut compiler = Compiler::new(program, first.function, first.signature.as_ref());
+        let mut layout = Layout::new(first, stack_size, &mut taken)?;
         let assumptions = (question.assumptions.iter())
             .map(|text| compiler.assumption(text))
             .collect::<Result<_, _>>()?;
@@ -117,13 +138,22 @@ impl<'a> Setting<'a> {
             Aim::Differ { register, .. } => {
                 Goal::Difference(Compared::new(&sides, register.as_deref())?)
             }
+            Aim::Fail(scenario) => {
+                let (wish, size) = Map::room(program.image.xlen);
+                let map = Map::new(program.image.xlen, reserve(&mut taken, program, wish, size)?);
+                layout.cleared = map.cleared.clone();
+                let mut process = Process::new(program, scenario, &layout, map)?;
+                process.follows_indices = question.layer != Layer::Machine;
+                process.validate(first)?;
+                Goal::Failure(process.into())
+            }
         };
         let mut setting = Self {
             xlen: program.image.xlen,
             goal,
             assumptions,
             captured: compiler.captured.into_inner(),
-            layout: Layout::new(first, &mut taken)?,
+            layout,
             constant: RangeSet::default(),
             fixed: RangeSet::default(),
             protected: RangeSet::default(),
@@ -155,6 +185,9 @@ impl<'a> Setting<'a> {
                 &image.constant
             }));
         }
+        if let Goal::Failure(process) = &self.goal {
+            self.fixed.extend([process.thread_area.clone(), self.layout.cleared.clone()]);
+        }
         if initial_data {
             let size = self.sides[0].program.image.thread_data.size;
             self.fixed.insert(extent(self.layout.thread_pointer, size.min(PART_SIZE)));
@@ -180,6 +213,10 @@ impl<'a> Setting<'a> {
         }
     }
 
+    pub fn process(&self) -> Option<&Process<'a>> {
+        if let Goal::Failure(process) = &self.goal { Some(process) } else { None }
+    }
+
     pub fn word_size(&self) -> u32 {
         self.xlen / 8
     }
@@ -187,20 +224,18 @@ impl<'a> Setting<'a> {
 
 impl<'a> Side<'a> {
     fn new(program: &'a Program, function: &str) -> Result<Self, Error> {
-        let entry = program.function_address(function)?;
+        Ok(Self::at(program, program.function_address(function)?))
+    }
+
+    fn at(program: &'a Program, entry: u64) -> Self {
+        let (translation, unclear) = Default::default();
         let signature = Signature::of(program, entry);
-        Ok(Self {
-            program,
-            entry,
-            signature,
-            translation: Translation::default(),
-            unclear: RangeSet::default(),
-        })
+        Self { program, entry, function: entry, signature, translation, unclear }
     }
 
     pub fn name(&self) -> String {
-        let symbol = self.program.image.symbols.starting_at(self.entry).next();
-        symbol.map_or(format!("{:#x}", self.entry), |symbol| demangle(&symbol.name, false))
+        let symbol = self.program.image.symbols.starting_at(self.function).next();
+        symbol.map_or(format!("{:#x}", self.function), |symbol| demangle(&symbol.name, false))
     }
 }
 
@@ -208,7 +243,8 @@ fn warnings(sides: &[Side]) -> Vec<String> {
     let mut warnings = Vec::new();
     for side in sides {
         warnings.extend_from_slice(side.program.warnings());
-        if side.signature.is_none() && side.program.warnings().is_empty() {
+        let is_whole = side.program.runtime.as_ref().is_some_and(|runtime| runtime.is_whole);
+        if side.signature.is_none() && !is_whole && side.program.warnings().is_empty() {
             let (file, name) = (side.program.file(), side.name());
             warnings.push(format!(
                 "{file}: DWARF does not say how {name} is called, \
@@ -271,22 +307,27 @@ impl Compared {
 }
 
 impl Layout {
-    fn new(side: &Side, taken: &mut RangeSet) -> Result<Self, Error> {
+    fn new(side: &Side, stack_size: u64, taken: &mut RangeSet) -> Result<Self, Error> {
         // Near where Linux puts the stack. On RV64 no 32-bit index reaches it from a global.
         let wish = if side.program.image.xlen == 64 { 0x3f_ffe0_0000 } else { 0x7ee0_0000 };
-        let start = reserve(taken, side.program, wish, 4 * PART_SIZE)?;
-        let part = |index| start + index * PART_SIZE;
-        let frame_size = side.signature.as_ref().map_or(0, |signature| signature.frame_size);
+        let extra = stack_size.next_multiple_of(PART_SIZE) - PART_SIZE;
+        let start = reserve(taken, side.program, wish - extra, 4 * PART_SIZE + extra)?;
+        let part = |index| start + extra + index * PART_SIZE;
+        let frame_size = match &side.program.runtime {
+            Some(runtime) if runtime.is_whole => COMMAND_LINE_SIZE,
+            _ => side.signature.as_ref().map_or(0, |signature| signature.frame_size),
+        };
         if frame_size > PART_SIZE / 2 {
             return Err(side.program.error("the function takes too many arguments"));
         }
         Ok(Self {
             block: start..part(4),
-            stack: start..part(1) + frame_size,
+            stack: part(1) - stack_size..part(1) + frame_size,
             stack_pointer: part(1),
             thread_pointer: part(2),
             exit: part(2) - 4,
             heap: part(3)..part(4),
+            cleared: 0..0,
         })
     }
 }

@@ -21,6 +21,10 @@ const MAX_TARGETS: usize = 4096;
 const SURE_ROUNDS_PER_ROUND: u64 = 256;
 /// What a new term costs, beside the one unit of an instruction.
 const TERM_WORK: usize = 4;
+/// The edges that diagrams may take for each unit of work. A question about one call gets only a
+/// share of that, as it is most often answered in milliseconds without them.
+const EDGES_PER_WORK: usize = 4;
+const CALL_SHARE: usize = 50;
 /// How many instructions run between two looks at the clock.
 const INSTRUCTIONS_PER_POLL: usize = 256;
 
@@ -98,7 +102,10 @@ impl<'a> Explorer<'a> {
     pub fn enter(&mut self, call: &Call<Word>, memory: Word) -> (State, Word) {
         let (context, position) = (self.context, self.entry_position());
         let mut state = State::new(context, super::first_memory(context, self.lessons, memory));
-        state.facts.sets = self.limits.has_value_sets.then(|| ValueSets::new(context.words));
+        let share = if context.setting.process().is_some() { 1 } else { CALL_SHARE };
+        let allowance = (self.limits.work / share).saturating_mul(EDGES_PER_WORK);
+        state.facts.sets =
+            self.limits.has_value_sets.then(|| ValueSets::new(context.words, allowance));
         self.entry = Some(context.enter(&mut self.runner(&position, &mut state), call));
         let assumed = std::mem::replace(&mut state.alive, Word::TRUE);
         (state, assumed)

@@ -1,7 +1,7 @@
 //! Memory in symbolic execution. An address with few values picks among scalars; any other
 //! address goes to an array.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::space::{Space, join};
 use super::table::{look_up, with_constants};
@@ -14,23 +14,32 @@ const MAX_CHOICES: usize = 256;
 /// The same for constants, where a choice costs only a few gates.
 const MAX_TABLE_ENTRIES: usize = 4096;
 
-/// The stack is apart, so that what the caller's pointers do never burdens it.
+const REST: usize = 2;
+
+/// The stack, what starts with zeros, and the rest. The stack is apart so that what the caller's
+/// pointers do never burdens it.
 #[derive(Clone)]
-pub struct Memory {
-    pub stack: Space,
-    pub rest: Space,
-}
+pub struct Memory([Space; REST + 1]);
 
 /// Where the bytes of an access may lie.
 struct Reach {
     range: RangeInclusive<u64>,
-    stack: bool,
-    rest: bool,
+    spaces: [bool; REST + 1],
 }
 
 impl Memory {
-    pub fn spaces(&self) -> [&Space; 2] {
-        [&self.stack, &self.rest]
+    /// `bytes` is the array that it starts as.
+    pub fn new(context: Context, bytes: Word) -> Self {
+        let zeros = context.words.filled(context.setting.xlen, Word::new(8, 0));
+        Self([bytes, zeros, bytes].map(|bytes| Space::new(context, bytes)))
+    }
+
+    pub fn spaces(&self) -> [&Space; REST + 1] {
+        self.0.each_ref()
+    }
+
+    pub fn spaces_mut(&mut self) -> [&mut Space; REST + 1] {
+        self.0.each_mut()
     }
 
     pub fn read(
@@ -64,10 +73,11 @@ impl Memory {
         facts: &Facts,
         access: Access,
     ) -> Value {
-        let (words, stack) = (context.words, &context.setting.layout.stack);
-        let reach = Reach::new(context, facts, access);
-        let flushed = |space: &Space| space.flushed(context, reach.range.clone());
-        let (own, rest) = (reach.stack.then(|| flushed(&self.stack)), flushed(&self.rest));
+        let (words, reach) = (context.words, Reach::new(context, facts, access));
+        let flushed = |index: usize| self.0[index].flushed(context, reach.range.clone());
+        let reached = (0..REST).filter(|&index| reach.spaces[index]);
+        let apart: Vec<_> = reached.map(|index| (areas(context)[index], flushed(index))).collect();
+        let rest = flushed(REST);
         let interval = |first, last| Interval::between(access.address.width(), first, last);
         let byte = |offset| {
             let address = words.offset(access.address, offset);
@@ -75,13 +85,13 @@ impl Memory {
             let outside = rest
                 .read(words, address)
                 .map(|byte| with_constants(context, lessons, address, bounds, byte));
-            let Some(own) = &own else { return outside };
-            let is_own = if reach.rest {
-                words.is_within(address, interval(stack.start, stack.end - 1))
-            } else {
-                Word::TRUE
-            };
-            Value::ite(words, is_own, own.read(words, address), outside)
+            apart.iter().fold(outside, |outside, (area, space)| {
+                let is_inside = match reach.spaces[REST] {
+                    true => words.is_within(address, interval(area.start, area.end - 1)),
+                    false => Word::TRUE,
+                };
+                Value::ite(words, is_inside, space.read(words, address), outside)
+            })
         };
         join(words, &(0..access.size.into()).map(byte).collect::<Vec<_>>())
     }
@@ -103,9 +113,7 @@ impl Memory {
             None => {
                 // A byte that lands in the wrong space is never read from there.
                 let reach = Reach::new(context, facts, access);
-                for (space, is_hit) in
-                    [(&mut self.stack, reach.stack), (&mut self.rest, reach.rest)]
-                {
+                for (space, is_hit) in self.0.iter_mut().zip(reach.spaces) {
                     if is_hit {
                         *space = space.flushed(context, reach.range.clone());
                         space.write(words, access.address, value);
@@ -127,10 +135,8 @@ impl Memory {
                 Word::new(8 * size as u32, bytes.fold(0, |high, byte| high << 8 | byte)),
                 Origin::CALLER,
             )
-        } else if setting.layout.stack.contains(&address) {
-            self.stack.load(context, address, size)
         } else {
-            self.rest.load(context, address, size)
+            self.0[space_of(context, address)].load(context, address, size)
         }
     }
 
@@ -142,19 +148,26 @@ impl Memory {
                 let at = address.wrapping_add(offset.into()) & mask(setting.xlen);
                 self.store(context, at, value.map(|word| words.slice(word, 8 * offset, 8)));
             }
-        } else if setting.layout.stack.contains(&address) {
-            self.stack.store(words, address, value);
         } else if !setting.constant.contains(address) {
-            self.rest.store(words, address, value);
+            self.0[space_of(context, address)].store(words, address, value);
         }
     }
 }
 
-/// Whether the bytes are all stack, all constants or all neither, and do not wrap around.
-fn is_in_one_piece(Context { setting, .. }: Context, address: u64, size: u64) -> bool {
-    let (stack, constant) = (&setting.layout.stack, &setting.constant);
-    address.checked_add(size - 1).filter(|&last| last <= mask(setting.xlen)).is_some_and(|last| {
-        stack.contains(&address) == stack.contains(&last)
+/// The addresses of each space but the last, which has all others.
+fn areas<'a>(context: Context<'a>) -> [&'a Range<u64>; REST] {
+    [&context.setting.layout.stack, &context.setting.layout.cleared]
+}
+
+fn space_of(context: Context, address: u64) -> usize {
+    areas(context).iter().position(|area| area.contains(&address)).unwrap_or(REST)
+}
+
+/// Whether the bytes are in one space, are all constants or none, and do not wrap around.
+fn is_in_one_piece(context: Context, address: u64, size: u64) -> bool {
+    let (xlen, constant) = (context.setting.xlen, &context.setting.constant);
+    address.checked_add(size - 1).filter(|&last| last <= mask(xlen)).is_some_and(|last| {
+        space_of(context, address) == space_of(context, last)
             && (constant.touching(address, last).is_empty() || constant.covers(address, last))
     })
 }
@@ -164,11 +177,11 @@ impl Reach {
         let starts = facts.knowledge(context.words, access.address).interval;
         let (first, last) =
             starts.plus(Interval::new(starts.width, 0, (access.size - 1).into())).unsigned();
-        let stack = &context.setting.layout.stack;
+        let [stack, cleared] = areas(context).map(|area| first < area.end && last >= area.start);
+        let rest = !areas(context).iter().any(|area| area.start <= first && last < area.end);
         Self {
             range: first..=last,
-            stack: access.is_foreign != Word::TRUE && first < stack.end && last >= stack.start,
-            rest: first < stack.start || last >= stack.end,
+            spaces: [stack && access.is_foreign != Word::TRUE, cleared, rest],
         }
     }
 }

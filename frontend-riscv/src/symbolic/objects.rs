@@ -6,9 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Position;
 use crate::Program;
-use crate::dwarf::Shape;
 use crate::elf::SymbolKind;
-use crate::ranges::extent;
 
 /// The arrays and records of each stack frame that was looked at, by `pc`, `sp` and top.
 #[derive(Default)]
@@ -29,27 +27,12 @@ impl Objects {
         if let Some(symbol) = program.image.symbols.at(address).filter(is_object) {
             return Some(symbol.range());
         }
-        let bottoms = position.frames().skip(1).map(|callee| callee.top).chain([sp]);
-        let key = position.frames().zip(bottoms).find_map(|(frame, bottom)| {
-            Some([frame.pc, bottom?, frame.top?])
-                .filter(|&[_, bottom, top]| (bottom..top).contains(&address))
-        })?;
-        let objects = self.0.entry(key).or_insert_with(|| in_frame(program, key));
+        let key = position.stack_frames(sp).find(|&[_, sp, top]| (sp..top).contains(&address))?;
+        let objects = self.0.entry(key).or_insert_with(|| program.frame_objects(key));
         objects
             .iter()
             .filter(|object| object.contains(&address))
             .max_by_key(|object| object.end - object.start)
             .cloned()
     }
-}
-
-fn in_frame(program: &Program, [pc, sp, top]: [u64; 3]) -> Vec<Range<u64>> {
-    let activations = program.debug.activations(pc);
-    let variables = activations.iter().flat_map(|activation| &activation.variables);
-    let object = variables.filter_map(|variable| {
-        let (of, function) = (variable.declared_type(), &activations[0].function);
-        let address = variable.stack_address(function, pc, sp, top)?;
-        matches!(of.shape, Shape::Array(_) | Shape::Record(_)).then(|| extent(address, of.size))
-    });
-    object.collect()
 }

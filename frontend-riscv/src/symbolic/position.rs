@@ -79,6 +79,14 @@ impl Position {
         self.callers.iter().chain([&self.current])
     }
 
+    /// The `pc`, the `sp` and the top of each frame for which they are known.
+    pub fn stack_frames(&self, sp: Option<u64>) -> impl Iterator<Item = [u64; 3]> {
+        let bottoms = self.frames().skip(1).map(|callee| callee.top).chain([sp]);
+        self.frames()
+            .zip(bottoms)
+            .filter_map(|(frame, bottom)| Some([frame.pc, bottom?, frame.top?]))
+    }
+
     /// States with one key can merge, and a run only ever comes to greater keys.
     pub fn key(&self) -> Vec<u64> {
         let mut key = Vec::new();

@@ -61,7 +61,9 @@ pub fn successors(image: &Image, address: u64) -> Vec<u64> {
         call if call.is_call() => vec![next],
         Instruction::Jal { offset, .. } => vec![image.beside(address, offset)],
         Instruction::Branch { offset, .. } => vec![next, image.beside(address, offset)],
-        Instruction::Jalr { .. } | Instruction::Ecall | Instruction::Ebreak => vec![],
+        // Only a whole program, which has patches, gets past a system call.
+        Instruction::Ecall if image.patches.is_empty() => vec![],
+        Instruction::Jalr { .. } | Instruction::Ebreak => vec![],
         _ => vec![next],
     }
 }

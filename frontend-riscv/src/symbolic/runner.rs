@@ -79,6 +79,10 @@ impl Machine for Runner<'_> {
         let taken = self.take(condition);
         match stop {
             Stop::Goal => self.findings.goals.push(taken),
+            Stop::Failed(_) => {
+                self.findings.goals.push(taken);
+                self.state.facts.assume(words, words.not(condition));
+            }
             Stop::Unassumed => self.state.facts.assume(words, words.not(condition)),
             Stop::Excluded => {}
             Stop::Unmodelled(_) => self.findings.gaps.push((Gap::Unmodelled, taken)),
@@ -97,10 +101,7 @@ impl Machine for Runner<'_> {
     /// access is taken to stay in its array, and the model is asked whether it does.
     fn confine(&mut self, address: Value, size: u32) {
         let Context { words, side, .. } = self.context;
-        if address.word.known().is_some()
-            || address.is_foreign(words) != Word::FALSE
-            || self.lessons.escaping.contains(&self.site)
-        {
+        if address.word.known().is_some() || address.is_foreign(words) != Word::FALSE {
             return;
         }
         let (base, size) = (words.constant_part(address.word), u64::from(size));
@@ -112,12 +113,30 @@ impl Machine for Runner<'_> {
             return;
         };
         let inside = Interval::between(address.word.width(), object.start, object.end - size);
-        if inside.hull(self.bounds(address.word)) != inside {
-            self.leave_gap(
-                words.not(words.is_within(address.word, inside)),
-                Gap::Escape(self.site),
-            );
-            self.state.facts.confine(words, address.word, inside);
+        self.confine_to(address.word, inside);
+    }
+
+    fn confine_to(&mut self, address: Word, inside: Interval) {
+        let words = self.context.words;
+        if !self.lessons.escaping.contains(&self.site)
+            && inside.hull(self.bounds(address)) != inside
+        {
+            let escapes =
+                self.state.facts.decided(words, words.not(words.is_within(address, inside)));
+            self.leave_gap(escapes, Gap::Escape(self.site));
+            self.state.facts.confine(words, address, inside);
         }
+    }
+
+    fn values(&self, word: Word, limit: usize) -> Option<Vec<u64>> {
+        self.state.facts.values(self.context.words, word, limit)
+    }
+
+    fn frames(&self) -> Vec<[u64; 3]> {
+        self.position.stack_frames(self.register(Register::SP).word.known()).collect()
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.state.alive == Word::FALSE
     }
 }

@@ -50,10 +50,9 @@ impl fmt::Display for Place {
 impl State {
     /// A state whose registers have yet to be set.
     pub fn new(context: Context, memory: Word) -> Self {
-        let space = Space::new(context, memory);
         Self {
             registers: [Value::plain(Word::FALSE); Register::COUNT],
-            memory: Memory { stack: space.clone(), rest: space },
+            memory: Memory::new(context, memory),
             path: Path::ROOT,
             alive: Word::TRUE,
             facts: Facts::default(),
@@ -79,8 +78,7 @@ impl State {
             true => Place::Stack(address.wrapping_sub(layout.stack_pointer) as i64),
             false => Place::Global(address),
         };
-        let Memory { stack, rest } = &mut self.memory;
-        for (own, theirs) in [(stack, &other.memory.stack), (rest, &other.memory.rest)] {
+        for (own, theirs) in self.memory.spaces_mut().into_iter().zip(other.memory.spaces()) {
             own.cells =
                 Rc::new(own.combined_cells(context, theirs, |at, a, b| combine(place(at), a, b)));
             let arrays = |space: &Space| Value { word: space.bytes, origin: space.origins };

@@ -1,20 +1,20 @@
 //! `rotor reach`, `verify`, `find-input` and `equivalent`.
 
+pub mod check;
+mod describe;
+
 use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
-use rotor::{Answer, Program, Question, SourceTrace, TraceFormat};
-use serde_json::{Map, Value};
+use rotor::{Answer, Program, Question, TraceFormat};
 
 use crate::conclusion::Conclusion;
 use crate::evidence::{Format, Outputs};
-use crate::report::{Report, Status};
-use crate::verbs::Call;
+use crate::report::Status;
+use crate::verbs::{Asking, Call};
 use crate::watch::Watch;
-
-/// The text shows no more inputs than this. The JSON and the trace have them all.
-const MAX_SHOWN_INPUTS: usize = 24;
+pub use describe::describe_trace;
 
 /// Asks the first of `files` the question that `pose` makes once they are all read.
 pub fn run(
@@ -23,10 +23,8 @@ pub fn run(
     start: Instant,
     pose: impl FnOnce(&[Program]) -> Question,
 ) -> Result<Status> {
-    let (search, options) = (&call.search, call.search.options(start));
-    let more =
-        [(Format::Obligation, &call.emit_btor2), (Format::Trace(call.trace_format), &call.trace)];
-    let outputs = Outputs::new(search, &more, files)?;
+    let (asking, search) = (&call.asking, &call.asking.search);
+    let (outputs, options) = (outputs(asking, files)?, search.options(start));
     let watch = Watch::new(start, &options)?;
 
     let paths: Vec<PathBuf> = files.iter().copied().cloned().collect();
@@ -34,10 +32,10 @@ pub fn run(
     let mut asked = None;
     let answer = watch.run("reading the program", read).and_then(|programs| {
         let mut question = pose(&programs);
-        question.assumptions = call.assume.clone();
+        question.assumptions = asking.assume.clone();
         question.initial_data = call.initial_data;
-        question.layer = call.layer;
-        question.usable_pointers = call.trace_format == TraceFormat::Gdb;
+        question.layer = asking.layer;
+        question.usable_pointers = asking.trace_format == TraceFormat::Gdb;
         asked = Some(question.clone());
         watch.run_with_grace("solving", move |monitor| {
             Ok(programs[0].ask(&question, &options, monitor)?)
@@ -49,23 +47,7 @@ pub fn run(
     Conclusion { search, watch, outputs, start }.present(answer, meaning)
 }
 
-/// Adds what only a question on a program has. The JSON of every question has these keys.
-pub fn describe_trace(report: &mut Report, trace: Option<&SourceTrace>) {
-    report.json_only("check", Value::Null);
-    report.field("differs", trace.and_then(SourceTrace::difference));
-    describe_inputs(report, trace);
-}
-
-fn describe_inputs(report: &mut Report, trace: Option<&SourceTrace>) {
-    let inputs = trace.map_or(&[][..], SourceTrace::inputs);
-    let shown = inputs
-        .iter()
-        .take(MAX_SHOWN_INPUTS)
-        .map(|input| format!("{} = {}", input.name, input.value));
-    let rest = (inputs.len() > MAX_SHOWN_INPUTS)
-        .then(|| format!("and {} more", inputs.len() - MAX_SHOWN_INPUTS));
-    report.lines("inputs", shown.chain(rest));
-    let by_name: Map<_, _> =
-        inputs.iter().map(|input| (input.name.clone(), input.value.clone().into())).collect();
-    report.json_only("inputs", trace.map(|_| by_name));
+fn outputs(asking: &Asking, files: &[&PathBuf]) -> Result<Outputs> {
+    let trace = (Format::Trace(asking.trace_format), &asking.trace);
+    Outputs::new(&asking.search, &[(Format::Obligation, &asking.emit_btor2), trace], files)
 }

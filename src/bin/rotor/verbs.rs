@@ -1,5 +1,7 @@
 //! The commands on RISC-V programs, and their flags.
 
+mod whole;
+
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -8,8 +10,10 @@ use clap::{ArgGroup, Args, Subcommand};
 use rotor::{Comparison, Condition, Layer, Question, TraceFormat};
 
 use crate::arguments::{EXIT_STATUS, Search, one_of};
+use crate::ask::check::{self, Task};
 use crate::report::Status;
 use crate::{ask, listing};
+pub use whole::Whole;
 
 #[derive(Subcommand)]
 pub enum ProgramCommand {
@@ -83,9 +87,21 @@ pub enum ProgramCommand {
         #[arg(long, value_name = "R", display_order = 1)]
         output_register: Option<String>,
     },
+    /// Find an input that crashes a program or breaks an assertion, or prove that there is none
+    #[command(after_help = EXIT_STATUS)]
+    Check(Whole),
+    /// Tell which bytes of an input make a program fail, and the least change that mends it
+    #[command(after_help = EXIT_STATUS)]
+    Explain {
+        #[command(flatten)]
+        whole: Whole,
+        /// The input, as --save-input writes it [default: the first that is found to fail]
+        #[arg(long, value_name = "FILE", display_order = 0)]
+        input: Option<PathBuf>,
+    },
 }
 
-/// The flags of every question on a program.
+/// The flags of a question about one function.
 #[derive(Args)]
 pub struct Call {
     /// A RISC-V executable, shared library or object file
@@ -93,12 +109,19 @@ pub struct Call {
     /// The function that is called, by name or by address
     #[arg(long, value_name = "F", display_order = 0)]
     function: String,
-    /// A C expression that holds at entry; repeatable
-    #[arg(long, value_name = "EXPR", allow_hyphen_values = true, display_order = 3)]
-    pub assume: Vec<String>,
     /// Let globals start with their load-time values, and not with any
     #[arg(long, display_order = 3)]
     pub initial_data: bool,
+    #[command(flatten)]
+    pub asking: Asking,
+}
+
+/// The flags of every question on a program.
+#[derive(Args)]
+pub struct Asking {
+    /// A C expression that holds at entry; repeatable
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true, display_order = 3)]
+    pub assume: Vec<String>,
     /// How the model is built: 0 is the plain reference, and the highest is the fastest
     #[arg(long, default_value = Layer::default().name())]
     #[arg(value_parser = one_of(Layer::ALL, Layer::name))]
@@ -162,7 +185,8 @@ impl ProgramCommand {
             Self::Reach { call, .. }
             | Self::Verify { call, .. }
             | Self::FindInput { call, .. }
-            | Self::Equivalent { call, .. } => call.search.common.json,
+            | Self::Equivalent { call, .. } => call.asking.search.common.json,
+            Self::Check(whole) | Self::Explain { whole, .. } => whole.asking.search.common.json,
         }
     }
 
@@ -170,6 +194,10 @@ impl ProgramCommand {
         let (call, question) = match self {
             Self::Info { elf, functions, json } => return listing::info(elf, *functions, *json),
             Self::Disasm { elf, function, json } => return listing::disasm(elf, function, *json),
+            Self::Check(whole) => return check::run(whole, Task::Check, start),
+            Self::Explain { whole, input } => {
+                return check::run(whole, Task::Explain(input.as_ref()), start);
+            }
             Self::Reach { call, target } => (call, Question::reach(&call.function, target)),
             Self::Verify { call, invariant: Some(text), .. } => {
                 (call, Question::invariant(&call.function, Condition::Expression(text.clone())))

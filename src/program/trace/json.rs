@@ -13,6 +13,7 @@ pub fn object(trace: &SourceTrace) -> Value {
     json!({
         "question": trace.verb,
         "meaning": trace.headline,
+        "check": trace.failure().map(|failure| failure.check.name()),
         "step": trace.step(),
         "difference": trace.difference(),
         "inputs": inputs.collect::<Value>(),

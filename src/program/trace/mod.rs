@@ -8,7 +8,7 @@ mod sarif;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use riscv::{Input, Story};
+use riscv::{Explanation, Failure, Input, Story};
 
 /// The call that answers a [`Question`](crate::Question), and its run. Clones share it.
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub struct SourceTrace {
     /// What the call does, as a sentence.
     pub(crate) headline: String,
     pub(crate) story: Arc<Story>,
+    pub(crate) other_failures: Vec<SourceTrace>,
+    pub(crate) explanation: Option<Explanation>,
 }
 
 /// A way to write a [`SourceTrace`].
@@ -50,6 +52,10 @@ impl TraceFormat {
 }
 
 impl SourceTrace {
+    pub(crate) fn new(verb: &'static str, headline: String, story: Story) -> Self {
+        Self { verb, headline, story: story.into(), other_failures: Vec::new(), explanation: None }
+    }
+
     /// The number of instructions that run before the one at which the question is answered.
     pub fn step(&self) -> usize {
         self.story.step
@@ -65,12 +71,36 @@ impl SourceTrace {
         self.story.difference.as_deref()
     }
 
+    /// The check that a whole program fails.
+    pub fn failure(&self) -> Option<&Failure> {
+        self.story.failure.as_ref()
+    }
+
+    /// All the input of a whole program, in the order in which it is taken. If the program takes
+    /// only standard input, this is that.
+    pub fn saved_input(&self) -> &[u8] {
+        &self.story.tape.bytes
+    }
+
+    /// A run for each other check and place that can fail, if they were asked for.
+    pub fn other_failures(&self) -> &[Self] {
+        &self.other_failures
+    }
+
+    /// Why the input fails, if that was asked for.
+    pub fn explanation(&self) -> Option<&Explanation> {
+        self.explanation.as_ref()
+    }
+
     /// Writes the inputs, the call stack and the lines that the run goes through.
     pub fn write(&self, format: TraceFormat, mut out: impl Write) -> io::Result<()> {
         match format {
             TraceFormat::Markdown => markdown::write(self, &mut out),
             TraceFormat::Json => writeln!(out, "{:#}", json::object(self)),
             TraceFormat::Sarif => writeln!(out, "{:#}", sarif::log(self)),
+            TraceFormat::Gdb if self.failure().is_some() => {
+                Err(io::Error::other("a GDB script makes one call, and cannot run a whole program"))
+            }
             TraceFormat::Gdb => gdb::write(self, &mut out),
         }
     }

@@ -1,5 +1,6 @@
-//! A trace as a SARIF 2.1.0 log with one result.
+//! A trace as a SARIF 2.1.0 log with a result for each failure.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use riscv::{Event, Place, Run};
@@ -11,6 +12,20 @@ const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 pub fn log(trace: &SourceTrace) -> Value {
+    let traces = || [trace].into_iter().chain(trace.other_failures());
+    let rules: BTreeSet<_> = traces().map(rule).collect();
+    let rules: Value = rules.into_iter().map(|id| json!({ "id": id })).collect();
+    let driver = json!({ "name": "rotor", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
+    let run =
+        json!({ "tool": { "driver": driver }, "results": traces().map(result).collect::<Value>() });
+    json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] })
+}
+
+fn rule(trace: &SourceTrace) -> &'static str {
+    trace.failure().map_or(trace.verb, |failure| failure.check.name())
+}
+
+fn result(trace: &SourceTrace) -> Value {
     let runs = &trace.story.runs;
     let inputs: Vec<_> =
         trace.inputs().iter().map(|input| (input.name.clone(), input.value.clone())).collect();
@@ -19,20 +34,17 @@ pub fn log(trace: &SourceTrace) -> Value {
     } else {
         format!(" Inputs: {}.", assignments(&inputs))
     };
-    let last = runs.iter().take(1).filter_map(|run| run.events.last());
-    let result = json!({
-        "ruleId": trace.verb,
+    let last = runs.first().and_then(|run| run.events.last());
+    let place = trace.failure().map(|failure| &failure.place).or(last.map(|event| &event.place));
+    json!({
+        "ruleId": rule(trace),
         // Whoever asks for an input is glad to get one.
         "level": if trace.verb == "find-input" { "note" } else { "error" },
         "message": message(&(trace.summary() + &inputs)),
-        "locations": last.map(|event| location(&event.place)).collect::<Value>(),
+        "locations": place.into_iter().map(location).collect::<Value>(),
         "stacks": runs.iter().enumerate().map(stack).collect::<Value>(),
         "codeFlows": [{ "threadFlows": runs.iter().map(flow).collect::<Value>() }],
-    });
-    let rules = json!([{ "id": trace.verb }]);
-    let driver = json!({ "name": "rotor", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
-    let run = json!({ "tool": { "driver": driver }, "results": [result] });
-    json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] })
+    })
 }
 
 /// The stacks of a result must differ, so each says whose it is.

@@ -16,7 +16,7 @@ use std::rc::Rc;
 use bvdd::Diagram;
 
 use super::{Word, Words};
-use scope::Scope;
+use scope::{Scope, UNKNOWN, Work};
 
 #[derive(Clone)]
 pub struct ValueSets {
@@ -26,8 +26,9 @@ pub struct ValueSets {
 }
 
 impl ValueSets {
-    pub fn new(words: &Words) -> Self {
-        Self { scope: Rc::new(Scope::new(words, Rc::default()).into()), runs: Diagram::FULL }
+    /// The `allowance` is the work, in edges, that diagrams may take however few terms there are.
+    pub fn new(words: &Words, allowance: usize) -> Self {
+        Self { scope: Rc::new(Scope::new(words, Work::new(allowance)).into()), runs: Diagram::FULL }
     }
 
     /// Whether `condition` holds, if all runs agree on that.
@@ -50,8 +51,12 @@ impl ValueSets {
 
     /// A sorted superset of the values of `word`.
     pub fn values(&self, words: &Words, word: Word) -> Option<Vec<u64>> {
+        self.leaves(words, word).filter(|values| !values.contains(&UNKNOWN))
+    }
+
+    fn leaves(&self, words: &Words, word: Word) -> Option<Vec<u64>> {
         let mut scope = self.scope.borrow_mut();
-        let diagram = scope.diagram(words, word)?;
+        let diagram = scope.partial_diagram(words, word)?;
         let found = RefCell::new(Vec::new());
         scope.attempt(words, |forest| {
             forest.zip(self.runs, diagram, |is_run, value| {
@@ -68,12 +73,14 @@ impl ValueSets {
     /// Notes that `word` is `entry(index)`, on every path. That spares a walk through its term.
     pub fn define(&self, words: &Words, word: Word, index: Word, entry: impl Fn(u64) -> u64) {
         let (mut scope, count) = (self.scope.borrow_mut(), Cell::new(0));
-        let entry = |index| {
+        let entry = |index, _| {
             count.set(count.get() + 1);
             entry(index)
         };
         let index = scope.diagram(words, index);
-        if let Some(diagram) = index.and_then(|at| scope.attempt(words, |all| all.map(at, entry))) {
+        if let Some(diagram) =
+            index.and_then(|at| scope.apply(words, word, [at, Diagram::EMPTY], entry))
+        {
             scope.bind(word, diagram);
         }
         scope.work.entries.set(scope.work.entries.get() + count.get());

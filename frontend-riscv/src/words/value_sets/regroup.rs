@@ -9,12 +9,12 @@ use bvdd::Diagram;
 use rustc_hash::FxHashMap;
 
 use super::ValueSets;
-use super::scope::Scope;
+use super::scope::{Scope, UNKNOWN};
 use crate::words::{Substitution, Word, Words};
 
 /// As many as one byte can number.
 const MAX_ROWS: usize = 256;
-const MAX_COLUMNS: usize = 32;
+const MAX_COLUMNS: usize = 64;
 
 /// A word of the state, with what it is on each of the paths that make up the state.
 type Column<const PATHS: usize> = (Word, [Word; PATHS]);
@@ -33,22 +33,26 @@ impl ValueSets {
         paths: [&Self; PATHS],
         mut columns: Vec<Column<PATHS>>,
     ) -> (Self, Substitution) {
-        columns.retain(|&(word, parts)| {
+        columns.retain(|&(word, _)| word.term().is_some() && word.is_machine_sized());
+        for (word, parts) in columns.iter_mut().filter(|(word, parts)| *parts == [*word; PATHS]) {
+            // Sums are rewritten to their base and a constant, so it is the base that is asked for.
+            *word = words.base_and_offset(*word).0;
+            *parts = [*word; PATHS];
+        }
+        // The last are the most likely to be asked for.
+        columns.sort_by_key(|&(word, parts)| {
             let was_used = paths.iter().zip(parts).any(|(path, part)| path.knows(part));
-            let is_narrow = words.knowledge(word).interval.span < MAX_ROWS as u64 - 1;
-            word.term().is_some()
-                && word.is_machine_sized()
-                && (was_used || is_narrow || is_choice(words, word))
+            (was_used || is_choice(words, word), word, parts)
         });
-        columns.sort();
         columns.dedup();
         let listed = |(word, parts): Column<PATHS>| {
-            let sets = paths.iter().zip(parts).map(|(path, part)| path.values(words, part));
+            let sets = paths.iter().zip(parts).map(|(path, part)| path.leaves(words, part));
             let mut values = sets.collect::<Option<Vec<_>>>()?.concat();
             values.sort_unstable();
             values.dedup();
             // A whole byte is as good when it is made anew.
-            (1..MAX_ROWS).contains(&values.len()).then_some((word, parts, values))
+            ((1..MAX_ROWS).contains(&values.len()) && values != [UNKNOWN])
+                .then_some((word, parts, values))
         };
         let mut columns: Vec<_> =
             columns.into_iter().rev().take(MAX_COLUMNS).filter_map(listed).collect();
@@ -90,7 +94,7 @@ impl<const PATHS: usize> Table<'_, PATHS> {
         };
         for ((path, part), numbers) in self.paths.iter().zip(parts).zip(&mut numbers) {
             let mut scope = path.scope.borrow_mut();
-            let values = scope.diagram(words, part)?;
+            let values = scope.partial_diagram(words, part)?;
             *numbers = scope.attempt(words, |forest| forest.zip(*numbers, values, renumber))?;
         }
         let split = Some(split.into_inner()).filter(|rows| (1..=MAX_ROWS).contains(&rows.len()))?;
@@ -108,7 +112,10 @@ impl Scope {
     fn vary_together(&mut self, words: &Words, columns: Vec<(Word, Vec<u64>)>) -> Option<()> {
         let row = self.choice(words, (columns.first()?.1.len() - 1) as u8)?;
         for (word, values) in columns {
-            let value = |row: u64| word.like(values[row as usize]).number();
+            let value = |row: u64| match values[row as usize] {
+                UNKNOWN => UNKNOWN,
+                value => word.like(value).number(),
+            };
             let diagram = self.attempt(words, |forest| forest.map(row, value))?;
             self.bind(word, diagram);
         }
@@ -136,7 +143,11 @@ fn is_choice(words: &Words, word: Word) -> bool {
 /// A choice is sealed, or later tests of it would be rewritten into tests of the past.
 fn narrow(words: &Words, word: Word, values: &[u64]) -> (Word, Word) {
     let (core, greatest) = (unextended(words, word), values[values.len() - 1]);
-    if values.len() == 1 {
+    if values.contains(&UNKNOWN) {
+        let is_open = is_choice(words, word) && !words.is_sealed(word);
+        let whole = if is_open { words.seal(word) } else { word };
+        return (whole, whole);
+    } else if values.len() == 1 {
         return (word.like(greatest), word.like(greatest));
     } else if !is_choice(words, word) || words.is_sealed(core) {
         return (core, word);

@@ -15,21 +15,32 @@ use crate::words::{Word, Words, mask, signed};
 const MAX_VARIABLES: usize = 64;
 /// The work, in edges, of one operation: a table of 32 states by 256 bytes, not a sum of two bytes.
 const OPERATION_WORK: usize = 20_000;
-/// Diagrams may take this much work, and more for each term. That keeps their time in proportion.
-const FREE_WORK: usize = 30_000;
+/// Up to this many values, a variable is cheaper to build one value at a time.
+const FEW_VALUES: u8 = 24;
+/// Beyond their allowance, diagrams may take this much. That keeps their time in proportion.
 const WORK_PER_TERM: usize = 64;
 /// How many operators deep a word is followed, and what one from before the scope counts for.
 const REACH: u32 = 256;
-const OLD_TERM_DEPTH: u32 = 64;
+const OLD_TERM_DEPTH: u32 = 16;
+
+/// The leaf of a wide word where it is unknown. A word that does have this value counts as that.
+pub const UNKNOWN: u64 = 0x8badf00d_8badf00d;
 
 /// The work of all scopes of one exploration.
 #[derive(Default)]
 pub struct Work {
+    allowance: usize,
     done: Cell<usize>,
     /// How many entries of tables have been read. Each costs about as much as a term.
     pub entries: Cell<usize>,
     /// Where the present operation has to stop.
     limit: Cell<usize>,
+}
+
+impl Work {
+    pub fn new(allowance: usize) -> Rc<Self> {
+        Rc::new(Self { allowance, ..Self::default() })
+    }
 }
 
 pub struct WorkMeter(Rc<Work>);
@@ -70,7 +81,7 @@ impl Scope {
         operation: impl FnOnce(&mut Forest<WorkMeter>) -> bvdd::Result<T>,
     ) -> Option<T> {
         let (done, size) = (self.work.done.get(), self.forest.size());
-        if done > FREE_WORK + WORK_PER_TERM * (words.count() + self.work.entries.get()) {
+        if done > self.work.allowance + WORK_PER_TERM * (words.count() + self.work.entries.get()) {
             return None;
         }
         self.work.limit.set(done + OPERATION_WORK);
@@ -103,8 +114,9 @@ impl Scope {
         let var = (self.variables < MAX_VARIABLES).then(|| Var::new(self.variables))?;
         self.variables += 1;
         self.attempt(words, |forest| {
-            if last == u8::MAX {
-                return forest.byte(var);
+            if last > FEW_VALUES {
+                let byte = forest.byte(var)?;
+                return forest.map(byte, |value| value.min(last.into()));
             }
             (1..=last).try_fold(Diagram::EMPTY, |others, value| {
                 let (is_chosen, leaf) =
@@ -116,6 +128,11 @@ impl Scope {
 
     pub fn diagram(&mut self, words: &Words, word: Word) -> Option<Diagram> {
         self.within_reach(words, word, REACH)
+    }
+
+    /// The same, or else the leaf [`UNKNOWN`].
+    pub fn partial_diagram(&mut self, words: &Words, word: Word) -> Option<Diagram> {
+        self.diagram(words, word).or_else(|| self.attempt(words, |forest| forest.leaf(UNKNOWN)))
     }
 
     fn within_reach(&mut self, words: &Words, word: Word, reach: u32) -> Option<Diagram> {
@@ -135,27 +152,69 @@ impl Scope {
     }
 
     fn compute(&mut self, words: &Words, word: Word, reach: u32) -> Option<Diagram> {
-        let (op, operands) = words.view(word).filter(|&(op, _)| op.arity() > 0)?;
-        if words.is_sealed(word) {
+        let (op, [a, b, c]) = words.view(word)?;
+        let is_too_wide = op == Op::Concat && is_free_byte(words, a) && is_free_byte(words, b);
+        if op.arity() == 0 || op == Op::Read || words.is_sealed(word) || is_too_wide {
             return None;
+        } else if op == Op::Ite {
+            return self.choose(words, [a, b, c], reach);
         }
-        let mut diagrams = [Diagram::EMPTY; 3];
-        // The condition of a choice comes last, as it is of no use without the branches.
-        for position in (0..op.arity()).rev().filter(|_| op != Op::Read) {
-            diagrams[position] = self.within_reach(words, operands[position], reach)?;
-        }
-        let ([a, b, c], width, kept) = (diagrams, operands[0].width(), mask(word.width()));
+        let second =
+            if op.arity() == 2 { self.within_reach(words, b, reach)? } else { Diagram::EMPTY };
+        let first = self.within_reach(words, a, reach)?;
+        self.apply(words, word, [first, second], |x, y| match op {
+            Op::Not => word.like(!x).number(),
+            Op::Sext(_) => word.like(signed(x, a.width()) as u64).number(),
+            Op::Slice { low, .. } => word.like(x >> low).number(),
+            Op::Concat => x << b.width() | y,
+            _ => fold(op, a.width(), x, y).number(),
+        })
+    }
+
+    /// The diagram of `word`, which is this `function` of two others.
+    pub fn apply(
+        &mut self,
+        words: &Words,
+        word: Word,
+        [a, b]: [Diagram; 2],
+        function: impl Fn(u64, u64) -> u64,
+    ) -> Option<Diagram> {
+        let is_partial = Cell::new(false);
+        let lifted = |x, y| {
+            let value = if x == UNKNOWN || y == UNKNOWN { UNKNOWN } else { function(x, y) };
+            is_partial.set(is_partial.get() || value == UNKNOWN);
+            value
+        };
+        let diagram = self.attempt(words, |forest| forest.zip(a, b, lifted))?;
+        if is_partial.get() { self.completed(words, word, diagram) } else { Some(diagram) }
+    }
+
+    /// Memory that only some paths have written is known on those.
+    fn choose(
+        &mut self,
+        words: &Words,
+        [condition, a, b]: [Word; 3],
+        reach: u32,
+    ) -> Option<Diagram> {
+        let is_flag = a.width() == 1;
+        let [a, b] = [a, b].map(|branch| self.within_reach(words, branch, reach));
+        let has_enough = if is_flag { a.and(b) } else { a.or(b) };
+        let condition = has_enough.and_then(|_| self.within_reach(words, condition, reach))?;
         self.attempt(words, |forest| {
-            Ok(Some(match op {
-                Op::Read => return Ok(None),
-                Op::Ite => forest.select(a, b, c)?,
-                Op::Not => forest.map(a, |a| !a & kept)?,
-                Op::Sext(_) => forest.map(a, |a| signed(a, width) as u64 & kept)?,
-                Op::Slice { low, .. } => forest.map(a, |a| a >> low & kept)?,
-                Op::Concat => forest.zip(a, b, |a, b| a << operands[1].width() | b)?,
-                _ => forest.zip(a, b, |a, b| fold(op, width, a, b).number())?,
-            }))
-        })?
+            let unknown = forest.leaf(UNKNOWN)?;
+            forest.select(condition, a.unwrap_or(unknown), b.unwrap_or(unknown))
+        })
+    }
+
+    /// `diagram`, with a free variable where a narrow `word` is unknown.
+    fn completed(&mut self, words: &Words, word: Word, diagram: Diagram) -> Option<Diagram> {
+        if words.knowledge(word).interval.span > u8::MAX.into() {
+            return Some(diagram);
+        }
+        let is_unknown =
+            self.attempt(words, |forest| forest.map(diagram, |value| (value == UNKNOWN).into()))?;
+        let any = if is_unknown.is_empty() { diagram } else { self.free(words, word)? };
+        self.attempt(words, |forest| forest.select(is_unknown, any, diagram))
     }
 
     fn free(&mut self, words: &Words, word: Word) -> Option<Diagram> {
@@ -167,4 +226,9 @@ impl Scope {
         let value = |offset| interval.low.wrapping_add(offset) & mask(word.width());
         self.attempt(words, |forest| forest.map(offset, value))
     }
+}
+
+/// Two of these side by side have too many values, which is dear to find out by trying.
+fn is_free_byte(words: &Words, word: Word) -> bool {
+    word.width() >= 8 && matches!(words.view(word), Some((Op::Read | Op::Var(_), _)))
 }

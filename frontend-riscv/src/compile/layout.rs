@@ -1,0 +1,105 @@
+//! A linker script that gives each global a segment of its own. An overrun then comes to no other
+//! object, but to an address that is not mapped.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use object::{Object, ObjectSection, ObjectSymbol};
+
+use crate::process::{INSTRUMENTED, MISSING};
+
+/// The room for all gaps, which code has to reach across, and the widest that one need be.
+const GAP_ROOM: u64 = 1 << 30;
+const MAX_GAP: u64 = 1 << 20;
+/// More segments than this make the file large and the model slow. Further globals have no gaps.
+const MAX_SEPARATE: usize = 2000;
+/// Gaps differ by multiples of this, so that no one stride leads from each object to the next.
+const GAP_STEP: u64 = 4096 + 64;
+
+/// The room for a symbol that no file defines. Only a run that uses it is the worse for that.
+const MISSING_SIZE: u64 = 1 << 16;
+
+/// `assembly` with each string literal in a section of its own, as each global is.
+pub fn separate_literals(assembly: &str) -> String {
+    let is_text =
+        |line: &&str| [".string", ".asci"].iter().any(|stem| line.trim_start().starts_with(stem));
+    let (mut lines, mut text) = (assembly.lines().peekable(), String::new());
+    while let Some(line) = lines.next() {
+        let is_label =
+            line.ends_with(':') && [".LC", ".L.str"].iter().any(|stem| line.starts_with(stem));
+        if is_label && lines.peek().is_some_and(is_text) {
+            text +=
+                &format!(".pushsection .rodata.literal{},\"a\"\n.balign 8\n{line}\n", text.len());
+            text.extend(
+                std::iter::from_fn(|| lines.next_if(is_text)).flat_map(|line| [line, "\n"]),
+            );
+            text += ".popsection\n";
+        } else {
+            text.extend([line, "\n"]);
+        }
+    }
+    text
+}
+
+pub fn script(objects: &[PathBuf]) -> Result<String, String> {
+    let (mut globals, mut undefined) = (Vec::new(), BTreeSet::new());
+    for (unit, path) in objects.iter().enumerate() {
+        let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
+        let file = object::File::parse(&bytes[..]).map_err(|error| error.to_string())?;
+        let names = file.sections().filter(|section| section.size() > 0);
+        let names = names.filter_map(|section| section.name().ok().filter(|name| is_global(name)));
+        globals.extend(names.map(|name| (unit, name.to_owned())));
+        let needed = file.symbols().filter(|symbol| symbol.is_undefined() && !symbol.is_weak());
+        undefined.extend(needed.filter_map(|symbol| {
+            symbol.name().ok().filter(|name| is_plain(name)).map(String::from)
+        }));
+    }
+    globals.truncate(MAX_SEPARATE);
+    let gap = MAX_GAP.min(GAP_ROOM / (globals.len() as u64 + 1));
+    let separate = globals.iter().zip(0..).map(|((unit, name), index)| {
+        let gap = gap + index * index % 61 * GAP_STEP;
+        format!("  {name}.{index} ALIGN(. + {gap}, 4096) : {{ *unit{unit}.o({name}) }}\n")
+    });
+    let ([first, end], separate) = (INSTRUMENTED, separate.collect::<String>());
+    let table = |name: &str| {
+        format!(
+            ".{name} : {{ __{name}_start = .; KEEP(*(SORT_BY_INIT_PRIORITY(.{name}.*) .{name})) __{name}_end = .; }}"
+        )
+    };
+    let [preinit, init, fini] = ["preinit_array", "init_array", "fini_array"].map(table);
+    let [missing, missing_end] = MISSING;
+    let provided =
+        undefined.iter().map(|name| format!("  . += {MISSING_SIZE}; PROVIDE(\"{name}\" = .);\n"));
+    let provided: String = provided.collect();
+    Ok(format!(
+        "SECTIONS {{
+  . = 0x10000000;
+  .text : {{ {first} = .; KEEP(*unit[0-9]*.o(.text .text.*)) {end} = .; *(.text .text.*) }}
+{separate}  . = ALIGN(. + {MAX_GAP}, 4096);
+  .rodata : {{ *(.rodata .rodata.* .srodata .srodata.*) }}
+  {preinit}
+  {init}
+  {fini}
+  . = ALIGN(. + {MAX_GAP}, 4096);
+  .data : {{ *(.data .data.* .sdata .sdata.*) }}
+  .tdata : {{ *(.tdata .tdata.*) }}
+  .tbss : {{ *(.tbss .tbss.*) }}
+  .bss : {{ *(.sbss .sbss.* .bss .bss.* COMMON) }}
+  . = ALIGN(. + {MAX_GAP}, 4096);
+  {missing} = .;
+{provided}  {missing_end} = . + {MISSING_SIZE};
+}}
+"
+    ))
+}
+
+/// Whether a section holds one variable or constant.
+fn is_global(section: &str) -> bool {
+    [".data.", ".bss.", ".rodata."].iter().any(|stem| section.starts_with(stem))
+        && is_plain(section)
+}
+
+/// Whether a script can spell `name`.
+fn is_plain(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "._$".contains(c))
+}

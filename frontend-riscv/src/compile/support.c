@@ -1,0 +1,68 @@
+/* What a program that rotor compiles needs beside picolibc and the library in `library.s`.
+   It is not instrumented itself. SHADOW_OFFSET comes from the command line. */
+#include <stdint.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define WEAK __attribute__((weak))
+
+WEAK void *__dso_handle;
+
+static int get(FILE *stream) {
+  unsigned char byte;
+  return read(0, &byte, 1) == 1 ? byte : _FDEV_EOF;
+}
+
+static int put(char byte, FILE *stream) { return (unsigned char)byte; }
+
+static FILE console = FDEV_SETUP_STREAM(put, get, NULL, _FDEV_SETUP_RW);
+WEAK FILE *const stdin = &console;
+WEAK FILE *const stdout = &console;
+WEAK FILE *const stderr = &console;
+
+/* picolibc's drops a last line that has no newline. */
+WEAK char *fgets(char *line, int size, FILE *stream) {
+  int length = 0, byte = 0;
+  while (length < size - 1 && byte != '\n' && (byte = getc(stream)) != EOF) line[length++] = byte;
+  if (size <= 0 || (length == 0 && byte == EOF)) return NULL;
+  line[length] = 0;
+  return line;
+}
+
+/* AddressSanitizer describes 8 bytes of the stack in one mark, and leaves 32 around an alloca. */
+enum { GRANULE = 8, GAP = 32, VALID = 0, POISONED = 0xf8 };
+
+static void mark(uintptr_t start, uintptr_t end, uint8_t value) {
+  for (uintptr_t at = start / GRANULE; at < end / GRANULE; at++)
+    *(volatile uint8_t *)(SHADOW_OFFSET + at) = value;
+}
+
+static uintptr_t round_up(uintptr_t address, uintptr_t unit) { return (address + unit - 1) & -unit; }
+
+/* The last granule of an object says how many of its bytes are valid. */
+static void mark_end(uintptr_t end) { mark(end, round_up(end, GRANULE), end % GRANULE); }
+
+void __asan_alloca_poison(uintptr_t start, uintptr_t size) {
+  mark(start - GAP, start, POISONED);
+  mark(start + size, round_up(start + size, GAP) + GAP, POISONED);
+  mark_end(start + size);
+}
+
+void __asan_allocas_unpoison(uintptr_t start, uintptr_t end) {
+  if (start) mark(start, end, VALID);
+}
+
+void __asan_poison_stack_memory(uintptr_t start, uintptr_t size) {
+  mark(start, round_up(start + size, GRANULE), POISONED);
+}
+
+void __asan_unpoison_stack_memory(uintptr_t start, uintptr_t size) {
+  mark(start, start + size, VALID);
+  mark_end(start + size);
+}
+
+#define SET_SHADOW(value)                                                \
+  void __asan_set_shadow_##value(volatile uint8_t *marks, size_t size) { \
+    while (size--) *marks++ = 0x##value;                                 \
+  }
+SET_SHADOW(00) SET_SHADOW(f1) SET_SHADOW(f2) SET_SHADOW(f3) SET_SHADOW(f5) SET_SHADOW(f8)

@@ -1,0 +1,226 @@
+//! Holds an index to the array that it is added to, even if it comes to another object.
+//!
+//! Machine code does not say what a pointer was made from. But where the start of an array and an
+//! index are added, and the next instructions use the sum as an address, it is plain enough.
+
+use std::ops::Range;
+
+use crate::elf::{Image, SymbolKind};
+use crate::isa::{Alu, Instruction, Operand, Register, Width};
+use crate::machine::Cpu;
+use crate::process::{Check, Fault, Service};
+use crate::words::{Interval, Word};
+
+/// How many instructions after a sum are searched for its use.
+const LOOKAHEAD: usize = 16;
+/// How many arrays one pointer is taken to choose among.
+const MAX_BASES: usize = 16;
+/// A symbol that is no larger may be a scalar, and a biased base often points to one.
+const MAX_SCALAR_SIZE: u64 = 8;
+
+/// An access that is sure to be made at `offset` from a sum.
+#[derive(Clone, Copy)]
+pub struct Use {
+    pub offset: i64,
+    pub size: u32,
+    pub is_write: bool,
+}
+
+/// Where the search for a use keeps a copy of the sum.
+#[derive(Clone, Copy, PartialEq)]
+enum Holder {
+    Register(Register),
+    Slot(Register, i64),
+}
+
+impl Cpu<'_> {
+    /// Looks at `add sum, a, b`.
+    pub(in crate::machine) fn check_sum(
+        &mut self,
+        sum: Register,
+        [a, b]: [Register; 2],
+        next: u64,
+    ) {
+        let (process, image) = (self.process(), &self.side.program.image);
+        if !process.follows_indices || process.runtime.word_wise.contains(self.pc) {
+            return;
+        }
+        let Some(access) = find_use(image, sum, next) else { return };
+        for (base, index) in [(a, b), (b, a)] {
+            let [pointer, distance] =
+                [base, index].map(|register| self.machine.register(register).word);
+            if !self.is_frame_base(base) {
+                self.check_index(pointer, distance, access);
+            } else if let Some(bias) = self.bias_of(index) {
+                // gcc adds a part of an array's place in the frame to the index.
+                let start = self.words.offset(pointer, (bias + access.offset) as u64);
+                let distance = self.words.offset(distance, bias.wrapping_neg() as u64);
+                self.check_index(start, distance, Use { offset: 0, ..access });
+            }
+        }
+    }
+
+    fn is_frame_base(&self, register: Register) -> bool {
+        let top = || self.machine.frames().last().map(|&[.., top]| top);
+        register == Register::SP
+            || register == Register::FP && self.machine.register(register).word.known() == top()
+    }
+
+    /// The constant that the instruction before this one has added to `register`.
+    fn bias_of(&self, register: Register) -> Option<i64> {
+        let image = &self.side.program.image;
+        [4, 2].into_iter().find_map(|length| {
+            let before =
+                image.instruction(self.pc.checked_sub(length)?).filter(|at| at.length == length)?;
+            let (rd, rs1, bias) = addition(before.instruction)?;
+            (rd == register && rs1 != Register::ZERO && bias != 0 && bias % 16 == 0).then_some(bias)
+        })
+    }
+
+    pub(super) fn check_index(&mut self, pointer: Word, index: Word, access: Use) {
+        let (words, process) = (self.words, self.process());
+        let address = words.offset(words.add(pointer, index), access.offset as u64);
+        for base in self.machine.values(pointer, MAX_BASES).into_iter().flatten() {
+            // A compiler may reach one global from the start of another.
+            let starts = [base, base.wrapping_add_signed(access.offset)];
+            let mut arrays: Vec<_> =
+                starts.into_iter().filter_map(|at| self.array_at(at)).collect();
+            if arrays.is_empty() {
+                continue;
+            }
+            // The start of one object may be the end of another, from which an index goes back.
+            arrays.extend(self.object_holding(base.wrapping_sub(1)));
+            let holds = |array: &Range<u64>| {
+                let last = array
+                    .end
+                    .checked_sub(access.size.into())
+                    .filter(|&last| last >= array.start)?;
+                Some(
+                    words.is_within(address, Interval::between(address.width(), array.start, last)),
+                )
+            };
+            let is_inside = words.any(arrays.iter().filter_map(holds));
+            // In a file at a low address, it may be the index that looks like an array.
+            let is_near = match self.setting.layout.stack.contains(&base) {
+                true => self.touches_stack(address, 1),
+                false => words.unless(
+                    self.touches(address, 1, process.statics.ranges()),
+                    self.is_mapped(index),
+                ),
+            };
+            let strays = words.unless(words.and(words.is(pointer, base), is_near), is_inside);
+            self.fail_if(strays, Fault::access(Check::OutOfBounds, access.is_write, address));
+        }
+    }
+
+    fn array_at(&mut self, start: u64) -> Option<Range<u64>> {
+        let is_marked = !self.process().runtime.instrumented.is_empty();
+        let object = self.object_holding(start).filter(|object| object.start == start)?;
+        (is_marked
+            || object.end - start > MAX_SCALAR_SIZE
+            || self.setting.layout.stack.contains(&start))
+        .then_some(object)
+    }
+
+    fn object_holding(&mut self, address: u64) -> Option<Range<u64>> {
+        let (program, is_marked) =
+            (self.side.program, !self.process().runtime.instrumented.is_empty());
+        if !self.setting.layout.stack.contains(&address) {
+            // Where rotor has laid out the globals, no index comes from one to another.
+            let symbol = program
+                .image
+                .mapped
+                .contains(address)
+                .then(|| program.image.symbols.at(address))?;
+            return symbol
+                .filter(|symbol| symbol.kind == SymbolKind::Object && !is_marked)
+                .map(|symbol| symbol.range());
+        } else if is_marked {
+            return self.marked_object(address);
+        }
+        let frame =
+            self.machine.frames().into_iter().find(|&[_, sp, top]| (sp..top).contains(&address))?;
+        let objects = program.frame_objects(frame).into_iter();
+        objects
+            .filter(|object| object.contains(&address))
+            .max_by_key(|object| object.end - object.start)
+    }
+}
+
+/// The parts of an `addi`, or of a `mv` in either form.
+fn addition(instruction: Instruction) -> Option<(Register, Register, i64)> {
+    let Instruction::Compute { alu: Alu::Add, width: Width::Full, rd, rs1, operand } = instruction
+    else {
+        return None;
+    };
+    match operand {
+        Operand::Immediate(value) => Some((rd, rs1, value)),
+        Operand::Register(source) if rs1 == Register::ZERO => Some((rd, source, 0)),
+        _ => None,
+    }
+}
+
+/// The first access through `sum` in the straight code from `pc` on.
+fn find_use(image: &Image, sum: Register, mut pc: u64) -> Option<Use> {
+    let mut copies = vec![(Holder::Register(sum), 0)];
+    for _ in 0..LOOKAHEAD {
+        let decoded = image.instruction(pc)?;
+        let held =
+            |holder| copies.iter().find(|&&(other, _)| other == holder).map(|&(_, offset)| offset);
+        let in_register = |register| held(Holder::Register(register));
+        let (target, copy) = match decoded.instruction {
+            Instruction::Load { base, offset, size, .. }
+            | Instruction::Store { base, offset, size, .. }
+                if in_register(base).is_some() =>
+            {
+                let is_write = matches!(decoded.instruction, Instruction::Store { .. });
+                return Some(Use { offset: in_register(base)? + offset, size, is_write });
+            }
+            Instruction::Load { rd, base, offset, .. } => {
+                (Holder::Register(rd), held(Holder::Slot(base, offset)))
+            }
+            Instruction::Store { source, base, offset, .. } => {
+                (Holder::Slot(base, offset), in_register(source))
+            }
+            Instruction::Auipc { offset: upper, .. } => {
+                match image.instruction(pc + decoded.length)?.instruction {
+                    Instruction::Jalr { offset, .. } => {
+                        return probe(
+                            image,
+                            image.beside(pc, upper + offset),
+                            in_register(Register::A0)?,
+                        );
+                    }
+                    _ => return None,
+                }
+            }
+            Instruction::Jal { offset, .. } => {
+                return probe(image, image.beside(pc, offset), in_register(Register::A0)?);
+            }
+            computation @ (Instruction::Compute { rd, .. } | Instruction::Lui { rd, .. }) => {
+                let moved = addition(computation)
+                    .and_then(|(_, source, more)| Some(in_register(source)? + more));
+                (Holder::Register(rd), moved)
+            }
+            _ => return None,
+        };
+        copies.retain(|&(holder, _)| holder != target);
+        copies.extend(copy.map(|offset| (target, offset)));
+        pc += decoded.length;
+    }
+    None
+}
+
+/// The access that a sanitizer's function at `function` asks about.
+fn probe(image: &Image, function: u64, offset: i64) -> Option<Use> {
+    let Instruction::Jal { offset: distance, .. } = image.patches.get(&function)?.instruction
+    else {
+        return None;
+    };
+    match image.instruction(image.beside(function, distance))?.instruction {
+        Instruction::Service(Service::Probe { size, is_write }) => {
+            Some(Use { offset, size, is_write })
+        }
+        _ => None,
+    }
+}

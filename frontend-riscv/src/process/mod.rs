@@ -1,0 +1,19 @@
+//! A whole program, with the library and the system around it.
+//!
+//! A [`Runtime`] adds code to the image: a start, and a small library that takes the place of the
+//! harness interface, the allocator, the string functions and the sanitizers. That code is RISC-V
+//! with a few [`Service`]s, and all it remembers lies in memory. So every layer runs it as it is.
+
+mod assemble;
+mod assumptions;
+mod check;
+mod map;
+mod runtime;
+mod scenario;
+mod service;
+
+pub use check::{Check, Fault, FaultSite};
+pub use map::{Entry, Map, SHADOW_OFFSET};
+pub use runtime::{INSTRUMENTED, MISSING, Runtime, library_names};
+pub use scenario::{Process, Quest, Scenario, Variation};
+pub use service::{Allocation, Service};

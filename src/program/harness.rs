@@ -1,0 +1,129 @@
+//! Checking a whole program.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use riscv::{Build, Explanation, Layer, Outcome, Scenario, Story};
+
+use super::outcome::{decide, meaning};
+use crate::{Answer, Error, Monitor, Options, SourceTrace};
+
+/// A program that is ready to run as a whole, with a library and a system. Clones share it.
+///
+/// ```no_run
+/// use rotor::{Build, Harness, Inspection, Monitor, Options};
+///
+/// let harness = Harness::load(&["parser.c".into()], None, &Build::default())?;
+/// let mut inspection = Inspection::default();
+/// inspection.scenario.stdin = Some(16);
+///
+/// let answer = harness.check(&inspection, &Options::default(), &Monitor::default())?;
+/// if let Some(failure) = answer.source_trace.as_ref().and_then(|trace| trace.failure()) {
+///     println!("{} at {}", failure.check.name(), failure.place);
+/// }
+/// # Ok::<(), rotor::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Harness(Arc<riscv::Program>);
+
+/// What is asked of a [`Harness`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Inspection {
+    /// The checks, and the world that the program runs in.
+    pub scenario: Scenario,
+    /// C expressions that hold at the start.
+    pub assumptions: Vec<String>,
+    /// How the models are built.
+    pub layer: Layer,
+}
+
+/// An outcome, with the further failures and the explanation that go with its counterexample.
+type Findings = (Outcome, Vec<Story>, Option<Explanation>);
+
+impl Harness {
+    /// Reads one ELF file, or compiles C, C++ and LLVM IR. A run starts at `function`, or else at
+    /// `main`, or else at the entry of the file.
+    pub fn load(files: &[PathBuf], function: Option<&str>, build: &Build) -> Result<Self, Error> {
+        let program = match files {
+            [file] if !Build::is_source(file) => super::load(file)?,
+            _ => riscv::compile(build, files, function)?,
+        };
+        Ok(Self(Arc::new(program.into_process(function)?)))
+    }
+
+    /// Finds an input that fails a check, or proves that there is none.
+    pub fn check(
+        &self,
+        inspection: &Inspection,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<Answer, Error> {
+        self.inspect(inspection, options, monitor, |inspection| {
+            Ok((inspection.check()?, Vec::new(), None))
+        })
+    }
+
+    /// The same, and goes on to find [the other failures](SourceTrace::other_failures).
+    pub fn check_all(
+        &self,
+        inspection: &Inspection,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<Answer, Error> {
+        self.inspect(inspection, options, monitor, |inspection| {
+            inspection.check_all().map(|(outcome, others)| (outcome, others, None))
+        })
+    }
+
+    /// Runs a [saved input](SourceTrace::saved_input), or finds one that fails, and gives the
+    /// failure an [explanation](SourceTrace::explanation).
+    pub fn explain(
+        &self,
+        input: Option<&[u8]>,
+        inspection: &Inspection,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<Answer, Error> {
+        self.inspect(inspection, options, monitor, |inspection| {
+            inspection
+                .explain(input)
+                .map(|(outcome, explanation)| (outcome, Vec::new(), explanation))
+        })
+    }
+
+    /// What an answer means for this program, in plain words.
+    pub fn meaning(&self, answer: &Answer) -> String {
+        match &answer.source_trace {
+            Some(trace) => trace.headline.clone(),
+            None => meaning(answer, "run", &format!("{} fails a check", self.0.file())),
+        }
+    }
+
+    fn inspect(
+        &self,
+        Inspection { scenario, assumptions, layer }: &Inspection,
+        options: &Options,
+        monitor: &Monitor,
+        search: impl FnOnce(riscv::Inspection) -> Result<Findings, riscv::Error>,
+    ) -> Result<Answer, Error> {
+        let (program, layer, monitor) = (&*self.0, *layer, &monitor.0);
+        decide(program, options, |options| {
+            let (outcome, others, explanation) = search(riscv::Inspection {
+                program,
+                scenario,
+                assumptions,
+                layer,
+                options,
+                monitor,
+            })?;
+            let other_failures = others.into_iter().map(trace).collect();
+            Ok((outcome, move |story| SourceTrace { other_failures, explanation, ..trace(story) }))
+        })
+    }
+}
+
+fn trace(story: Story) -> SourceTrace {
+    let headline = story.failure.as_ref().map(|failure| format!("a run fails: {}", failure.cause));
+    SourceTrace::new("check", headline.unwrap_or_default(), story)
+}

@@ -1,0 +1,67 @@
+//! What every question on a program has in common, from its options to its [`Answer`].
+
+use std::sync::Arc;
+
+use riscv::{Outcome, Story};
+
+use crate::{Answer, Counterexample, Error, Model, Options, SourceTrace, Verdict, support};
+
+/// The answer that `search` comes to. It also says how a counterexample is to be told.
+pub fn decide<Tell: FnOnce(Story) -> SourceTrace>(
+    program: &riscv::Program,
+    options: &Options,
+    search: impl FnOnce(&engine::Options) -> Result<(Outcome, Tell), Error>,
+) -> Result<Answer, Error> {
+    if let Some(other) = options.property.as_deref().filter(|name| !["goal", "b0"].contains(name)) {
+        let cause = format!("a question on a program asks about `goal`, not about `{other}`");
+        return Err(Error::Property { file: program.file().into(), cause });
+    }
+    let (outcome, tell) = match support::engine_options(options, None) {
+        Ok(options) => search(&options)?,
+        Err(reason) => return Ok(Answer::unknown(options.engine.name(), reason)),
+    };
+    let Outcome { verdict, model, backend, assumptions, warnings } = outcome;
+    let obligation = model.clone().map(|btor2| Model { file: program.file().into(), btor2 });
+    let bound = options.bound;
+    let plain = |verdict| Answer {
+        bound,
+        warnings,
+        assumptions,
+        obligation,
+        ..Answer::bare(verdict, backend)
+    };
+    let mut answer = match verdict {
+        riscv::Verdict::Reachable { story, trace } => {
+            let (bad, trace) = (riscv::GOAL, Arc::new(trace));
+            let counterexample = model.map(|model| Counterexample { model, bad, trace });
+            Answer { counterexample, source_trace: Some(tell(*story)), ..plain(Verdict::Reachable) }
+        }
+        riscv::Verdict::Safe { vacuous, .. } if bound.is_some() => {
+            Answer { vacuous, ..plain(Verdict::Unreachable) }
+        }
+        riscv::Verdict::Safe { vacuous, invariant, certificate } => {
+            let invariant = (!invariant.is_empty()).then(|| invariant.join("\n"));
+            Answer { vacuous, invariant, ..plain(Verdict::Proved) }.with_certificate(certificate)
+        }
+        riscv::Verdict::Unknown { reason, cleared } => {
+            Answer { bound: cleared, reason: Some(reason), ..plain(Verdict::Unknown) }
+        }
+    };
+    answer.note_unchecked_proof(options);
+    Ok(answer)
+}
+
+/// What an answer says about a `kind` of run, such as a call, and an `event` such as "f returns".
+pub fn meaning(answer: &Answer, kind: &str, event: &str) -> String {
+    let meaning = match (answer.verdict, answer.bound) {
+        (Verdict::Reachable, _) => format!("a {kind} of {event}"),
+        (Verdict::Unknown, None) => "the question is still open".into(),
+        (Verdict::Unknown, Some(bound)) => {
+            format!("in steps 0 to {bound}, no {kind} of {event}; later steps are open")
+        }
+        (_, Some(bound)) => format!("in steps 0 to {bound}, no {kind} of {event}"),
+        (_, None) => format!("no {kind} of {event}"),
+    };
+    let caveat = format!(", but only because no {kind} satisfies the assumptions");
+    if answer.vacuous { meaning + &caveat } else { meaning }
+}
