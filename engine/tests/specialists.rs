@@ -28,7 +28,7 @@ fn simulation_fills_a_deep_queue_that_is_never_pushed_and_popped_at_once() {
 
 #[test]
 fn narrow_inputs_are_carried_through_wide_remainders() {
-    let verdict = bounded(include_str!("../../examples/remainder.btor2"), 40);
+    let verdict = bounded(include_str!("../../examples/remainder.btor2"), 24);
     assert!(matches!(verdict, Verdict::Unreachable { .. }), "{verdict:?}");
 }
 

@@ -82,9 +82,9 @@ fn styles(options: &Options) -> impl Iterator<Item = (Entry, Style)> {
     let sharing = Style { shares_lemmas: true, ..Style::default() };
     let second = Style { looks_ahead: true, value_sets: options.diagrams.frames, ..sharing };
     let spare = move |run: usize| Style {
-        internal_signals: run % 2 == 0,
+        internal_signals: run.is_multiple_of(2),
         looks_ahead: run % 4 < 2,
-        value_sets: second.value_sets && run % 3 == 0,
+        value_sets: second.value_sets && run.is_multiple_of(3),
         seed: 1 + run as u64,
         ..sharing
     };

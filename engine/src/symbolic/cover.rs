@@ -6,6 +6,9 @@ use super::Forest;
 use super::translate::value;
 use crate::budget::Work;
 
+/// Bits with their values.
+pub type Cube = Vec<(Bit, bool)>;
+
 /// The set in which these bits have these values.
 pub fn cube(forest: &mut Forest, values: impl IntoIterator<Item = (Bit, bool)>) -> Work<Diagram> {
     let mut values: Vec<(Bit, bool)> = values.into_iter().collect();
@@ -17,11 +20,7 @@ pub fn cube(forest: &mut Forest, values: impl IntoIterator<Item = (Bit, bool)>) 
 }
 
 /// Prime cubes whose union is the complement of `set`, unless that takes more than `limit`.
-pub fn cubes_outside(
-    forest: &mut Forest,
-    set: Diagram,
-    limit: usize,
-) -> Work<Option<Vec<Vec<(Bit, bool)>>>> {
+pub fn cubes_outside(forest: &mut Forest, set: Diagram, limit: usize) -> Work<Option<Vec<Cube>>> {
     let support = forest.support(set);
     let (mut cubes, mut uncovered) = (Vec::new(), forest.not(set)?);
     while let Some(member) = forest.pick(uncovered) {
