@@ -33,6 +33,8 @@ use crate::{Engine, Options};
 const TINY_ARRAY_GATES: u64 = 4_000;
 /// A state this wide is taken for data, which word predicates may describe better than bits.
 const MIN_DATA_WIDTH: u32 = 16;
+/// The traces of diagrams are long, and too costly to refute on more logic than this.
+const MAX_DIAGRAM_LOGIC_BITS: u64 = 5_000;
 
 /// Preprocesses the model, and enters each engine as soon as its form of the model is there.
 pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<Option<Answer>> {
@@ -110,7 +112,9 @@ impl Lineup<'_> {
         if has_bit_level {
             self.enter_abstracted(CEGAR, system, Scope::Everything, Level::Bits);
         }
-        if has_bit_level && options.diagrams.reach && options.bound.is_none() {
+        let suits_diagrams =
+            options.bound.is_none() && logic_bits(system) <= MAX_DIAGRAM_LOGIC_BITS;
+        if has_bit_level && options.diagrams.reach && suits_diagrams {
             self.enter_abstracted(DIAGRAM_CEGAR, system, Scope::Everything, Level::Diagrams);
         }
     }
