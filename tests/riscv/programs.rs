@@ -66,6 +66,13 @@ fn optimised() {
 }
 
 #[test]
+fn an_index_from_the_middle_of_an_array_is_followed_unless_it_is_optimised() {
+    let mut program = named("stack_into_neighbour").remove(0);
+    program.source = program.source.replace("set(a,", "set(a + 1,");
+    program.check(None, "a.c", "");
+}
+
+#[test]
 fn with_clang() {
     for program in
         named(&format!("{PLAIN} signed_overflow out_of_scope past_a_literal variable_length"))

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use object::{Object, ObjectSection, ObjectSymbol};
 
-use crate::process::{INSTRUMENTED, MISSING};
+use crate::process::{INSTRUMENTED, MISSING, UNOPTIMISED};
 
 /// The room for all gaps, which code has to reach across, and the widest that one need be.
 const GAP_ROOM: u64 = 1 << 30;
@@ -41,7 +41,7 @@ pub fn separate_literals(assembly: &str) -> String {
     text
 }
 
-pub fn script(objects: &[PathBuf]) -> Result<String, String> {
+pub fn script(objects: &[PathBuf], is_optimised: bool) -> Result<String, String> {
     let (mut globals, mut undefined) = (Vec::new(), BTreeSet::new());
     for (unit, path) in objects.iter().enumerate() {
         let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
@@ -71,6 +71,7 @@ pub fn script(objects: &[PathBuf]) -> Result<String, String> {
     let provided =
         undefined.iter().map(|name| format!("  . += {MISSING_SIZE}; PROVIDE(\"{name}\" = .);\n"));
     let provided: String = provided.collect();
+    let unoptimised_end = if is_optimised { first } else { end };
     Ok(format!(
         "SECTIONS {{
   . = 0x10000000;
@@ -87,7 +88,8 @@ pub fn script(objects: &[PathBuf]) -> Result<String, String> {
   .bss : {{ *(.sbss .sbss.* .bss .bss.* COMMON) }}
   . = ALIGN(. + {MAX_GAP}, 4096);
   {missing} = .;
-{provided}  {missing_end} = . + {MISSING_SIZE};
+{provided}  {UNOPTIMISED} = {unoptimised_end};
+  {missing_end} = . + {MISSING_SIZE};
 }}
 "
     ))

@@ -48,8 +48,6 @@ pub struct Build {
     pub compiler: Compiler,
     /// Flags for the compiler, such as `-O2`, `-Iinclude` or `-DNDEBUG`.
     pub flags: Vec<OsString>,
-    /// Leave out the sanitizers, and compile with only those flags.
-    pub is_plain: bool,
 }
 
 /// A compiler for C and C++.
@@ -103,6 +101,14 @@ impl Build {
     pub fn is_source(path: &Path) -> bool {
         Language::of(path).is_some()
     }
+
+    /// IR may have been optimised before.
+    fn optimises(&self, sources: &[PathBuf]) -> bool {
+        let is_level =
+            |flag: &OsString| flag != "-O0" && flag.as_encoded_bytes().starts_with(b"-O");
+        self.flags.iter().any(is_level)
+            || sources.iter().any(|source| Language::of(source) == Some(Language::Ir))
+    }
 }
 
 /// Compiles and links `sources`. With a `function`, the program needs no `main`.
@@ -121,7 +127,10 @@ pub fn compile(
         compiled.map(|()| object).map_err(|cause| about(&source.display().to_string(), cause))
     };
     let objects = sources.iter().enumerate().map(compile).collect::<Result<Vec<_>, _>>()?;
-    Program::parse(&name, &job.link(&objects).map_err(|cause| about(&name, cause))?)
+    Program::parse(
+        &name,
+        &job.link(&objects, build.optimises(sources)).map_err(|cause| about(&name, cause))?,
+    )
 }
 
 impl<'a> Job<'a> {
@@ -147,9 +156,7 @@ impl<'a> Job<'a> {
         let mut command = tool.command();
         command.args(TARGET).args(&self.build.flags).arg("-I").arg(self.folder);
         command.arg("-include").arg(self.folder.join("prelude.h"));
-        if !self.build.is_plain {
-            command.args(SANITIZE).args(tool.stack_flags());
-        }
+        command.args(SANITIZE).args(tool.stack_flags());
         if keeps_functions {
             command.args(tool.keeping_flags());
         }
@@ -167,11 +174,11 @@ impl<'a> Job<'a> {
         tools::run(&mut command, "it does not assemble").map(drop)
     }
 
-    fn link(&self, objects: &[PathBuf]) -> Result<Vec<u8>, String> {
+    fn link(&self, objects: &[PathBuf], is_optimised: bool) -> Result<Vec<u8>, String> {
         let [stubs, script, program] =
             ["stubs.s", "layout.ld", "program"].map(|name| self.folder.join(name));
         write(&stubs, &library_names().map(stub).collect::<String>())?;
-        write(&script, &layout::script(objects)?)?;
+        write(&script, &layout::script(objects, is_optimised)?)?;
         let mut command = self.gcc.command();
         command.args(TARGET).args([
             "-O2",

@@ -30,7 +30,7 @@ WEAK char *fgets(char *line, int size, FILE *stream) {
 }
 
 /* AddressSanitizer describes 8 bytes of the stack in one mark, and leaves 32 around an alloca. */
-enum { GRANULE = 8, GAP = 32, VALID = 0, POISONED = 0xf8 };
+enum { GRANULE = 8, GAP = 32, VALID = 0, FIRST_GAP = 0xf1, LAST_GAP = 0xf3, GONE = 0xf8 };
 
 static void mark(uintptr_t start, uintptr_t end, uint8_t value) {
   for (uintptr_t at = start / GRANULE; at < end / GRANULE; at++)
@@ -43,8 +43,8 @@ static uintptr_t round_up(uintptr_t address, uintptr_t unit) { return (address +
 static void mark_end(uintptr_t end) { mark(end, round_up(end, GRANULE), end % GRANULE); }
 
 void __asan_alloca_poison(uintptr_t start, uintptr_t size) {
-  mark(start - GAP, start, POISONED);
-  mark(start + size, round_up(start + size, GAP) + GAP, POISONED);
+  mark(start - GAP, start, FIRST_GAP);
+  mark(start + size, round_up(start + size, GAP) + GAP, LAST_GAP);
   mark_end(start + size);
 }
 
@@ -53,7 +53,7 @@ void __asan_allocas_unpoison(uintptr_t start, uintptr_t end) {
 }
 
 void __asan_poison_stack_memory(uintptr_t start, uintptr_t size) {
-  mark(start, round_up(start + size, GRANULE), POISONED);
+  mark(start, round_up(start + size, GRANULE), GONE);
 }
 
 void __asan_unpoison_stack_memory(uintptr_t start, uintptr_t size) {

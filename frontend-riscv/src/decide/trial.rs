@@ -15,11 +15,15 @@ const TRIALS: usize = 64;
 const VARIED_INPUT: usize = 64;
 /// One call may take this share of the steps.
 const LONG_RUNS: usize = 4;
+/// A whole program may take this many times the steps, as it takes a million to fill its stack.
+const PROCESS_PATIENCE: usize = 5;
 
 /// A call that reaches the goal and the step at which it does, found within about so many `steps` in all.
 pub fn find_call(setting: &Setting, random: &mut Rng, steps: usize) -> Option<(Witness, usize)> {
     let (words, mut left) = (Words::default(), steps);
     let any = Call::any(&words, setting);
+    let longest =
+        if setting.process().is_some() { steps * PROCESS_PATIENCE } else { steps / LONG_RUNS };
     for _ in 0..TRIALS {
         let mut values = Substitution::default();
         let call = any.map(|word| {
@@ -40,7 +44,7 @@ pub fn find_call(setting: &Setting, random: &mut Rng, steps: usize) -> Option<(W
             memory.cells.extend(process.map.input.clone().take(VARIED_INPUT).map(byte));
         }
         let witness = Witness { call, memory: memory.into() };
-        let replay = Replay::new(&words, setting, &witness, steps / LONG_RUNS);
+        let replay = Replay::new(&words, setting, &witness, longest);
         if let Some(step) = replay.goal() {
             return Some((witness, step));
         }

@@ -10,7 +10,7 @@ pub enum Check {
     Assertion,
     /// `abort`, or a plain `ebreak`.
     Abort,
-    /// An access to the first page of memory.
+    /// An access at or near address 0.
     NullPointer,
     /// An access outside its object.
     OutOfBounds,

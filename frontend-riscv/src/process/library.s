@@ -107,8 +107,14 @@ __asan_handle_no_return __asan_before_dynamic_init __asan_after_dynamic_init:
 
 __ubsan_handle_out_of_bounds:
   fail out-of-bounds "an index is outside its array"
+# The divisor is 0 or -1. If it is wider than a register, `a2` is its address, which is even.
 __ubsan_handle_divrem_overflow:
   beqz a2, .by_zero
+  and t0, a2, 1
+  bnez t0, .overflow
+  lbu t0, 0(a2)
+  beqz t0, .by_zero
+.overflow:
   fail division-overflow "the quotient overflows"
   ret
 .by_zero:

@@ -14,6 +14,6 @@ mod service;
 
 pub use check::{Check, Fault, FaultSite};
 pub use map::{Entry, Map, SHADOW_OFFSET};
-pub use runtime::{INSTRUMENTED, MISSING, Runtime, library_names};
+pub use runtime::{INSTRUMENTED, MISSING, Runtime, UNOPTIMISED, library_names};
 pub use scenario::{Process, Quest, Scenario, Variation};
 pub use service::{Allocation, Service};

@@ -15,6 +15,8 @@ const LIBRARY: &str = include_str!("library.s");
 
 /// The symbols around the code that rotor has compiled itself.
 pub const INSTRUMENTED: [&str; 2] = ["__rotor_instrumented_start", "__rotor_instrumented_end"];
+/// The end of that code if it is not optimised.
+pub const UNOPTIMISED: &str = "__rotor_unoptimised_end";
 /// Those around the symbols that it has found no definition of.
 pub const MISSING: [&str; 2] = ["__rotor_missing_start", "__rotor_missing_end"];
 /// A program with one of these is linked with glibc, picolibc or newlib.
@@ -36,6 +38,8 @@ pub struct Runtime {
     pub library: Range<u64>,
     /// The code that asks for its own checks of the stack.
     pub instrumented: Range<u64>,
+    /// The code whose arithmetic on pointers is known to be that of its source.
+    pub unoptimised: Range<u64>,
     /// The code and data that another file would have to give.
     pub elsewhere: RangeSet,
     /// The code that may read past the end of a string, within an aligned word.
@@ -82,6 +86,7 @@ impl Program {
             is_whole,
             library,
             instrumented: first..end,
+            unoptimised: first..self.image.address_of(UNOPTIMISED).unwrap_or(0),
             elsewhere: self.image.elsewhere(),
             word_wise: RangeSet::default(),
             summarised: Vec::new(),

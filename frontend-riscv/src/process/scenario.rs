@@ -9,8 +9,8 @@ use crate::ranges::{RangeSet, extent};
 use crate::setting::{Layout, Side};
 use crate::{Error, Program};
 
-/// What Linux never maps.
-const NULL_PAGE: u64 = 4096;
+/// How far a field or an element may lie from a null pointer, unless the file lies there.
+const NULL_PAGE: u64 = 1 << 20;
 /// The room below `tp`, where glibc keeps its record of the thread.
 const THREAD_RECORD: u64 = 4096;
 /// The mark table has room for no more.

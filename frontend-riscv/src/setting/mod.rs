@@ -1,10 +1,9 @@
 //! A question with every name resolved, and the address space in which it is asked.
 
 mod assumptions;
+mod layout;
 mod target;
 mod translation;
-
-use std::ops::Range;
 
 use crate::abi::{Signature, Slot};
 use crate::dwarf::Shape;
@@ -16,14 +15,10 @@ use crate::question::{Aim, Layer, Question};
 use crate::ranges::{RangeSet, extent};
 use crate::words::mask;
 use crate::{Error, Program};
+pub use layout::Layout;
+use layout::{PART_SIZE, reserve};
 pub use translation::Translation;
 use translation::unclear_objects;
-
-/// The room for the stack, and for each other part of the [`Layout`].
-const PART_SIZE: u64 = 1 << 20;
-
-/// The room above `sp` for `argc`, `argv` and the environment.
-const COMMAND_LINE_SIZE: u64 = 64;
 
 pub struct Setting<'a> {
     pub xlen: u32,
@@ -74,22 +69,6 @@ pub struct Compared {
     /// Each byte of a result in memory, by its distance from `sp`, with the bits that count.
     pub result_bytes: Vec<(u64, u8)>,
     pub memory: bool,
-}
-
-/// What a call needs beside the program, put where the program has nothing.
-pub struct Layout {
-    /// All of the parts below.
-    pub block: Range<u64>,
-    /// This call's stack, the arguments on it included.
-    pub stack: Range<u64>,
-    pub stack_pointer: u64,
-    pub thread_pointer: u64,
-    /// Where `ra` leads.
-    pub exit: u64,
-    /// Where a counterexample that is meant for a debugger keeps the caller's data.
-    pub heap: Range<u64>,
-    /// What starts with zeros in a whole program. It lies outside the block.
-    pub cleared: Range<u64>,
 }
 
 impl<'a> Setting<'a> {
@@ -304,46 +283,4 @@ impl Compared {
             memory: register.is_none(),
         })
     }
-}
-
-impl Layout {
-    fn new(side: &Side, stack_size: u64, taken: &mut RangeSet) -> Result<Self, Error> {
-        // Near where Linux puts the stack. On RV64 no 32-bit index reaches it from a global.
-        let wish = if side.program.image.xlen == 64 { 0x3f_ffe0_0000 } else { 0x7ee0_0000 };
-        let extra = stack_size.next_multiple_of(PART_SIZE) - PART_SIZE;
-        let start = reserve(taken, side.program, wish - extra, 4 * PART_SIZE + extra)?;
-        let part = |index| start + extra + index * PART_SIZE;
-        let frame_size = match &side.program.runtime {
-            Some(runtime) if runtime.is_whole => COMMAND_LINE_SIZE,
-            _ => side.signature.as_ref().map_or(0, |signature| signature.frame_size),
-        };
-        if frame_size > PART_SIZE / 2 {
-            return Err(side.program.error("the function takes too many arguments"));
-        }
-        Ok(Self {
-            block: start..part(4),
-            stack: part(1) - stack_size..part(1) + frame_size,
-            stack_pointer: part(1),
-            thread_pointer: part(2),
-            exit: part(2) - 4,
-            heap: part(3)..part(4),
-            cleared: 0..0,
-        })
-    }
-}
-
-/// Takes `size` free addresses, at `wish` if it can.
-fn reserve(taken: &mut RangeSet, program: &Program, wish: u64, size: u64) -> Result<u64, Error> {
-    let after =
-        taken.ranges().iter().filter_map(|range| range.end.checked_next_multiple_of(PART_SIZE));
-    let is_free = |&start: &u64| {
-        start.checked_add(size).is_some_and(|end| {
-            end < mask(program.image.xlen) && taken.touching(start, end).is_empty()
-        })
-    };
-    let start = std::iter::once(wish).chain(after).find(is_free);
-    let start =
-        start.ok_or_else(|| program.error("the program leaves no room in the address space"))?;
-    taken.insert(extent(start, size));
-    Ok(start)
 }

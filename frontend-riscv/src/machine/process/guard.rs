@@ -16,6 +16,9 @@ use crate::words::{Interval, Word};
 const GRANULE: u64 = 8;
 /// How far the marks around a stack object are looked for.
 const MAX_OBJECT_GRANULES: u64 = 1024;
+/// The marks before the first object of a frame and after its last. Between frames lies no object.
+const FIRST_GAP: u64 = 0xf1;
+const LAST_GAP: u64 = 0xf3;
 
 impl Cpu<'_> {
     pub(in crate::machine) fn checked_load(&mut self, address: Word, size: u32) -> Value {
@@ -64,7 +67,7 @@ impl Cpu<'_> {
     }
 
     /// Whether all `size` bytes at `address` lie in one of the `ranges`.
-    fn lies_in(&self, address: Word, size: u32, ranges: &[Range<u64>]) -> Word {
+    pub(super) fn lies_in(&self, address: Word, size: u32, ranges: &[Range<u64>]) -> Word {
         let (first, last) = self.machine.bounds(address).unsigned();
         let near = ranges[ranges.partition_point(|range| range.end <= first)..].iter();
         let starts = near
@@ -164,7 +167,8 @@ impl Cpu<'_> {
         };
         let (last, bytes) = edge(granule, GRANULE)?;
         let end = last + if bytes < GRANULE { bytes } else { 0 };
-        let (before, _) = edge(granule.wrapping_sub(GRANULE), GRANULE.wrapping_neg())?;
-        (address < end).then_some(before + GRANULE..end)
+        let (before, opening) = edge(granule.wrapping_sub(GRANULE), GRANULE.wrapping_neg())?;
+        (address < end && opening != LAST_GAP && bytes != FIRST_GAP)
+            .then_some(before + GRANULE..end)
     }
 }

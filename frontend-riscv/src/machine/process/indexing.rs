@@ -9,7 +9,7 @@ use crate::elf::{Image, SymbolKind};
 use crate::isa::{Alu, Instruction, Operand, Register, Width};
 use crate::machine::Cpu;
 use crate::process::{Check, Fault, Service};
-use crate::words::{Interval, Word};
+use crate::words::Word;
 
 /// How many instructions after a sum are searched for its use.
 const LOOKAHEAD: usize = 16;
@@ -78,72 +78,64 @@ impl Cpu<'_> {
     }
 
     pub(super) fn check_index(&mut self, pointer: Word, index: Word, access: Use) {
-        let (words, process) = (self.words, self.process());
+        let words = self.words;
         let address = words.offset(words.add(pointer, index), access.offset as u64);
         for base in self.machine.values(pointer, MAX_BASES).into_iter().flatten() {
-            // A compiler may reach one global from the start of another.
-            let starts = [base, base.wrapping_add_signed(access.offset)];
-            let mut arrays: Vec<_> =
-                starts.into_iter().filter_map(|at| self.array_at(at)).collect();
-            if arrays.is_empty() {
-                continue;
-            }
-            // The start of one object may be the end of another, from which an index goes back.
-            arrays.extend(self.object_holding(base.wrapping_sub(1)));
-            let holds = |array: &Range<u64>| {
-                let last = array
-                    .end
-                    .checked_sub(access.size.into())
-                    .filter(|&last| last >= array.start)?;
-                Some(
-                    words.is_within(address, Interval::between(address.width(), array.start, last)),
-                )
-            };
-            let is_inside = words.any(arrays.iter().filter_map(holds));
-            // In a file at a low address, it may be the index that looks like an array.
-            let is_near = match self.setting.layout.stack.contains(&base) {
-                true => self.touches_stack(address, 1),
-                false => words.unless(
-                    self.touches(address, 1, process.statics.ranges()),
-                    self.is_mapped(index),
-                ),
+            let Some(objects) = self.objects_meant(base, access.offset) else { continue };
+            let is_inside = words
+                .any(objects.chunks(1).map(|object| self.lies_in(address, access.size, object)));
+            let is_near = if self.setting.layout.stack.contains(&base) {
+                self.touches_stack(address, 1)
+            } else {
+                // In a file at a low address, it may be the index that looks like an array.
+                words.unless(self.is_mapped(address), self.is_mapped(index))
             };
             let strays = words.unless(words.and(words.is(pointer, base), is_near), is_inside);
             self.fail_if(strays, Fault::access(Check::OutOfBounds, access.is_write, address));
         }
     }
 
-    fn array_at(&mut self, start: u64) -> Option<Range<u64>> {
-        let is_marked = !self.process().runtime.instrumented.is_empty();
-        let object = self.object_holding(start).filter(|object| object.start == start)?;
-        (is_marked
-            || object.end - start > MAX_SCALAR_SIZE
-            || self.setting.layout.stack.contains(&start))
-        .then_some(object)
+    /// The objects that an access at `offset` from `base` and an index may be meant for.
+    fn objects_meant(&mut self, base: u64, offset: i64) -> Option<Vec<Range<u64>>> {
+        // An optimiser may fold a part of the index into the base, and so move that off its array.
+        // Such a base is seldom the very start of another.
+        let runtime = self.process().runtime;
+        let is_plain = runtime.library.contains(&self.pc) || runtime.unoptimised.contains(&self.pc);
+        let may_be_inside = is_plain && offset == 0;
+        // One global may be reached from the start of another.
+        let arrays = [base, base.wrapping_add_signed(offset)]
+            .map(|at| self.array_holding(at).filter(|array| array.start == at || may_be_inside));
+        let mut objects: Vec<_> = arrays.into_iter().flatten().collect();
+        objects.first()?;
+        // The start of one object may be the end of another, from which an index goes back.
+        objects.extend(self.object_holding(base.wrapping_sub(1)));
+        Some(objects)
+    }
+
+    fn array_holding(&mut self, address: u64) -> Option<Range<u64>> {
+        let is_local = self.setting.layout.stack.contains(&address);
+        self.object_holding(address)
+            .filter(|object| is_local || object.end - object.start > MAX_SCALAR_SIZE)
     }
 
     fn object_holding(&mut self, address: u64) -> Option<Range<u64>> {
-        let (program, is_marked) =
-            (self.side.program, !self.process().runtime.instrumented.is_empty());
-        if !self.setting.layout.stack.contains(&address) {
-            // Where rotor has laid out the globals, no index comes from one to another.
-            let symbol = program
-                .image
-                .mapped
-                .contains(address)
-                .then(|| program.image.symbols.at(address))?;
-            return symbol
-                .filter(|symbol| symbol.kind == SymbolKind::Object && !is_marked)
-                .map(|symbol| symbol.range());
-        } else if is_marked {
+        let program = self.side.program;
+        // Where rotor has laid out the globals, no index comes from one to another.
+        if !self.process().runtime.instrumented.is_empty() {
             return self.marked_object(address);
+        } else if program.image.mapped.contains(address) {
+            let symbol = program.image.symbols.at(address)?;
+            return (symbol.kind == SymbolKind::Object).then(|| symbol.range());
+        } else if !self.setting.layout.stack.contains(&address) {
+            return None;
         }
-        let frame =
-            self.machine.frames().into_iter().find(|&[_, sp, top]| (sp..top).contains(&address))?;
-        let objects = program.frame_objects(frame).into_iter();
-        objects
-            .filter(|object| object.contains(&address))
-            .max_by_key(|object| object.end - object.start)
+        let frames = self.machine.frames();
+        let frame = frames.into_iter().find(|&[_, sp, top]| (sp..top).contains(&address))?;
+        // Objects of different blocks may share their place, so all of them count as one.
+        let mut objects =
+            program.frame_objects(frame).into_iter().filter(|object| object.contains(&address));
+        let first = objects.next()?;
+        Some(objects.fold(first, |all, other| all.start.min(other.start)..all.end.max(other.end)))
     }
 }
 
