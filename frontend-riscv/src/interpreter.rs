@@ -241,19 +241,13 @@ impl Machine for Interpreter<'_> {
         }
     }
 
-    fn frames(&self) -> Vec<[u64; 3]> {
-        let sp = |registers: &Registers| registers[Register::SP.index()];
-        let calls = self
-            .frames
-            .iter()
-            .skip(1)
-            .map(|callee| (callee.call_site, sp(&callee.registers_at_call)));
-        let places = calls.chain([(self.pc, self.registers[Register::SP.index()].word.number())]);
-        self.frames
-            .iter()
-            .zip(places)
-            .map(|(frame, (pc, bottom))| [pc, bottom, sp(&frame.at_entry)])
-            .collect()
+    fn frame(&self, depth: usize) -> Option<[u64; 3]> {
+        let (index, sp) = (self.frames.len().checked_sub(depth + 1)?, Register::SP.index());
+        let (pc, bottom) = match self.frames.get(index + 1) {
+            Some(callee) => (callee.call_site, callee.registers_at_call[sp]),
+            None => (self.pc, self.registers[sp].word.number()),
+        };
+        Some([pc, bottom, self.frames[index].at_entry[sp]])
     }
 
     fn has_stopped(&self) -> bool {

@@ -53,7 +53,8 @@ impl Program {
 /// What any file shows enough of.
 const PLAIN: &str = "plain_assert aborts exit_status constructor null_from_a_global null_function
     remainder_by_zero stack_through_pointer stack_from_the_end constant_through_pointer zeroed moved
-    free_of_a_global terminated library_that_reads_words long_read jump_back jump_into_dead_frame";
+    free_of_a_global terminated library_that_reads_words long_read jump_back jump_into_dead_frame
+    large_frames";
 
 #[test]
 fn unoptimised() {

@@ -46,9 +46,9 @@ pub trait Machine {
         word.known().map(|value| vec![value])
     }
 
-    /// The `pc`, the `sp` and the top of each stack frame that is known, the innermost last.
-    fn frames(&self) -> Vec<[u64; 3]> {
-        Vec::new()
+    /// The `pc`, the `sp` and the top of the stack frame with so many calls inside it, if known.
+    fn frame(&self, _depth: usize) -> Option<[u64; 3]> {
+        None
     }
 
     /// Whether every run has surely ended.

@@ -27,7 +27,9 @@ impl Objects {
         if let Some(symbol) = program.image.symbols.at(address).filter(is_object) {
             return Some(symbol.range());
         }
-        let key = position.stack_frames(sp).find(|&[_, sp, top]| (sp..top).contains(&address))?;
+        let mut frames =
+            (0..=position.callers.len()).filter_map(|depth| position.stack_frame(sp, depth));
+        let key = frames.find(|&[_, sp, top]| (sp..top).contains(&address))?;
         let objects = self.0.entry(key).or_insert_with(|| program.frame_objects(key));
         objects
             .iter()

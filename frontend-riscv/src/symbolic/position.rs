@@ -79,12 +79,12 @@ impl Position {
         self.callers.iter().chain([&self.current])
     }
 
-    /// The `pc`, the `sp` and the top of each frame for which they are known.
-    pub fn stack_frames(&self, sp: Option<u64>) -> impl Iterator<Item = [u64; 3]> {
-        let bottoms = self.frames().skip(1).map(|callee| callee.top).chain([sp]);
-        self.frames()
-            .zip(bottoms)
-            .filter_map(|(frame, bottom)| Some([frame.pc, bottom?, frame.top?]))
+    /// The `pc`, the `sp` and the top of the frame with `depth` calls inside it, if they are known.
+    pub fn stack_frame(&self, sp: Option<u64>, depth: usize) -> Option<[u64; 3]> {
+        let index = self.callers.len().checked_sub(depth)?;
+        let frame = |index| self.callers.get(index).unwrap_or(&self.current);
+        let bottom = if depth == 0 { sp } else { frame(index + 1).top };
+        Some([frame(index).pc, bottom?, frame(index).top?])
     }
 
     /// States with one key can merge, and a run only ever comes to greater keys.

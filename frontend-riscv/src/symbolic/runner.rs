@@ -132,8 +132,8 @@ impl Machine for Runner<'_> {
         self.state.facts.values(self.context.words, word, limit)
     }
 
-    fn frames(&self) -> Vec<[u64; 3]> {
-        self.position.stack_frames(self.register(Register::SP).word.known()).collect()
+    fn frame(&self, depth: usize) -> Option<[u64; 3]> {
+        self.position.stack_frame(self.register(Register::SP).word.known(), depth)
     }
 
     fn has_stopped(&self) -> bool {

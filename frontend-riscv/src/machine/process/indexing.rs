@@ -15,6 +15,8 @@ use crate::words::Word;
 const LOOKAHEAD: usize = 16;
 /// How many arrays one pointer is taken to choose among.
 const MAX_BASES: usize = 16;
+/// In a larger frame, offsets do not fit an instruction, and are added as indices are.
+const MAX_FRAME_SIZE: u64 = 2032;
 /// A symbol that is no larger may be a scalar, and a biased base often points to one.
 const MAX_SCALAR_SIZE: u64 = 8;
 
@@ -46,24 +48,26 @@ impl Cpu<'_> {
             return;
         }
         let Some(access) = find_use(image, sum, next) else { return };
+        let Some([_, sp, top]) = self.machine.frame(0) else { return };
+        if top.wrapping_sub(sp) > MAX_FRAME_SIZE {
+            return;
+        }
         for (base, index) in [(a, b), (b, a)] {
             let [pointer, distance] =
                 [base, index].map(|register| self.machine.register(register).word);
-            if !self.is_frame_base(base) {
+            let is_frame_base =
+                base == Register::SP || base == Register::FP && pointer.known() == Some(top);
+            if !is_frame_base {
                 self.check_index(pointer, distance, access);
-            } else if let Some(bias) = self.bias_of(index) {
+            } else if let Some(bias) = self.bias_of(index)
+                && process.runtime.instrumented.is_empty()
+            {
                 // gcc adds a part of an array's place in the frame to the index.
                 let start = self.words.offset(pointer, (bias + access.offset) as u64);
                 let distance = self.words.offset(distance, bias.wrapping_neg() as u64);
                 self.check_index(start, distance, Use { offset: 0, ..access });
             }
         }
-    }
-
-    fn is_frame_base(&self, register: Register) -> bool {
-        let top = || self.machine.frames().last().map(|&[.., top]| top);
-        register == Register::SP
-            || register == Register::FP && self.machine.register(register).word.known() == top()
     }
 
     /// The constant that the instruction before this one has added to `register`.
@@ -109,6 +113,8 @@ impl Cpu<'_> {
         objects.first()?;
         // The start of one object may be the end of another, from which an index goes back.
         objects.extend(self.object_holding(base.wrapping_sub(1)));
+        // Or the base is only a place in the frame, and the offset leads to a field.
+        objects.extend(self.object_holding(base.wrapping_add_signed(offset)));
         Some(objects)
     }
 
@@ -129,8 +135,8 @@ impl Cpu<'_> {
         } else if !self.setting.layout.stack.contains(&address) {
             return None;
         }
-        let frames = self.machine.frames();
-        let frame = frames.into_iter().find(|&[_, sp, top]| (sp..top).contains(&address))?;
+        let mut frames = (0..).map_while(|depth| self.machine.frame(depth));
+        let frame = frames.find(|&[_, sp, top]| (sp..top).contains(&address))?;
         // Objects of different blocks may share their place, so all of them count as one.
         let mut objects =
             program.frame_objects(frame).into_iter().filter(|object| object.contains(&address));
