@@ -12,7 +12,8 @@ use btor2::Model;
 pub use clocks::Clock;
 use clocks::Clocking;
 
-/// Yosys ends each model with this line.
+/// Yosys puts each model between these. A line of JSON never starts with a semicolon.
+const START_OF_MODEL: &str = "\n; BTOR description";
 const END_OF_MODEL: &str = "; end of yosys output\n";
 
 /// The text of a file, with the path that messages and `` `include `` go by.
@@ -84,8 +85,8 @@ pub fn is_verilog(text: &[u8]) -> bool {
 pub fn read(sources: &[Source], settings: &Settings) -> Result<Design, Error> {
     outline::check(sources, settings.top.is_some())?;
     let (printed, mut warnings) = yosys::run(script::job(sources, settings)?)?;
-    let [assertions, covers, netlist] = printed.splitn(3, END_OF_MODEL).collect::<Vec<_>>()[..]
-    else {
+    let (netlist, models) = printed.split_at(printed.find(START_OF_MODEL).unwrap_or(0));
+    let [assertions, covers] = models.split_terminator(END_OF_MODEL).collect::<Vec<_>>()[..] else {
         return Err(String::from("Yosys has written no model").into());
     };
     let (top, clocking) = clocks::survey(netlist)?;

@@ -35,15 +35,22 @@ fn commands(settings: &Settings) -> Result<Vec<String>, String> {
         let value = plain(value, "the value of a parameter", "_'")?;
         hierarchy += &format!(" -chparam {} {value}", name(key, "the parameter")?);
     }
-    let clocks =
-        if settings.multiclock { "clk2fflogic" } else { "async2sync; chformal -assume -early" };
+    let (clocks, assumptions) = match settings.multiclock {
+        true => ("clk2fflogic", "opt_clean"),
+        false => ("async2sync", "chformal -assume -early"),
+    };
     let commands = [
         &hierarchy,
         "setattr -unset keep_hierarchy; setattr -mod -unset keep_hierarchy",
+        // Each `x` becomes free before `prep` can fold it. Those of memory ports mean "unused".
+        "proc -noopt; flatten; opt_expr -keepdc t:$mem*; opt_clean; setundef -anyseq t:$mem* %n",
         "prep -flatten -nordff",
         "delete t:$print",
         "memory_nordff",
         clocks,
+        // The clocks are surveyed while the assumptions still have their registers.
+        "opt_clean; write_json",
+        assumptions,
         &format!("select -assert-none {LIVENESS_CELLS}"),
         "opt_clean",
         "setundef -undriven -anyseq",
@@ -52,7 +59,6 @@ fn commands(settings: &Settings) -> Result<Vec<String>, String> {
         "check -assert",
         "write_btor",
         "write_btor -c",
-        "write_json",
     ];
     Ok(commands.map(String::from).into())
 }

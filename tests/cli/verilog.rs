@@ -86,6 +86,17 @@ fn registers_on_different_clocks_do_not_move_together() {
 }
 
 #[test]
+fn an_assumption_holds_only_when_its_own_clock_ticks() {
+    for other in ["posedge b", "negedge a", "posedge (a & b)"] {
+        let body = format!(
+            "reg q = 0; always @(posedge a) q <= d; always @({other}) assume (!d);
+            always @* assert (!q);"
+        );
+        solve("input a, b, d", &body, 1);
+    }
+}
+
+#[test]
 fn a_clock_that_stands_still_moves_nothing() {
     let body =
         "reg x = 0; always @(posedge a) x <= !x; always @* begin assume (!a); assert (!x); end";
@@ -95,6 +106,9 @@ fn a_clock_that_stands_still_moves_nothing() {
 #[test]
 fn what_is_undefined_may_be_anything() {
     solve("input a", "wire b = a ? 1'bx : 1'b0; always @* assert (!b);", 1);
+    solve("input a", "wire x = 1'bx; always @* if (x) assert (a);", 1);
+    solve("input a, b", "wire x = 1'bx; wire y = x ? a : b; always @* assert (y == b);", 1);
+    solve("input a", "wire x = 'x, y = 'x; always @* assert ((a ^ x) == (a ^ y));", 1);
     solve("", "wire loose; always @* assert (!loose);", 1);
     solve(
         "input clk",
