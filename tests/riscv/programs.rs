@@ -108,6 +108,17 @@ fn linked_with_picolibc_for_rv32() {
 }
 
 #[test]
+fn the_arguments_of_printf_are_found_at_either_width() {
+    for target in ["-march=rv32imac -mabi=ilp32", "-march=rv64imac -mabi=lp64 -mcmodel=medany"] {
+        let build =
+            format!("{GCC} --specs=picolibc.specs --oslib=semihost {target} -w a.c -o a.elf");
+        for program in named("printed_in_every_way bad_string_after_many") {
+            program.check(Some(&build), "a.elf", "");
+        }
+    }
+}
+
+#[test]
 fn linked_dynamically_or_not_at_all() {
     for program in named("plain_assert exit_status null_from_a_global zeroed moved terminated") {
         program.check(

@@ -19,10 +19,20 @@ const GAP_STEP: u64 = 4096 + 64;
 /// The room for a symbol that no file defines. Only a run that uses it is the worse for that.
 const MISSING_SIZE: u64 = 1 << 16;
 
-/// `assembly` with each string literal in a section of its own, as each global is.
+const TEXT_DIRECTIVES: [&str; 2] = [".string", ".asci"];
+#[rustfmt::skip]
+const NUMBER_DIRECTIVES: [&str; 12] = [
+    ".zero", ".byte", ".half", ".short", ".2byte", ".word", ".long", ".4byte", ".dword", ".quad",
+    ".8byte", ".base64",
+];
+
+/// `assembly` with each string literal in a section of its own, as each global is. The initialiser
+/// of a local array or record can start as a literal does, and has to stay in one piece.
 pub fn separate_literals(assembly: &str) -> String {
-    let is_text =
-        |line: &&str| [".string", ".asci"].iter().any(|stem| line.trim_start().starts_with(stem));
+    let is_among =
+        |line: &str, stems: &[&str]| stems.iter().any(|s| line.trim_start().starts_with(s));
+    let is_text = |line: &&str| is_among(line, &TEXT_DIRECTIVES);
+    let is_data = |line: &&str| is_text(line) || is_among(line, &NUMBER_DIRECTIVES);
     let (mut lines, mut text) = (assembly.lines().peekable(), String::new());
     while let Some(line) = lines.next() {
         let is_label =
@@ -31,7 +41,7 @@ pub fn separate_literals(assembly: &str) -> String {
             text +=
                 &format!(".pushsection .rodata.literal{},\"a\"\n.balign 8\n{line}\n", text.len());
             text.extend(
-                std::iter::from_fn(|| lines.next_if(is_text)).flat_map(|line| [line, "\n"]),
+                std::iter::from_fn(|| lines.next_if(is_data)).flat_map(|line| [line, "\n"]),
             );
             text += ".popsection\n";
         } else {

@@ -2,23 +2,29 @@
    It is not instrumented itself. SHADOW_OFFSET comes from the command line. */
 #include <stdint.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #define WEAK __attribute__((weak))
 
 WEAK void *__dso_handle;
 
+/* It makes the system call itself, as a program may have a `read` of its own. */
 static int get(FILE *stream) {
+  enum { READ = 63 };
   unsigned char byte;
-  return read(0, &byte, 1) == 1 ? byte : _FDEV_EOF;
+  register long result __asm__("a0") = 0, size __asm__("a2") = 1, call __asm__("a7") = READ;
+  register unsigned char *buffer __asm__("a1") = &byte;
+  __asm__ volatile("ecall" : "+r"(result) : "r"(buffer), "r"(size), "r"(call) : "memory");
+  return result == 1 ? byte : _FDEV_EOF;
 }
 
 static int put(char byte, FILE *stream) { return (unsigned char)byte; }
 
-static FILE console = FDEV_SETUP_STREAM(put, get, NULL, _FDEV_SETUP_RW);
-WEAK FILE *const stdin = &console;
-WEAK FILE *const stdout = &console;
-WEAK FILE *const stderr = &console;
+static FILE input = FDEV_SETUP_STREAM(NULL, get, NULL, _FDEV_SETUP_READ);
+static FILE output = FDEV_SETUP_STREAM(put, NULL, NULL, _FDEV_SETUP_WRITE);
+static FILE errors = FDEV_SETUP_STREAM(put, NULL, NULL, _FDEV_SETUP_WRITE);
+WEAK FILE *const stdin = &input;
+WEAK FILE *const stdout = &output;
+WEAK FILE *const stderr = &errors;
 
 /* picolibc's drops a last line that has no newline. */
 WEAK char *fgets(char *line, int size, FILE *stream) {

@@ -52,7 +52,8 @@ pub fn add(rd: Register, rs1: Register, value: i64) -> Instruction {
     Instruction::Compute { alu: Alu::Add, width: Width::Full, rd, rs1, operand }
 }
 
-/// `lx` and `sx` move a whole register, and count their offset in words.
+/// `lx` and `sx` move a whole register, and count their offset in words. The number `word` is the
+/// size of one.
 fn instruction(
     parts: &[&str],
     word_size: u32,
@@ -62,6 +63,7 @@ fn instruction(
     let register = |position: usize| Register::named(parts.get(position)?);
     let number = |position: usize| match parts.get(position)?.as_bytes() {
         &[b'\'', character, b'\''] => Some(i64::from(character)),
+        b"word" => Some(word_size.into()),
         _ => parts[position].parse().ok(),
     };
     let compute = |alu| {

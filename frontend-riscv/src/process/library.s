@@ -188,11 +188,14 @@ malloc_usable_size:
   measure
   mv a0, t1
   ret
+# As in glibc and picolibc, a size of 0 frees the block and gives a null pointer.
 realloc:
   mv t2, a0
   li t1, 0
   beqz a0, .reallocate
   measure
+  li t3, 0
+  beqz a1, .kept
 .reallocate:
   mv a0, a1
   allocate
@@ -235,7 +238,7 @@ memcpy:
   sub t0, a1, a0
   bgeu t0, a2, .return
 .overlap:
-  fail undefined-behaviour "the objects of memcpy overlap"
+  fail undefined-behaviour "the source and the target of a copy overlap"
   ret
 memmove:
   bgeu a1, a0, .forwards
@@ -335,12 +338,16 @@ strchr:
 strcpy:
   li t1, 0
 .append:
+  mv t3, a1
+.append_byte:
   lbu t0, 0(a1)
   add t2, a0, t1
   sb t0, 0(t2)
   add a1, a1, 1
   add t1, t1, 1
-  bnez t0, .append
+  bnez t0, .append_byte
+  bgeu a0, a1, .return
+  bgeu t2, t3, .overlap
   ret
 strcat:
   li t1, -1
@@ -353,13 +360,20 @@ strcat:
 strncpy:
   li t1, 0
 .take:
-  beq t1, a2, .return
+  beq t1, a2, .copied
   add t2, a1, t1
   lbu t0, 0(t2)
   add t2, a0, t1
   sb t0, 0(t2)
   add t1, t1, 1
   bnez t0, .take
+  sub t0, a0, a1
+  bltu t0, t1, .taken_from_itself
+  sub t0, a1, a0
+  bgeu t0, a2, .pad
+.taken_from_itself:
+  fail undefined-behaviour "the source and the target of a copy overlap"
+.pad:
   li a1, 0
   j .fill
 
@@ -411,23 +425,48 @@ longjmp _longjmp siglongjmp __longjmp_chk:
 
 # ---- Output, which goes nowhere
 
-puts fputs:
+# A stream is only looked at, which shows one that is null or closed.
+perror:
+  beqz a0, .return
+  j puts
+fputs:
+  lbu t0, 0(a1)
+puts:
   lbu t0, 0(a0)
   add a0, a0, 1
   bnez t0, puts
-vprintf __printf_chk __fprintf_chk perror:
 .printed:
   chance
   ret
-# The format is read, and each plain string among the arguments in registers. `t3` counts those.
-# It stops at a directive that may take other than one register, or only a part of a string.
-printf:
-  li t3, 7
+
+# The format at `a0` is read, and each string among the arguments. `t3` words of those are left in
+# the registers from `a1` on, and the rest are at `t4`.
+vprintf:
+  li t3, 0
+  mv t4, a1
   j .literal
+printf:
+  li t5, 0
+  j .format
 fprintf:
-  li t3, 7
+  probe read 1
+__printf_chk:
   mv a0, a1
-.skip_argument:
+  li t5, 1
+  j .format
+__fprintf_chk:
+  probe read 1
+  mv a0, a2
+  li t5, 2
+.format:
+  li t3, 7
+  mv t4, sp
+  li t6, 0
+# Passes over `t5` words. `t6` tells whether that is in the middle of a directive.
+.skip:
+  beqz t5, .skipped
+  add t5, t5, -1
+  beqz t3, .skip_in_memory
   mv a1, a2
   mv a2, a3
   mv a3, a4
@@ -435,60 +474,148 @@ fprintf:
   mv a5, a6
   mv a6, a7
   add t3, t3, -1
-  beqz t3, .printed
+  j .skip
+.skip_in_memory:
+  add t4, t4, word
+  j .skip
+.skipped:
+  bnez t6, .directive
 .literal:
   lbu t0, 0(a0)
   add a0, a0, 1
   beqz t0, .printed
   li t1, '%'
   bne t0, t1, .literal
+  li t2, -1
+  li t5, 0
+# `t2` is the precision or -1. `t5` is the size that the directive asks for, with 4 for a `long`.
 .directive:
+  li t6, 0
   lbu t0, 0(a0)
   add a0, a0, 1
   beqz t0, .printed
+  li t1, 'A'
+  bgeu t0, t1, .letter
   li t1, '%'
   beq t0, t1, .literal
-  li t1, '.'
+  li t1, '$'
   beq t0, t1, .printed
   li t1, '*'
-  beq t0, t1, .printed
-  li t1, 'A'
-  bltu t0, t1, .directive
-  li t1, 'h'
-  beq t0, t1, .directive
-  li t1, 'l'
-  beq t0, t1, .long
-  li t1, 'z'
-  beq t0, t1, .directive
+  beq t0, t1, .star
+  li t1, '.'
+  beq t0, t1, .precision
+  li t1, -1
+  beq t2, t1, .directive
+  li t1, 10
+  mul t2, t2, t1
+  and t0, t0, 15
+  add t2, t2, t0
+  j .directive
+.precision:
+  li t2, 0
+  j .directive
+.star:
+  li t5, 1
+  li t6, 1
+  bnez t2, .skip
+  mv t2, a1
+  bnez t3, .skip
+  lx t2, 0(t4)
+  j .skip
+.letter:
+  li t1, 'd'
+  beq t0, t1, .number
   li t1, 's'
   beq t0, t1, .string
-  li t1, 'c'
-  beq t0, t1, .skip_argument
-  li t1, 'd'
-  beq t0, t1, .skip_argument
-  li t1, 'i'
-  beq t0, t1, .skip_argument
-  li t1, 'o'
-  bgeu t0, t1, .skip_argument
-  li t1, 'X'
-  beq t0, t1, .skip_argument
-  j .printed
-.long:
-  lbu t0, 0(a0)
-  li t1, 'd'
+  li t1, 'l'
+  beq t0, t1, .long
+  li t1, 'h'
   beq t0, t1, .directive
-  li t1, 'u'
-  bgeu t0, t1, .directive
+  li t1, 'z'
+  beq t0, t1, .directive
+  li t1, 't'
+  beq t0, t1, .directive
+  li t1, 'j'
+  beq t0, t1, .widest
+  li t1, 'L'
+  beq t0, t1, .long_double
+  li t1, 'm'
+  beq t0, t1, .literal
+# From here on, a capital is taken for its small letter.
+  and t0, t0, -33
+  li t1, 'U'
+  beq t0, t1, .number
+  li t1, 'X'
+  beq t0, t1, .number
+  li t1, 'C'
+  beq t0, t1, .number
+  li t1, 'I'
+  beq t0, t1, .number
+  li t1, 'O'
+  beq t0, t1, .number
+  li t1, 'P'
+  beq t0, t1, .number
+  li t1, 'B'
+  beq t0, t1, .number
+  li t1, 'N'
+  beq t0, t1, .number
+  li t1, 'F'
+  beq t0, t1, .floating
+  li t1, 'E'
+  beq t0, t1, .floating
+  li t1, 'G'
+  beq t0, t1, .floating
+  li t1, 'A'
+  beq t0, t1, .floating
   j .printed
+.widest:
+  li t5, 4
+.long:
+  add t5, t5, 4
+  j .directive
+.long_double:
+  li t5, 16
+  j .directive
+.floating:
+  li t1, 16
+  beq t5, t1, .number
+  li t5, 8
+# One of two words starts at an even word. A larger one is passed by its address.
+.number:
+  li t1, word
+  add t1, t1, word
+  bne t5, t1, .one_word
+  and t0, t3, 1
+  bnez t3, .pair
+  and t0, t4, word
+.pair:
+  li t5, 2
+  beqz t0, .skip
+  li t5, 3
+  j .skip
 .string:
+  bnez t5, .one_word
+  bnez t3, .character
+  lx a1, 0(t4)
+.character:
+  beq t5, t2, .one_word
   lbu t0, 0(a1)
   add a1, a1, 1
-  bnez t0, .string
-  j .skip_argument
-putchar putc fputc:
+  add t5, t5, 1
+  bnez t0, .character
+.one_word:
+  li t5, 1
+  j .skip
+
+putc fputc:
+  lbu t0, 0(a1)
+putchar:
   and a0, a0, 255
   ret
-fflush _IO_cleanup:
+fflush:
+  beqz a0, .return
+  probe read 1
+_IO_cleanup:
   j .zero
 # Output to these streams would matter, so they make a system call that is not modelled.
 fmemopen open_memstream fopencookie:
@@ -497,6 +624,7 @@ fmemopen open_memstream fopencookie:
 fwrite:
   mul t0, a1, a2
   beqz t0, .zero
+  lbu t1, 0(a3)
 .written:
   probe read 1
   add a0, a0, 1
@@ -513,6 +641,9 @@ _IO_file_stat:
   li a0, -1
   ret
 open:
+  lbu t0, 0(a0)
+  add a0, a0, 1
+  bnez t0, open
   li a7, 56
   j .system
 close:
