@@ -15,7 +15,7 @@ use crate::words::{Interval, Word};
 const MAX_NAME_BYTES: u64 = 100;
 
 /// One call, with all of memory.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Witness {
     pub call: Call<Word>,
     /// An array of bytes. Where the file fixes a byte, the file counts.

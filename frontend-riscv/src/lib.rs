@@ -19,6 +19,7 @@ mod dwarf;
 mod elf;
 mod error;
 mod expression;
+mod float;
 mod interpreter;
 mod invariants;
 mod isa;

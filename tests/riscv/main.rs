@@ -4,6 +4,7 @@ mod automata;
 mod cases;
 mod errors;
 mod files;
+mod floats;
 mod harnesses;
 mod hidden;
 mod layers;

@@ -47,6 +47,8 @@ fn adapted(line: &str) -> String {
         let kept = line.split(' ').filter(is_kept).collect::<Vec<_>>().join(" ");
         // A group must not be empty.
         return kept.replace("{ }", "{ nounwind }") + "\n";
+    } else if let Some((flag, _)) = line.split_once("!\"target-abi\", ") {
+        return format!("{flag}!\"target-abi\", !\"lp64d\"}}\n");
     }
     match line.starts_with("define ").then(|| attributes_start(line)).flatten() {
         Some(at) => format!("{} sanitize_address{}\n", &line[..at], &line[at..]),

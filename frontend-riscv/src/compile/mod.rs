@@ -15,11 +15,11 @@ use crate::process::{SHADOW_OFFSET, library_names};
 use crate::{Error, Program};
 use tools::Tool;
 
-/// Soft floating point runs as integer code, and each global gets a section to be moved by.
+/// Floating point rounds as the source says, and each global gets a section to be moved by.
 #[rustfmt::skip]
-const TARGET: [&str; 8] = [
-    "-march=rv64imac", "-mabi=lp64", "-mcmodel=medany", "-mno-relax", "-msmall-data-limit=0",
-    "-fdata-sections", "-fno-common", "-g",
+const TARGET: [&str; 9] = [
+    "-march=rv64imafdc", "-mabi=lp64d", "-ffp-contract=off", "-mcmodel=medany", "-mno-relax",
+    "-msmall-data-limit=0", "-fdata-sections", "-fno-common", "-g",
 ];
 
 /// These keep the calls, frames and accesses that the checks look at, at any `-O`. Null pointers

@@ -58,7 +58,7 @@ impl Entry<'_> {
     /// The register that holds all of a variable at `pc`.
     pub fn register_at(&self, pc: u64) -> Option<Register> {
         match self.operations(self.expression(gimli::DW_AT_location, pc)?)[..] {
-            [Operation::Register { register }] => Register::numbered(register.0.into()),
+            [Operation::Register { register }] => known_register(register),
             _ => None,
         }
     }
@@ -170,5 +170,11 @@ impl Entry<'_> {
 }
 
 fn read_register(registers: &[u64; Register::COUNT], register: gimli::Register) -> Option<u64> {
-    Some(registers[Register::numbered(register.0.into())?.index()])
+    Some(registers[known_register(register)?.index()])
+}
+
+/// DWARF numbers the floating-point registers on from the integer ones.
+fn known_register(gimli::Register(number): gimli::Register) -> Option<Register> {
+    let float = || Register::numbered((number - gimli::RiscV::F0.0).into()).map(Register::float);
+    Register::numbered(number.into()).or_else(float)
 }

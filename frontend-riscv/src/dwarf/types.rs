@@ -5,6 +5,7 @@ use std::sync::Arc;
 use gimli::AttributeValue;
 
 use super::{DebugInfo, Entry, EntryId};
+use crate::float::Format;
 
 /// How many qualifiers, aliases, pointers and arrays may wrap each other.
 const MAX_NESTING: u32 = 24;
@@ -58,6 +59,15 @@ impl Type {
     pub fn integer(size: u64, is_signed: bool) -> Self {
         let name = format!("{}int{}_t", if is_signed { "" } else { "u" }, 8 * size);
         Self::new(name, size, Shape::Integer { is_signed })
+    }
+
+    pub fn float(format: Format) -> Self {
+        Self::new(["float", "double"][format as usize], (format.bits() / 8).into(), Shape::Float)
+    }
+
+    /// The format of a `float` or a `double`.
+    pub fn format(&self) -> Option<Format> {
+        Format::of_size(self.size).filter(|_| self.shape == Shape::Float)
     }
 
     pub fn pointer(self, size: u64) -> Self {
@@ -128,6 +138,13 @@ impl Entry<'_> {
                     || self.base_shape() == Shape::Integer { is_signed: true };
                 Type::new(name("enum"), size, Shape::Integer { is_signed })
             }
+            // The calling convention does not take a vector apart, as it does an array of floats.
+            gimli::DW_TAG_array_type
+                if self.has(gimli::DW_AT_GNU_vector)
+                    && self.inner_type(depth).shape == Shape::Float =>
+            {
+                Type { shape: Shape::Other, ..self.array_type(depth) }
+            }
             gimli::DW_TAG_array_type => self.array_type(depth),
             gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type => {
                 Type::new(name("struct"), size, Shape::Record(self.id()))
@@ -144,6 +161,11 @@ impl Entry<'_> {
         match encoding {
             gimli::DW_ATE_boolean => Shape::Boolean,
             gimli::DW_ATE_float => Shape::Float,
+            gimli::DW_ATE_complex_float => {
+                let format =
+                    self.number(gimli::DW_AT_byte_size).and_then(|size| Format::of_size(size / 2));
+                format.map_or(Shape::Other, |format| Shape::Array(Type::float(format).into()))
+            }
             gimli::DW_ATE_signed | gimli::DW_ATE_signed_char => Shape::Integer { is_signed: true },
             gimli::DW_ATE_unsigned | gimli::DW_ATE_unsigned_char | gimli::DW_ATE_UTF => {
                 Shape::Integer { is_signed: false }
@@ -173,12 +195,20 @@ impl Entry<'_> {
 
     /// Whether a variable is never written to. C++ fills in some `const` objects at run time.
     pub fn is_constant_object(&self) -> bool {
+        self.declared_type().is_constant && self.is_c()
+    }
+
+    /// Whether a function is defined in the old style, in which a `float` comes as a `double`.
+    pub fn promotes_arguments(&self) -> bool {
+        self.is_c() && !self.has(gimli::DW_AT_prototyped)
+    }
+
+    fn is_c(&self) -> bool {
         use gimli::{DW_LANG_C, DW_LANG_C11, DW_LANG_C17, DW_LANG_C89, DW_LANG_C99};
-        let is_c = matches!(
+        matches!(
             self.language(),
             Some(DW_LANG_C | DW_LANG_C89 | DW_LANG_C99 | DW_LANG_C11 | DW_LANG_C17)
-        );
-        self.declared_type().is_constant && is_c
+        )
     }
 
     /// Whether the description of a variable shows that it is no constant.

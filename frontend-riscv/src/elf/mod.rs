@@ -26,6 +26,8 @@ pub struct Image {
     pub xlen: u32,
     /// The size of the widest floating-point argument that goes in a floating-point register.
     pub float_argument_size: u64,
+    /// False if the file says that it is built without floating-point instructions.
+    pub may_have_floats: bool,
     /// Whether the file uses the ABI for 16 registers.
     pub is_embedded: bool,
     pub linking: Linking,
@@ -112,6 +114,7 @@ pub fn load(bytes: &[u8]) -> Result<(Image, DebugSections), String> {
         entry: file.entry(),
         ..Image::default()
     };
+    image.may_have_floats = image.float_argument_size > 0 || !is_built_without_floats(&file);
     let debug = match file.kind() {
         ObjectKind::Relocatable => relocatable::load(&file, &mut image)?,
         ObjectKind::Executable | ObjectKind::Dynamic => linked::load(&file, &mut image)?,
@@ -121,6 +124,12 @@ pub fn load(bytes: &[u8]) -> Result<(Image, DebugSections), String> {
         return Err(damaged("it reaches the end of the address space"));
     }
     Ok((image, debug))
+}
+
+/// The attributes name the extensions, as in `rv64i2p1_m2p0_f2p2`.
+fn is_built_without_floats(file: &File) -> bool {
+    let attributes = file.section_by_name(".riscv.attributes").and_then(|found| found.data().ok());
+    attributes.is_some_and(|bytes| !bytes.windows(2).any(|pair| pair == b"_f"))
 }
 
 fn damaged(cause: impl std::fmt::Display) -> String {

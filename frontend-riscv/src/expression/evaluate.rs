@@ -3,6 +3,7 @@
 use btor2::Op;
 
 use super::Node;
+use crate::float::Fpu;
 use crate::machine::{Cpu, Origin, Value};
 
 impl Cpu<'_> {
@@ -38,6 +39,14 @@ impl Cpu<'_> {
             Node::Concat { high, low } => {
                 let (high, low) = (self.evaluate(high), self.evaluate(low));
                 Value::join(words, &[low, high])
+            }
+            Node::Float { operation, format, rounding, operands } => {
+                let values: Vec<_> =
+                    operands.iter().map(|operand| self.evaluate(operand)).collect();
+                let operands: Vec<_> = values.iter().map(|value| value.word).collect();
+                let fpu = Fpu { words, format: *format, rounding: rounding.word() };
+                let origin = Origin::scrambled(words, Value::origin_of(words, &values));
+                Value { word: fpu.apply(*operation, &operands).word, origin }
             }
             Node::Choice([condition, then, otherwise]) => {
                 let holds = self.evaluate(condition).word;

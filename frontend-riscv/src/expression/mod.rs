@@ -1,6 +1,7 @@
 //! C expressions over source names, compiled to operations on words.
 
 mod evaluate;
+mod floats;
 mod names;
 mod operand;
 mod operators;
@@ -13,6 +14,7 @@ use std::rc::Rc;
 use btor2::Op;
 
 use crate::abi::Signature;
+use crate::float::{Format, Operation, Rounding};
 use crate::isa::Register;
 use crate::program::parse_number;
 use crate::question::{Comparison, Condition};
@@ -49,6 +51,12 @@ pub enum Node {
         high: Expression,
         low: Expression,
     },
+    Float {
+        operation: Operation,
+        format: Format,
+        rounding: Rounding,
+        operands: Vec<Expression>,
+    },
     /// Only the chosen branch counts as having read memory.
     Choice([Expression; 3]),
 }
@@ -65,6 +73,9 @@ pub struct Compiler<'a> {
     has_result: bool,
     /// Whether it is about the moment of entry.
     is_at_entry: bool,
+    /// Whether it speaks of `frm`, and whether an assumption does.
+    names_rounding: bool,
+    pub assumes_rounding: bool,
     /// What must be evaluated at entry. One may refer to those before it.
     pub captured: RefCell<Vec<Expression>>,
 }
@@ -77,15 +88,18 @@ impl<'a> Compiler<'a> {
             signature,
             has_result: false,
             is_at_entry: false,
+            names_rounding: false,
+            assumes_rounding: false,
             captured: RefCell::default(),
         }
     }
 
     /// An expression of one bit about the entry.
     pub fn assumption(&mut self, text: &str) -> Result<Expression, Error> {
-        self.is_at_entry = true;
+        (self.is_at_entry, self.names_rounding) = (true, false);
         let compiled = self.condition(&Condition::Expression(text.into()), false);
         self.is_at_entry = false;
+        self.assumes_rounding |= self.names_rounding;
         compiled
     }
 
@@ -112,18 +126,19 @@ impl<'a> Compiler<'a> {
         comparison: Comparison,
         value: &str,
     ) -> Compiled<Expression> {
-        let (register, xlen) = (parse_register(register)?, self.program.image.xlen);
+        let register = parse_register(register)?;
+        let width = register.width(self.program.image.xlen);
         let number = match value.strip_prefix('-') {
             Some(size) => {
-                parse_number(size).filter(|&size| size <= 1 << (xlen - 1)).map(u64::wrapping_neg)
+                parse_number(size).filter(|&size| size <= 1 << (width - 1)).map(u64::wrapping_neg)
             }
-            None => parse_number(value).filter(|&number| number <= mask(xlen)),
+            None => parse_number(value).filter(|&number| number <= mask(width)),
         };
-        let number = number.ok_or_else(|| format!("`{value}` is no number of {xlen} bits"))?;
+        let number = number.ok_or_else(|| format!("`{value}` is no number of {width} bits"))?;
         Ok(compare(
             comparison,
             Node::Register(register).into(),
-            Node::Number(Word::new(xlen, number)).into(),
+            Node::Number(Word::new(width, number)).into(),
         ))
     }
 

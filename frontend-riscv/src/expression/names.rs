@@ -1,11 +1,12 @@
 //! What the names in an expression stand for.
 
-use super::operand::Operand;
-use super::{Compiled, Compiler, Expression, Node};
-use crate::abi::{Parameter, Slot};
+use super::operand::{Operand, Part};
+use super::{Compiled, Compiler, Expression, Node, floats};
+use crate::abi::{Parameter, Piece, Slot};
 use crate::dwarf::{Entry, Home, Shape, Type};
 use crate::elf::SymbolKind;
 use crate::error::suggestion;
+use crate::float::Format;
 use crate::isa::Register;
 
 impl<'a> Compiler<'a> {
@@ -29,6 +30,8 @@ impl<'a> Compiler<'a> {
         if let Some(value) = constant {
             let size = if i32::try_from(value as i64).is_ok() { 4 } else { 8 };
             Ok(Operand::number(Type::integer(size, true), value))
+        } else if let Some(constant) = floats::constant(name) {
+            Ok(constant)
         } else if let Some(register) = Register::named(name.strip_prefix('$').unwrap_or(name)) {
             let function = self.program.debug.function_at(self.function);
             if function.is_some_and(|function| function.declares(name)) {
@@ -36,7 +39,7 @@ impl<'a> Compiler<'a> {
                     "`{name}` is a variable whose place is not known; the register is `${name}`"
                 ));
             }
-            Ok(Operand::computed(self.long(true), Node::Register(register).into()))
+            Ok(self.register(register))
         } else {
             result.unwrap_or_else(|| Err(self.unknown(name)))
         }
@@ -70,35 +73,53 @@ impl<'a> Compiler<'a> {
     }
 
     fn result(&mut self) -> Compiled<Operand> {
-        let words: [Expression; 2] =
-            [0, 1].map(|position| Node::Register(Register::argument(position)).into());
+        let a0: Expression = Node::Register(Register::A0).into();
         match self.signature {
             _ if !self.has_result => Err("`result` exists only once the function returns".into()),
-            None => Ok(Operand::in_words(self.long(true), words.into())),
+            None => Ok(Operand::computed(self.long(true), a0)),
             Some(signature) if signature.result.shape == Shape::Void => {
                 Err("the function has no result".into())
             }
             Some(signature) if signature.returns_in_memory => {
-                Ok(Operand::in_memory(signature.result.clone(), self.capture(words[0].clone())))
+                Ok(Operand::in_memory(signature.result.clone(), self.capture(a0)))
             }
-            Some(signature) => Ok(Operand::in_words(signature.result.clone(), words.into())),
+            Some(signature) => {
+                let parts = signature.result_pieces.iter().map(|piece| self.part(piece));
+                Ok(Operand::in_words(signature.result.clone(), parts.collect()))
+            }
         }
     }
 
     fn parameter(&mut self, parameter: &Parameter) -> Compiled<Operand> {
-        if parameter.slots.is_empty() {
+        if parameter.pieces.is_empty() {
             return Err(format!(
-                "`{}` is in no integer register or stack slot that is known",
+                "`{}` is in no register or stack slot that is known",
                 parameter.name
             ));
         }
-        let words: Vec<_> = parameter.slots.iter().map(|&slot| self.slot(slot)).collect();
-        let mut words: Vec<_> = words.into_iter().map(|word| self.capture(word)).collect();
+        let parts = parameter.pieces.iter().map(|piece| self.part(piece));
+        let mut parts: Vec<_> = parts.map(|(bits, word)| (bits, self.capture(word))).collect();
         Ok(match parameter.is_by_reference {
-            true if self.is_at_entry => Operand::in_memory(parameter.of.clone(), words.remove(0)),
-            true => Operand::in_first_memory(parameter.of.clone(), words.remove(0)),
-            false => Operand::in_words(parameter.of.clone(), words),
+            true if self.is_at_entry => Operand::in_memory(parameter.of.clone(), parts.remove(0).1),
+            true => Operand::in_first_memory(parameter.of.clone(), parts.remove(0).1),
+            false => Operand::in_words(parameter.of.clone(), parts),
         })
+    }
+
+    /// One of the floating-point unit gives its bits.
+    fn register(&mut self, register: Register) -> Operand {
+        self.names_rounding |= register == Register::FRM;
+        let operand = Node::Register(register).into();
+        if !register.is_in_float_unit() {
+            return Operand::computed(self.long(true), operand);
+        }
+        let of = Type::integer(if register.is_float() { 8 } else { 4 }, !register.is_float());
+        let width = of.bits();
+        Operand::computed(of, Node::Resize { operand, width, is_signed: false }.into())
+    }
+
+    fn part(&self, Piece { slot, bytes }: &Piece) -> Part {
+        (8 * bytes.start..8 * bytes.end, self.slot(*slot))
     }
 
     fn slot(&self, slot: Slot) -> Expression {
@@ -167,6 +188,8 @@ impl<'a> Compiler<'a> {
             }
             ["void"] => Type::void(),
             ["bool" | "_Bool"] => Type::new("bool", 1, Shape::Boolean),
+            ["float"] => Type::float(Format::Single),
+            ["double"] => Type::float(Format::Double),
             ["size_t" | "uintptr_t"] => self.long(false),
             ["ssize_t" | "intptr_t" | "ptrdiff_t"] => self.long(true),
             _ if words.iter().all(|word| keywords.contains(word)) => {

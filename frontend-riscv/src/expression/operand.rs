@@ -1,5 +1,7 @@
 //! Typed operands: where they are, their fields and elements, and how they become values.
 
+use std::ops::Range;
+
 use btor2::Op;
 
 use super::{Compiled, Compiler, Expression, Node};
@@ -19,14 +21,17 @@ pub struct Operand {
     bits: Option<u64>,
 }
 
+/// These bits of a value, at the low end of an expression.
+pub type Part = (Range<u64>, Expression);
+
 enum Storage {
     Computed(Expression),
     /// In memory at this address.
     Memory(Expression),
     /// In memory at this address, as it was at entry. The function may change its copy.
     FirstMemory(Expression),
-    /// In these registers or stack slots, the lowest first.
-    Words(Vec<Expression>),
+    /// In registers or stack slots, the lowest first.
+    Words(Vec<Part>),
 }
 
 impl Operand {
@@ -47,7 +52,7 @@ impl Operand {
         Self::stored(of, Storage::FirstMemory(address))
     }
 
-    pub fn in_words(of: Type, words: Vec<Expression>) -> Self {
+    pub fn in_words(of: Type, words: Vec<Part>) -> Self {
         Self::stored(of, Storage::Words(words))
     }
 
@@ -90,24 +95,28 @@ impl Compiler<'_> {
         }
         let Operand { of, storage, first_bit, bits } = operand;
         let width = bits.unwrap_or(of.size.saturating_mul(8));
-        if !of.is_scalar() || !(1..=64).contains(&width) {
-            return Err(format!("`{}` is no integer or pointer of at most 64 bits", of.name));
+        if !of.is_scalar() && of.format().is_none() || !(1..=64).contains(&width) {
+            return Err(format!("`{}` is no number or pointer of at most 64 bits", of.name));
         }
         let is_captured = matches!(storage, Storage::FirstMemory(_));
         let field = match storage {
             Storage::Computed(value) => return Ok((value, of)),
-            Storage::Words(words) => {
-                gather(self.program.image.xlen.into(), first_bit, width, |at| {
-                    words.get(at as usize).cloned()
-                })
-            }
+            Storage::Words(words) => gather(first_bit, width, words),
             Storage::Memory(address) | Storage::FirstMemory(address) => {
-                let unit = if bits.is_some() { 1 } else { of.size.min(self.word_size()) };
+                let unit = match of.shape {
+                    _ if bits.is_some() => 1,
+                    Shape::Float => of.size,
+                    _ => of.size.min(self.word_size()),
+                };
                 let load = |at: u64| {
                     let address = self.offset(address.clone(), first_bit / 8 + at * unit);
-                    Some(Node::Load { address, size: unit as u32 }.into())
+                    (
+                        8 * unit * at..8 * unit * (at + 1),
+                        Node::Load { address, size: unit as u32 }.into(),
+                    )
                 };
-                gather(8 * unit, first_bit % 8, width, load)
+                let units = (first_bit % 8 + width).div_ceil(8 * unit);
+                gather(first_bit % 8, width, (0..units).map(load).collect())
             }
         };
         let operand = field.ok_or_else(|| format!("this `{}` lies outside its object", of.name))?;
@@ -164,26 +173,16 @@ impl Compiler<'_> {
     }
 }
 
-/// `width` bits from bit `first` on, out of parts that have `unit` bits each.
-fn gather(
-    unit: u64,
-    first: u64,
-    width: u64,
-    part: impl Fn(u64) -> Option<Expression>,
-) -> Option<Expression> {
-    let end = first.checked_add(width)?;
-    let piece = |at: u64| {
-        let (low, high) = (first.max(at * unit), end.min((at * unit).checked_add(unit)?));
-        Some(
-            Node::Slice {
-                operand: part(at)?,
-                low: (low % unit) as u32,
-                width: (high - low) as u32,
-            }
-            .into(),
-        )
+/// `width` bits from bit `first` on, if the `parts` have them all.
+fn gather(first: u64, width: u64, parts: Vec<Part>) -> Option<Expression> {
+    let (end, mut found) = (first.checked_add(width)?, 0);
+    let piece = |(bits, operand): Part| {
+        let (low, high) = (first.max(bits.start), end.min(bits.end));
+        let width = high.checked_sub(low).filter(|&width| width > 0)?;
+        found += width;
+        Some(Node::Slice { operand, low: (low - bits.start) as u32, width: width as u32 }.into())
     };
-    let pieces: Vec<Expression> =
-        (first / unit..end.div_ceil(unit)).map(piece).collect::<Option<_>>()?;
-    pieces.into_iter().reduce(|low, high| Node::Concat { high, low }.into())
+    let whole =
+        parts.into_iter().filter_map(piece).reduce(|low, high| Node::Concat { high, low }.into());
+    whole.filter(|_| found == width)
 }

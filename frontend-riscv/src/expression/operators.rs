@@ -3,23 +3,32 @@
 use btor2::Op;
 
 use super::operand::Operand;
-use super::{Compiled, Compiler, Expression, Node, compare, negation};
+use super::{Compiled, Compiler, Expression, Node, compare, floats, negation};
 use crate::dwarf::{Shape, Type};
+use crate::float::Operation;
 use crate::question::Comparison;
 use crate::words::{Word, mask};
 
-type Scalar = (Expression, Type);
+pub type Scalar = (Expression, Type);
 
 impl Compiler<'_> {
     /// Whether an operand is not zero, as one bit.
     pub(super) fn truth(&self, operand: Operand) -> Compiled<Expression> {
         let (value, of) = self.scalar(operand)?;
-        Ok(compare(Comparison::Neq, value, number(of.bits(), 0)))
+        let zero = number(of.bits(), 0);
+        Ok(match of.format() {
+            Some(format) => negation(floats::apply(Operation::Eq, format, [value, zero])),
+            None => compare(Comparison::Neq, value, zero),
+        })
     }
 
     /// A number has the first type that holds it; one in decimal is signed if it can be.
     pub(super) fn literal(&self, text: &str) -> Compiled<Operand> {
         let lowercase = text.to_lowercase();
+        if floats::is_literal(&lowercase) {
+            return floats::literal(&lowercase)
+                .ok_or(format!("`{text}` is no `float` or `double`"));
+        }
         let digits = lowercase.trim_end_matches(['u', 'l']);
         let suffix = &lowercase[digits.len()..];
         let mut prefixes = [("0x", 16), ("0b", 2), ("0", 8), ("", 10)].into_iter();
@@ -51,7 +60,7 @@ impl Compiler<'_> {
 
     pub(super) fn cast(&self, operand: Operand, target: Type) -> Compiled<Operand> {
         let value = match target.shape {
-            _ if !target.is_scalar() => {
+            _ if !target.is_scalar() && target.format().is_none() => {
                 return Err(format!("nothing can be cast to `{}`", target.name));
             }
             Shape::Boolean => resize(self.truth(operand)?, target.bits(), false),
@@ -74,6 +83,9 @@ impl Compiler<'_> {
                 }
                 (_, of) => Err(format!("`{}` is no pointer", of.name)),
             },
+            "+" | "-" if operand.of.format().is_some() => {
+                Ok(floats::signed(symbol, self.scalar(operand)?))
+            }
             "~" => self.binary("^", operand, int(u64::MAX)),
             _ => self.binary(symbol, int(0), operand),
         }
@@ -93,6 +105,9 @@ impl Compiler<'_> {
             return Ok(boolean(Node::Choice(parts).into()));
         }
         let (a, b) = (self.scalar(a)?, self.scalar(b)?);
+        if let Some(format) = common_type(&a.1, &b.1).format() {
+            return floats::binary(symbol, format, a, b);
+        }
         let of = common_type(&a.1, if let "<<" | ">>" = symbol { &a.1 } else { &b.1 });
         let by_sign = |signed, unsigned| if of.is_signed() { signed } else { unsigned };
         if let Some(comparison) = comparison(symbol, of.is_signed()) {
@@ -160,25 +175,32 @@ fn stride(of: &Type) -> Option<u64> {
 
 /// C's usual arithmetic conversions.
 fn common_type(a: &Type, b: &Type) -> Type {
-    if let Some(pointer) = [a, b].into_iter().find(|of| stride(of).is_some()) {
+    if let Some(float) =
+        [a, b].into_iter().filter(|of| of.format().is_some()).max_by_key(|of| of.size)
+    {
+        return float.clone();
+    } else if let Some(pointer) = [a, b].into_iter().find(|of| stride(of).is_some()) {
         return pointer.clone();
     }
     let size = a.size.max(b.size).max(4);
     Type::integer(size, [a, b].iter().all(|of| of.size < size || of.is_signed()))
 }
 
-fn convert((value, of): Scalar, target: &Type) -> Expression {
+pub fn convert((value, of): Scalar, target: &Type) -> Expression {
+    if of.format().or(target.format()).is_some() {
+        return floats::convert((value, of), target);
+    }
     resize(value, target.bits(), of.is_signed())
 }
 
-fn resize(operand: Expression, width: u32, is_signed: bool) -> Expression {
+pub fn resize(operand: Expression, width: u32, is_signed: bool) -> Expression {
     Node::Resize { operand, width, is_signed }.into()
 }
 
-fn number(width: u32, value: u64) -> Expression {
+pub fn number(width: u32, value: u64) -> Expression {
     Node::Number(Word::new(width, value)).into()
 }
 
-fn boolean(bit: Expression) -> Operand {
+pub fn boolean(bit: Expression) -> Operand {
     Operand::computed(Type::integer(4, true), resize(bit, 32, false))
 }

@@ -1,5 +1,6 @@
 //! The grammar of C's expressions, without those that change anything.
 
+use super::floats::Function;
 use super::operand::Operand;
 use super::token::{Token, tokens};
 use super::{Compiled, Compiler, Expression};
@@ -155,8 +156,11 @@ impl<'a> Parser<'a, '_> {
                 let (value, of) = self.compiler.scalar(operand)?;
                 Ok(Operand::computed(of, self.compiler.capture(value)))
             }
-            Token::Name(name) if self.peek() == Token::Symbol("(") => {
-                Err(format!("`{name}` cannot be called here"))
+            Token::Name(name) if self.accept("(") => {
+                let function =
+                    Function::named(name).ok_or(format!("`{name}` cannot be called here"))?;
+                let operand = self.enclosed(")")?;
+                function.call(self.compiler.scalar(operand)?)
             }
             Token::Name(name) => {
                 let named = self.compiler.name(name)?;

@@ -35,17 +35,20 @@ pub fn tokens(text: &str) -> Compiled<Vec<Token<'_>>> {
     let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
     while let Some(first) = rest.chars().next() {
         let word = &rest[..word_length(rest)];
-        let (token, length) = if first.is_ascii_digit() {
-            (Token::Number(word), word.len())
-        } else if !word.is_empty() {
-            (Token::Name(word), word.len())
-        } else if first == '\'' {
-            character(rest).ok_or("a character is written like 'a', '\\n' or '\\x7f'")?
-        } else {
-            let symbol = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol));
-            let symbol = symbol.ok_or_else(|| format!("`{first}` is no part of an expression"))?;
-            (Token::Symbol(symbol), symbol.len())
-        };
+        let (token, length) =
+            if rest.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit()) {
+                let number = &rest[..number_length(rest)];
+                (Token::Number(number), number.len())
+            } else if !word.is_empty() {
+                (Token::Name(word), word.len())
+            } else if first == '\'' {
+                character(rest).ok_or("a character is written like 'a', '\\n' or '\\x7f'")?
+            } else {
+                let symbol = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol));
+                let symbol =
+                    symbol.ok_or_else(|| format!("`{first}` is no part of an expression"))?;
+                (Token::Symbol(symbol), symbol.len())
+            };
         if tokens.len() == MAX_TOKENS {
             return Err(format!("it has more than {MAX_TOKENS} tokens"));
         }
@@ -57,6 +60,17 @@ pub fn tokens(text: &str) -> Compiled<Vec<Token<'_>>> {
 
 fn word_length(text: &str) -> usize {
     text.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').unwrap_or(text.len())
+}
+
+/// A sign belongs to a number if it follows the letter of an exponent.
+fn number_length(text: &str) -> usize {
+    let is_hex = text.get(..2).is_some_and(|prefix| prefix.eq_ignore_ascii_case("0x"));
+    let marks = if is_hex { ['p', 'P'] } else { ['e', 'E'] };
+    let ends = |&(at, c): &(usize, char)| match c {
+        '+' | '-' => !text[..at].ends_with(marks),
+        _ => c != '.' && word_length(&text[at..]) == 0,
+    };
+    text.char_indices().find(ends).map_or(text.len(), |(at, _)| at)
 }
 
 fn character(text: &str) -> Option<(Token<'static>, usize)> {

@@ -40,10 +40,14 @@ pub fn expand(bits: u32, xlen: u32) -> Option<Instruction> {
 
     Some(match (bits & 3, field(bits, 15, 13)) {
         (0, 0) => immediate(Alu::Add, low, SP, nonzero(STACK_ADDRESS.unsigned(bits))?),
+        (0, 1) => load(low.float(), high, DOUBLE, 8),
         (0, 2) => load(low, high, WORD, 4),
         (0, 3) if is_rv64 => load(low, high, DOUBLE, 8),
+        (0, 3) => load(low.float(), high, WORD, 4),
+        (0, 5) => store(low.float(), high, DOUBLE, 8),
         (0, 6) => store(low, high, WORD, 4),
         (0, 7) if is_rv64 => store(low, high, DOUBLE, 8),
+        (0, 7) => store(low.float(), high, WORD, 4),
         (1, 0) => immediate(Alu::Add, rd, rd, small),
         (1, 1) if !is_rv64 => Jal { rd: Register::RA, offset: Layout::CJ.signed(bits) },
         (1, 1) if rd != ZERO => compute(Alu::Add, Width::Word, rd, rd, Operand::Immediate(small)),
@@ -68,15 +72,19 @@ pub fn expand(bits: u32, xlen: u32) -> Option<Instruction> {
         (1, 6) => branch(Test::Eq),
         (1, 7) => branch(Test::Ne),
         (2, 0) => immediate(Alu::Sll, rd, rd, distance?),
+        (2, 1) => load(rd.float(), SP, POP_DOUBLE, 8),
         (2, 2) if rd != ZERO => load(rd, SP, POP_WORD, 4),
         (2, 3) if rd != ZERO && is_rv64 => load(rd, SP, POP_DOUBLE, 8),
+        (2, 3) if !is_rv64 => load(rd.float(), SP, POP_WORD, 4),
         (2, 4) if rs2 != ZERO => add(if flag { rd } else { ZERO }),
         (2, 4) if rd != ZERO => {
             Jalr { rd: if flag { Register::RA } else { ZERO }, base: rd, offset: 0 }
         }
         (2, 4) if flag => Ebreak,
+        (2, 5) => store(rs2.float(), SP, PUSH_DOUBLE, 8),
         (2, 6) => store(rs2, SP, PUSH_WORD, 4),
         (2, 7) if is_rv64 => store(rs2, SP, PUSH_DOUBLE, 8),
+        (2, 7) => store(rs2.float(), SP, PUSH_WORD, 4),
         _ => return None,
     })
 }

@@ -1,16 +1,18 @@
 //! Decodes instructions of 32 bits. A reserved encoding is no instruction.
 
 use super::{
-    Alu, Atomic, Decoded, Instruction, Layout, Operand, Register, Test, Width, compressed, field,
-    length,
+    Alu, Atomic, Control, Decoded, Float, Instruction, Layout, Operand, Register, Test, Width,
+    compressed, field, length,
 };
 
 const LOAD: u32 = 0x03;
+const LOAD_FP: u32 = 0x07;
 const MISC_MEM: u32 = 0x0f;
 const OP_IMM: u32 = 0x13;
 const AUIPC: u32 = 0x17;
 const OP_IMM_32: u32 = 0x1b;
 const STORE: u32 = 0x23;
+const STORE_FP: u32 = 0x27;
 const AMO: u32 = 0x2f;
 const OP: u32 = 0x33;
 const LUI: u32 = 0x37;
@@ -18,6 +20,7 @@ const OP_32: u32 = 0x3b;
 const BRANCH: u32 = 0x63;
 const JALR: u32 = 0x67;
 const JAL: u32 = 0x6f;
+const SYSTEM: u32 = 0x73;
 const ECALL: u32 = 0x0000_0073;
 const EBREAK: u32 = 0x0010_0073;
 
@@ -46,6 +49,12 @@ fn full(bits: u32, xlen: u32) -> Option<Instruction> {
         STORE if funct3 < 4 && 8 * size <= xlen => {
             Store { source: rs2, base: rs1, offset: Layout::S.signed(bits), size }
         }
+        LOAD_FP if (2..4).contains(&funct3) => {
+            Load { rd: rd.float(), base: rs1, offset, size, is_signed: true }
+        }
+        STORE_FP if (2..4).contains(&funct3) => {
+            Store { source: rs2.float(), base: rs1, offset: Layout::S.signed(bits), size }
+        }
         AMO if (2..4).contains(&funct3) && 8 * size <= xlen => {
             Atomic { kind: atomic(field(bits, 31, 27), rs2)?, rd, base: rs1, source: rs2, size }
         }
@@ -62,7 +71,8 @@ fn full(bits: u32, xlen: u32) -> Option<Instruction> {
         MISC_MEM if funct3 < 2 => Fence,
         _ if bits == ECALL => Ecall,
         _ if bits == EBREAK => Ebreak,
-        _ => return None,
+        SYSTEM => Control(self::Control::decode(bits)?),
+        _ => Float(self::Float::decode(bits, xlen)?),
     })
 }
 

@@ -1,15 +1,18 @@
-//! RV32 and RV64 with I, M, A, C, Zba, Zbb, Zbc, Zbs, Zicond and fences.
+//! RV32 and RV64 with I, M, A, F, D, C, Zba, Zbb, Zbc, Zbs, Zicond and fences.
 
 mod alu;
 mod compressed;
 mod decode;
+mod float;
 mod print;
 mod register;
 #[cfg(test)]
 mod tests;
 
+use crate::process::Service;
 pub use alu::{Alu, Width};
 pub use decode::decode;
+pub use float::{Change, Control, Float};
 pub use register::Register;
 
 /// An instruction. A compressed one is the instruction that it expands to.
@@ -38,6 +41,7 @@ pub enum Instruction {
         rs2: Register,
         offset: i64,
     },
+    /// This and the next serve both kinds of registers.
     Load {
         rd: Register,
         base: Register,
@@ -65,11 +69,13 @@ pub enum Instruction {
         source: Register,
         size: u32,
     },
+    Float(Float),
+    Control(Control),
     Fence,
     Ecall,
     Ebreak,
     /// It has no encoding, and stands only in the library of a whole program.
-    Service(crate::process::Service),
+    Service(Service),
 }
 
 /// The second operand of a computation.
@@ -111,6 +117,15 @@ impl Instruction {
     /// Whether this jumps and leaves a return address where the ABI expects one.
     pub fn is_call(self) -> bool {
         matches!(self, Self::Jal { rd, .. } | Self::Jalr { rd, .. } if rd.is_link())
+    }
+
+    /// Whether this may change a register of the floating-point unit.
+    pub fn changes_floats(self) -> bool {
+        match self {
+            Self::Load { rd, .. } => rd.is_float(),
+            Self::Service(service) => matches!(service, Service::NondetFloat(_)),
+            _ => matches!(self, Self::Float(_) | Self::Control(_)),
+        }
     }
 }
 

@@ -21,10 +21,10 @@ impl Instruction {
             }
             Self::Load { rd, base, offset, size, is_signed } => {
                 let sign = if is_signed { "" } else { "u" };
-                format!("l{}{sign} {rd}, {offset}({base})", letter(size))
+                format!("{}l{}{sign} {rd}, {offset}({base})", kind(rd), letter(size))
             }
             Self::Store { source, base, offset, size } => {
-                format!("s{} {source}, {offset}({base})", letter(size))
+                format!("{}s{} {source}, {offset}({base})", kind(source), letter(size))
             }
             Self::Compute { alu, width, rd, rs1, operand } => {
                 computation(alu, width, rd, rs1, operand)
@@ -38,6 +38,8 @@ impl Instruction {
                 };
                 format!("{name}.{} {rd}, {source}, ({base})", letter(size))
             }
+            Self::Float(float) => float.to_string(),
+            Self::Control(control) => control.to_string(),
             Self::Service(service) => lowercase(service),
             Self::Fence | Self::Ecall | Self::Ebreak => lowercase(self),
         }
@@ -75,6 +77,10 @@ fn computation(alu: Alu, width: Width, rd: Register, rs1: Register, operand: Ope
 
 fn lowercase(variant: impl std::fmt::Debug) -> String {
     format!("{variant:?}").to_lowercase()
+}
+
+fn kind(register: Register) -> &'static str {
+    if register.is_float() { "f" } else { "" }
 }
 
 fn letter(size: u32) -> char {

@@ -1,4 +1,4 @@
-//! Layer 0, the reference: a program counter, 32 registers and an array of bytes. It takes one
+//! Layer 0, the reference: a program counter, the registers and an array of bytes. It takes one
 //! instruction a step, and rewrites nothing.
 
 use std::collections::BTreeSet;
@@ -55,22 +55,26 @@ fn add_side<'a>(draft: &mut Draft<'a>, side: usize, lessons: &'a Lessons) {
     let entry = context.enter(&mut first, &draft.call);
     draft.assumed = first.alive;
 
+    let image = &context.side.program.image;
+    let learnt =
+        lessons.jumps.iter().filter(|(site, _)| site.side == side).flat_map(|(_, targets)| targets);
+    let code = code(image, learnt.copied().chain([context.side.entry]).collect());
+    let mut instructions = code.iter().filter_map(|&at| image.instruction(at));
+    let changes_floats = instructions.any(|decoded| decoded.instruction.changes_floats());
+    let changing = 1..if changes_floats { Register::COUNT } else { Register::INTEGERS };
+
     let pc = words.state_like(format!("{prefix}pc"), address(0));
     let mut now = Plain { values: first.values, ..blank };
-    let names =
-        Register::all().map(|register| register.to_string()).into_iter().chain(["bytes".into()]);
-    for (value, name) in now.values.iter_mut().zip(names).skip(1) {
+    for index in changing.clone().chain([MEMORY]) {
+        let name = Register::all().get(index).map_or("bytes".into(), Register::to_string);
+        let value = &mut now.values[index];
         value.word = words.state_like(format!("{prefix}{name}"), value.word);
         value.origin = words.state_like(format!("{prefix}{name}.origin"), value.origin);
     }
 
     let (mut next, mut next_pc, mut findings) = (now.values, address(STOPPED), Findings::default());
     let mut is_known = words.is(pc, STOPPED);
-    let learnt =
-        lessons.jumps.iter().filter(|(site, _)| site.side == side).flat_map(|(_, targets)| targets);
-    for here in
-        code(&context.side.program.image, learnt.copied().chain([context.side.entry]).collect())
-    {
+    for here in code {
         let (is_here, mut after) = (words.is(pc, here), now.clone());
         let target = match context.cpu(&mut after, &entry).step(here) {
             Flow::To(target) => address(target),
@@ -96,7 +100,8 @@ fn add_side<'a>(draft: &mut Draft<'a>, side: usize, lessons: &'a Lessons) {
         first: Some(address(context.side.entry)),
         next: next_pc,
     });
-    for ((state, first), next) in now.values.into_iter().zip(first.values).zip(next).skip(1) {
+    for index in changing.chain([MEMORY]) {
+        let [state, first, next] = [&now.values, &first.values, &next].map(|values| values[index]);
         draft.latches.push(Latch { state: state.word, first: Some(first.word), next: next.word });
         draft.latches.push(Latch {
             state: state.origin,

@@ -10,11 +10,14 @@ use crate::words::{Interval, Lifetime, Word, Words};
 /// The widths that a variable may have below that of its word, each with whether it is signed.
 const SHAPES: [(u32, bool); 4] = [(8, false), (16, false), (32, true), (32, false)];
 
+/// What lies above a `float` in its register.
+const BOX: u64 = u64::MAX << 32;
+
 /// A word that is `base` plus the extension of a variable.
 #[derive(Clone, Copy)]
 struct Phi {
     variable: Word,
-    /// The first value of a pointer, which says what object it walks over.
+    /// The first value of a pointer, which says what object it walks over; or [`BOX`].
     base: u64,
 }
 
@@ -56,7 +59,10 @@ impl Template {
                     None if old == new && words.lifetime(old) == Lifetime::Run => return old,
                     narrower => {
                         has_grown = true;
-                        let first = old.known().filter(|_| is_pointer && suffix.is_empty());
+                        let first = match place.is_in_float_unit() {
+                            true => (all.unsigned().0 >= BOX).then_some(BOX),
+                            false => old.known().filter(|_| is_pointer && suffix.is_empty()),
+                        };
                         let base = narrower.map(|phi| phi.base).or(first).unwrap_or(0);
                         Phi::new(words, format!("{}{place}{suffix}", self.prefix), old, all, base)
                     }

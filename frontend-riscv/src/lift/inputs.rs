@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use super::story::Input;
 use super::values::{MAX_BYTES, part_at, show};
-use crate::abi::Parameter;
+use crate::abi::{Parameter, Piece};
 use crate::dwarf::{Shape, Type};
-use crate::elf::SymbolKind;
+use crate::elf::{Image, SymbolKind};
+use crate::float::Format;
 use crate::interpreter::{Interpreter, Witness};
-use crate::isa::{Instruction, Operand, Register};
-use crate::words::Word;
+use crate::isa::{Control, Instruction, Operand, Register};
+use crate::words::mask;
 
 /// How far past a pointer a byte still counts as reached through it.
 const POINTER_REACH: u64 = 1 << 16;
@@ -40,11 +41,19 @@ pub fn inputs(
     pcs: &[u64],
 ) -> Vec<Input> {
     let mut namer = Namer { run, inputs: Vec::new(), roots: Vec::new() };
+    let read = first_read(&run.context.side.program.image, pcs);
     match &run.context.side.signature {
         Some(signature) => {
             signature.parameters.iter().for_each(|parameter| namer.parameter(parameter, witness))
         }
-        None => namer.registers(witness, pcs),
+        None => namer.registers(witness, &read),
+    }
+    for register in [Register::FRM, Register::FFLAGS] {
+        if !witness.call.registers[register.index()].is_zero()
+            && (register == Register::FRM || read.contains(&register))
+        {
+            namer.register(witness, register, &Type::integer(4, false));
+        }
     }
     // A piece may be a pointer that names others, so bare addresses come last.
     while namer.inputs.len() < MAX_PIECES
@@ -76,11 +85,8 @@ impl Namer<'_> {
     }
 
     fn parameter(&mut self, parameter: &Parameter, witness: &Witness) {
-        let size = self.run.context.setting.word_size() as usize;
-        let words = parameter.slots.iter().map(|&slot| witness.call.slot(slot).number());
-        let bytes: Vec<_> =
-            words.flat_map(|word| word.to_le_bytes().into_iter().take(size)).map(Some).collect();
-        if let (true, &[slot]) = (parameter.is_by_reference, &parameter.slots[..]) {
+        let bytes = Piece::gather(&parameter.pieces, |slot| witness.call.slot(slot).number());
+        if let (true, &[Piece { slot, .. }]) = (parameter.is_by_reference, &parameter.pieces[..]) {
             let (name, target) = (format!("&{}", parameter.name), parameter.of.clone());
             self.roots.push(Root { name, address: witness.call.slot(slot).number(), target });
         } else if !bytes.is_empty() {
@@ -88,29 +94,29 @@ impl Namer<'_> {
         }
     }
 
-    /// The argument registers that the instructions at `pcs` read before they write them.
-    fn registers(&mut self, witness: &Witness, pcs: &[u64]) {
-        let (image, size) =
-            (&self.run.context.side.program.image, self.run.context.setting.word_size().into());
-        let (mut written, mut read) = (Vec::new(), vec![Register::A0]);
-        for decoded in pcs.iter().filter_map(|&pc| image.instruction(pc)) {
-            let (result, sources) = operands(decoded.instruction);
-            read.extend(sources.into_iter().filter(|source| !written.contains(source)));
-            written.extend(Some(result).filter(|result| !written.contains(result)));
+    /// The argument registers among those that are `read`, and `a0` in any case.
+    fn registers(&mut self, witness: &Witness, read: &[Register]) {
+        let size = self.run.context.setting.word_size().into();
+        let arguments = || (0..8).map(Register::argument);
+        for register in
+            arguments().filter(|register| *register == Register::A0 || read.contains(register))
+        {
+            let address = self.register(witness, register, &Type::integer(size, true));
+            self.roots.push(Root { name: register.to_string(), address, target: Type::void() });
         }
-        for register in (0..8).map(Register::argument).filter(|register| read.contains(register)) {
-            let word: Word = witness.call.registers[register.index()];
-            self.add(
-                register.to_string(),
-                &Type::integer(size, true),
-                &word.number().to_le_bytes().map(Some),
-            );
-            self.roots.push(Root {
-                name: register.to_string(),
-                address: word.number(),
-                target: Type::void(),
-            });
+        for register in arguments().map(Register::float).filter(|register| read.contains(register))
+        {
+            let is_boxed = witness.call.registers[register.index()].number() >> 32 == mask(32);
+            let format = if is_boxed { Format::Single } else { Format::Double };
+            self.register(witness, register, &Type::float(format));
         }
+    }
+
+    /// Adds the first value of a register, and gives its bits.
+    fn register(&mut self, witness: &Witness, register: Register, of: &Type) -> u64 {
+        let bits = witness.call.registers[register.index()].number();
+        self.add(register.to_string(), of, &bits.to_le_bytes().map(Some));
+        bits
     }
 
     /// The name, the type and the address of the scalar that holds `address`. With `is_strict`,
@@ -176,23 +182,42 @@ impl Root {
     }
 }
 
+/// The registers that the instructions at `pcs` read before they write them.
+pub fn first_read(image: &Image, pcs: &[u64]) -> Vec<Register> {
+    let (mut is_met, mut read) = ([false; Register::COUNT], Vec::new());
+    for decoded in pcs.iter().filter_map(|&pc| image.instruction(pc)) {
+        let (result, sources) = operands(decoded.instruction);
+        let is_new = |source: &Register| !std::mem::replace(&mut is_met[source.index()], true);
+        read.extend(sources.into_iter().filter(is_new));
+        is_met[result.index()] = true;
+    }
+    read
+}
+
 /// The register that an instruction writes, and those that it reads.
-fn operands(instruction: Instruction) -> (Register, [Register; 2]) {
+fn operands(instruction: Instruction) -> (Register, Vec<Register>) {
     const NONE: Register = Register::ZERO;
+    let register =
+        |operand| if let Operand::Register(register) = operand { register } else { NONE };
     match instruction {
         Instruction::Lui { rd, .. }
         | Instruction::Auipc { rd, .. }
-        | Instruction::Jal { rd, .. } => (rd, [NONE; 2]),
-        Instruction::Jalr { rd, base, .. } | Instruction::Load { rd, base, .. } => {
-            (rd, [base, NONE])
+        | Instruction::Jal { rd, .. } => (rd, vec![]),
+        Instruction::Jalr { rd, base, .. } | Instruction::Load { rd, base, .. } => (rd, vec![base]),
+        Instruction::Branch { rs1, rs2, .. } => (NONE, vec![rs1, rs2]),
+        Instruction::Store { source, base, .. } => (NONE, vec![source, base]),
+        Instruction::Compute { rd, rs1, operand, .. } => (rd, vec![rs1, register(operand)]),
+        Instruction::Atomic { rd, base, source, .. } => (rd, vec![base, source]),
+        Instruction::Float(float) => {
+            let mode = float.rounding.is_none().then_some(Register::FRM);
+            (float.rd, float.sources().iter().copied().chain(mode).collect())
         }
-        Instruction::Branch { rs1, rs2, .. } => (NONE, [rs1, rs2]),
-        Instruction::Store { source, base, .. } => (NONE, [source, base]),
-        Instruction::Compute { rd, rs1, operand: Operand::Register(rs2), .. } => (rd, [rs1, rs2]),
-        Instruction::Compute { rd, rs1, .. } => (rd, [rs1, NONE]),
-        Instruction::Atomic { rd, base, source, .. } => (rd, [base, source]),
+        Instruction::Control(Control { csr, rd, operand, .. }) => {
+            let fields = csr.fields().iter().map(|&(field, _)| field);
+            (rd, fields.chain([register(operand)]).collect())
+        }
         Instruction::Fence | Instruction::Ecall | Instruction::Ebreak | Instruction::Service(_) => {
-            (NONE, [NONE; 2])
+            (NONE, vec![])
         }
     }
 }

@@ -9,6 +9,7 @@ mod values;
 
 use std::collections::BTreeSet;
 
+use crate::abi::{Piece, Slot};
 use crate::elf::Linking;
 use crate::interpreter::{Interpreter, Witness};
 use crate::isa::Register;
@@ -75,9 +76,9 @@ fn result(run: &Interpreter) -> Option<String> {
         (_, Some(Stop::Ended(seen))) => !seen.first()?.is_zero(),
         _ => false,
     };
-    let words = [0, 1].map(|position| run.registers()[Register::argument(position).index()]);
+    let registers = run.registers();
     let Some(signature) = &side.signature else {
-        return has_returned.then(|| format!("{:#x}", words[0]));
+        return has_returned.then(|| format!("{:#x}", registers[Register::A0.index()]));
     };
     let bytes: Vec<_> = if signature.returns_in_memory {
         let start = run.frames[0].registers_at_call[Register::A0.index()];
@@ -85,11 +86,10 @@ fn result(run: &Interpreter) -> Option<String> {
             .map(|at| Some(run.byte(start.wrapping_add(at))))
             .collect()
     } else {
-        words
-            .iter()
-            .flat_map(|word| word.to_le_bytes().into_iter().take(setting.word_size() as usize))
-            .map(Some)
-            .collect()
+        Piece::gather(&signature.result_pieces, |slot| match slot {
+            Slot::Register(register) => registers[register.index()],
+            Slot::Stack(_) => unreachable!("there are registers for the first argument"),
+        })
     };
     (has_returned && (signature.returns_in_memory || !signature.result_mask.is_empty()))
         .then(|| values::show(&side.program.debug, &signature.result, &bytes))
@@ -149,9 +149,12 @@ fn setup(run: &Interpreter, witness: &Witness, read: &BTreeSet<u64>, path: &[u64
     let anchor =
         image.symbols.functions().find(|symbol| !symbol.is_local && symbol.address == side.entry);
     let anchor = anchor.or_else(|| image.symbols.functions().find(|symbol| !symbol.is_local));
-    let registers = Register::all()
-        .into_iter()
-        .filter(|&register| ![Register::ZERO, Register::RESERVATION].contains(&register));
+    let integers = (1..32).filter_map(Register::numbered);
+    let floats =
+        inputs::first_read(image, path).into_iter().filter(|register| register.is_in_float_unit());
+    let (floats, controls): (Vec<_>, Vec<_>) = floats.partition(|register| register.is_float());
+    let first_value =
+        |register: Register| (register.to_string(), start.registers()[register.index()]);
     Setup {
         xlen: setting.xlen,
         entry: side.entry,
@@ -160,9 +163,8 @@ fn setup(run: &Interpreter, witness: &Witness, read: &BTreeSet<u64>, path: &[u64
             .map(|symbol| (symbol.name.clone(), symbol.address)),
         image: image.mapped.ranges().to_vec(),
         scratch: layout.block.clone(),
-        registers: registers
-            .map(|register| (register.to_string(), start.registers()[register.index()]))
-            .collect(),
+        registers: integers.chain(controls).map(first_value).collect(),
+        floats: floats.into_iter().map(first_value).collect(),
         memory,
         stop: run.pc,
         visits: path.iter().skip(1).filter(|&&pc| pc == run.pc).count(),

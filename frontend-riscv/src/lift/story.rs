@@ -122,6 +122,8 @@ pub struct Setup {
     pub scratch: Range<u64>,
     /// The registers by name.
     pub registers: Vec<(String, u64)>,
+    /// The bits of the floating-point registers that are read before they are written.
+    pub floats: Vec<(String, u64)>,
     /// Runs of bytes that are read before they are written, each with its first address.
     pub memory: Vec<(u64, Vec<u8>)>,
     /// The instruction at which the run stops.

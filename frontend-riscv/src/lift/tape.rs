@@ -79,6 +79,7 @@ fn identify(run: &Interpreter, process: &Process, drawn: &Drawn) -> (String, Opt
             return (if number == 0 { STDIN.into() } else { format!("file{number}") }, None);
         }
         Source::Nondet { is_signed, .. } => ("nondet".into(), Some(Type::integer(size, is_signed))),
+        Source::NondetFloat(format) => ("nondet".into(), Some(Type::float(format))),
         Source::Object { address, .. } => {
             (drawn.name.clone(), object_type(run, drawn, address.number()))
         }

@@ -64,11 +64,16 @@ impl Printer<'_> {
             }
             (Shape::Integer { is_signed: true }, _) => (number as i128).to_string(),
             (Shape::Integer { .. } | Shape::Boolean, _) => number.to_string(),
-            (Shape::Float, 32) => format!("{:?}", f32::from_bits(number as u32)),
-            (Shape::Float, 64) => format!("{:?}", f64::from_bits(number as u64)),
+            (Shape::Float, 32) => float(f32::from_bits(number as u32), number),
+            (Shape::Float, 64) => float(f64::from_bits(number as u64), number),
             _ => format!("{number:#x}"),
         })
     }
+}
+
+/// The shortest decimal that reads back as the same number. A NaN shows its bits.
+fn float(value: impl Copy + Into<f64> + std::fmt::Debug, bits: u128) -> String {
+    if value.into().is_nan() { format!("nan({bits:#x})") } else { format!("{value:?}") }
 }
 
 fn braced(parts: impl Iterator<Item = String>) -> String {

@@ -25,7 +25,12 @@ impl Cpu<'_> {
         if is_fixed == Word::FALSE {
             return value;
         }
-        let is_address = self.is_mapped(words.zero_extend(value.word, setting.xlen));
+        let is_address = match value.word.width() {
+            width if width < setting.xlen => {
+                self.is_mapped(words.zero_extend(value.word, setting.xlen))
+            }
+            _ => words.any(self.whole_words(value).map(|part| self.is_mapped(part.word))),
+        };
         let is_own = words.and(words.and(is_fixed, is_address), is_callers);
         Value { origin: words.ite(is_own, Origin::IMAGE.word(), value.origin), ..value }
     }
@@ -42,8 +47,9 @@ impl Cpu<'_> {
         self.give_up_if(words.unless(is_protected, access.is_foreign), Unmodelled::WriteToConstant);
 
         let is_private = words.unless(self.touches_stack(access.address, 1), access.is_foreign);
-        if value.word.width() == self.setting.xlen {
-            let moves = words.differ(self.shared_pointer(value), value.word);
+        if value.word.width() >= self.setting.xlen {
+            let moved = |part| words.differ(self.shared_pointer(part), part.word);
+            let moves = words.any(self.whole_words(value).map(moved));
             self.give_up_if(words.unless(moves, is_private), Unmodelled::AddressInComparison);
         }
         let value = self.part(value);
@@ -51,6 +57,13 @@ impl Cpu<'_> {
         let public = words.or(value.origin, Origin::CALLER.word());
         self.machine
             .write(access, Value { origin: words.ite(is_private, value.origin, public), ..value });
+    }
+
+    /// The parts of `value` that could be addresses. On RV32, a double has room for two.
+    fn whole_words(&self, value: Value) -> impl Iterator<Item = Value> {
+        let xlen = self.setting.xlen;
+        (0..value.word.width() / xlen)
+            .map(move |at| value.map(|word| self.words.slice(word, at * xlen, xlen)))
     }
 
     /// Ends the runs in which a pointer of the caller's leads where none may.

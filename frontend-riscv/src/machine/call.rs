@@ -3,15 +3,17 @@
 use std::rc::Rc;
 
 use super::execute::UNRESERVED;
+use super::float::WATCHED;
 use super::{Context, Machine, Origin, Stop, Value};
-use crate::abi::{Parameter, Slot};
+use crate::abi::{Parameter, Piece, Slot};
 use crate::dwarf::Shape;
+use crate::float::{Flagged, Format, Rounding, boxed};
 use crate::isa::Register;
 use crate::setting::Setting;
 use crate::words::{Lifetime, Word, Words};
 
 /// What the caller chooses, but for memory: variables in a model, numbers in a counterexample.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Call<W> {
     pub registers: [W; Register::COUNT],
     /// The arguments on the stack, from `sp` up.
@@ -25,6 +27,7 @@ pub struct Call<W> {
 pub struct Entry {
     pub captured: Rc<Vec<Value>>,
     pub probe: Word,
+    pub(super) watched: [Word; WATCHED.len()],
 }
 
 impl<W: Copy> Call<W> {
@@ -50,13 +53,20 @@ impl Call<Word> {
         let signature = setting.sides[0].signature.as_ref();
         let parameters = signature.map_or(&[][..], |signature| &signature.parameters);
         let word = |slot, name| {
-            let parameter = parameters.iter().find(|parameter| parameter.slots == [slot]);
-            match (signature.and_then(|signature| signature.copy(slot)), parameter) {
-                (Some(distance), _) => {
+            let passed = parameters.iter().find_map(|parameter| {
+                Some((parameter, parameter.pieces.iter().find(|piece| piece.slot == slot)?))
+            });
+            match (signature.and_then(|signature| signature.copy(slot)), passed, slot) {
+                (Some(distance), ..) => {
                     Word::new(setting.xlen, setting.layout.stack_pointer + distance)
                 }
-                (None, Some(parameter)) => argument(words, parameter, setting.xlen),
-                (None, None) => words.variable(name, setting.xlen, Lifetime::Run),
+                (_, _, Slot::Register(register)) if register.is_in_float_unit() => {
+                    any_float(words, setting, register, passed)
+                }
+                (_, Some((parameter, _)), _) if parameter.pieces.len() == 1 => {
+                    argument(words, parameter, setting.xlen)
+                }
+                _ => words.variable(name, setting.xlen, Lifetime::Run),
             }
         };
         let stack = 0..signature.map_or(0, |signature| signature.stack_words);
@@ -80,11 +90,36 @@ fn argument(words: &Words, Parameter { name, of, .. }: &Parameter, xlen: u32) ->
     words.sign_extend(words.extend(value, width.max(32), of.is_signed()), xlen)
 }
 
+/// The first value of a register of the floating-point unit, in which a piece may be `passed`.
+fn any_float(
+    words: &Words,
+    setting: &Setting,
+    register: Register,
+    passed: Option<(&Parameter, &Piece)>,
+) -> Word {
+    let name = match passed {
+        Some((parameter, _)) if parameter.pieces.len() == 1 => parameter.name.clone(),
+        _ => register.to_string(),
+    };
+    let any = |width| words.variable(name, width, Lifetime::Run);
+    match (register, passed) {
+        (Register::FRM, _) if !setting.is_rounding_free => Rounding::Rne.word(),
+        (Register::FFLAGS, _) if setting.process().is_some() => Word::new(Flagged::FLAGS, 0),
+        (_, Some((_, piece))) => boxed(words, any(piece.bits())),
+        // The machine may have no wider registers than its convention uses.
+        _ if register.is_float() && setting.sides[0].program.image.float_argument_size == 4 => {
+            boxed(words, any(Format::Single.bits()))
+        }
+        _ => any(register.width(setting.xlen)),
+    }
+}
+
 impl Context<'_> {
     /// Sets `machine` up for the first instruction, and stops it if the call is not assumed.
     pub fn enter(self, machine: &mut dyn Machine, call: &Call<Word>) -> Entry {
         let layout = &self.setting.layout;
-        let mut entry = Entry { captured: Rc::default(), probe: call.probe };
+        let watched = WATCHED.map(|register| call.registers[register.index()]);
+        let mut entry = Entry { captured: Rc::default(), probe: call.probe, watched };
         // The expressions are about the first program, whichever side this is.
         let first = Context { side: &self.setting.sides[0], ..self };
         let mut cpu = first.cpu(machine, &entry);
@@ -129,6 +164,9 @@ impl Context<'_> {
             (Register::GP, Some(address)) => (address, Origin::IMAGE),
             (Register::TP, _) => (layout.thread_pointer, Origin::IMAGE),
             (Register::RESERVATION, _) => (UNRESERVED, Origin::NONE),
+            (Register::FRM | Register::FFLAGS, _) => {
+                return Value::plain(call.registers[register.index()]);
+            }
             _ => return self.passed(Slot::Register(register), call),
         };
         Value::new(Word::new(self.setting.xlen, value), origin)

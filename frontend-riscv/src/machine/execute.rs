@@ -74,7 +74,7 @@ impl Cpu<'_> {
             Instruction::Load { rd, base, offset, size, is_signed } => {
                 let address = self.address(base, offset, size);
                 let value = self.load(address, size);
-                self.set(rd, value.map(|word| words.extend(word, image.xlen, is_signed)));
+                self.fill_register(rd, value, is_signed);
             }
             Instruction::Store { source, base, offset, size } => {
                 let address = self.address(base, offset, size);
@@ -106,6 +106,8 @@ impl Cpu<'_> {
                 );
                 self.set(rd, result.map(|word| words.sign_extend(word, image.xlen)));
             }
+            Instruction::Float(float) => self.compute_float(float),
+            Instruction::Control(control) => self.control(control),
             Instruction::Fence => {}
             Instruction::Service(service) => self.serve(service),
             Instruction::Ecall if is_process => self.system_call(),
@@ -124,11 +126,11 @@ impl Cpu<'_> {
         Flow::Nowhere
     }
 
-    fn get(&self, register: Register) -> Value {
+    pub(super) fn get(&self, register: Register) -> Value {
         self.machine.register(register)
     }
 
-    fn set(&mut self, register: Register, mut value: Value) {
+    pub(super) fn set(&mut self, register: Register, mut value: Value) {
         if register == Register::SP && self.setting.process().is_some() {
             value = self.move_stack(value);
         } else if register == Register::SP {
@@ -144,7 +146,7 @@ impl Cpu<'_> {
         }
     }
 
-    fn operand(&self, operand: Operand) -> Value {
+    pub(super) fn operand(&self, operand: Operand) -> Value {
         match operand {
             Operand::None => Value::plain(self.word(0)),
             Operand::Register(register) => self.get(register),
@@ -251,8 +253,16 @@ impl Cpu<'_> {
     fn observe(&mut self, compared: &Compared, returns: bool) -> Vec<Word> {
         let (words, setting) = (self.words, self.setting);
         let mut seen = vec![returns.into()];
+        if returns && compared.memory {
+            self.check_unseen_floats();
+        }
         for &(register, bits) in &compared.registers {
-            let value = if returns { self.get(register) } else { Value::plain(self.word(0)) };
+            let value = self.get(register);
+            if register.is_in_float_unit() {
+                seen.push(words.and(value.word, value.word.like(if returns { bits } else { 0 })));
+                continue;
+            }
+            let value = if returns { value } else { Value::plain(self.word(0)) };
             let word =
                 if compared.may_be_address { self.shared_pointer(value) } else { value.word };
             let has_moved = words.differ(word, value.word);

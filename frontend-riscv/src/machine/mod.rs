@@ -4,6 +4,7 @@
 mod access;
 mod call;
 mod execute;
+mod float;
 mod imports;
 mod origin;
 mod process;
@@ -89,6 +90,9 @@ pub enum Stop {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unmodelled {
     Instruction,
+    ReservedRounding,
+    RoundingChange,
+    UndescribedResult,
     SystemCall,
     NoCode,
     IndirectJump,
@@ -111,6 +115,11 @@ impl fmt::Display for Unmodelled {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {
             Self::Instruction => "an instruction that is not modelled",
+            Self::ReservedRounding => "a reserved rounding mode in frm",
+            Self::RoundingChange => "a return with another rounding mode",
+            Self::UndescribedResult => {
+                "a result that may be in fa0 or fa1, which only DWARF or --output-register can tell,"
+            }
             Self::SystemCall => "a system call",
             Self::NoCode => "a jump out of the code",
             Self::IndirectJump => "a jump to an address that the caller chooses",

@@ -3,9 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::{Allocation, Check, Service};
+use crate::float::Format;
 use crate::isa::{Alu, Instruction, Operand, Register, Test, Width};
 
 pub const LENGTH: u64 = 4;
+/// The words of a `jmp_buf` that come before its floating-point registers.
+const SAVED_WORDS: u32 = 14;
 
 /// A line of code, and the labels before it.
 pub struct Line {
@@ -29,8 +32,15 @@ pub fn lines(source: &'static str) -> Vec<Line> {
     lines
 }
 
+impl Line {
+    /// Whether it is needed only where calls have to preserve floating-point registers.
+    pub fn keeps_float(&self) -> bool {
+        ["fsave ", "frestore "].iter().any(|name| self.text.starts_with(name))
+    }
+}
+
 /// One instruction for each line. Panics on a line that is wrong, which any test would show.
-pub fn assemble(lines: &[Line], word_size: u32) -> Vec<Instruction> {
+pub fn assemble(lines: &[Line], word_size: u32, float_size: u32) -> Vec<Instruction> {
     let positions = lines.iter().zip(0..);
     let labels = positions.clone().flat_map(|(line, at)| line.labels.iter().map(move |&l| (l, at)));
     let labels: FxHashMap<&str, i64> = labels.collect();
@@ -41,6 +51,7 @@ pub fn assemble(lines: &[Line], word_size: u32) -> Vec<Instruction> {
         let distance = |label: &str| Some((labels.get(label)? - here) * LENGTH as i64);
         let service = || service(&parts, cause.trim_end_matches('"'), word_size);
         let found = instruction(&parts, word_size, distance)
+            .or_else(|| kept_float(&parts, word_size, float_size))
             .or_else(|| service().map(Instruction::Service));
         found.unwrap_or_else(|| panic!("the library has a bad line: {}", line.text))
     };
@@ -107,6 +118,18 @@ fn instruction(
     }
 }
 
+/// `fsave` and `frestore` take a register, and its position among those in the `jmp_buf` at `a0`.
+fn kept_float(parts: &[&str], word_size: u32, size: u32) -> Option<Instruction> {
+    let &[name, register, position] = parts else { return None };
+    let offset = (SAVED_WORDS * word_size + position.parse::<u32>().ok()? * size).into();
+    let (register, base) = (Register::named(register)?, Register::A0);
+    match name {
+        "fsave" => Some(Instruction::Store { source: register, base, offset, size }),
+        "frestore" => Some(Instruction::Load { rd: register, base, offset, size, is_signed: true }),
+        _ => None,
+    }
+}
+
 fn service(parts: &[&str], cause: &'static str, word_size: u32) -> Option<Service> {
     Some(match *parts {
         ["fail", name] => {
@@ -121,6 +144,8 @@ fn service(parts: &[&str], cause: &'static str, word_size: u32) -> Option<Servic
             bits: if bits == "xlen" { 8 * word_size } else { bits.parse().ok()? },
             is_signed: sign == "signed",
         },
+        ["nondet", "float"] => Service::NondetFloat(Format::Single),
+        ["nondet", "double"] => Service::NondetFloat(Format::Double),
         ["chance"] => Service::Chance,
         ["allocate"] => Service::Allocate(Allocation::Plain),
         ["allocate", "zeroed"] => Service::Allocate(Allocation::Zeroed),

@@ -58,6 +58,12 @@ __VERIFIER_nondet_longlong:
 __VERIFIER_nondet_ulonglong:
   nondet unsigned 64
   ret
+__VERIFIER_nondet_float:
+  nondet float
+  ret
+__VERIFIER_nondet_double:
+  nondet double
+  ret
 
 # ---- Sanitizers
 
@@ -395,6 +401,18 @@ setjmp _setjmp __sigsetjmp:
   sx s9, 11(a0)
   sx s10, 12(a0)
   sx s11, 13(a0)
+  fsave fs0, 0
+  fsave fs1, 1
+  fsave fs2, 2
+  fsave fs3, 3
+  fsave fs4, 4
+  fsave fs5, 5
+  fsave fs6, 6
+  fsave fs7, 7
+  fsave fs8, 8
+  fsave fs9, 9
+  fsave fs10, 10
+  fsave fs11, 11
   j .zero
 longjmp _longjmp siglongjmp __longjmp_chk:
   lx t0, 0(a0)
@@ -412,6 +430,18 @@ longjmp _longjmp siglongjmp __longjmp_chk:
   lx s9, 11(a0)
   lx s10, 12(a0)
   lx s11, 13(a0)
+  frestore fs0, 0
+  frestore fs1, 1
+  frestore fs2, 2
+  frestore fs3, 3
+  frestore fs4, 4
+  frestore fs5, 5
+  frestore fs6, 6
+  frestore fs7, 7
+  frestore fs8, 8
+  frestore fs9, 9
+  frestore fs10, 10
+  frestore fs11, 11
 .unwind:
   bgeu sp, t1, .unwound
   unpoison

@@ -6,7 +6,8 @@ use super::Service;
 use super::assemble::{LENGTH, Line, add, assemble, lines};
 use crate::abi::Signature;
 use crate::elf::{Image, Symbol, SymbolKind};
-use crate::isa::{Decoded, Instruction, Register};
+use crate::float::FLEN;
+use crate::isa::{Decoded, Float, Instruction, Register};
 use crate::ranges::{RangeSet, extent};
 use crate::words::mask;
 use crate::{Error, Program};
@@ -71,8 +72,10 @@ impl Program {
             return Err(self.error("it has no `main`; name a function to start at"));
         }
         let is_whole = name.is_none_or(|name| name == "main");
-        let (lines, base) = (lines(LIBRARY), self.image.mapped.span().end.saturating_add(GAP) & !3);
-        let mut code = assemble(&lines, self.image.xlen / 8);
+        let (mut lines, base) = (lines(LIBRARY), self.image.free_address());
+        let float_size = (self.image.float_argument_size as u32).min(FLEN / 8);
+        lines.retain(|line| float_size > 0 || !line.keeps_float());
+        let mut code = assemble(&lines, self.image.xlen / 8, float_size);
         let start = base.wrapping_add(LENGTH * code.len() as u64);
         code.extend(called.iter().flat_map(|&called| self.start_code(start, called, is_whole)));
         let library = extent(base, LENGTH * code.len() as u64);
@@ -109,15 +112,20 @@ impl Program {
             let offset = target.wrapping_sub(start.wrapping_add(LENGTH * code.len() as u64)) as i64;
             code.push(Instruction::Jal { rd: Register::RA, offset });
         };
-        // `s2` to `s9` keep the arguments meanwhile.
+        // `s2` to `s9`, and `fs2` to `fs9`, keep the arguments meanwhile.
         let kept = || {
             (0..8).filter_map(|n| Some((Register::argument(n.into()), Register::numbered(18 + n)?)))
         };
+        let has_floats = !is_whole && self.image.float_argument_size > 0;
+        let copy = |rd: Register, source: Register| {
+            let float = Instruction::Float(Float::copy(rd.float(), source.float()));
+            [add(rd, source, 0)].into_iter().chain(has_floats.then_some(float))
+        };
         let (mut code, constructors) = (Vec::new(), self.image.constructors());
         if !constructors.is_empty() {
-            code.extend(kept().map(|(argument, saved)| add(saved, argument, 0)));
+            code.extend(kept().flat_map(|(argument, saved)| copy(saved, argument)));
             constructors.into_iter().for_each(|constructor| call(&mut code, constructor));
-            code.extend(kept().map(|(argument, saved)| add(argument, saved, 0)));
+            code.extend(kept().flat_map(|(argument, saved)| copy(argument, saved)));
         }
         call(&mut code, function);
         if is_whole {
@@ -196,7 +204,12 @@ impl Image {
         data.ranges().iter().for_each(|range| self.constant.remove(range.clone()));
     }
 
-    fn patch(&mut self, address: u64, instruction: Instruction) {
+    /// Where code that rotor adds can start.
+    pub(crate) fn free_address(&self) -> u64 {
+        self.mapped.span().end.saturating_add(GAP) & !3
+    }
+
+    pub(crate) fn patch(&mut self, address: u64, instruction: Instruction) {
         self.code.insert(extent(address, LENGTH));
         self.patches.insert(address, Decoded { instruction, length: LENGTH });
     }

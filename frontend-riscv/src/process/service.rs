@@ -1,6 +1,7 @@
 //! What the library can do beyond RISC-V. Each is one instruction.
 
 use super::Check;
+use crate::float::Format;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Service {
@@ -18,6 +19,8 @@ pub enum Service {
     Draw,
     /// `a0` becomes an integer of so many bits from the input.
     Nondet { bits: u32, is_signed: bool },
+    /// The result becomes a floating-point number from the input.
+    NondetFloat(Format),
     /// `a0` becomes an `int` that is not negative and that no input decides.
     Chance,
     /// `a0` becomes a new block of `a0` bytes.

@@ -10,7 +10,20 @@ impl Setting<'_> {
             Some(process) => process.assumptions(&self.sides[0].name()),
             None => self.assumptions_of_call(question),
         };
-        own.into_iter().chain(chosen).collect()
+        own.into_iter().chain(self.assumption_on_floats()).chain(chosen).collect()
+    }
+
+    fn assumption_on_floats(&self) -> Option<String> {
+        let rounding =
+            if self.is_rounding_free { "any mode" } else { "round to nearest, ties to even" };
+        let compared = match &self.goal {
+            Goal::Difference(compared) if compared.memory => {
+                "; floats are compared bit by bit, and fflags is not"
+            }
+            _ => "",
+        };
+        let has_floats = self.sides.iter().any(|side| side.program.image.may_have_floats);
+        has_floats.then(|| format!("frm starts as {rounding}{compared}"))
     }
 
     fn assumptions_of_call(&self, question: &Question) -> Vec<String> {

@@ -28,6 +28,8 @@ pub struct Setting<'a> {
     pub assumptions: Vec<Expression>,
     /// What the expressions need to remember of the entry.
     pub captured: Vec<Expression>,
+    /// Whether `frm` starts as anything that the assumptions allow, and not as round to nearest.
+    pub is_rounding_free: bool,
     pub layout: Layout,
     /// Memory that holds the file's bytes and never changes.
     pub constant: RangeSet,
@@ -131,6 +133,7 @@ impl<'a> Setting<'a> {
             xlen: program.image.xlen,
             goal,
             assumptions,
+            is_rounding_free: compiler.assumes_rounding,
             captured: compiler.captured.into_inner(),
             layout,
             constant: RangeSet::default(),
@@ -245,24 +248,23 @@ impl Compared {
         let program = sides[0].program;
         let signatures = || sides.iter().filter_map(|side| side.signature.as_ref());
         let xlen = program.image.xlen;
-        let in_registers = || signatures().filter(|signature| !signature.returns_in_memory);
-        let part = |position: usize| {
-            let bits = |signature: &Signature| {
-                let bytes = signature
-                    .result_mask
-                    .chunks(xlen as usize / 8)
-                    .nth(position)
-                    .unwrap_or_default();
-                bytes.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte))
-            };
-            (Register::argument(position as u64), in_registers().map(bits).fold(0, |a, b| a | b))
+        let part = |register| {
+            (
+                register,
+                signatures().fold(0, |bits, signature| bits | signature.result_bits(register)),
+            )
         };
         let registers = match register {
             Some(name) => {
-                vec![(parse_register(name).map_err(|cause| program.error(cause))?, mask(xlen))]
+                let register = parse_register(name).map_err(|cause| program.error(cause))?;
+                vec![(register, mask(register.width(xlen)))]
             }
             None if signatures().next().is_none() => vec![(Register::A0, mask(xlen))],
-            None => [0, 1].map(part).into_iter().filter(|&(_, bits)| bits != 0).collect(),
+            None => [Register::A0, Register::argument(1), Register::FA0, Register::FA1]
+                .map(part)
+                .into_iter()
+                .filter(|&(_, bits)| bits != 0)
+                .collect(),
         };
         let in_memory = sides[0]
             .signature
@@ -273,8 +275,9 @@ impl Compared {
                 signature.copy(Slot::Register(Register::A0)).into_iter().flat_map(|start| start..);
             distances.zip(signature.result_mask.iter().copied())
         });
-        let is_number =
-            |signature: &Signature| matches!(signature.result.shape, Shape::Integer { .. });
+        let is_number = |signature: &Signature| {
+            matches!(signature.result.shape, Shape::Integer { .. } | Shape::Float)
+        };
         let may_be_address = !signatures().any(is_number);
         Ok(Self {
             registers,

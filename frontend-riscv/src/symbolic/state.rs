@@ -36,6 +36,12 @@ pub enum Place {
     Array,
 }
 
+impl Place {
+    pub fn is_in_float_unit(self) -> bool {
+        matches!(self, Self::Register(register) if register.is_in_float_unit())
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -93,9 +99,10 @@ impl State {
         let is_apart = (self.facts.sets.as_mut().zip(other.facts.sets.as_ref()))
             .is_some_and(|(own, theirs)| !own.unite(words, theirs));
         let mut columns = Vec::new();
-        self.combine(context, other, |_, own, theirs| {
+        self.combine(context, other, |place, own, theirs| {
             let chosen = Value::ite(words, condition, own, theirs);
-            columns.extend(is_apart.then_some((chosen.word, [own.word, theirs.word])));
+            let is_column = is_apart && !place.is_in_float_unit();
+            columns.extend(is_column.then_some((chosen.word, [own.word, theirs.word])));
             chosen
         });
         if let (true, Some(own), Some(theirs)) = (is_apart, &self.facts.sets, &other.facts.sets) {
@@ -112,7 +119,10 @@ impl State {
     pub fn regroup(&mut self, context: Context) {
         let Some(sets) = self.facts.sets.as_ref().filter(|sets| sets.has_grown()) else { return };
         let cells = self.memory.spaces().into_iter().flat_map(|space| space.cells.values());
-        let columns = self.registers.iter().chain(cells).map(|value| (value.word, [value.word]));
+        let columns = self.registers[..Register::INTEGERS]
+            .iter()
+            .chain(cells)
+            .map(|value| (value.word, [value.word]));
         self.adopt(context, ValueSets::regroup(context.words, [sets], columns.collect()));
     }
 

@@ -33,6 +33,12 @@ pub fn write(trace: &SourceTrace, out: &mut dyn Write) -> io::Result<()> {
         "set $scratch = ((unsigned long) $sp & -{ALIGNMENT}) - {:#x}",
         setup.scratch.end - setup.scratch.start
     )?;
+    // GDB would convert a number, so the bits go by way of memory.
+    for (name, bits) in &setup.floats {
+        writeln!(out, "set *(unsigned long long *) $scratch = {bits:#x}")?;
+        writeln!(out, "if sizeof ${name} == 8\nset ${name}.double = *(double *) $scratch")?;
+        writeln!(out, "else\nset ${name} = *(float *) $scratch\nend")?;
+    }
     for (address, bytes) in &setup.memory {
         write_memory(setup, *address, bytes, out)?;
     }

@@ -200,6 +200,7 @@ fn find_use(image: &Image, sum: Register, mut pc: u64) -> Option<Use> {
                     .and_then(|(_, source, more)| Some(in_register(source)? + more));
                 (Holder::Register(rd), moved)
             }
+            Instruction::Float(float) => (Holder::Register(float.rd), None),
             _ => return None,
         };
         copies.retain(|&(holder, _)| holder != target);

@@ -3,8 +3,9 @@
 
 use std::ops::Range;
 
-use crate::abi::{Parameter, Slot};
+use crate::abi::{Parameter, Piece, Slot};
 use crate::dwarf::Shape;
+use crate::float::{Format, boxed};
 use crate::isa::Register;
 use crate::machine::{Cpu, Stop};
 use crate::process::{Allocation, Entry, Variation};
@@ -33,6 +34,7 @@ pub enum Source {
         bits: u32,
         is_signed: bool,
     },
+    NondetFloat(Format),
     /// What `read` gives for this descriptor.
     File(Word),
     /// The parameter at this position, or without DWARF the register.
@@ -70,11 +72,27 @@ impl Cpu<'_> {
     }
 
     pub(super) fn draw_result(&mut self, bits: u32, is_signed: bool) {
-        let start =
-            self.draw(Source::Nondet { bits, is_signed }, self.word(bits.div_ceil(8).into()));
-        let (number, xlen) = (self.peek(start, bits.div_ceil(8)), self.setting.xlen);
-        self.give(Register::A0, self.widened(self.words.slice(number, 0, bits), is_signed));
-        if bits > xlen {
+        let number = self.draw_number(Source::Nondet { bits, is_signed }, bits);
+        self.give_result(number, is_signed);
+    }
+
+    pub(super) fn draw_float(&mut self, format: Format) {
+        let number = self.draw_number(Source::NondetFloat(format), format.bits());
+        match u64::from(format.bits() / 8) <= self.side.program.image.float_argument_size {
+            true => self.give(Register::FA0, boxed(self.words, number)),
+            false => self.give_result(number, true),
+        }
+    }
+
+    fn draw_number(&mut self, source: Source, bits: u32) -> Word {
+        let start = self.draw(source, self.word(bits.div_ceil(8).into()));
+        self.words.slice(self.peek(start, bits.div_ceil(8)), 0, bits)
+    }
+
+    fn give_result(&mut self, number: Word, is_signed: bool) {
+        let xlen = self.setting.xlen;
+        self.give(Register::A0, self.widened(number, is_signed));
+        if number.width() > xlen {
             self.give(Register::argument(1), self.words.slice(number, xlen, xlen));
         }
     }
@@ -116,20 +134,24 @@ impl Cpu<'_> {
         }
     }
 
-    fn pass(&mut self, position: usize, Parameter { of, slots, is_by_reference, .. }: &Parameter) {
-        let (source, size) = (Source::Argument(position), self.setting.word_size());
-        let Some(&first) = slots.first() else { return };
+    fn pass(&mut self, position: usize, Parameter { of, pieces, is_by_reference, .. }: &Parameter) {
+        let source = Source::Argument(position);
+        let Some(&Piece { slot: first, .. }) = pieces.first() else { return };
         if *is_by_reference {
             return self.pass_object(first, source, of.size);
         } else if let Some(size) = self.process().pointee_size(of) {
             return self.pass_object(first, Source::Pointee(position), size);
         }
         let start = self.draw(source, self.word(of.size));
-        for (&slot, offset) in slots.iter().zip((0..of.size).step_by(size as usize)) {
-            let part =
-                self.peek(self.words.offset(start, offset), size.min((of.size - offset) as u32));
+        for piece in pieces {
+            let part = self.peek(self.words.offset(start, piece.bytes.start), piece.bits() / 8);
             let part = if of.shape == Shape::Boolean { self.words.bit(part, 0) } else { part };
-            self.fill(slot, self.widened(part, of.is_signed()));
+            match piece.slot {
+                Slot::Register(register) if register.is_float() => {
+                    self.give(register, boxed(self.words, part))
+                }
+                slot => self.fill(slot, self.widened(part, of.is_signed())),
+            }
         }
     }
 

@@ -34,6 +34,7 @@ impl<'a> Cpu<'a> {
             Service::Probe { size, is_write } => self.guard(a0, size, is_write),
             Service::Draw => self.draw_object(),
             Service::Nondet { bits, is_signed } => self.draw_result(bits, is_signed),
+            Service::NondetFloat(format) => self.draw_float(format),
             Service::Chance => {
                 let any = self.words.slice(self.chance(4), 0, 31);
                 self.give(Register::A0, self.words.zero_extend(any, a0.width()));
@@ -109,8 +110,14 @@ impl<'a> Cpu<'a> {
     }
 
     pub(super) fn check_encoding(&mut self, bits: u32) {
-        let fault = Fault::new(Check::IllegalInstruction, "the instruction is illegal");
-        self.fail_if(ILLEGAL_INSTRUCTIONS.contains(&bits).into(), fault);
+        self.check_legality(ILLEGAL_INSTRUCTIONS.contains(&bits).into());
+    }
+
+    pub(super) fn check_legality(&mut self, is_illegal: Word) {
+        self.fail_if(
+            is_illegal,
+            Fault::new(Check::IllegalInstruction, "the instruction is illegal"),
+        );
     }
 
     /// In trap mode, gcc's sanitizer leaves only an `ebreak`.

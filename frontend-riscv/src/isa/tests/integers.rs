@@ -1,23 +1,15 @@
-//! Every instruction against QEMU, as numbers and as terms, in both widths.
+//! The integer instructions.
 //!
 //! The GNU assembler encodes one small function of `a0` and `a1` for each instruction, once with
 //! compression and once without, and QEMU runs them all on a table of operands.
 
 use std::fmt::Write;
-use std::process::Command;
 
-use btor2::{BitVec, Simulator, Sort, Trace, Value};
 use fastrand::Rng;
 
-use super::Register;
-use crate::interpreter::{Interpreter, Witness};
-use crate::layers::{GOAL, Obligation, stepwise, unrolled};
-use crate::lessons::Lessons;
-use crate::machine::{Call, Context, Stop};
-use crate::setting::Setting;
-use crate::symbolic::Limits;
-use crate::words::{Word, Words, mask};
-use crate::{Aim, Condition, Layer, Program, Question};
+use super::{Subject, link, run_in_qemu};
+use crate::Program;
+use crate::words::mask;
 
 const BINARY: &str = "add sub sll slt sltu xor srl sra or and mul mulh mulhsu mulhu \
     div divu rem remu sh1add sh2add sh3add andn orn xnor max maxu min minu rol ror \
@@ -150,7 +142,7 @@ fn assemble(
     let (word, data, size) = if xlen == 64 { ('d', ".quad", 8) } else { ('w', ".word", 4) };
     let mut text = String::from(".option norelax\n.globl _start\n_start: lla s2, results\n");
     for index in 0..bodies.len() {
-        writeln!(text, "lla s0, f{index}; call run").unwrap();
+        writeln!(text, "lla s0, test{index}; call run").unwrap();
     }
     writeln!(
         text,
@@ -161,102 +153,14 @@ fn assemble(
     )
     .unwrap();
     for (index, body) in bodies.iter().enumerate() {
-        writeln!(text, "f{index}: {body}; ret").unwrap();
+        writeln!(text, "test{index}: {body}; ret").unwrap();
     }
     text += ".data\noperands:\n";
     operands.iter().for_each(|[a, b]| writeln!(text, "{data} {a}, {b}").unwrap());
     writeln!(text, "end:\n.bss\nresults: .skip {}", size * bodies.len() * operands.len()).unwrap();
 
-    let (source, elf) = (folder.join("test.s"), folder.join("test.elf"));
-    std::fs::write(&source, text).unwrap();
     let abi = if xlen == 64 { "lp64" } else { "ilp32" };
-    let flags = [format!("-march=rv{xlen}imac_zifencei_zba_zbb_zbc_zbs"), format!("-mabi={abi}")];
-    let mut gcc = Command::new("riscv64-unknown-elf-gcc");
-    let status = gcc.args(flags).arg("-nostdlib").arg(source).arg("-o").arg(&elf).status();
-    assert!(status.expect("the cross compiler is installed").success());
-    elf
-}
-
-fn run_in_qemu(xlen: u32, elf: &std::path::Path) -> Option<Vec<u64>> {
-    let mut qemu = Command::new(format!("qemu-riscv{xlen}"));
-    let output = qemu.arg(elf).current_dir(elf.parent()?).output().expect("qemu-user is installed");
-    let number =
-        |bytes: &[u8]| bytes.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
-    output.status.success().then(|| output.stdout.chunks(xlen as usize / 8).map(number).collect())
-}
-
-/// Whether the model reaches its goal, and nothing else, with these values of `a0` to `a2`.
-fn reaches_goal(obligation: &Obligation, values: [u64; 3]) -> bool {
-    let model = &obligation.model;
-    let signals = model
-        .inputs
-        .iter()
-        .chain(model.states.iter().filter(|state| state.init.is_none()).map(|state| &state.signal));
-    let chosen = signals.filter_map(|signal| {
-        let position =
-            ["a0", "a1", "a2"].iter().position(|name| signal.name.as_deref() == Some(name))?;
-        Some((signal.term, BitVec::new(model.terms.width(signal.term), values[position]).into()))
-    });
-    let trace = Trace { steps: vec![chosen.collect()] };
-    let mut simulator = Simulator::new(model, &trace);
-    (0..if obligation.is_stateless { 1 } else { 20 }).any(|_| {
-        assert!(!simulator.value(model.bads[GOAL + 1].term).is_true());
-        let is_reached = simulator.value(model.bads[GOAL].term).is_true();
-        simulator.advance();
-        is_reached
-    })
-}
-
-fn check(program: &Program, index: usize, body: &str, cases: &[([u64; 2], u64)]) {
-    let (function, aim) =
-        (format!("f{index}"), Aim::Satisfy(Condition::Expression("a0 == old(a2)".into())));
-    let (layer, assumptions) = (Layer::default(), &[]);
-    let question = Question {
-        program,
-        function: &function,
-        aim: &aim,
-        assumptions,
-        initial_data: false,
-        layer,
-        prefers_usable_pointers: false,
-    };
-    let (setting, words) = (Setting::new(&question).unwrap(), Words::default());
-    let mut terms = btor2::Terms::default();
-    let memory = terms.array_sort(Sort::Bits(setting.xlen), Sort::Bits(8));
-    let (memory, zero) = (Value::zero(&terms, memory), Word::new(setting.xlen, 0));
-
-    let mut lessons = Lessons::default();
-    for &([a, b], result) in cases {
-        let mut call = Call { registers: [zero; Register::COUNT], stack: Vec::new(), probe: zero };
-        call.registers[Register::A0.index()..][..3]
-            .copy_from_slice(&[a, b, result].map(|value| zero.like(value)));
-        let witness = Witness { call, memory: memory.clone() };
-        let mut run = Interpreter::new(
-            Context { words: &words, setting: &setting, side: &setting.sides[0] },
-            &witness,
-        );
-        run.run(20);
-        assert_eq!(run.stop, Some(Stop::Goal), "`{body}` on {a:#x}, {b:#x} gives {result:#x}");
-        for (address, target) in run.jumps {
-            lessons
-                .jumps
-                .entry(crate::lessons::Site { side: 0, address })
-                .or_default()
-                .insert(target);
-        }
-    }
-    let limits =
-        Limits { rounds: 1, work: usize::MAX, deadline: None, bound: None, has_value_sets: true };
-    for obligation in [stepwise(&setting, &lessons), unrolled(&setting, &lessons, limits).0] {
-        for &([a, b], result) in cases.iter().skip(index % TERM_STRIDE).step_by(TERM_STRIDE) {
-            assert!(
-                reaches_goal(&obligation, [a, b, result]),
-                "the term of `{body}` on {a:#x}, {b:#x}"
-            );
-        }
-        let ([a, b], result) = cases[0];
-        assert!(!reaches_goal(&obligation, [a, b, result ^ 1]), "`{body}` has one result");
-    }
+    link(&text, &format!("rv{xlen}imac_zifencei_zba_zbb_zbc_zbs"), abi, folder)
 }
 
 fn agree_with_qemu(xlen: u32) {
@@ -272,18 +176,21 @@ fn agree_with_qemu(xlen: u32) {
     let (bodies, operands) = (with_zicond(|texts| texts.0), operands(xlen, &mut random));
     let elf = assemble(xlen, &bodies, &operands, folder.path());
     let program = Program::parse("test", &std::fs::read(&elf).unwrap()).unwrap();
+    let size = xlen as usize / 8;
     let by_definition = || {
-        run_in_qemu(xlen, &assemble(xlen, &with_zicond(|texts| texts.1), &operands, folder.path()))
+        run_in_qemu(
+            xlen,
+            &assemble(xlen, &with_zicond(|texts| texts.1), &operands, folder.path()),
+            size,
+        )
     };
-    let results = run_in_qemu(xlen, &elf).or_else(by_definition).expect("QEMU runs the program");
+    let results =
+        run_in_qemu(xlen, &elf, size).or_else(by_definition).expect("QEMU runs the program");
     assert_eq!(results.len(), bodies.len() * operands.len());
     for (index, (body, results)) in bodies.iter().zip(results.chunks(operands.len())).enumerate() {
-        check(
-            &program,
-            index,
-            body,
-            &operands.iter().copied().zip(results.iter().copied()).collect::<Vec<_>>(),
-        );
+        let call = |(&[a, b], &result): (&[u64; 2], _)| vec![("a0", a), ("a1", b), ("a2", result)];
+        let calls: Vec<_> = operands.iter().zip(results).map(call).collect();
+        Subject { program: &program, index, body }.check("a0 == old(a2)", &[], &calls, TERM_STRIDE);
     }
 }
 
@@ -295,13 +202,4 @@ fn rv32_agrees_with_qemu() {
 #[test]
 fn rv64_agrees_with_qemu() {
     agree_with_qemu(64);
-}
-
-#[test]
-fn reserved_and_foreign_encodings_are_no_instructions() {
-    let (unimp, c_lui_0, c_fld, flw, csrr, slli_32, ld) =
-        (0, 0x6501, 0x2108, 0x52507, 0xc000_2573, 0x0205_1513, 0x53503);
-    for bits in [unimp, c_lui_0, c_fld, flw, csrr, slli_32, ld] {
-        assert!(super::decode(bits, 32).is_none(), "{bits:#x}");
-    }
 }
