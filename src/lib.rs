@@ -32,6 +32,7 @@ mod program;
 mod property;
 mod source;
 mod support;
+mod synthesis;
 mod waveform;
 
 pub use answer::{Answer, Certificate, Counterexample, Verdict};
@@ -43,3 +44,4 @@ pub use model::Model;
 pub use monitor::Monitor;
 pub use options::{BvddUse, Engine, Options, Solver};
 pub use program::*;
+pub use riscv::{FilledHole, SequenceSearch, Synthesis, SynthesisVerdict};

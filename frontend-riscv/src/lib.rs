@@ -34,6 +34,7 @@ mod ranges;
 mod setting;
 mod solver;
 mod symbolic;
+mod synthesis;
 mod words;
 
 pub use compile::{Build, Compiler, compile};
@@ -46,3 +47,4 @@ pub use lift::{Event, Failure, Input, Run, Setup, StackFrame, Story, Tape};
 pub use process::{Check, Scenario};
 pub use program::{Function, ListedInstruction, Place, Program, Summary};
 pub use question::{Aim, Comparison, Condition, Layer, Question};
+pub use synthesis::{FilledHole, SequenceSearch, Synthesis, SynthesisVerdict};

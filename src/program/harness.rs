@@ -100,23 +100,25 @@ impl Harness {
         }
     }
 
+    pub(crate) fn posed<'a>(
+        &'a self,
+        Inspection { scenario, assumptions, layer }: &'a Inspection,
+        options: &'a engine::Options,
+        monitor: &'a Monitor,
+    ) -> riscv::Inspection<'a> {
+        let (program, layer, monitor) = (&*self.0, *layer, &monitor.0);
+        riscv::Inspection { program, scenario, assumptions, layer, options, monitor }
+    }
+
     fn inspect(
         &self,
-        Inspection { scenario, assumptions, layer }: &Inspection,
+        inspection: &Inspection,
         options: &Options,
         monitor: &Monitor,
         search: impl FnOnce(riscv::Inspection) -> Result<Findings, riscv::Error>,
     ) -> Result<Answer, Error> {
-        let (program, layer, monitor) = (&*self.0, *layer, &monitor.0);
-        decide(program, options, |options| {
-            let (outcome, others, explanation) = search(riscv::Inspection {
-                program,
-                scenario,
-                assumptions,
-                layer,
-                options,
-                monitor,
-            })?;
+        decide(&self.0, options, |options| {
+            let (outcome, others, explanation) = search(self.posed(inspection, options, monitor))?;
             let other_failures = others.into_iter().map(trace).collect();
             Ok((outcome, move |story| SourceTrace { other_failures, explanation, ..trace(story) }))
         })

@@ -76,7 +76,19 @@ impl Question {
         meaning(answer, "call", &self.event())
     }
 
-    fn event(&self) -> String {
+    pub(crate) fn posed<'a>(&'a self, program: &'a Program) -> riscv::Question<'a> {
+        riscv::Question {
+            program: &program.0,
+            function: &self.function,
+            aim: &self.aim,
+            assumptions: &self.assumptions,
+            initial_data: self.initial_data,
+            layer: self.layer,
+            prefers_usable_pointers: self.usable_pointers,
+        }
+    }
+
+    pub(crate) fn event(&self) -> String {
         let function = &self.function;
         match &self.aim {
             Aim::Reach(target) => format!("{function} reaches {target}"),
@@ -114,16 +126,7 @@ impl Program {
     ) -> Result<Answer, Error> {
         let headline = format!("a call of {}", question.event());
         decide(&self.0, options, |options| {
-            let outcome = riscv::Question {
-                program: &self.0,
-                function: &question.function,
-                aim: &question.aim,
-                assumptions: &question.assumptions,
-                initial_data: question.initial_data,
-                layer: question.layer,
-                prefers_usable_pointers: question.usable_pointers,
-            }
-            .ask(options, &monitor.0)?;
+            let outcome = question.posed(self).ask(options, &monitor.0)?;
             Ok((outcome, |story| SourceTrace::new(question.verb(), headline, story)))
         })
     }

@@ -13,6 +13,7 @@ mod origins;
 mod overruns;
 mod programs;
 mod random;
+mod synthesis;
 mod traces;
 
 use std::path::{Path, PathBuf};

@@ -136,6 +136,15 @@ fn the_gdb_script_finds_a_program_that_is_loaded_anywhere() {
 }
 
 #[test]
+fn the_gdb_script_passes_floats() {
+    let folder = Folder::with("floats.c", "-march=rv64gc -mabi=lp64d -O2");
+    let question = "find-input a.elf --function retagged --such-that 'result.value == -0.125'";
+    folder.expect(&format!("{question} --trace trace --trace-format gdb"), "reachable");
+    let output = debug(&folder, "qemu-riscv64", "-ex 'print $fa0.double'");
+    assert!(output.contains("$1 = -0.125\n"), "{output}");
+}
+
+#[test]
 fn names_stay_text_in_every_format() {
     let folder = Folder::new();
     let source = "#line 1 \"a b`<i>\\033[2J\\nshell touch pwned.c\"\nint f(int x) { return x; }\n";

@@ -80,16 +80,19 @@ impl Inspection<'_> {
     }
 
     pub(super) fn search(self, scenario: Scenario, options: &Options) -> Result<Outcome, Error> {
-        let question = Question {
+        self.question(&Aim::Fail(scenario)).ask(options, self.monitor)
+    }
+
+    pub(crate) fn question<'q>(&'q self, aim: &'q Aim) -> Question<'q> {
+        Question {
             program: self.program,
             function: "",
-            aim: &Aim::Fail(scenario),
+            aim,
             assumptions: self.assumptions,
             initial_data: true,
             layer: self.layer,
             prefers_usable_pointers: false,
-        };
-        question.ask(options, self.monitor)
+        }
     }
 
     /// The options of a search that only adds to an answer, and may take this long.

@@ -23,6 +23,7 @@ pub use inspect::Inspection;
 use replay::Replay;
 use settle::{Found, Inquiry};
 use strategy::{Conclusion, Strategy};
+pub use trial::random_call;
 
 /// How many steps more than twice its own a counterexample may take to get usable pointers.
 const USABLE_DETOUR: usize = 100;

@@ -25,18 +25,7 @@ pub fn find_call(setting: &Setting, random: &mut Rng, steps: usize) -> Option<(W
     let longest =
         if setting.process().is_some() { steps * PROCESS_PATIENCE } else { steps / LONG_RUNS };
     for _ in 0..TRIALS {
-        let mut values = Substitution::default();
-        let call = any.map(|word| {
-            let variables = words
-                .cone(&[word], |_| Vec::new())
-                .into_iter()
-                .filter(|&part| words.is_variable(part));
-            values.extend(
-                variables
-                    .map(|variable| (variable, variable.like(number(random, variable.width())))),
-            );
-            words.substitute(word, &mut values)
-        });
+        let call = random_call(&words, &any, random);
         let mut memory = ArrayValue::filled(BitVec::new(8, number(random, 8)).into());
         if let Some(process) = setting.process().filter(|_| random.bool()) {
             let byte =
@@ -51,6 +40,19 @@ pub fn find_call(setting: &Setting, random: &mut Rng, steps: usize) -> Option<(W
         left = left.checked_sub(replay.runs.iter().map(|run| run.steps).sum())?;
     }
     None
+}
+
+/// One of the calls that `any` stands for.
+pub fn random_call(words: &Words, any: &Call<Word>, random: &mut Rng) -> Call<Word> {
+    let mut values = Substitution::default();
+    any.map(|word| {
+        let variables =
+            words.cone(&[word], |_| Vec::new()).into_iter().filter(|&part| words.is_variable(part));
+        values.extend(
+            variables.map(|variable| (variable, variable.like(number(random, variable.width())))),
+        );
+        words.substitute(word, &mut values)
+    })
 }
 
 /// Small, at a boundary, or anything.

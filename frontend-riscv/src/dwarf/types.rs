@@ -198,6 +198,18 @@ impl Entry<'_> {
         self.declared_type().is_constant && self.is_c()
     }
 
+    /// Whether a variable, or each of its elements, is `const volatile`.
+    pub fn is_const_volatile(&self) -> bool {
+        use gimli::{DW_TAG_array_type, DW_TAG_const_type, DW_TAG_typedef, DW_TAG_volatile_type};
+        let inner = |entry: &Self| entry.reference(gimli::DW_AT_type);
+        let tags = std::iter::successors(inner(self), inner)
+            .take(MAX_NESTING as usize)
+            .map(|entry| entry.tag());
+        let wrappers = [DW_TAG_const_type, DW_TAG_volatile_type, DW_TAG_typedef, DW_TAG_array_type];
+        let tags: Vec<_> = tags.take_while(|tag| wrappers.contains(tag)).collect();
+        tags.contains(&DW_TAG_const_type) && tags.contains(&DW_TAG_volatile_type)
+    }
+
     /// Whether a function is defined in the old style, in which a `float` comes as a `double`.
     pub fn promotes_arguments(&self) -> bool {
         self.is_c() && !self.has(gimli::DW_AT_prototyped)

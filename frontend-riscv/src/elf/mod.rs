@@ -20,7 +20,7 @@ pub use symbols::{Symbol, SymbolKind, Symbols, demangle, spells};
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
 
 /// A program in memory.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Image {
     /// The width of a register: 32 or 64.
     pub xlen: u32,
@@ -218,6 +218,16 @@ impl Image {
                 self.import_slots.get(&self.beside(first, upper + offset)).map(String::as_str)
             }
             _ => None,
+        }
+    }
+
+    /// Changes some bytes that lie in one segment.
+    pub fn overwrite(&mut self, address: u64, bytes: &[u8]) {
+        for segment in self.segments.iter_mut().filter(|segment| segment.range().contains(&address))
+        {
+            let first = (address - segment.address) as usize;
+            segment.bytes.resize(segment.bytes.len().max(first + bytes.len()), 0);
+            segment.bytes[first..][..bytes.len()].copy_from_slice(bytes);
         }
     }
 

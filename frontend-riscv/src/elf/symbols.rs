@@ -30,7 +30,7 @@ pub enum SymbolKind {
 }
 
 /// Sorted by address, with the best name for an address first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Symbols(Vec<Symbol>);
 
 impl Symbol {

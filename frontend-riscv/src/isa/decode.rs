@@ -24,6 +24,9 @@ const SYSTEM: u32 = 0x73;
 const ECALL: u32 = 0x0000_0073;
 const EBREAK: u32 = 0x0010_0073;
 
+/// Those of all instructions that are [`Instruction::Compute`].
+pub const COMPUTING_OPCODES: [u32; 4] = [OP, OP_32, OP_IMM, OP_IMM_32];
+
 /// The instruction at the low end of `bits`, on a machine with registers of `xlen` bits.
 pub fn decode(bits: u32, xlen: u32) -> Option<Decoded> {
     let length = length(bits);

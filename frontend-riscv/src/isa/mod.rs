@@ -11,8 +11,9 @@ mod tests;
 
 use crate::process::Service;
 pub use alu::{Alu, Width};
-pub use decode::decode;
+pub use decode::{COMPUTING_OPCODES, decode};
 pub use float::{Change, Control, Float};
+pub use print::mnemonic;
 pub use register::Register;
 
 /// An instruction. A compressed one is the instruction that it expands to.

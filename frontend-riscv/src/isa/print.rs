@@ -46,7 +46,8 @@ impl Instruction {
     }
 }
 
-fn computation(alu: Alu, width: Width, rd: Register, rs1: Register, operand: Operand) -> String {
+/// The name of a computation, and not that of an alias.
+pub fn mnemonic(alu: Alu, width: Width, operand: Operand) -> String {
     let suffix = match width {
         Width::Full => "",
         Width::Word => "w",
@@ -61,6 +62,15 @@ fn computation(alu: Alu, width: Width, rd: Register, rs1: Register, operand: Ope
         Alu::CzeroNez => "czero.nez".into(),
         _ => lowercase(alu),
     };
+    match operand {
+        Operand::Immediate(_) if alu == Alu::Sltu => "sltiu".into(),
+        Operand::Immediate(_) => format!("{name}i{suffix}"),
+        _ => format!("{name}{suffix}"),
+    }
+}
+
+fn computation(alu: Alu, width: Width, rd: Register, rs1: Register, operand: Operand) -> String {
+    let name = mnemonic(alu, width, operand);
     let is_plain_sum = (alu, width) == (Alu::Add, Width::Full);
     match operand {
         Operand::Immediate(0) if is_plain_sum && [rd, rs1] == [ZERO; 2] => "nop".into(),
@@ -68,10 +78,9 @@ fn computation(alu: Alu, width: Width, rd: Register, rs1: Register, operand: Ope
         Operand::Immediate(0) if is_plain_sum => format!("mv {rd}, {rs1}"),
         Operand::Register(rs2) if is_plain_sum && rs1 == ZERO => format!("mv {rd}, {rs2}"),
         Operand::Immediate(0) if alu == Alu::Add => format!("sext.w {rd}, {rs1}"),
-        Operand::Immediate(value) if alu == Alu::Sltu => format!("sltiu {rd}, {rs1}, {value}"),
-        Operand::Immediate(value) => format!("{name}i{suffix} {rd}, {rs1}, {value}"),
-        Operand::Register(rs2) => format!("{name}{suffix} {rd}, {rs1}, {rs2}"),
-        Operand::None => format!("{name}{suffix} {rd}, {rs1}"),
+        Operand::Immediate(value) => format!("{name} {rd}, {rs1}, {value}"),
+        Operand::Register(rs2) => format!("{name} {rd}, {rs1}, {rs2}"),
+        Operand::None => format!("{name} {rd}, {rs1}"),
     }
 }
 

@@ -17,6 +17,7 @@ use crate::machine::Stop;
 use crate::ranges::extent;
 use crate::setting::{Compared, Goal};
 pub use story::{Event, Failure, Input, Run, Setup, StackFrame, Story, Tape};
+pub use values::show;
 
 /// `runs` have come to the goal from `witness`.
 pub fn lift(runs: &[Interpreter], witness: &Witness) -> Story {
@@ -55,6 +56,7 @@ pub fn lift(runs: &[Interpreter], witness: &Witness) -> Story {
         },
         setup: setup(&runs[0], witness, &read, &paths[0]),
         runs: told,
+        witness: witness.clone(),
     }
 }
 
@@ -150,9 +152,18 @@ fn setup(run: &Interpreter, witness: &Witness, read: &BTreeSet<u64>, path: &[u64
         image.symbols.functions().find(|symbol| !symbol.is_local && symbol.address == side.entry);
     let anchor = anchor.or_else(|| image.symbols.functions().find(|symbol| !symbol.is_local));
     let integers = (1..32).filter_map(Register::numbered);
-    let floats =
-        inputs::first_read(image, path).into_iter().filter(|register| register.is_in_float_unit());
-    let (floats, controls): (Vec<_>, Vec<_>) = floats.partition(|register| register.is_float());
+    let pieces = side
+        .signature
+        .iter()
+        .flat_map(|signature| &signature.parameters)
+        .flat_map(|parameter| &parameter.pieces);
+    let (passed, read): (Vec<_>, _) =
+        (pieces.map(|piece| piece.slot).collect(), inputs::first_read(image, path));
+    let matters = |register: &Register| {
+        read.contains(register) || passed.contains(&Slot::Register(*register))
+    };
+    let float_unit = Register::all().into_iter().skip(Register::INTEGERS).filter(matters);
+    let (floats, controls): (Vec<_>, Vec<_>) = float_unit.partition(|register| register.is_float());
     let first_value =
         |register: Register| (register.to_string(), start.registers()[register.index()]);
     Setup {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::interpreter::Witness;
 use crate::process::{Check, FaultSite};
 use crate::program::Place;
 
@@ -22,6 +23,7 @@ pub struct Story {
     pub failure: Option<Failure>,
     /// The input of a whole program.
     pub tape: Tape,
+    pub(crate) witness: Witness,
 }
 
 /// A failed check.
@@ -122,7 +124,7 @@ pub struct Setup {
     pub scratch: Range<u64>,
     /// The registers by name.
     pub registers: Vec<(String, u64)>,
-    /// The bits of the floating-point registers that are read before they are written.
+    /// The bits of the floating-point registers that hold an argument, or that the run reads.
     pub floats: Vec<(String, u64)>,
     /// Runs of bytes that are read before they are written, each with its first address.
     pub memory: Vec<(u64, Vec<u8>)>,

@@ -29,6 +29,7 @@ const WORD_WISE_STEMS: [&str; 5] = ["str", "stp", "mem", "rawmem", "wcs"];
 const GAP: u64 = 1 << 16;
 const MAX_CONSTRUCTORS: usize = 4096;
 
+#[derive(Clone)]
 pub struct Runtime {
     /// The first instruction of a run.
     pub start: u64,

@@ -4,6 +4,7 @@ mod listing;
 mod lookup;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::Error;
 use crate::dwarf::{DebugInfo, Home, Shape, SourceLine};
@@ -26,10 +27,11 @@ const LINKER_LABELS: [&str; 7] = [
 ];
 
 /// A RISC-V ELF file, loaded.
+#[derive(Clone)]
 pub struct Program {
     file: String,
     pub(crate) image: Image,
-    pub(crate) debug: DebugInfo,
+    pub(crate) debug: Arc<DebugInfo>,
     pub(crate) global_pointer: Option<u64>,
     /// Present if it is to run as a whole.
     pub(crate) runtime: Option<Runtime>,
@@ -78,7 +80,7 @@ impl Program {
         let mut program = Self {
             file: file.into(),
             global_pointer: global_pointer(&image),
-            debug: debug.unwrap_or_else(|_| DebugInfo::none(&image)),
+            debug: debug.unwrap_or_else(|_| DebugInfo::none(&image)).into(),
             image,
             runtime: None,
             warnings: warning.into_iter().collect(),

@@ -11,6 +11,7 @@ use rotor::{BvddUse, Engine, Options, Solver};
 use crate::btormc::Btormc;
 use crate::convert::Convert;
 use crate::reading::Reading;
+use crate::synthesize::Synthesize;
 use crate::verbs::ProgramCommand;
 
 pub const EXIT_STATUS: &str =
@@ -55,6 +56,8 @@ pub enum Command {
     Certify(Certify),
     #[command(flatten)]
     Program(Box<ProgramCommand>),
+    /// Find constants that make a program right, or the shortest instructions for a function
+    Synthesize(Box<Synthesize>),
 }
 
 /// The flags of every question.
@@ -124,6 +127,12 @@ pub struct Common {
     /// Print one JSON object on standard output, errors included
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+#[derive(Args, Clone)]
+pub struct Limits {
     /// Give up after this much wall time
     #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
     timeout: Option<Duration>,
@@ -140,8 +149,15 @@ pub struct Common {
 
 impl Common {
     pub fn options(&self, start: Instant) -> Options {
-        let mut options = Options::default();
+        let mut options = self.limits.options(start);
         options.property = self.property.clone();
+        options
+    }
+}
+
+impl Limits {
+    pub fn options(&self, start: Instant) -> Options {
+        let mut options = Options::default();
         options.deadline = self.timeout.and_then(|timeout| start.checked_add(timeout));
         options.memory_limit = self.memory_limit.map(|mb| mb.get().saturating_mul(1 << 20));
         options.jobs = self.jobs;

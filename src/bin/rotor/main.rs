@@ -15,6 +15,7 @@ mod reading;
 mod report;
 mod roundtrip;
 mod solve;
+mod synthesize;
 mod verbs;
 mod watch;
 
@@ -40,6 +41,7 @@ fn main() {
         Command::Btormc(arguments) => (false, btormc::run(arguments, start)),
         Command::Certify(certify) => (certify.common.json, certify::run(certify, start)),
         Command::Program(command) => (command.json(), command.run(start)),
+        Command::Synthesize(arguments) => (arguments.json, synthesize::run(arguments, start)),
         Command::Btor2Roundtrip { file } => (false, roundtrip::run(file)),
     };
     status.unwrap_or_else(|error| report::error(&error, json)).exit()

@@ -13,7 +13,7 @@ use crate::arguments::{EXIT_STATUS, Search, one_of};
 use crate::ask::check::{self, Task};
 use crate::report::Status;
 use crate::{ask, listing};
-pub use whole::Whole;
+pub use whole::{Compiling, Whole, World};
 
 #[derive(Subcommand)]
 pub enum ProgramCommand {

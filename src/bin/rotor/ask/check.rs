@@ -104,7 +104,7 @@ fn read_input(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// What a compiler has said follows the first line of its error. People get that as it is.
-fn show_diagnostics(error: Error, is_json: bool) -> anyhow::Error {
+pub fn show_diagnostics(error: Error, is_json: bool) -> anyhow::Error {
     if let (Error::Program { file, cause, .. }, false) = (&error, is_json)
         && let Some((cause, diagnostics)) = cause.split_once('\n')
     {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Args;
-use rotor::{Build, Check, Compiler, Inspection};
+use rotor::{Build, Check, Compiler, Inspection, Scenario};
 
 use super::Asking;
 use crate::arguments::one_of;
@@ -17,6 +17,20 @@ pub struct Whole {
     /// Start at this function, with any arguments [default: main]
     #[arg(long, value_name = "F", display_order = 0)]
     pub function: Option<String>,
+    #[command(flatten)]
+    world: World,
+    #[command(flatten)]
+    pub asking: Asking,
+    /// Write the failing input: the bytes that the program takes, in that order
+    #[arg(long, value_name = "FILE", help_heading = "Evidence")]
+    pub save_input: Option<PathBuf>,
+    #[command(flatten)]
+    compiling: Compiling,
+}
+
+/// The checks, and what the program runs in.
+#[derive(Args, Clone)]
+pub struct World {
     /// How many elements each pointer parameter of that function points to
     #[arg(long, value_name = "N", default_value_t = 1, requires = "function", display_order = 1)]
     elements: u64,
@@ -37,11 +51,10 @@ pub struct Whole {
     /// The room for the stack
     #[arg(long, value_name = "KIB", default_value_t = 1024, display_order = 2)]
     stack_size: u64,
-    #[command(flatten)]
-    pub asking: Asking,
-    /// Write the failing input: the bytes that the program takes, in that order
-    #[arg(long, value_name = "FILE", help_heading = "Evidence")]
-    pub save_input: Option<PathBuf>,
+}
+
+#[derive(Args, Clone)]
+pub struct Compiling {
     /// Look for headers here too
     #[arg(short = 'I', value_name = "FOLDER", help_heading = "Compiling")]
     include: Vec<OsString>,
@@ -65,6 +78,20 @@ pub struct Whole {
 
 impl Whole {
     pub fn build(&self) -> Build {
+        self.compiling.build()
+    }
+
+    pub fn inspection(&self) -> Inspection {
+        let mut inspection = Inspection::default();
+        (inspection.assumptions, inspection.layer) =
+            (self.asking.assume.clone(), self.asking.layer);
+        inspection.scenario = self.world.scenario();
+        inspection
+    }
+}
+
+impl Compiling {
+    pub fn build(&self) -> Build {
         let mut build = Build::default();
         for (flag, values) in [("-I", &self.include), ("-D", &self.define)] {
             build.flags.extend(values.iter().flat_map(|value| [flag.into(), value.clone()]));
@@ -73,18 +100,17 @@ impl Whole {
         build.compiler = self.compiler;
         build
     }
+}
 
-    pub fn inspection(&self) -> Inspection {
-        let mut inspection = Inspection::default();
-        (inspection.assumptions, inspection.layer) =
-            (self.asking.assume.clone(), self.asking.layer);
-        let scenario = &mut inspection.scenario;
+impl World {
+    pub fn scenario(&self) -> Scenario {
+        let mut scenario = Scenario::default();
         let is_chosen = |check: &Check| self.check.is_empty() || self.check.contains(check);
         scenario.checks.retain(|check| is_chosen(check) && !self.no_check.contains(check));
         scenario.stdin = self.stdin;
         scenario.elements = self.elements;
         scenario.stack_size = self.stack_size.saturating_mul(1024);
         scenario.malloc_may_fail = self.malloc_may_fail;
-        inspection
+        scenario
     }
 }

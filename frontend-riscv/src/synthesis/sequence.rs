@@ -1,0 +1,260 @@
+//! Finds a shortest sequence of instructions that can take the place of a function.
+
+use std::sync::Arc;
+
+use btor2::{ArrayValue, BitVec};
+use engine::{Monitor, Options};
+use fastrand::Rng;
+
+use super::enumerate::enumerate;
+use super::forms::{self, Form};
+use super::guess::{Guesser, reason};
+use super::sketch::{Example, Sketch, TEMPORARIES};
+use super::{Synthesis, SynthesisVerdict};
+use crate::abi::Slot;
+use crate::decide::random_call;
+use crate::interpreter::{Interpreter, Witness};
+use crate::isa::{Instruction, Register};
+use crate::machine::{Call, Context, Stop};
+use crate::setting::Setting;
+use crate::solver::{Halt, Solver};
+use crate::words::{Word, Words};
+use crate::{Aim, Error, Layer, Program, Question, Verdict};
+
+const MAX_LENGTH: usize = TEMPORARIES.len() + 1;
+/// The calls that a guess has to get right before the engine is asked, and the steps of each.
+const SAMPLES: usize = 128;
+const SAMPLE_STEPS: usize = 2000;
+
+/// Which function a sequence has to equal, and what it may be made of.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SequenceSearch {
+    /// The function, by name or by address. It takes and gives integers in registers.
+    pub function: String,
+    /// Instructions such as `addi`, and extensions: `i`, `m`, `zba`, `zbb`, `zbc`, `zbs` or
+    /// `zicond`. By default, `i`.
+    pub instructions: Vec<String>,
+    /// The most instructions to try: 4 by default, and at most 8.
+    pub max_length: usize,
+    /// C expressions that hold at entry.
+    pub assumptions: Vec<String>,
+}
+
+struct Seeker<'a> {
+    /// The function against itself.
+    question: &'a Question<'a>,
+    setting: &'a Setting<'a>,
+    options: &'a Options,
+    monitor: &'a Monitor,
+    forms: &'a [Form],
+    arguments: usize,
+    /// Those that have refuted a guess, and those that have not yet.
+    examples: Vec<Example>,
+    samples: Vec<Example>,
+}
+
+/// How a search among the sequences of one length ends.
+enum Sought {
+    Found(Vec<Instruction>),
+    Absent,
+    /// The function does more than to return a value.
+    Impure,
+}
+
+impl SequenceSearch {
+    /// A search among the base instructions.
+    pub fn new(function: &str) -> Self {
+        Self {
+            function: function.into(),
+            instructions: Vec::new(),
+            max_length: 4,
+            assumptions: Vec::new(),
+        }
+    }
+}
+
+impl Program {
+    /// Tries each length in turn.
+    pub fn shortest_sequence(
+        self: &Arc<Self>,
+        search: &SequenceSearch,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<Synthesis, Error> {
+        let SequenceSearch { function, instructions, max_length, assumptions } = search;
+        if *max_length > MAX_LENGTH {
+            return Err(self.error(format!("a sequence has at most {MAX_LENGTH} instructions")));
+        }
+        let forms =
+            &forms::named(instructions, self.image.xlen).map_err(|cause| self.error(cause))?;
+        let aim =
+            &Aim::Differ { program: Arc::clone(self), function: function.clone(), register: None };
+        let (program, layer) = (&**self, Layer::default());
+        let question = &Question {
+            program,
+            function,
+            aim,
+            assumptions,
+            initial_data: false,
+            layer,
+            prefers_usable_pointers: false,
+        };
+        let setting = &Setting::new(question)?;
+        let arguments = argument_registers(setting)
+            .map_err(|cause| self.error(format!("`{function}` {cause}")))?;
+        let (examples, samples) = Default::default();
+        let mut seeker =
+            Seeker { question, setting, options, monitor, forms, arguments, examples, samples };
+        seeker.sample();
+        Ok(Synthesis {
+            vocabulary: forms.iter().map(|form| form.name.clone()).collect(),
+            assumptions: setting.stated_assumptions(question),
+            warnings: setting.warnings.clone(),
+            ..seeker.search(*max_length)?
+        })
+    }
+}
+
+/// How many registers the function takes.
+fn argument_registers(setting: &Setting) -> Result<usize, &'static str> {
+    let signature =
+        setting.sides[0].signature.as_ref().ok_or("needs DWARF that says how it is called")?;
+    let is_integer = |slot| matches!(slot, Slot::Register(register) if !register.is_float());
+    let mut count = 0;
+    for parameter in &signature.parameters {
+        let mut slots = parameter.pieces.iter().map(|piece| piece.slot);
+        if parameter.is_by_reference || parameter.pieces.is_empty() || !slots.all(is_integer) {
+            return Err("has an argument that is not in integer registers");
+        }
+        count += parameter.pieces.len();
+    }
+    let fits = signature.result.is_scalar() && signature.result_pieces.len() == 1;
+    fits.then_some(count).ok_or("does not return an integer or a pointer in one register")
+}
+
+impl Seeker<'_> {
+    fn sample(&mut self) {
+        let (words, mut random) = (Words::default(), Rng::with_seed(self.options.seed));
+        let any = Call::any(&words, self.setting);
+        for _ in 0..SAMPLES {
+            let memory = ArrayValue::filled(BitVec::new(8, 0_u8).into()).into();
+            let witness = Witness { call: random_call(&words, &any, &mut random), memory };
+            self.samples.extend(self.example(&witness, SAMPLE_STEPS));
+        }
+    }
+
+    /// `None` unless the function returns by its step `last`.
+    fn example(&self, witness: &Witness, last: usize) -> Option<Example> {
+        let (words, setting) = (&Words::default(), self.setting);
+        let mut run =
+            Interpreter::new(Context { words, setting, side: &setting.sides[0] }, witness);
+        run.run(last);
+        let a0 = Register::A0.index();
+        matches!(&run.stop, Some(Stop::Ended(seen)) if seen[0] == Word::TRUE).then(|| Example {
+            arguments: witness.call.registers[a0..][..self.arguments].into(),
+            result: Word::new(setting.xlen, run.registers()[a0]),
+        })
+    }
+
+    fn search(&mut self, max_length: usize) -> Result<Synthesis, Error> {
+        let function = self.question.function;
+        let none = |length| {
+            format!("no sequence of {length} or fewer of these instructions equals {function}")
+        };
+        for length in 0..=max_length {
+            return Ok(match self.seek(length) {
+                Ok(Sought::Absent) => continue,
+                Ok(Sought::Found(instructions)) => {
+                    let meaning = format!(
+                        "this sequence equals {function}, and no shorter one of these instructions does"
+                    );
+                    let instructions = instructions
+                        .into_iter()
+                        .map(|found| found.text(|_| String::new()))
+                        .collect();
+                    Synthesis {
+                        instructions,
+                        is_minimal: true,
+                        ..Synthesis::new(SynthesisVerdict::Found, meaning)
+                    }
+                }
+                Ok(Sought::Impure) => {
+                    let meaning = format!(
+                        "{function} can change memory or stop at ebreak, which no sequence does"
+                    );
+                    Synthesis::new(SynthesisVerdict::Impossible, meaning)
+                }
+                Err(halt) if length == 0 => Synthesis::unknown(reason(halt)?),
+                Err(halt) => {
+                    let meaning = format!("{}; longer ones are open", none(length - 1));
+                    Synthesis { meaning, ..Synthesis::unknown(reason(halt)?) }
+                }
+            });
+        }
+        Ok(Synthesis::new(SynthesisVerdict::Impossible, none(max_length)))
+    }
+
+    fn seek(&mut self, length: usize) -> Result<Sought, Halt> {
+        let words = &Words::rewriting();
+        let mut guesser = Guesser::new(words, Solver::new(self.options, self.monitor));
+        let any = Sketch::any(words, self.forms, self.arguments, length);
+        guesser.require(words.not(any.is_redundant(words)));
+        self.examples.iter().for_each(|example| guesser.require(any.fits(words, example)));
+        let mut enumerates = true;
+        loop {
+            let known = [&self.examples[..], &self.samples].concat();
+            let likely = enumerates.then(|| enumerate(&any, &known)).flatten();
+            enumerates = likely.is_some();
+            let guess = match likely {
+                Some(guess) => guess,
+                None => match guesser.guess(Word::TRUE, &any.fields)? {
+                    Some(fields) => any.with(fields),
+                    None => return Ok(Sought::Absent),
+                },
+            };
+            let refutes = |example: &Example| guess.fits(words, example) == Word::FALSE;
+            let example = match self.samples.iter().position(refutes) {
+                Some(index) => self.samples.swap_remove(index),
+                None => match self.verify(&guess.instructions())? {
+                    None => return Ok(Sought::Found(guess.instructions())),
+                    Some((witness, step)) => match self.example(&witness, step).filter(refutes) {
+                        Some(example) => example,
+                        None => return Ok(Sought::Impure),
+                    },
+                },
+            };
+            guesser.require(any.fits(words, &example));
+            self.examples.push(example);
+        }
+    }
+
+    /// Adds the sequence to the program as a function, and compares the two: in all of `a0`, since
+    /// callers count on its extension, and in memory. Gives a call that tells them apart.
+    fn verify(&self, instructions: &[Instruction]) -> Result<Option<(Witness, usize)>, Halt> {
+        let mut program = self.question.program.clone();
+        let start = program.image.free_address();
+        let ret = Instruction::Jalr { rd: Register::ZERO, base: Register::RA, offset: 0 };
+        for (address, &instruction) in (start..).step_by(4).zip(instructions.iter().chain([&ret])) {
+            program.image.patch(address, instruction);
+        }
+        let program = Arc::new(program);
+        for register in [Some(Register::A0.to_string()), None] {
+            let aim = &Aim::Differ {
+                program: Arc::clone(&program),
+                function: start.to_string(),
+                register,
+            };
+            let question = Question { program: &program, aim, ..self.question.clone() };
+            match question.ask(self.options, self.monitor)?.verdict {
+                Verdict::Safe { vacuous: false, .. } => {}
+                Verdict::Safe { .. } => {
+                    return Err(program.error("no call satisfies the assumptions").into());
+                }
+                Verdict::Reachable { story, .. } => return Ok(Some((story.witness, story.step))),
+                Verdict::Unknown { reason, .. } => return Err(Halt::Unknown(reason, None)),
+            }
+        }
+        Ok(None)
+    }
+}
