@@ -80,6 +80,21 @@ fn what_a_comparison_does_not_see_is_unknown() {
 }
 
 #[test]
+fn a_result_is_compared_where_the_compiler_puts_it() {
+    for (of, first, second) in [
+        ("struct { float f; int rest[]; }", "1", "2"),
+        ("struct { float f, g; int rest[0]; }", "1", "2"),
+        ("float __attribute__((vector_size(16)))", "1, 2, 3, 4", "1, 2, 3, 5"),
+    ] {
+        let source = format!(
+            "typedef {of} t; t f(void) {{ return (t){{{first}}}; }} t g(void) {{ return (t){{{second}}}; }}"
+        );
+        let folder = built(&source, &format!("{GCC} -g -c"));
+        folder.expect("equivalent a.elf a.elf --function f --function-b g", "reachable");
+    }
+}
+
+#[test]
 fn a_whole_program_with_hard_floats() {
     let source = "#include <assert.h>\n#include <setjmp.h>
         __attribute__((noipa)) float __VERIFIER_nondet_float(void) { return 0; }
@@ -137,6 +152,10 @@ fn what_floats_cannot_do_is_an_error() {
         ("x < 1.0l", "`1.0l` is no `float` or `double`"),
         ("x < 1e", "`1e` is no `float` or `double`"),
         ("isnan(1)", "is no `float` or `double`"),
+        ("(long double)x", "nothing can be cast to `long double`"),
+        ("&gain < x", "do not convert"),
+        ("(int *)x", "do not convert"),
+        ("x ? &gain : x", "do not convert"),
         ("sin(x)", "`sin` cannot be called"),
     ] {
         folder.expect_error(

@@ -15,6 +15,8 @@ pub struct Contents {
     pub alignment: u64,
     /// In the order of their addresses.
     fields: Vec<Field>,
+    /// Whether it has an array or a union of no size. Compilers disagree on whether those count.
+    has_void_part: bool,
 }
 
 /// A scalar at any depth.
@@ -22,7 +24,8 @@ pub struct Field {
     pub offset: u64,
     pub of: Type,
     is_bit_field: bool,
-    is_in_union: bool,
+    /// In a union or a vector, which the convention does not take apart.
+    is_enclosed: bool,
 }
 
 impl Contents {
@@ -36,20 +39,26 @@ impl Contents {
         let mut found = Self { mask: vec![0; of.size as usize], ..Self::default() };
         let mut pending = vec![(of.clone(), 0_u64, None, false)];
         for _ in 0..MAX_FIELDS {
-            let Some((of, first, width, is_in_union)) = pending.pop() else {
+            let Some((of, first, width, is_enclosed)) = pending.pop() else {
                 found.fields.sort_by_key(|field| field.offset);
                 return Some(found);
             };
+            let is_union = matches!(of.shape, Shape::Record(record) if debug.is_union(record));
+            let is_enclosed = is_enclosed || is_union || of.is_vector;
+            found.has_void_part |=
+                of.size == 0 && (is_union || matches!(of.shape, Shape::Array(_)));
+            if of.is_vector {
+                found.alignment = found.alignment.max(of.size);
+            }
             match &of.shape {
                 Shape::Void => {}
                 Shape::Record(record) if debug.is_plain_data(*record) => {
-                    let is_in_union = is_in_union || debug.is_union(*record);
                     pending.extend(debug.members(*record).into_iter().map(|member| {
                         (
                             member.of,
                             first.saturating_add(member.first_bit),
                             member.bits,
-                            is_in_union,
+                            is_enclosed,
                         )
                     }));
                 }
@@ -58,7 +67,7 @@ impl Contents {
                     let offsets =
                         (0..of.size.min(MAX_COPY_SIZE)).step_by(element.size.max(1) as usize);
                     pending.extend(offsets.map(|at| {
-                        (Type::clone(element), first.saturating_add(8 * at), None, is_in_union)
+                        (Type::clone(element), first.saturating_add(8 * at), None, is_enclosed)
                     }));
                 }
                 _ => {
@@ -68,7 +77,7 @@ impl Contents {
                     }
                     found.alignment = found.alignment.max(of.size);
                     let (offset, is_bit_field) = (first / 8, width.is_some());
-                    found.fields.push(Field { offset, of, is_bit_field, is_in_union });
+                    found.fields.push(Field { offset, of, is_bit_field, is_enclosed });
                 }
             }
         }
@@ -79,7 +88,7 @@ impl Contents {
     /// of up to `float_size` bytes, or one and an integer of up to `word_size`. Otherwise none.
     pub fn separate_fields(&self, float_size: u64, word_size: u64) -> &[Field] {
         let fits = |field: &Field| match field.of.shape {
-            _ if field.is_in_union => false,
+            _ if field.is_enclosed => false,
             Shape::Float => field.of.size <= float_size,
             Shape::Integer { .. } | Shape::Boolean => {
                 field.is_bit_field || field.of.size <= word_size
@@ -106,7 +115,7 @@ impl Contents {
                 });
             end.is_some_and(|end| aligned(end, self.alignment) == self.mask.len() as u64)
         };
-        explains(u64::MAX) || explains(1)
+        !self.has_void_part && (explains(u64::MAX) || explains(1))
     }
 }
 

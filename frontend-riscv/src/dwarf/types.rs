@@ -19,6 +19,8 @@ pub struct Type {
     pub is_constant: bool,
     /// Whether it is a C++ reference, which has the shape of a pointer.
     pub is_reference: bool,
+    /// Whether it is a vector of GNU C, which has the shape of an array.
+    pub is_vector: bool,
     pub shape: Shape,
 }
 
@@ -49,7 +51,8 @@ pub struct Member {
 
 impl Type {
     pub fn new(name: impl Into<String>, size: u64, shape: Shape) -> Self {
-        Self { name: name.into(), size, is_constant: false, is_reference: false, shape }
+        let (is_constant, is_reference, is_vector) = Default::default();
+        Self { name: name.into(), size, is_constant, is_reference, is_vector, shape }
     }
 
     pub fn void() -> Self {
@@ -138,13 +141,6 @@ impl Entry<'_> {
                     || self.base_shape() == Shape::Integer { is_signed: true };
                 Type::new(name("enum"), size, Shape::Integer { is_signed })
             }
-            // The calling convention does not take a vector apart, as it does an array of floats.
-            gimli::DW_TAG_array_type
-                if self.has(gimli::DW_AT_GNU_vector)
-                    && self.inner_type(depth).shape == Shape::Float =>
-            {
-                Type { shape: Shape::Other, ..self.array_type(depth) }
-            }
             gimli::DW_TAG_array_type => self.array_type(depth),
             gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type => {
                 Type::new(name("struct"), size, Shape::Record(self.id()))
@@ -188,6 +184,7 @@ impl Entry<'_> {
                 size: element.size.saturating_mul(count),
                 is_constant: element.is_constant,
                 is_reference: false,
+                is_vector: self.has(gimli::DW_AT_GNU_vector),
                 shape: Shape::Array(element.into()),
             }
         })

@@ -190,6 +190,7 @@ impl<'a> Compiler<'a> {
             ["bool" | "_Bool"] => Type::new("bool", 1, Shape::Boolean),
             ["float"] => Type::float(Format::Single),
             ["double"] => Type::float(Format::Double),
+            ["long", "double"] => Type::new("long double", 16, Shape::Float),
             ["size_t" | "uintptr_t"] => self.long(false),
             ["ssize_t" | "intptr_t" | "ptrdiff_t"] => self.long(true),
             _ if words.iter().all(|word| keywords.contains(word)) => {

@@ -64,7 +64,11 @@ impl Compiler<'_> {
                 return Err(format!("nothing can be cast to `{}`", target.name));
             }
             Shape::Boolean => resize(self.truth(operand)?, target.bits(), false),
-            _ => convert(self.scalar(operand)?, &target),
+            _ => {
+                let operand = self.scalar(operand)?;
+                check_conversion(&operand.1, &target)?;
+                convert(operand, &target)
+            }
         };
         Ok(Operand::computed(target, value))
     }
@@ -93,6 +97,7 @@ impl Compiler<'_> {
 
     pub(super) fn choice(&self, condition: Operand, a: Operand, b: Operand) -> Compiled<Operand> {
         let (a, b) = (self.scalar(a)?, self.scalar(b)?);
+        check_conversion(&a.1, &b.1)?;
         let of = common_type(&a.1, &b.1);
         let parts = [self.truth(condition)?, convert(a, &of), convert(b, &of)];
         Ok(Operand::computed(of, Node::Choice(parts).into()))
@@ -105,6 +110,7 @@ impl Compiler<'_> {
             return Ok(boolean(Node::Choice(parts).into()));
         }
         let (a, b) = (self.scalar(a)?, self.scalar(b)?);
+        check_conversion(&a.1, &b.1)?;
         if let Some(format) = common_type(&a.1, &b.1).format() {
             return floats::binary(symbol, format, a, b);
         }
@@ -171,6 +177,14 @@ fn comparison(symbol: &str, is_signed: bool) -> Option<Comparison> {
 /// The size of what a pointer points to.
 fn stride(of: &Type) -> Option<u64> {
     if let Shape::Pointer(target) = &of.shape { Some(target.size.max(1)) } else { None }
+}
+
+/// As in C, nothing converts between a pointer and a float.
+fn check_conversion(a: &Type, b: &Type) -> Compiled<()> {
+    if stride(a).or(stride(b)).is_some() && a.format().or(b.format()).is_some() {
+        return Err(format!("`{}` and `{}` do not convert to each other", a.name, b.name));
+    }
+    Ok(())
 }
 
 /// C's usual arithmetic conversions.
