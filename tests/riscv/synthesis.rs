@@ -92,6 +92,18 @@ fn holes_that_do_not_matter_stay() {
 }
 
 #[test]
+fn a_hole_may_stay_a_nan() {
+    let folder = Folder::new();
+    let source =
+        r#"const volatile float none = __builtin_nanf(""); float get(void) { return none; }"#;
+    folder.write("a.c", source);
+    folder.tool(&format!("{GCC} {RV32} -g -c a.c -o a.elf"));
+    let answer = folder.synthesize("a.elf --function get --ensures 'isnan(result)'", "found");
+    assert_eq!(answer["holes"][0]["value"], "nan(0x7fc00000)");
+    assert_mentions(&answer["assumptions"], "no hole is changed to a NaN");
+}
+
+#[test]
 fn a_hole_in_another_file_changes_only_if_it_is_named() {
     let folder = Folder::new();
     folder.write("a.c", "const volatile int own = 1; extern const volatile int other; int sum(void) { return own + other; }");
@@ -172,6 +184,8 @@ fn what_cannot_be_synthesized_is_an_error() {
             "a.elf --function same --sequence --instructions addw",
             "`addw` is no extension or instruction of RV32",
         ),
+        ("a.elf --function place --sequence", "returns an address of the program's own"),
+        ("a.elf --function spins --sequence", "never returns"),
         ("a.elf --function same --sequence --max-length 9", "at most 8"),
         ("a.elf --function same --sequence --assume 'x < x'", "no call satisfies"),
     ] {

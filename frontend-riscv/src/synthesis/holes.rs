@@ -120,6 +120,10 @@ impl Hole {
             || self.of.is_scalar() && !matches!(self.of.shape, Shape::Pointer(_))
     }
 
+    pub fn is_float(&self) -> bool {
+        self.of.format().is_some()
+    }
+
     pub fn range(&self) -> Range<u64> {
         extent(self.address, self.of.size)
     }
@@ -129,8 +133,8 @@ impl Hole {
         Word::new(self.of.bits(), bytes.fold(0, |high, byte| high << 8 | byte))
     }
 
-    /// A variable for its value, and whether source code can spell that.
-    pub fn any_value(&self, words: &Words) -> (Word, Word) {
+    /// A variable for its value, and whether source code can spell that, as it does the `old` one.
+    pub fn any_value(&self, words: &Words, old: Word) -> (Word, Word) {
         let value = words.variable(self.name.clone(), self.of.bits(), Lifetime::Run);
         let is_proper = match self.of.format() {
             Some(format) => {
@@ -140,7 +144,7 @@ impl Hole {
             None if self.of.shape == Shape::Boolean => words.less(value, value.like(2)),
             None => Word::TRUE,
         };
-        (value, is_proper)
+        (value, words.or(is_proper, words.equal(value, old)))
     }
 
     /// How many steps from one value of its type to the next lead from `a` to `b`.

@@ -78,7 +78,7 @@ impl Question<'_> {
         }
         let mut guesser = Guesser::new(&words, Solver::new(options, monitor));
         let (unknowns, proper): (Vec<_>, Vec<_>) =
-            holes.iter().map(|hole| hole.any_value(&words)).unzip();
+            holes.iter().zip(&old).map(|(hole, &old)| hole.any_value(&words, old)).unzip();
         proper.into_iter().for_each(|condition| guesser.require(condition));
         let distances = holes
             .iter()
@@ -290,6 +290,8 @@ impl Repair<'_> {
             "`const volatile` variables are constants, and the holes are {}",
             names.join(", ")
         ));
+        let has_floats = self.holes.iter().any(Hole::is_float);
+        synthesis.assumptions.extend(has_floats.then(|| "no hole is changed to a NaN".into()));
         synthesis.warnings.extend_from_slice(&self.setting.warnings);
         synthesis
     }

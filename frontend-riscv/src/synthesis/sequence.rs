@@ -13,15 +13,18 @@ use super::sketch::{Example, Sketch, TEMPORARIES};
 use super::{Synthesis, SynthesisVerdict};
 use crate::abi::Slot;
 use crate::decide::random_call;
+use crate::dwarf::Shape;
 use crate::interpreter::{Interpreter, Witness};
 use crate::isa::{Instruction, Register};
-use crate::machine::{Call, Context, Stop};
+use crate::machine::{Call, Context, Machine, Origin, Stop};
 use crate::setting::Setting;
 use crate::solver::{Halt, Solver};
 use crate::words::{Word, Words};
-use crate::{Aim, Error, Layer, Program, Question, Verdict};
+use crate::{Aim, Condition, Error, Layer, Program, Question, Verdict};
 
 const MAX_LENGTH: usize = TEMPORARIES.len() + 1;
+/// With 16 registers, the temporaries end at `t2`.
+const MAX_EMBEDDED_LENGTH: usize = 4;
 /// The calls that a guess has to get right before the engine is asked, and the steps of each.
 const SAMPLES: usize = 128;
 const SAMPLE_STEPS: usize = 2000;
@@ -83,8 +86,9 @@ impl Program {
         monitor: &Monitor,
     ) -> Result<Synthesis, Error> {
         let SequenceSearch { function, instructions, max_length, assumptions } = search;
-        if *max_length > MAX_LENGTH {
-            return Err(self.error(format!("a sequence has at most {MAX_LENGTH} instructions")));
+        let most = if self.image.is_embedded { MAX_EMBEDDED_LENGTH } else { MAX_LENGTH };
+        if *max_length > most {
+            return Err(self.error(format!("a sequence has at most {most} instructions")));
         }
         let forms =
             &forms::named(instructions, self.image.xlen).map_err(|cause| self.error(cause))?;
@@ -150,10 +154,11 @@ impl Seeker<'_> {
         let mut run =
             Interpreter::new(Context { words, setting, side: &setting.sides[0] }, witness);
         run.run(last);
-        let a0 = Register::A0.index();
+        let (a0, result) = (Register::A0.index(), run.register(Register::A0));
         matches!(&run.stop, Some(Stop::Ended(seen)) if seen[0] == Word::TRUE).then(|| Example {
             arguments: witness.call.registers[a0..][..self.arguments].into(),
-            result: Word::new(setting.xlen, run.registers()[a0]),
+            result: result.word,
+            is_own_address: Origin::OWN.is_in(words, result.origin) == Word::TRUE,
         })
     }
 
@@ -217,7 +222,10 @@ impl Seeker<'_> {
             let example = match self.samples.iter().position(refutes) {
                 Some(index) => self.samples.swap_remove(index),
                 None => match self.verify(&guess.instructions())? {
-                    None => return Ok(Sought::Found(guess.instructions())),
+                    None => {
+                        self.check_results()?;
+                        return Ok(Sought::Found(guess.instructions()));
+                    }
                     Some((witness, step)) => match self.example(&witness, step).filter(refutes) {
                         Some(example) => example,
                         None => return Ok(Sought::Impure),
@@ -226,6 +234,29 @@ impl Seeker<'_> {
             };
             guesser.require(any.fits(words, &example));
             self.examples.push(example);
+        }
+    }
+
+    /// Refuses a function that a sequence equals only on paper: one that never returns, or whose
+    /// result depends on where the program lies.
+    fn check_results(&self) -> Result<(), Halt> {
+        let Question { program, function, .. } = self.question;
+        let refuse = |fault: &str| Err(program.error(format!("`{function}` {fault}")).into());
+        let known = || self.examples.iter().chain(&self.samples);
+        let signature = self.setting.sides[0].signature.as_ref();
+        if signature.is_some_and(|signature| matches!(signature.result.shape, Shape::Pointer(_)))
+            && known().any(|example| example.is_own_address)
+        {
+            return refuse("returns an address of the program's own, which may move");
+        } else if known().next().is_some() {
+            return Ok(());
+        }
+        let aim = &Aim::Satisfy(Condition::Expression("1".into()));
+        let returning = Question { aim, ..self.question.clone() };
+        match returning.ask(self.options, self.monitor)?.verdict {
+            Verdict::Reachable { .. } => Ok(()),
+            Verdict::Safe { .. } => refuse("never returns"),
+            Verdict::Unknown { reason, .. } => Err(Halt::Unknown(reason, None)),
         }
     }
 

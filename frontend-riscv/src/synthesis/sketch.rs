@@ -15,6 +15,8 @@ pub const TEMPORARIES: [u32; 7] = [5, 6, 7, 28, 29, 30, 31];
 pub struct Example {
     pub arguments: Vec<Word>,
     pub result: Word,
+    /// Whether the result seems to be an address in the file or in the stack.
+    pub is_own_address: bool,
 }
 
 pub struct Sketch<'a> {
