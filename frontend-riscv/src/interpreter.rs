@@ -197,7 +197,7 @@ impl<'a> Interpreter<'a> {
     }
 }
 
-fn addresses(access: Access) -> impl Iterator<Item = u64> {
+pub fn addresses(access: Access) -> impl Iterator<Item = u64> {
     let start = access.address;
     (0..access.size).map(move |at| start.like(start.number().wrapping_add(at.into())).number())
 }

@@ -47,6 +47,42 @@ pub enum Aim {
         /// The one register to compare, and not the result and memory.
         register: Option<String>,
     },
+    /// This other function of the program ends differently, from a call on which the first does
+    /// not trap.
+    Refine(String),
+}
+
+/// Which accesses through different pointers are assumed not to overlap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Separation {
+    /// Any may.
+    #[default]
+    None,
+    /// Those that look like objects of different types.
+    ByType,
+    /// All of them.
+    ByPointer,
+}
+
+/// In what two functions differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Difference {
+    /// The result, or a register that the caller counts on.
+    Result,
+    /// Memory that the caller can see.
+    Memory,
+    /// One returns, and the other traps.
+    Ending,
+    /// The source of a refinement returns, and its target traps.
+    UndefinedBehaviour,
+}
+
+impl Difference {
+    /// The name in reports.
+    pub fn name(self) -> &'static str {
+        ["result", "memory", "ending", "undefined-behaviour"][self as usize]
+    }
 }
 
 /// Something that is true or false of a state.

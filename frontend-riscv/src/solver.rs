@@ -57,10 +57,21 @@ impl<'a> Solver<'a> {
     /// A solver that stops after `slice`, counted from now.
     pub fn for_slice(self, slice: Duration) -> Self {
         let until = Instant::now().checked_add(slice);
-        Self {
-            until: until.filter(|&until| self.options.deadline.is_none_or(|end| until < end)),
-            ..self
-        }
+        let until = until.filter(|&until| self.options.deadline.is_none_or(|end| until < end));
+        Self { until: until.into_iter().chain(self.until).min(), ..self }
+    }
+
+    /// The end of the slice, or else of all time.
+    pub fn end(self) -> Option<Instant> {
+        self.until.or(self.options.deadline)
+    }
+
+    pub fn is_late(self) -> bool {
+        self.end().is_some_and(|end| Instant::now() >= end)
+    }
+
+    pub fn wants_certificate(self) -> bool {
+        self.options.certificate
     }
 
     pub fn seed(self) -> u64 {

@@ -3,6 +3,8 @@
 mod harness;
 mod outcome;
 mod question;
+mod refinement;
+mod survey;
 mod trace;
 
 use std::fs::File;
@@ -12,11 +14,13 @@ use std::sync::Arc;
 
 pub use harness::{Harness, Inspection};
 pub use question::Question;
+pub use refinement::Refinement;
 use riscv::MAX_FILE_BYTES;
 pub use riscv::{
-    Build, Check, Comparison, Compiler, Condition, Explanation, Failure, Function, Input,
-    InputByte, Layer, ListedInstruction, Place, Scenario, SourceLine, Summary,
+    Build, Check, Comparison, Compiler, Condition, Difference, Explanation, Failure, Function,
+    Input, InputByte, Layer, ListedInstruction, Place, Scenario, SourceLine, Summary,
 };
+pub use survey::{Compared, Skipped, Survey, Table};
 pub use trace::{SourceTrace, TraceFormat};
 
 use crate::Error;

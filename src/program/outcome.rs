@@ -20,8 +20,18 @@ pub fn decide<Tell: FnOnce(Story) -> SourceTrace>(
         Ok(options) => search(&options)?,
         Err(reason) => return Ok(Answer::unknown(options.engine.name(), reason)),
     };
+    Ok(answer(program.file(), options, outcome, tell))
+}
+
+/// The `outcome` of a question on `file`, as the library gives it.
+pub fn answer(
+    file: &str,
+    options: &Options,
+    outcome: Outcome,
+    tell: impl FnOnce(Story) -> SourceTrace,
+) -> Answer {
     let Outcome { verdict, model, backend, assumptions, warnings } = outcome;
-    let obligation = model.clone().map(|btor2| Model { file: program.file().into(), btor2 });
+    let obligation = model.clone().map(|btor2| Model { file: file.into(), btor2 });
     let bound = options.bound;
     let plain = |verdict| Answer {
         bound,
@@ -48,7 +58,7 @@ pub fn decide<Tell: FnOnce(Story) -> SourceTrace>(
         }
     };
     answer.note_unchecked_proof(options);
-    Ok(answer)
+    answer
 }
 
 /// What an answer says about a `kind` of run, such as a call, and an `event` such as "f returns".

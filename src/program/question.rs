@@ -59,7 +59,7 @@ impl Question {
         Self::new(function, Aim::Differ { program, function: other_function.into(), register })
     }
 
-    fn new(function: &str, aim: Aim) -> Self {
+    pub(super) fn new(function: &str, aim: Aim) -> Self {
         let (assumptions, layer) = Default::default();
         Self {
             function: function.into(),
@@ -96,6 +96,7 @@ impl Question {
             Aim::Satisfy(condition) => format!("{function} returns with `{condition}` true"),
             Aim::Break(condition) => format!("{function} has a step with `{condition}` false"),
             Aim::Fail(_) => format!("{function} fails a check"),
+            Aim::Refine(target) => format!("{function} is defined while {target} ends differently"),
             Aim::Differ { program, function: other, register } => {
                 let scope =
                     register.as_ref().map(|register| format!(" in {register}")).unwrap_or_default();
@@ -112,6 +113,7 @@ impl Question {
             Aim::Satisfy(_) => "find-input",
             Aim::Fail(_) => "check",
             Aim::Differ { .. } => "equivalent",
+            Aim::Refine(_) => "refine",
         }
     }
 }

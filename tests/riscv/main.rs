@@ -8,6 +8,7 @@ mod floats;
 mod harnesses;
 mod hidden;
 mod layers;
+mod mutants;
 mod names;
 mod origins;
 mod overruns;
@@ -15,6 +16,7 @@ mod programs;
 mod random;
 mod synthesis;
 mod traces;
+mod validation;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -108,7 +110,8 @@ impl Folder {
     /// rotor's answer, with an exit status to match. The limit only keeps a failure from hanging.
     #[track_caller]
     fn ask(&self, arguments: &str) -> Value {
-        let run = self.run(&format!("rotor {arguments} --json --timeout 120"));
+        let (own, flags) = arguments.split_at(arguments.find(" -- ").unwrap_or(arguments.len()));
+        let run = self.run(&format!("rotor {own} --json --timeout 120{flags}"));
         let answer: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run:?}"));
         let status = match answer["verdict"].as_str() {
             Some("proved" | "unreachable") => 0,

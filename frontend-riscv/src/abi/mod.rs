@@ -87,7 +87,13 @@ impl Signature {
         let placed = debug.function_at(address).filter(|function| {
             function.ranges().first().is_some_and(|range| range.start == address)
         });
-        let function = placed.or_else(|| debug.unplaced_function(symbol?))?;
+        Self::described(program, &placed.or_else(|| debug.unplaced_function(symbol?))?, address)
+    }
+
+    /// The same, given the entry of the function.
+    pub fn described(program: &Program, function: &Entry, address: u64) -> Option<Self> {
+        let symbol =
+            program.image.symbols.starting_at(address).next().map(|symbol| &symbol.name[..]);
         if symbol.is_some_and(|name| CLONE_MARKS.iter().any(|mark| name.contains(mark)))
             || !function.lists_arguments()
         {
@@ -137,6 +143,11 @@ impl Signature {
     /// The distance from `sp` of the copy that `slot` points to.
     pub fn copy(&self, slot: Slot) -> Option<u64> {
         self.copies.iter().find(|(known, _)| *known == slot).map(|&(_, distance)| distance)
+    }
+
+    /// The parameter that `slot` holds a piece of.
+    pub fn parameter_in(&self, slot: Slot) -> Option<&Parameter> {
+        self.parameters.iter().find(|it| it.pieces.iter().any(|piece| piece.slot == slot))
     }
 
     /// The bits of `register` that belong to the result.

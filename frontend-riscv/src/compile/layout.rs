@@ -112,6 +112,6 @@ fn is_global(section: &str) -> bool {
 }
 
 /// Whether a script can spell `name`.
-fn is_plain(name: &str) -> bool {
+pub fn is_plain(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "._$".contains(c))
 }

@@ -3,9 +3,12 @@
 //! The sanitizers add what machine code does not show: the gaps between objects on the stack, and
 //! undefined behaviour. Their handlers are in rotor's library, so they need no runtime of their own.
 
+mod bind;
 mod ir;
 mod layout;
 mod tools;
+mod twin;
+mod workshop;
 
 use std::ffi::OsString;
 use std::fs;
@@ -14,6 +17,8 @@ use std::path::{Path, PathBuf};
 use crate::process::{SHADOW_OFFSET, library_names};
 use crate::{Error, Program};
 use tools::Tool;
+pub use twin::{Counterparts, Seams, Twin};
+pub use workshop::{compile_sanitised, optimisation_steps};
 
 /// Floating point rounds as the source says, and each global gets a section to be moved by.
 #[rustfmt::skip]
@@ -143,11 +148,7 @@ impl<'a> Job<'a> {
     fn compile(&self, source: &Path, object: &Path, keeps_functions: bool) -> Result<(), String> {
         let language =
             Language::of(source).ok_or("among several files, each has to be C, C++ or LLVM IR")?;
-        // The compiler would wait for a pipe, and takes a name with a dash in front for a flag.
-        if !fs::metadata(source).map_err(|error| error.to_string())?.is_file() {
-            return Err("it is not a regular file".into());
-        }
-        let mut source = Path::new(if source.starts_with("/") { "" } else { "." }).join(source);
+        let mut source = as_argument(source)?;
         let is_clang = self.build.compiler == Compiler::Clang || language == Language::Ir;
         let tool = if is_clang { Tool::clang(&self.gcc)? } else { self.gcc.clone() };
         if language == Language::Ir {
@@ -192,6 +193,14 @@ impl<'a> Job<'a> {
         tools::run(command.arg("-o").arg(&program), "it does not link")?;
         fs::read(program).map_err(|error| error.to_string())
     }
+}
+
+/// A compiler would wait for a pipe, and takes a name with a dash in front for a flag.
+fn as_argument(source: &Path) -> Result<PathBuf, String> {
+    if !fs::metadata(source).map_err(|error| error.to_string())?.is_file() {
+        return Err("it is not a regular file".into());
+    }
+    Ok(Path::new(if source.starts_with("/") { "" } else { "." }).join(source))
 }
 
 /// A function for the linker to find. The library takes its place when the program is loaded.

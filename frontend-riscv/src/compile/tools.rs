@@ -60,6 +60,11 @@ impl Tool {
         command
     }
 
+    /// Without picolibc.
+    pub fn bare_command(&self) -> Command {
+        Command::new(&self.path)
+    }
+
     /// They mark the gaps on the stack, and call a function for each access.
     pub fn stack_flags(&self) -> Vec<String> {
         const BY_CALLS: &str = "asan-instrumentation-with-call-threshold=0";
@@ -118,11 +123,18 @@ fn missing(what: &str, package: &str) -> String {
 
 /// What a command prints. If it fails, `failure` and on the next lines what it has complained of.
 pub fn run(command: &mut Command, failure: &str) -> Result<String, String> {
+    printed(command, failure).map(|[output, _]| output)
+}
+
+/// The same, with what it prints on standard error.
+pub fn printed(command: &mut Command, failure: &str) -> Result<[String; 2], String> {
     let output = command.stdin(Stdio::null()).output();
     let output = output
         .map_err(|error| format!("cannot run {}: {error}", command.get_program().display()))?;
     match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+        true => {
+            Ok([output.stdout, output.stderr].map(|text| String::from_utf8_lossy(&text).into()))
+        }
         false => Err(format!("{failure}\n{}", String::from_utf8_lossy(&output.stderr).trim_end())),
     }
 }

@@ -1,5 +1,7 @@
 //! From a question to its answer.
 
+mod compare;
+mod confirm;
 mod explain;
 mod inspect;
 mod replay;
@@ -74,20 +76,30 @@ impl Question<'_> {
     pub fn ask(&self, options: &Options, monitor: &Monitor) -> Result<Outcome, Error> {
         let (setting, solver) = (Setting::new(self)?, Solver::new(options, monitor));
         let mut inquiry = Inquiry::new(&setting, options.bound, options.engine.name());
-        let mut strategy = Strategy::new(&mut inquiry, solver, self.layer);
-        let (conclusion, cleared) = (strategy.conclude(), strategy.cleared);
-        let verdict = match (conclusion, inquiry.obstacle.take()) {
+        let (conclusion, cleared) =
+            match compare::head_start(&mut inquiry, solver, self.layer).transpose() {
+                Some(conclusion) => (conclusion, None),
+                None => {
+                    let mut strategy = Strategy::new(&mut inquiry, solver, self.layer);
+                    (strategy.conclude(), strategy.cleared)
+                }
+            };
+        let objection = match &conclusion {
+            Ok(Conclusion::Found(found)) => confirm::objection(&setting, found),
+            _ => None,
+        };
+        let is_objected = objection.is_some();
+        let verdict = match (conclusion, objection.or(inquiry.obstacle.take())) {
             (Err(Halt::Error(error)), _) => return Err(error),
-            (Ok(Conclusion::Found(found)), _) => {
+            (Ok(Conclusion::Found(found)), _) if !is_objected => {
                 let mut found = self.shortest(&mut inquiry, solver, *found)?;
                 if self.prefers_usable_pointers {
                     found = self.with_usable_pointers(&mut inquiry, solver, found)?;
                 }
                 let words = Words::default();
-                let story = lift(
-                    &Replay::new(&words, &setting, &found.witness, found.step).runs,
-                    &found.witness,
-                );
+                let runs = Replay::new(&words, &setting, &found.witness, found.step).runs;
+                let mut story = lift(&runs, &found.witness);
+                confirm::name_difference(&mut story, &runs);
                 inquiry.model = Some(found.model);
                 Verdict::Reachable { story: Box::new(story), trace: found.trace }
             }
@@ -95,14 +107,17 @@ impl Question<'_> {
             (Ok(Conclusion::Clear(proof, invariant)), None) => {
                 Verdict::Safe { vacuous: proof.vacuous, invariant, certificate: proof.certificate }
             }
-            (Err(Halt::Unknown(reason, _)), None) => Verdict::Unknown { reason, cleared },
-            (Err(Halt::Slice), None) => {
+            (Err(Halt::Unknown(reason, _)), None) => {
+                let doubt = inquiry.doubt.take().map(|doubt| format!("; {doubt}"));
+                Verdict::Unknown { reason: reason + &doubt.unwrap_or_default(), cleared }
+            }
+            (Ok(Conclusion::Found(_)) | Err(Halt::Slice), None) => {
                 return Err(Error::Internal("a slice of time ended the search".into()));
             }
         };
         let mut warnings = [&setting.warnings[..], &inquiry.warnings].concat();
         warnings.dedup();
-        let assumptions = setting.stated_assumptions(self);
+        let assumptions = [setting.stated_assumptions(self), inquiry.premises].concat();
         Ok(Outcome {
             verdict,
             model: inquiry.model,

@@ -25,6 +25,9 @@ pub struct Inquiry<'a> {
     pub lessons: Lessons,
     /// Why there can be no proof. From then on, only the goal is looked for.
     pub obstacle: Option<String>,
+    /// Where a proof in lockstep has got stuck, or else what it takes for granted.
+    pub doubt: Option<String>,
+    pub premises: Vec<String>,
     /// The gaps that no longer matter.
     dismissed: BTreeSet<Gap>,
     /// The last model that was put to the engine, and who answered.
@@ -53,8 +56,19 @@ pub enum Settled {
 
 impl<'a> Inquiry<'a> {
     pub fn new(setting: &'a Setting, bound: Option<usize>, backend: &'static str) -> Self {
-        let (lessons, dismissed, warnings) = Default::default();
-        Self { setting, bound, lessons, obstacle: None, dismissed, model: None, backend, warnings }
+        let (lessons, obstacle, doubt, premises, dismissed, model, warnings) = Default::default();
+        Self {
+            setting,
+            bound,
+            lessons,
+            obstacle,
+            doubt,
+            premises,
+            dismissed,
+            model,
+            backend,
+            warnings,
+        }
     }
 
     /// With `ignores_exhaustion`, runs that go on past the unrolling are left aside. `steps` is

@@ -107,6 +107,7 @@ impl<'a, 's> Strategy<'a, 's> {
                 Some(Settled::Learnt) => self.system = None,
                 // Only the model of blocks can have such a trace, and it would give it again.
                 Some(Settled::TooLong) => (self.layer, self.system) = (Layer::Unrolled, None),
+                None if self.solver.is_late() => return Err(Halt::Unknown("timeout".into(), None)),
                 None => {}
             }
         }
@@ -155,7 +156,9 @@ impl<'a, 's> Strategy<'a, 's> {
             (PROOF_ROUNDS, &|this| this.seek_proof(share)),
         ];
         for (_, attempt) in attempts.into_iter().filter(|&(least, _)| least <= rounds) {
-            if let Some(settled) = attempt(self)? {
+            if self.solver.is_late() {
+                return Ok(None);
+            } else if let Some(settled) = attempt(self)? {
                 return Ok(Some(settled));
             }
         }
@@ -174,7 +177,9 @@ impl<'a, 's> Strategy<'a, 's> {
             self.system.as_ref().is_none_or(|system| system.strength == Strength::OutOfTime);
         let surveyed = self.open_loops.as_ref().filter(|loops| !loops.is_empty());
         let loops = surveyed.unwrap_or(&unrolling.open_loops);
-        if self.layer == Layer::Unrolled || !is_due || loops.is_empty() {
+        // The model of blocks does not see that a target runs for ever where its source ends.
+        let is_refinement = self.inquiry.setting.sides[0].is_source;
+        if self.layer == Layer::Unrolled || is_refinement || !is_due || loops.is_empty() {
             return Ok(None);
         }
         let Inquiry { setting, lessons, .. } = &self.inquiry;

@@ -3,6 +3,7 @@
 //! Loading reads every entry once, to index it and to find damage. Details are read when they are
 //! asked for, and one that cannot be read counts as absent.
 
+mod declarations;
 mod entry;
 mod lines;
 mod location;
@@ -44,6 +45,7 @@ struct Index {
     functions: Vec<(Range<u64>, EntryId)>,
     /// Functions that are described without their code, as when gcc has merged two equal ones.
     unplaced_functions: Vec<EntryId>,
+    declared_functions: Vec<EntryId>,
     inlined_calls: Vec<EntryId>,
     /// The variables that have a fixed home, sorted by it.
     statics: Vec<(Home, EntryId)>,
@@ -90,6 +92,9 @@ impl DebugInfo {
                 gimli::DW_TAG_variable if !raw.has_attr(gimli::DW_AT_location) => {
                     let is_global = raw.has_attr(gimli::DW_AT_external) || raw.depth() == 1;
                     index.unplaced_variables.extend(is_global.then_some(id));
+                }
+                gimli::DW_TAG_subprogram if raw.has_attr(gimli::DW_AT_declaration) => {
+                    index.declared_functions.push(id)
                 }
                 _ if raw.has_attr(gimli::DW_AT_declaration) => {}
                 gimli::DW_TAG_subprogram => {

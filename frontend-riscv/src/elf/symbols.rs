@@ -71,6 +71,12 @@ impl Symbols {
         Self(symbols)
     }
 
+    /// Takes the symbols in `area` for those of other files.
+    pub fn import(&mut self, area: Range<u64>) {
+        let inside = self.0.iter_mut().filter(|symbol| area.contains(&symbol.address));
+        inside.for_each(|symbol| symbol.kind = SymbolKind::Import);
+    }
+
     pub fn iter(&self) -> std::slice::Iter<'_, Symbol> {
         self.0.iter()
     }

@@ -99,7 +99,7 @@ fn holds_after(words: &Words, (place, _, claims): &Case, after: &mut Substitutio
 }
 
 /// Variables with values that the claims imply. No value depends on one of the variables.
-fn solve(words: &Words, claims: &[Claim]) -> Vec<(Word, Word)> {
+pub fn solve(words: &Words, claims: &[Claim]) -> Vec<(Word, Word)> {
     let mut solved: Vec<(Word, Word)> = Vec::new();
     for claim in claims {
         let mut known: Substitution = solved.iter().copied().collect();
@@ -120,6 +120,6 @@ fn solve(words: &Words, claims: &[Claim]) -> Vec<(Word, Word)> {
     solved
 }
 
-fn all(words: &Words, conditions: impl IntoIterator<Item = Word>) -> Word {
+pub fn all(words: &Words, conditions: impl IntoIterator<Item = Word>) -> Word {
     conditions.into_iter().fold(Word::TRUE, |all, condition| words.and(all, condition))
 }

@@ -88,6 +88,7 @@ impl Register {
     pub const T1: Self = Self(6);
     pub const FP: Self = Self(8);
     pub const A0: Self = Self(10);
+    pub const A1: Self = Self(11);
     /// The address that the last `lr` reserved, which no instruction can name.
     pub const RESERVATION: Self = Self(32);
     /// How many come before those of the floating-point unit.

@@ -16,6 +16,7 @@ use crate::words::{Lifetime, Word, Words};
 pub use blocks::{Cut, Strength, blocks};
 pub use obligation::{GOAL, Obligation};
 pub use stepwise::stepwise;
+pub use template::Template;
 pub use unrolled::{Unrolling, pinned, unrolled};
 
 /// A model in the making.
@@ -78,7 +79,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Adds all that one side does in a step of the model.
-    fn add_side(&mut self, Findings { goals, gaps, endings }: Findings) {
+    fn add_side(&mut self, Findings { goals, gaps, endings, .. }: Findings) {
         let words = self.words;
         self.goal = words.or(self.goal, words.any(goals));
         self.gaps.extend(gaps);

@@ -59,9 +59,11 @@ impl Template {
                     None if old == new && words.lifetime(old) == Lifetime::Run => return old,
                     narrower => {
                         has_grown = true;
-                        let first = match place.is_in_float_unit() {
-                            true => (all.unsigned().0 >= BOX).then_some(BOX),
-                            false => old.known().filter(|_| is_pointer && suffix.is_empty()),
+                        // Most origins vary only in whether they are the caller's.
+                        let first = match (suffix, place.is_in_float_unit()) {
+                            ("", true) => (all.unsigned().0 >= BOX).then_some(BOX),
+                            ("", false) => old.known().filter(|_| is_pointer),
+                            _ => old.known().map(|flags| flags & !Origin::CALLER.word().number()),
                         };
                         let base = narrower.map(|phi| phi.base).or(first).unwrap_or(0);
                         Phi::new(words, format!("{}{place}{suffix}", self.prefix), old, all, base)
@@ -120,5 +122,6 @@ fn shape(values: Interval) -> (u32, bool) {
         width < values.width
             && if is_signed { values.fits_signed(width) } else { values.fits_unsigned(width) }
     };
-    SHAPES.into_iter().find(fits).unwrap_or((values.width, false))
+    let flag = (values.width < u8::BITS).then_some((1, false));
+    flag.into_iter().chain(SHAPES).find(fits).unwrap_or((values.width, false))
 }

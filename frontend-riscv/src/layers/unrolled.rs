@@ -41,7 +41,7 @@ pub fn unrolled(setting: &Setting, lessons: &Lessons, limits: Limits) -> (Obliga
         let mut explorer = Explorer::new(draft.context(side), side, lessons, limits);
         let state;
         (state, draft.assumed) = explorer.enter(&draft.call, draft.memory);
-        let found = loop {
+        let mut found = loop {
             let position = explorer.entry_position();
             if let Some(found) = explorer.explore(position, state.clone()) {
                 break found;
@@ -53,6 +53,11 @@ pub fn unrolled(setting: &Setting, lessons: &Lessons, limits: Limits) -> (Obliga
         unrolling.open_loops.extend(found.open_loops.into_iter().map(site));
         unrolling.is_out_of_work |= found.is_out_of_work;
         draft.stride = draft.stride.max(found.most_steps);
+        // What a target does counts for nothing where its source has undefined behaviour.
+        if let ([(source_ends, _)], true) = (&draft.endings[..], setting.sides[0].is_source) {
+            let counts = words.any(draft.gaps.iter().map(|&(_, gap)| gap).chain([*source_ends]));
+            found.findings.gaps.iter_mut().for_each(|(_, gap)| *gap = words.and(counts, *gap));
+        }
         draft.add_side(found.findings);
     }
     draft.compare_sides();

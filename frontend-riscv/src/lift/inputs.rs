@@ -37,9 +37,27 @@ struct Namer<'a> {
 pub fn inputs(
     run: &Interpreter,
     witness: &Witness,
-    mut unnamed: BTreeSet<u64>,
+    unnamed: BTreeSet<u64>,
     pcs: &[u64],
 ) -> Vec<Input> {
+    name_all(run, witness, unnamed, pcs).inputs
+}
+
+/// Whether `address` is in a global or a record that the run was given, but in none of its fields.
+pub fn is_padding(run: &Interpreter, witness: &Witness, address: u64) -> bool {
+    let namer = name_all(run, witness, run.first_reads.keys().copied().collect(), &[]);
+    let mut roots = namer.roots.iter().filter(|root| root.address <= address);
+    let is_in_object = namer.global(address).is_some()
+        || roots.any(|root| root.element_at(address, false).is_some());
+    is_in_object && namer.piece(address, false).is_none()
+}
+
+fn name_all<'a>(
+    run: &'a Interpreter,
+    witness: &Witness,
+    mut unnamed: BTreeSet<u64>,
+    pcs: &[u64],
+) -> Namer<'a> {
     let mut namer = Namer { run, inputs: Vec::new(), roots: Vec::new() };
     let read = first_read(&run.context.side.program.image, pcs);
     match &run.context.side.signature {
@@ -70,7 +88,7 @@ pub fn inputs(
             (0..of.size.min(MAX_BYTES)).map(|at| Some(run.first_byte(start.wrapping_add(at))));
         namer.add(name, &of, &bytes.collect::<Vec<_>>());
     }
-    namer.inputs
+    namer
 }
 
 impl Namer<'_> {

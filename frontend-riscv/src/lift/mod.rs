@@ -16,6 +16,7 @@ use crate::isa::Register;
 use crate::machine::Stop;
 use crate::ranges::extent;
 use crate::setting::{Compared, Goal};
+pub use inputs::is_padding;
 pub use story::{Event, Failure, Input, Run, Setup, StackFrame, Story, Tape};
 pub use values::show;
 
@@ -54,6 +55,7 @@ pub fn lift(runs: &[Interpreter], witness: &Witness) -> Story {
             Goal::Difference(compared) => difference(runs, &told, compared, witness),
             _ => None,
         },
+        difference_kind: None,
         setup: setup(&runs[0], witness, &read, &paths[0]),
         runs: told,
         witness: witness.clone(),

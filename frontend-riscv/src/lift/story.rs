@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::Difference;
 use crate::interpreter::Witness;
 use crate::process::{Check, FaultSite};
 use crate::program::Place;
@@ -17,6 +18,8 @@ pub struct Story {
     pub runs: Vec<Run>,
     /// How two functions differ.
     pub difference: Option<String>,
+    /// In what they differ.
+    pub difference_kind: Option<Difference>,
     /// What a debugger needs to make the first run happen.
     pub setup: Setup,
     /// The check that a whole program fails.

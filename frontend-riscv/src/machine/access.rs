@@ -85,8 +85,7 @@ impl Cpu<'_> {
                 }
                 in_stack => in_stack,
             };
-            let constants = if setting.sides.len() > 1 { setting.constant.ranges() } else { &[] };
-            let in_constants = self.touches(address.word, size, constants);
+            let in_constants = self.touches(address.word, size, setting.barred.ranges());
             for is_barred in [in_stack, in_constants] {
                 self.exclude(is_foreign, is_barred, Unmodelled::UnclearPointer);
             }
@@ -105,7 +104,11 @@ impl Cpu<'_> {
         if is_foreign != Word::TRUE {
             self.check_import_room(address, size);
             let is_unclear = self.touches(address.word, size, self.side.unclear.ranges());
-            self.give_up_if(words.unless(is_unclear, is_foreign), Unmodelled::UnclearVariable);
+            let cause = match self.side.program.seams {
+                Some(_) => Unmodelled::UnsharedVariable,
+                None => Unmodelled::UnclearVariable,
+            };
+            self.give_up_if(words.unless(is_unclear, is_foreign), cause);
         }
         let address = if is_foreign == Word::TRUE {
             address.word

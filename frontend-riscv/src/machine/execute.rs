@@ -38,7 +38,7 @@ impl Cpu<'_> {
         self.give_up(Unmodelled::Instruction)
     }
 
-    fn execute(&mut self, pc: u64, Decoded { instruction, length }: Decoded) -> Flow {
+    pub fn execute(&mut self, pc: u64, Decoded { instruction, length }: Decoded) -> Flow {
         let (words, image) = (self.words, &self.side.program.image);
         let next = image.beside(pc, length as i64);
         let link = Value::new(self.word(next), Origin::IMAGE);
@@ -114,6 +114,7 @@ impl Cpu<'_> {
             Instruction::Ebreak if is_process => return self.trap(),
             Instruction::Ecall => return self.give_up(Unmodelled::SystemCall),
             Instruction::Ebreak => {
+                self.stop_if(self.side.is_source.into(), Stop::Unassumed);
                 self.end_if(Word::TRUE, false);
                 return Flow::Nowhere;
             }
@@ -292,7 +293,7 @@ impl Cpu<'_> {
             let address = self.entry.probe;
             let is_hidden = words.or(
                 self.touches_stack(address, 1),
-                self.touches(address, 1, setting.constant.ranges()),
+                self.touches(address, 1, setting.hidden.ranges()),
             );
             let byte = self.machine.read(Access { address, size: 1, is_foreign: Word::TRUE }).word;
             seen.push(words.ite(is_hidden, byte.like(0), byte));

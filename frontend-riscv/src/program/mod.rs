@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::Error;
+use crate::compile::Seams;
 use crate::dwarf::{DebugInfo, Home, Shape, SourceLine};
 use crate::elf::{self, Image, SymbolKind};
 use crate::isa::{Alu, Instruction, Operand, Register};
@@ -35,6 +36,8 @@ pub struct Program {
     pub(crate) global_pointer: Option<u64>,
     /// Present if it is to run as a whole.
     pub(crate) runtime: Option<Runtime>,
+    /// Present if it holds two builds of one source.
+    pub(crate) seams: Option<Seams>,
     warnings: Vec<String>,
 }
 
@@ -83,6 +86,7 @@ impl Program {
             debug: debug.unwrap_or_else(|_| DebugInfo::none(&image)).into(),
             image,
             runtime: None,
+            seams: None,
             warnings: warning.into_iter().collect(),
         };
         program.find_small_constants();

@@ -54,6 +54,9 @@ impl Setting<'_> {
         };
         let ending = match &self.goal {
             Goal::AtReturn(_) => Some("only runs that return count"),
+            _ if first.is_source => {
+                Some("only calls on which the first function ends without a trap count")
+            }
             Goal::Difference(compared)
                 if compared.memory && self.sides.iter().all(|side| side.signature.is_none()) =>
             {
@@ -75,6 +78,7 @@ impl Setting<'_> {
         );
         let target = (self.source_target(question))
             .map(|_| "only code that the compiler has kept for the target counts");
-        fixed.into_iter().chain(imports).chain(target).chain(ending).map(String::from).collect()
+        let all = fixed.into_iter().chain(imports).chain(target).chain(ending);
+        all.chain(self.assumptions_of_builds()).map(String::from).collect()
     }
 }

@@ -14,6 +14,7 @@ pub const PART_SIZE: u64 = 1 << 20;
 const COMMAND_LINE_SIZE: u64 = 64;
 
 /// What a call needs beside the program, put where the program has nothing.
+#[derive(Clone)]
 pub struct Layout {
     /// All of the parts below.
     pub block: Range<u64>,

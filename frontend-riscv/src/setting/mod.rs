@@ -1,6 +1,7 @@
 //! A question with every name resolved, and the address space in which it is asked.
 
 mod assumptions;
+mod comparison;
 mod layout;
 mod target;
 mod translation;
@@ -11,10 +12,11 @@ use crate::elf::{Symbol, SymbolKind, demangle};
 use crate::expression::{Compiler, Expression, negation, parse_register};
 use crate::isa::Register;
 use crate::process::{Map, Process};
-use crate::question::{Aim, Layer, Question};
+use crate::question::{Aim, Layer, Question, Separation};
 use crate::ranges::{RangeSet, extent};
 use crate::words::mask;
 use crate::{Error, Program};
+pub use comparison::is_preserved;
 pub use layout::Layout;
 use layout::{PART_SIZE, reserve};
 pub use translation::Translation;
@@ -37,6 +39,11 @@ pub struct Setting<'a> {
     pub fixed: RangeSet,
     /// Constants and code: memory that must not be written.
     pub protected: RangeSet,
+    /// In a comparison: where the caller's pointers do not lead, and what is not compared.
+    pub barred: RangeSet,
+    pub hidden: RangeSet,
+    /// Only a proof in lockstep makes use of it.
+    pub separation: Separation,
     /// If set, only calls whose pointers lead into this memory are looked at.
     pub usable: Option<RangeSet>,
     pub warnings: Vec<String>,
@@ -52,6 +59,8 @@ pub struct Side<'a> {
     pub translation: Translation,
     /// Its own addresses whose first value cannot be shared with the other side.
     pub unclear: RangeSet,
+    /// Whether it is the source of a refinement, whose traps excuse a call.
+    pub is_source: bool,
 }
 
 pub enum Goal<'a> {
@@ -101,6 +110,10 @@ impl<'a> Setting<'a> {
             sides[0].unclear = first;
             sides.push(Side { translation, unclear, ..Side::new(other, function)? });
         }
+        if let Aim::Refine(target) = question.aim {
+            sides[0].is_source = true;
+            sides.push(Side::new(program, target)?);
+        }
         let first = &sides[0];
         let mut compiler = Compiler::new(program, first.function, first.signature.as_ref());
         let mut layout = Layout::new(first, stack_size, &mut taken)?;
@@ -119,6 +132,7 @@ impl<'a> Setting<'a> {
             Aim::Differ { register, .. } => {
                 Goal::Difference(Compared::new(&sides, register.as_deref())?)
             }
+            Aim::Refine(_) => Goal::Difference(Compared::new(&sides, None)?),
             Aim::Fail(scenario) => {
                 let (wish, size) = Map::room(program.image.xlen);
                 let map = Map::new(program.image.xlen, reserve(&mut taken, program, wish, size)?);
@@ -139,11 +153,15 @@ impl<'a> Setting<'a> {
             constant: RangeSet::default(),
             fixed: RangeSet::default(),
             protected: RangeSet::default(),
+            barred: RangeSet::default(),
+            hidden: RangeSet::default(),
+            separation: Separation::None,
             usable: None,
             warnings: warnings(&sides),
             sides,
         };
         setting.mark_memory(question.initial_data);
+        setting.mark_comparison();
         setting.warnings.extend(setting.target_warning(question));
         Ok(setting)
     }
@@ -212,7 +230,7 @@ impl<'a> Side<'a> {
     fn at(program: &'a Program, entry: u64) -> Self {
         let (translation, unclear) = Default::default();
         let signature = Signature::of(program, entry);
-        Self { program, entry, function: entry, signature, translation, unclear }
+        Self { program, entry, function: entry, signature, translation, unclear, is_source: false }
     }
 
     pub fn name(&self) -> String {

@@ -13,7 +13,7 @@ use crate::ranges::RangeSet;
 use crate::{Error, Program};
 
 /// Ranges of a program's own addresses, sorted, each with its distance to the shared ones.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Translation(Vec<(Range<u64>, u64)>);
 
 impl Translation {

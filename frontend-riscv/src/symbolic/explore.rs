@@ -9,9 +9,9 @@ use super::position::Frame;
 use super::routine::Routines;
 use super::runner::Runner;
 use super::{Findings, Position, State};
-use crate::isa::{Instruction, Register};
+use crate::isa::{Decoded, Instruction, Register};
 use crate::lessons::{Gap, Lessons, Site};
-use crate::machine::{Call, Context, Entry, Flow};
+use crate::machine::{Call, Context, Entry, Flow, Machine, Stop};
 use crate::setting::Goal;
 use crate::words::{ValueSets, Word};
 
@@ -27,6 +27,12 @@ const EDGES_PER_WORK: usize = 4;
 const CALL_SHARE: usize = 50;
 /// How many instructions run between two looks at the clock.
 const INSTRUCTIONS_PER_POLL: usize = 256;
+
+/// What a function that is skipped does.
+pub const RETURN: Decoded = Decoded {
+    instruction: Instruction::Jalr { rd: Register::ZERO, base: Register::RA, offset: 0 },
+    length: 4,
+};
 
 /// How far to unroll. Runs that go further leave a [`Gap::Exhausted`].
 #[derive(Clone, Copy)]
@@ -51,6 +57,8 @@ pub struct Exploration {
     pub open_loops: BTreeSet<u64>,
     /// Where the shortest run was left off, and after how many steps.
     pub first_exhausted: Option<(usize, u64)>,
+    /// The conditions that runs have parted on.
+    pub branches: Vec<Word>,
     pub is_out_of_work: bool,
     pub most_steps: usize,
 }
@@ -64,6 +72,9 @@ pub struct Explorer<'a> {
     limits: Limits,
     /// The loop heads at which states are set aside.
     pub cuts: BTreeSet<u64>,
+    /// The functions at which they are set aside too. A run that starts at one returns at once.
+    pub skipped: BTreeSet<u64>,
+    pub sure_rounds_per_round: u64,
     entry: Option<Entry>,
     routines: Routines,
     objects: Objects,
@@ -85,6 +96,8 @@ impl<'a> Explorer<'a> {
             lessons,
             limits,
             cuts: BTreeSet::new(),
+            skipped: BTreeSet::new(),
+            sure_rounds_per_round: SURE_ROUNDS_PER_ROUND,
             entry: None,
             routines: Routines::default(),
             objects: Objects::default(),
@@ -151,7 +164,7 @@ impl<'a> Explorer<'a> {
     fn resume(&mut self, mut position: Position, state: State) {
         let round = position.current.start_round(state.path);
         let rounds =
-            round.map_or(0, |round| round.undecided.max(round.count / SURE_ROUNDS_PER_ROUND));
+            round.map_or(0, |round| round.undecided.max(round.count / self.sure_rounds_per_round));
         if rounds > self.limits.rounds {
             self.found.open_loops.insert(position.current.pc);
             return self.exhaust(&position, state);
@@ -186,13 +199,25 @@ impl<'a> Explorer<'a> {
                 return self.exhaust(&position, state);
             }
             let pc = position.current.pc;
-            let flow = context.cpu(&mut self.runner(&position, &mut state), &entry).step(pc);
+            let is_skipped = self.is_skipped(&position);
+            let mut runner = self.runner(&position, &mut state);
+            let mut cpu = context.cpu(&mut runner, &entry);
+            let flow = if is_skipped { cpu.execute(pc, RETURN) } else { cpu.step(pc) };
             self.found.most_steps = self.found.most_steps.max(state.most_steps + 1);
             match flow {
                 _ if state.alive == Word::FALSE => return,
                 Flow::Nowhere => return,
                 Flow::Jump(target) => return self.jump(position, state, target),
                 Flow::Branch { is_taken, target, next } => {
+                    // A sanitizer's check is no fork, or it would be in every later choice.
+                    let ways =
+                        [(is_taken, target, next), (context.words.not(is_taken), next, target)];
+                    if let Some((fails, _, onward)) =
+                        ways.into_iter().find(|&(_, way, _)| context.side.is_excused_at(way))
+                    {
+                        self.runner(&position, &mut state).stop_if(fails, Stop::Unassumed);
+                        return self.transfer(position, state, onward);
+                    }
                     let [taken, passed] = self.fork(state, is_taken);
                     taken
                         .into_iter()
@@ -204,7 +229,10 @@ impl<'a> Explorer<'a> {
                 Flow::To(next) => {
                     let is_call =
                         image.instruction(pc).is_some_and(|decoded| decoded.instruction.is_call());
-                    if is_call || position.current.routine.node(next).is_join {
+                    if is_call
+                        || position.current.routine.node(next).is_join
+                        || self.skipped.contains(&next)
+                    {
                         return self.transfer(position, state, next);
                     }
                     self.count_step(&mut state);
@@ -212,6 +240,13 @@ impl<'a> Explorer<'a> {
                 }
             }
         }
+    }
+
+    /// A function that calls itself is skipped only in those calls.
+    pub fn is_skipped(&self, position: &Position) -> bool {
+        let pc = position.current.pc;
+        self.skipped.contains(&pc)
+            && (pc != self.context.side.entry || !position.callers.is_empty())
     }
 
     /// Whether there is work left for one more instruction.
@@ -245,6 +280,7 @@ impl<'a> Explorer<'a> {
             Word::TRUE => [Some(state), None],
             Word::FALSE => [None, Some(state)],
             _ => {
+                self.found.branches.push(condition);
                 let [holds, fails] = self.paths.fork(words, state.path, condition);
                 [(state.clone(), holds, condition), (state, fails, words.not(condition))].map(
                     |(mut state, path, fact)| {
@@ -295,9 +331,8 @@ impl<'a> Explorer<'a> {
     /// Takes a state from its instruction to `target`, by a call, a return or an edge.
     fn transfer(&mut self, mut position: Position, mut state: State, target: u64) {
         let (image, pc) = (&self.context.side.program.image, position.current.pc);
-        let (Some(decoded), false) = (image.instruction(pc), state.alive == Word::FALSE) else {
-            return;
-        };
+        let decoded = if self.is_skipped(&position) { Some(RETURN) } else { image.instruction(pc) };
+        let (Some(decoded), false) = (decoded, state.alive == Word::FALSE) else { return };
         self.count_step(&mut state);
         if decoded.instruction.is_call() {
             let top = state.registers[Register::SP.index()].word.known();
@@ -330,7 +365,9 @@ impl<'a> Explorer<'a> {
         let frame = &position.current;
         let (queue, key) = if recursion > self.limits.rounds {
             return self.exhaust(&position, state);
-        } else if frame.node().is_loop_head() && self.cuts.contains(&frame.pc) {
+        } else if frame.node().is_loop_head() && self.cuts.contains(&frame.pc)
+            || self.is_skipped(&position)
+        {
             (&mut self.at_cuts, position.location())
         } else {
             (&mut self.queue, position.key())

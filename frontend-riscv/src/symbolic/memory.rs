@@ -42,6 +42,16 @@ impl Memory {
         self.0.each_mut()
     }
 
+    /// All that the caller can see, as one array.
+    pub fn public(&self, context: Context) -> Word {
+        self.0[REST].flushed(context, 0..=u64::MAX).bytes
+    }
+
+    /// Makes that array `bytes`, in which every pointer counts as the caller's.
+    pub fn set_public(&mut self, context: Context, bytes: Word) {
+        self.0[REST].reset(context, bytes);
+    }
+
     pub fn read(
         &self,
         context: Context,
@@ -54,7 +64,7 @@ impl Memory {
             return self.load(context, address, size);
         }
         let is_table = |addresses: &Vec<u64>| {
-            addresses.len() <= MAX_CHOICES
+            are_scalars(context, addresses)
                 || addresses.iter().all(|&address| setting.constant.contains(address))
         };
         match facts.values(words, access.address, MAX_TABLE_ENTRIES).filter(is_table) {
@@ -98,7 +108,8 @@ impl Memory {
 
     pub fn write(&mut self, context: Context, facts: &Facts, access: Access, value: Value) {
         let words = context.words;
-        match facts.values(words, access.address, MAX_CHOICES).as_deref() {
+        let addresses = facts.values(words, access.address, MAX_CHOICES);
+        match addresses.filter(|addresses| are_scalars(context, addresses)).as_deref() {
             Some(&[address]) => self.store(context, address, value),
             Some(addresses) => {
                 for &address in addresses {
@@ -152,6 +163,16 @@ impl Memory {
             self.0[space_of(context, address)].store(words, address, value);
         }
     }
+}
+
+/// Two functions know different things of an index, so only an array gives both the same term.
+fn are_scalars(context: Context, addresses: &[u64]) -> bool {
+    let setting = context.setting;
+    let is_shared =
+        |address| !setting.layout.stack.contains(address) && !setting.fixed.contains(*address);
+    let is_array =
+        setting.sides.len() > 1 && addresses.len() > 1 && addresses.iter().all(is_shared);
+    addresses.len() <= MAX_CHOICES && !is_array
 }
 
 /// The addresses of each space but the last, which has all others.

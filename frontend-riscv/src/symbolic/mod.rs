@@ -11,9 +11,9 @@ mod space;
 mod state;
 mod table;
 
-pub use explore::{Exploration, Explorer, Limits};
+pub use explore::{Exploration, Explorer, Limits, RETURN};
 pub use position::Position;
 pub use routine::successors;
-pub use runner::{Ending, Findings};
+pub use runner::{Ending, Findings, Touch};
 pub use state::State;
 pub use table::{first_memory, with_constants};

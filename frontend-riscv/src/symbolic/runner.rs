@@ -13,6 +13,17 @@ pub struct Findings {
     pub goals: Vec<Word>,
     pub gaps: Vec<(Gap, Word)>,
     pub endings: Vec<Ending>,
+    /// Only in a comparison, and not those that surely lie in the stack.
+    pub touches: Vec<Touch>,
+}
+
+/// A load, or a store with its value.
+#[derive(Clone, Copy)]
+pub struct Touch {
+    pub access: Access,
+    pub stored: Option<Value>,
+    /// The condition of its path.
+    pub path: Word,
 }
 
 #[derive(Clone)]
@@ -50,6 +61,19 @@ impl Runner<'_> {
         taken
     }
 
+    fn note_access(&mut self, access: Access, stored: Option<Value>) {
+        let setting = self.context.setting;
+        if setting.sides.len() == 1 {
+            return;
+        }
+        let (stack, (first, last)) =
+            (&setting.layout.stack, self.bounds(access.address).unsigned());
+        let is_local =
+            access.is_foreign == Word::FALSE && stack.contains(&first) && stack.contains(&last);
+        let touch = Touch { access, stored, path: self.path };
+        self.findings.touches.extend((!is_local).then_some(touch));
+    }
+
     pub fn leave_gap(&mut self, condition: Word, gap: Gap) {
         let taken = self.take(condition);
         self.findings.gaps.push((gap, taken));
@@ -66,10 +90,12 @@ impl Machine for Runner<'_> {
     }
 
     fn read(&mut self, access: Access) -> Value {
+        self.note_access(access, None);
         self.state.memory.read(self.context, self.lessons, &self.state.facts, access)
     }
 
     fn write(&mut self, access: Access, value: Value) {
+        self.note_access(access, Some(value));
         self.state.memory.write(self.context, &self.state.facts, access, value);
     }
 

@@ -27,6 +27,10 @@ impl Space {
         Self { cells: Rc::default(), bytes, origins, first_bytes: bytes }
     }
 
+    pub fn reset(&mut self, context: Context, bytes: Word) {
+        *self = Self { first_bytes: self.first_bytes, ..Self::new(context, bytes) };
+    }
+
     /// The cells that hold a byte of `range`, the last one first.
     fn overlapping(&self, range: RangeInclusive<u64>) -> impl Iterator<Item = (u64, Value)> {
         let below = self.cells.range(..=*range.end()).rev().map(|(&start, &cell)| (start, cell));

@@ -33,7 +33,7 @@ use linear::Linear;
 pub use linear::inverse;
 pub use substitute::Substitution;
 pub use value_sets::ValueSets;
-pub use word::{Word, mask, signed};
+pub use word::{Word, fold, mask, signed};
 
 /// How many rules may be at work inside each other. Deeper terms stay as they are.
 const MAX_REWRITE_DEPTH: u32 = 96;

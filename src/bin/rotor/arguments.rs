@@ -198,7 +198,7 @@ fn words(command: &str) -> Result<Words, &'static str> {
     }
 }
 
-fn seconds(word: &str) -> Result<Duration, &'static str> {
+pub fn seconds(word: &str) -> Result<Duration, &'static str> {
     let seconds = word.parse::<f64>().ok().filter(|&seconds| seconds >= 0.0);
     let seconds = seconds.ok_or("expected a number of seconds, such as 10 or 0.5")?;
     Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))

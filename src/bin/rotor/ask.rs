@@ -1,29 +1,30 @@
-//! `rotor reach`, `verify`, `find-input` and `equivalent`.
+//! `rotor reach`, `verify`, `find-input`, `equivalent` and `refine`.
 
 pub mod check;
 mod describe;
+pub mod table;
 
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rotor::{Answer, Program, Question, TraceFormat};
 
 use crate::conclusion::Conclusion;
 use crate::evidence::{Format, Outputs};
 use crate::report::Status;
-use crate::verbs::{Asking, Call};
+use crate::verbs::{Asking, Refine};
 use crate::watch::Watch;
 pub use describe::describe_trace;
 
 /// Asks the first of `files` the question that `pose` makes once they are all read.
 pub fn run(
-    call: &Call,
+    (asking, initial_data): (&Asking, bool),
     files: &[&PathBuf],
     start: Instant,
     pose: impl FnOnce(&[Program]) -> Question,
 ) -> Result<Status> {
-    let (asking, search) = (&call.asking, &call.asking.search);
+    let search = &asking.search;
     let (outputs, options) = (outputs(asking, files)?, search.options(start));
     let watch = Watch::new(start, &options)?;
 
@@ -33,7 +34,7 @@ pub fn run(
     let answer = watch.run("reading the program", read).and_then(|programs| {
         let mut question = pose(&programs);
         question.assumptions = asking.assume.clone();
-        question.initial_data = call.initial_data;
+        question.initial_data = initial_data;
         question.layer = asking.layer;
         question.usable_pointers = asking.trace_format == TraceFormat::Gdb;
         asked = Some(question.clone());
@@ -45,6 +46,23 @@ pub fn run(
         asked.as_ref().map_or("the question is still open".into(), |asked| asked.meaning(answer))
     };
     Conclusion { search, watch, outputs, start }.present(answer, meaning)
+}
+
+pub fn refine(refine: &Refine, start: Instant) -> Result<Status> {
+    let (asking, search) = (&refine.asking, &refine.asking.search);
+    ensure!(asking.trace_format != TraceFormat::Gdb, "a GDB script needs an ELF file of your own");
+    let (outputs, options) = (outputs(asking, &[&refine.file])?, search.options(start));
+    let watch = Watch::new(start, &options)?;
+    let (refinement, file, is_json) =
+        (refine.refinement(), refine.file.clone(), search.common.json);
+    let asked = refinement.clone();
+    let answer = watch.run_with_grace("solving", move |monitor| {
+        asked
+            .check(&file, &options, monitor)
+            .map_err(|error| check::show_diagnostics(error, is_json))
+    });
+    Conclusion { search, watch, outputs, start }
+        .present(answer, |answer| refinement.meaning(answer))
 }
 
 fn outputs(asking: &Asking, files: &[&PathBuf]) -> Result<Outputs> {

@@ -1,5 +1,6 @@
 //! The commands on RISC-V programs, and their flags.
 
+mod compare;
 mod whole;
 
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ use crate::arguments::{EXIT_STATUS, Search, one_of};
 use crate::ask::check::{self, Task};
 use crate::report::Status;
 use crate::{ask, listing};
+pub use compare::{Equivalent, Refine, Validate};
 pub use whole::{Compiling, Whole, World};
 
 #[derive(Subcommand)]
@@ -73,20 +75,15 @@ pub enum ProgramCommand {
         #[command(flatten)]
         register: RegisterTest,
     },
-    /// Prove that two functions end alike from every call
+    /// Prove that two functions end alike from every call, or all that two files share
     #[command(after_help = EXIT_STATUS)]
-    Equivalent {
-        #[command(flatten)]
-        call: Call,
-        /// The file with the second function; it may be the same
-        other_elf: PathBuf,
-        /// The second function [default: the same name]
-        #[arg(long, value_name = "G", display_order = 1)]
-        function_b: Option<String>,
-        /// Compare this register only, and not the result and memory
-        #[arg(long, value_name = "R", display_order = 1)]
-        output_register: Option<String>,
-    },
+    Equivalent(Equivalent),
+    /// Prove that `tgt` in a C file does what `src` does, wherever that is defined
+    #[command(after_help = EXIT_STATUS)]
+    Refine(Refine),
+    /// Prove that a compiler's flags have preserved each function of a C file
+    #[command(after_help = EXIT_STATUS)]
+    Validate(Validate),
     /// Find an input that crashes a program or breaks an assertion, or prove that there is none
     #[command(after_help = EXIT_STATUS)]
     Check(Whole),
@@ -182,10 +179,13 @@ impl ProgramCommand {
     pub fn json(&self) -> bool {
         match self {
             Self::Info { json, .. } | Self::Disasm { json, .. } => *json,
-            Self::Reach { call, .. }
-            | Self::Verify { call, .. }
-            | Self::FindInput { call, .. }
-            | Self::Equivalent { call, .. } => call.asking.search.common.json,
+            Self::Reach { call, .. } | Self::Verify { call, .. } | Self::FindInput { call, .. } => {
+                call.asking.search.common.json
+            }
+            Self::Equivalent(Equivalent { asking, .. }) | Self::Refine(Refine { asking, .. }) => {
+                asking.search.common.json
+            }
+            Self::Validate(validate) => validate.common.json,
             Self::Check(whole) | Self::Explain { whole, .. } => whole.asking.search.common.json,
         }
     }
@@ -208,14 +208,10 @@ impl ProgramCommand {
             Self::FindInput { call, such_that, register } => {
                 (call, Question::find_input(&call.function, register.or_expression(such_that)))
             }
-            Self::Equivalent { call, other_elf, function_b, output_register } => {
-                let (function, register) = (&call.function, output_register.as_deref());
-                let other = function_b.as_ref().unwrap_or(function);
-                return ask::run(call, &[&call.elf, other_elf], start, |programs| {
-                    Question::equivalent(function, &programs[1], other, register)
-                });
-            }
+            Self::Equivalent(equivalent) => return equivalent.run(start),
+            Self::Refine(refine) => return ask::refine(refine, start),
+            Self::Validate(validate) => return ask::table::validate(validate, start),
         };
-        ask::run(call, &[&call.elf], start, |_| question)
+        ask::run((&call.asking, call.initial_data), &[&call.elf], start, |_| question)
     }
 }

@@ -8,7 +8,7 @@ mod sarif;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use riscv::{Explanation, Failure, Input, Story};
+use riscv::{Difference, Explanation, Failure, Input, Story};
 
 /// The call that answers a [`Question`](crate::Question), and its run. Clones share it.
 #[derive(Clone, Debug)]
@@ -69,6 +69,11 @@ impl SourceTrace {
     /// How two functions differ, if that was the question.
     pub fn difference(&self) -> Option<&str> {
         self.story.difference.as_deref()
+    }
+
+    /// In what they differ.
+    pub fn difference_kind(&self) -> Option<Difference> {
+        self.story.difference_kind
     }
 
     /// The check that a whole program fails.

@@ -1,6 +1,6 @@
 //! The part of a report that only a question on a program has.
 
-use rotor::{Explanation, Failure, Input, InputByte, Place, SourceTrace};
+use rotor::{Difference, Explanation, Failure, Input, InputByte, Place, SourceTrace};
 use serde_json::{Map, Value, json};
 
 use crate::report::Report;
@@ -8,10 +8,11 @@ use crate::report::Report;
 /// The text shows no more inputs or frames than this. The JSON and the trace have them all.
 const MAX_SHOWN: usize = 24;
 
-/// The JSON of every question has `check`, `differs` and `inputs`.
+/// The JSON of every question has `check`, `difference`, `differs` and `inputs`.
 pub fn describe_trace(report: &mut Report, trace: Option<&SourceTrace>) {
     let failure = trace.and_then(SourceTrace::failure);
     report.field("check", failure.map(|failure| failure.check.name()));
+    report.field("difference", trace.and_then(SourceTrace::difference_kind).map(Difference::name));
     report.field("differs", trace.and_then(SourceTrace::difference));
     if let Some(failure) = failure {
         report.lines("place", [position(&failure.place)]);
@@ -143,7 +144,7 @@ fn inputs(trace: &SourceTrace) -> Map<String, Value> {
 }
 
 /// A large input of a whole program is most often a pattern of bits, so it gets both forms.
-fn assignments(trace: &SourceTrace) -> impl Iterator<Item = String> {
+pub fn assignments(trace: &SourceTrace) -> impl Iterator<Item = String> {
     trace.inputs().iter().map(|Input { name, value, .. }| match value.parse::<u64>() {
         Ok(number @ 0x1_0000..) if trace.failure().is_some() => {
             format!("{name} = {number:#X} ({value})")
@@ -152,7 +153,7 @@ fn assignments(trace: &SourceTrace) -> impl Iterator<Item = String> {
     })
 }
 
-fn abridged(lines: impl Iterator<Item = String>) -> Vec<String> {
+pub fn abridged(lines: impl Iterator<Item = String>) -> Vec<String> {
     let mut lines: Vec<_> = lines.collect();
     let rest = lines.split_off(lines.len().min(MAX_SHOWN)).len();
     lines.extend((rest > 0).then(|| format!("and {rest} more")));

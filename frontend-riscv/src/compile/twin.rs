@@ -1,0 +1,189 @@
+//! Two builds of one source in one program: the user's, and a sanitised reference.
+//!
+//! The reference uses the variables and literals of the optimised build, where they are. So an
+//! address means the same to both, and may be stored, returned and compared like any number.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::path::Path;
+
+use super::bind::{Used, bind, escaping_functions};
+use super::workshop::{CODE, IMPORTS, REFERENCE, VARIABLES, Workshop, load, read};
+use super::{Build, Compiler};
+use crate::elf::{Symbol, SymbolKind};
+use crate::ranges::RangeSet;
+use crate::{Error, Program};
+
+/// Both compilers define the left shift of any `int`, and firmware counts on that.
+const REFERENCE_FLAGS: [&str; 2] = ["-fno-sanitize=shift-base", "-fno-fast-math"];
+
+pub struct Twin {
+    pub program: Program,
+    /// In the order of the reference, which is that of the source.
+    pub functions: Vec<Counterparts>,
+}
+
+/// One function of the source.
+pub struct Counterparts {
+    pub name: String,
+    pub reference: u64,
+    /// Absent if the optimiser has left no such function.
+    pub optimised: Option<u64>,
+    /// Whether the optimiser knows all its callers, and so need not keep to the ABI or the source.
+    pub is_internal: bool,
+}
+
+/// Where the two builds do not simply share an object.
+#[derive(Clone, Default)]
+pub struct Seams {
+    /// All but the variables that other files can name.
+    pub private: RangeSet,
+    /// Variables that start with zeros, and that only the reference has.
+    pub removed: RangeSet,
+    /// Variables that the optimiser has split, shrunk or made up.
+    pub unclear: RangeSet,
+}
+
+/// How the symbols of the reference relate to those of the optimised build.
+#[derive(Default)]
+struct Pairing {
+    addresses: BTreeMap<String, u64>,
+    /// The reference's variables that the optimiser has found never to change.
+    unchanging: RangeSet,
+    seams: Seams,
+}
+
+impl Twin {
+    pub fn new(build: &Build, source: &Path) -> Result<Self, Error> {
+        let fail = |cause| Error::Input { file: source.display().to_string(), cause };
+        let workshop = Workshop::new(build, source).map_err(fail)?;
+        let merging = (build.compiler == Compiler::Gcc).then_some("-fmerge-constants");
+        let flags: Vec<&str> = REFERENCE_FLAGS.into_iter().chain(merging).collect();
+        let optimised = workshop.optimised().map_err(fail)?;
+        let escaping =
+            read(&optimised).and_then(|bytes| escaping_functions(&bytes)).map_err(fail)?;
+        let reference = workshop.sanitised("reference.o", &flags).map_err(fail)?;
+        workshop.localise(&reference).map_err(fail)?;
+
+        let objects = [optimised, reference.clone()];
+        let apart = workshop.link(&objects, &[]).map_err(fail)?;
+        let draft = load(source, Ok(apart.clone()))?;
+        let functions = functions(&draft, &escaping);
+        let Pairing { mut addresses, unchanging, seams } = Pairing::of(&draft);
+        let callable = functions.iter().filter(|function| !function.is_internal);
+        addresses.extend(
+            callable.filter_map(|function| Some((function.name.clone(), function.optimised?))),
+        );
+        let address = |used: Used| match used {
+            Used::Symbol(name) => addresses.get(name).copied(),
+            Used::Literal(text) => find_literal(&draft, text),
+        };
+        let bound = read(&reference).and_then(|bytes| bind(&bytes, address)).map_err(fail)?;
+        std::fs::write(&reference, bound).map_err(|error| fail(error.to_string()))?;
+
+        let mut program = load(source, workshop.link(&objects, &apart))?;
+        if !defined(&program).eq(defined(&draft)) {
+            return Err(Error::Internal("the linker has moved a symbol".into()));
+        }
+        program.image.constant.extend(unchanging.ranges().iter().cloned());
+        program.seams = Some(seams);
+        Ok(Self { program, functions })
+    }
+}
+
+fn is_in_reference(symbol: &Symbol) -> bool {
+    (REFERENCE..VARIABLES).contains(&symbol.address)
+}
+
+fn defined(program: &Program) -> impl Iterator<Item = &Symbol> {
+    program.image.symbols.iter().filter(|symbol| (CODE..IMPORTS).contains(&symbol.address))
+}
+
+fn functions(program: &Program, escaping: &BTreeSet<String>) -> Vec<Counterparts> {
+    let (reference, optimised): (Vec<_>, Vec<_>) =
+        program.image.symbols.functions().partition(|symbol| is_in_reference(symbol));
+    let counterparts = |symbol: &Symbol| {
+        let partner = optimised.iter().find(|other| other.name == symbol.name);
+        Counterparts {
+            name: symbol.name.clone(),
+            reference: symbol.address,
+            optimised: partner.map(|partner| partner.address),
+            is_internal: partner.is_none_or(|it| it.is_local && !escaping.contains(&it.name)),
+        }
+    };
+    reference.into_iter().map(counterparts).collect()
+}
+
+impl Pairing {
+    fn of(program: &Program) -> Self {
+        let image = &program.image;
+        let objects = defined(program).filter(|it| it.kind == SymbolKind::Object && it.size > 0);
+        let (reference, optimised): (Vec<_>, Vec<_>) = objects.partition(|it| is_in_reference(it));
+        let is_constant = |symbol: &Symbol| image.constant.contains(symbol.address);
+        let mut pairing = Self::default();
+        let variables = optimised.iter().filter(|symbol| !is_constant(symbol));
+        pairing.seams.unclear.extend(variables.clone().map(|symbol| symbol.range()));
+        pairing.seams.private.insert(CODE..IMPORTS);
+        for exported in variables.filter(|symbol| !symbol.is_local) {
+            pairing.seams.private.remove(exported.range());
+        }
+        let identities: Vec<_> = optimised.iter().map(|symbol| identity(program, symbol)).collect();
+        for symbol in reference {
+            let own = identity(program, symbol);
+            let mut kin: Vec<_> = optimised
+                .iter()
+                .zip(&identities)
+                .filter(|(_, it)| **it == own)
+                .map(|(&other, _)| other)
+                .collect();
+            if kin.len() > 1 && kin.iter().any(|other| other.name == symbol.name) {
+                kin.retain(|other| other.name == symbol.name);
+            }
+            let bytes = image.leading_bytes(symbol.range());
+            match kin[..] {
+                [other] if other.size == symbol.size && !is_constant(other) => {
+                    pairing.addresses.insert(symbol.name.clone(), other.address);
+                    pairing.seams.unclear.remove(other.range());
+                }
+                [other]
+                    if other.size == symbol.size && image.leading_bytes(other.range()) == bytes =>
+                {
+                    pairing.addresses.insert(symbol.name.clone(), other.address);
+                }
+                _ if is_constant(symbol) => {}
+                [] if identities.iter().any(|it| it.0 == symbol.name) => {
+                    pairing.seams.unclear.insert(symbol.range())
+                }
+                [] if bytes.is_empty() => pairing.seams.removed.insert(symbol.range()),
+                _ if kin.iter().all(|other| is_constant(other)) => {
+                    pairing.unchanging.insert(symbol.range())
+                }
+                _ => pairing.seams.unclear.insert(symbol.range()),
+            }
+        }
+        pairing
+    }
+}
+
+/// What names an object in both builds. Compilers number static locals as they please, so those
+/// are told apart by where they are declared.
+fn identity<'a>(program: &Program, symbol: &'a Symbol) -> (&'a str, [u64; 2]) {
+    let numbered = symbol.name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok());
+    let stem = numbered.map_or(&symbol.name[..], |(stem, _)| stem);
+    let entry = numbered.and_then(|_| program.debug.static_at(symbol.address));
+    (stem, entry.map_or([0; 2], |entry| entry.declared_at()))
+}
+
+/// Where the optimised build has `text`, if possible as a whole string.
+fn find_literal(program: &Program, text: &[u8]) -> Option<u64> {
+    let image = &program.image;
+    let mut rest: RangeSet = image.constant.within(CODE..REFERENCE).collect();
+    image.code.ranges().iter().for_each(|code| rest.remove(code.clone()));
+    defined(program).for_each(|symbol| rest.remove(symbol.range()));
+    let places = |range: &Range<u64>| {
+        let bytes: Vec<u8> = range.clone().map(|address| image.byte(address)).collect();
+        let found = bytes.windows(text.len()).enumerate().filter(|(_, window)| *window == text);
+        found.map(|(at, _)| (at > 0 && bytes[at - 1] != 0, range.start + at as u64)).min()
+    };
+    rest.ranges().iter().filter_map(places).min().map(|(_, address)| address)
+}

@@ -1,0 +1,246 @@
+//! Compiles one file for the target that its flags choose, and links it with next to nothing.
+
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use object::{FileFlags, Object, ObjectSymbol, elf};
+use tempfile::TempDir;
+
+use super::layout::is_plain;
+use super::tools::{self, Tool};
+use super::{Build, CPLUSPLUS, Compiler, Language, as_argument, write};
+use crate::{Error, Program};
+
+/// Where each part starts. Few numbers look like these addresses, and few devices lie there.
+pub const CODE: u64 = 0x6d20_0000;
+pub const REFERENCE: u64 = 0x6e20_0000;
+pub const VARIABLES: u64 = 0x7020_0000;
+pub const IMPORTS: u64 = 0x7420_0000;
+pub const END: u64 = 0x7e00_0000;
+
+/// The room for a symbol that the file does not define.
+const IMPORT_SIZE: u64 = 1 << 16;
+
+/// They follow the user's flags. Each object and each literal gets a section or a symbol.
+#[rustfmt::skip]
+const UNOPTIMISED: [&str; 9] = [
+    "-O0", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error", "-fno-sanitize=vptr",
+    "-fno-lto", "-fno-pic", "-fno-common", "-fdata-sections", "-msmall-data-limit=0",
+];
+
+/// What gcc compiles for unless it is told otherwise.
+const DEFAULT_TARGET: &str = "-march=rv64imafdc";
+
+/// The tools for one source file, and a folder for what they make.
+pub struct Workshop<'a> {
+    build: &'a Build,
+    source: PathBuf,
+    gcc: Tool,
+    compiler: Tool,
+    folder: TempDir,
+}
+
+/// Compiles `source` without optimisation, so that undefined behaviour traps.
+pub fn compile_sanitised(build: &Build, source: &Path) -> Result<Program, Error> {
+    let linked = Workshop::new(build, source).and_then(|workshop| {
+        let object = [workshop.sanitised("unit.o", &[])?];
+        workshop.link(&object, &workshop.link(&object, &[])?)
+    });
+    load(source, linked)
+}
+
+/// The optimisations that are at work in a build: gcc's flags, or the runs of clang's passes.
+pub fn optimisation_steps(build: &Build, source: &Path) -> Result<Vec<String>, String> {
+    let workshop = Workshop::new(build, source)?;
+    if build.compiler == Compiler::Clang {
+        let mut command = workshop.command();
+        command.args(["-mllvm", "-opt-bisect-limit=-1", "-c", "-o"]).arg(workshop.path("unit.o"));
+        let [_, log] = tools::printed(command.arg(&workshop.source), "it does not compile")?;
+        let pass = |line: &str| {
+            let (_, pass) = line.strip_prefix("BISECT: running pass (")?.split_once(") ")?;
+            Some(pass.to_owned())
+        };
+        return Ok(log.lines().filter_map(pass).collect());
+    }
+    let enabled = |command: &mut Command| {
+        let table = tools::run(command.args(["-Q", "--help=optimizers"]), "gcc fails")?;
+        let rows = table.lines().filter_map(|line| line.trim().strip_suffix("[enabled]"));
+        Ok::<Vec<_>, String>(rows.map(|flag| flag.trim().to_owned()).collect())
+    };
+    let plain = enabled(&mut workshop.gcc.command())?;
+    let mut flags = enabled(workshop.gcc.command().args(&build.flags))?;
+    flags.retain(|flag| flag.starts_with("-f") && !plain.contains(flag));
+    Ok(flags)
+}
+
+/// The program in what the linker has made of `source`.
+pub fn load(source: &Path, linked: Result<Vec<u8>, String>) -> Result<Program, Error> {
+    let file = source.display().to_string();
+    let bytes = linked.map_err(|cause| Error::Input { file: file.clone(), cause })?;
+    let mut program = Program::parse(&file, &bytes)?;
+    program.image.symbols.import(IMPORTS..END);
+    Ok(program)
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(build: &'a Build, source: &Path) -> Result<Self, String> {
+        if !matches!(Language::of(source), Some(Language::C | Language::CPlusPlus)) {
+            return Err("its name is not that of a C or C++ file".into());
+        }
+        let (source, gcc) = (as_argument(source)?, Tool::gcc()?);
+        let is_clang = build.compiler == Compiler::Clang;
+        let compiler = if is_clang { Tool::clang(&gcc)? } else { gcc.clone() };
+        let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
+        Ok(Self { build, source, gcc, compiler, folder })
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// The compiler with the user's flags, and with DWARF, which changes no code.
+    fn command(&self) -> Command {
+        let mut command = self.compiler.command();
+        if self.build.compiler == Compiler::Clang {
+            let has_target = |flag: &OsString| flag.as_encoded_bytes().starts_with(b"-march=");
+            command.args(["--target=riscv64-unknown-elf", "-mno-relax"]);
+            command.args((!self.build.flags.iter().any(has_target)).then_some(DEFAULT_TARGET));
+        }
+        if Language::of(&self.source) == Some(Language::CPlusPlus) {
+            command.args(CPLUSPLUS);
+        }
+        command.args(&self.build.flags).arg("-g");
+        command
+    }
+
+    /// The object file that the user's flags give.
+    pub fn optimised(&self) -> Result<PathBuf, String> {
+        let object = self.path("optimised.o");
+        let mut command = self.command();
+        tools::run(
+            command.arg("-c").arg(&self.source).arg("-o").arg(&object),
+            "it does not compile",
+        )?;
+        Ok(object)
+    }
+
+    pub fn sanitised(&self, name: &str, flags: &[&str]) -> Result<PathBuf, String> {
+        let (assembly, object) = (self.path("sanitised.s"), self.path(name));
+        let mut command = self.command();
+        command.args(UNOPTIMISED).args(flags).args(["-S", "-o", "-"]).arg(&self.source);
+        let text = tools::run(&mut command, "it does not compile")?;
+        // That is how clang traps.
+        write(
+            &assembly,
+            &text.replace("\tunimp\t\n", "\tebreak\n").replace("\tunimp\n", "\tebreak\n"),
+        )?;
+        let mut command = self.command();
+        command.args(["-g0", "-fno-pic", "-c"]).arg(assembly).arg("-o").arg(&object);
+        tools::run(&mut command, "it does not assemble")?;
+        Ok(object)
+    }
+
+    /// Makes every symbol of `object` local, so that another may define the same names.
+    pub fn localise(&self, object: &Path) -> Result<(), String> {
+        let objcopy = tools::run(self.gcc.command().arg("-print-prog-name=objcopy"), "gcc fails")?;
+        let mut command = Command::new(objcopy.trim());
+        command.args(["--wildcard", "--localize-symbol=*"]).arg(object);
+        tools::run(&mut command, "objcopy fails").map(drop)
+    }
+
+    /// Links `objects`. What a first try has left undefined gets room of its own, and nothing else
+    /// moves for that.
+    pub fn link(&self, objects: &[PathBuf], first_try: &[u8]) -> Result<Vec<u8>, String> {
+        let [library, script, program] =
+            ["library.s", "layout.ld", "program"].map(|name| self.path(name));
+        let mut assembly = include_str!("strings.s").to_owned();
+        if let Ok(linked) = object::File::parse(first_try) {
+            assembly.extend(undefined(objects, &linked)?.iter().map(|name| import(name)));
+        }
+        write(&library, &assembly)?;
+        write(&script, &layout())?;
+        let mut command = self.gcc.bare_command();
+        command.args(library_target(&read(&objects[0])?)?).args(["-nostdlib", "-static"]);
+        command.arg("-Wl,--no-relax,-e,0,--unresolved-symbols=ignore-all").arg("-T").arg(script);
+        command.args(objects).arg(library).args([
+            OsStr::new("-lgcc"),
+            "-o".as_ref(),
+            program.as_ref(),
+        ]);
+        tools::run(&mut command, "it does not link")?;
+        read(&program)
+    }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, String> {
+    fs::read(path).map_err(|error| format!("the compiler has left no output: {error}"))
+}
+
+pub fn parse(bytes: &[u8]) -> Result<object::File<'_>, String> {
+    object::File::parse(bytes)
+        .map_err(|_| "with these flags, the compiler makes no machine code".into())
+}
+
+fn undefined(objects: &[PathBuf], linked: &object::File) -> Result<BTreeSet<String>, String> {
+    let defined = linked.symbols().filter(|symbol| symbol.is_global() && !symbol.is_undefined());
+    let defined: BTreeSet<_> = defined.filter_map(|symbol| symbol.name().ok()).collect();
+    let mut names = BTreeSet::new();
+    for path in objects {
+        let bytes = read(path)?;
+        let file = parse(&bytes)?;
+        let needed = file.symbols().filter(|symbol| symbol.is_undefined());
+        let needed = needed.filter_map(|symbol| symbol.name().ok());
+        names.extend(
+            needed.filter(|name| is_plain(name) && !defined.contains(name)).map(String::from),
+        );
+    }
+    Ok(names)
+}
+
+fn import(name: &str) -> String {
+    format!(
+        ".section .imports,\"aw\",@nobits\n.globl {name}\n.type {name},@object\n.balign 4096\n\
+         {name}: .zero {IMPORT_SIZE}\n.size {name},{IMPORT_SIZE}\n"
+    )
+}
+
+/// The flags that choose a libgcc with the ABI of `object`.
+fn library_target(object: &[u8]) -> Result<[String; 2], String> {
+    let file = parse(object)?;
+    let FileFlags::Elf { e_flags, .. } = file.flags() else {
+        return Err("the compiler makes no ELF file".into());
+    };
+    let (base, integers) = if file.is_64() { ("rv64", "lp64") } else { ("rv32", "ilp32") };
+    let (extensions, floats) = match e_flags.0 >> 1 & 3 {
+        _ if e_flags.0 & elf::EF_RISCV_RVE.0 != 0 => ("em", "e"),
+        0 => ("im", ""),
+        1 => ("imafc", "f"),
+        _ => ("imafdc", "d"),
+    };
+    Ok([format!("-march={base}{extensions}"), format!("-mabi={integers}{floats}")])
+}
+
+fn layout() -> String {
+    let code = "INPUT_SECTION_FLAGS(SHF_ALLOC & SHF_EXECINSTR)";
+    let constants = "INPUT_SECTION_FLAGS(SHF_ALLOC & !SHF_WRITE)";
+    let variables = "INPUT_SECTION_FLAGS(SHF_ALLOC & SHF_WRITE & !SHF_TLS)";
+    format!(
+        "SECTIONS {{
+  .reference.text {REFERENCE:#x} : {{ {code} *reference.o(*) }}
+  .reference.rodata : {{ {constants} *reference.o(*) *reference.o(.data.rel.ro*) }}
+  .reference.data ALIGN(4096) : {{ {variables} *reference.o(*) }}
+  .text {CODE:#x} : {{ {code} *(*) }}
+  .rodata : {{ {constants} *(*) *(.data.rel.ro* .got .got.plt) }}
+  .imports {IMPORTS:#x} : {{ *(.imports) }}
+  .bss {VARIABLES:#x} : {{ *(.bss .bss.* .sbss .sbss.* COMMON) }}
+  .sdata ALIGN(4096) : {{ *(.sdata .sdata.*) }}
+  .data : {{ {variables} *(*) }}
+  .tdata : {{ *(.tdata .tdata.*) }}
+  .tbss : {{ *(.tbss .tbss.*) }}
+}}
+"
+    )
+}

@@ -1,0 +1,102 @@
+//! Tells in what two runs differ, and whether that is a difference between their sources.
+
+use btor2::BitVec;
+
+use super::replay::Replay;
+use super::settle::Found;
+use crate::abi::Slot;
+use crate::interpreter::{Interpreter, Witness};
+use crate::isa::Register;
+use crate::lift::{Story, is_padding};
+use crate::machine::Stop;
+use crate::question::Difference;
+use crate::setting::{Goal, Setting, is_preserved};
+use crate::words::{Word, Words, mask};
+
+/// What uninitialised memory is changed by, to see whether it matters.
+const FLIPS: [u8; 3] = [0xff, 0x01, 0x5a];
+
+fn seen<'a>(run: &'a Interpreter) -> &'a [Word] {
+    if let Some(Stop::Ended(seen)) = &run.stop { seen } else { &[] }
+}
+
+/// The first of the things that a caller sees in which the runs differ.
+fn first_difference(runs: &[Interpreter]) -> Option<(usize, Difference)> {
+    let ([first, second], setting) = (runs, runs[0].context.setting) else { return None };
+    let Goal::Difference(compared) = &setting.goal else { return None };
+    let position = seen(first).iter().zip(seen(second)).position(|(a, b)| a != b)?;
+    let kind = match position {
+        0 if first.context.side.is_source => Difference::UndefinedBehaviour,
+        0 => Difference::Ending,
+        _ if compared.memory && position + 1 == seen(first).len() => Difference::Memory,
+        _ => Difference::Result,
+    };
+    Some((position, kind))
+}
+
+pub fn name_difference(story: &mut Story, runs: &[Interpreter]) {
+    story.difference_kind = first_difference(runs).map(|(_, kind)| kind);
+    if story.difference_kind == Some(Difference::UndefinedBehaviour) {
+        let place = runs[1].context.side.program.place(runs[1].pc);
+        story.difference = Some(format!("only the second has undefined behaviour, at {place}"));
+    }
+}
+
+/// Why a counterexample to a refinement may show no more than what C leaves open.
+pub fn objection(setting: &Setting, found: &Found) -> Option<String> {
+    let words = Words::default();
+    let runs = Replay::new(&words, setting, &found.witness, found.step).runs;
+    let (position, kind) = first_difference(&runs).filter(|_| setting.sides[0].is_source)?;
+    let probe = found.witness.call.probe.number();
+    let values = [0, 1].map(|side| match kind {
+        Difference::Memory => word_around(&runs[side], probe),
+        _ => seen(&runs[side])[position].number(),
+    });
+    let is_placed_freely = |&address: &u64| {
+        setting.layout.stack.contains(&address)
+            || setting.sides[0].program.seams.is_some() && setting.constant.contains(address)
+    };
+    let cause = if kind == Difference::Memory && is_padding(&runs[0], &found.witness, probe) {
+        "the padding of a record"
+    } else if values.iter().all(is_placed_freely) {
+        "the address of a local variable or of a constant"
+    } else if is_indeterminate(&runs[0], &found.witness, position) {
+        "a value that the source leaves uninitialised"
+    } else {
+        return None;
+    };
+    Some(format!("the functions differ in {cause}"))
+}
+
+fn word_around(run: &Interpreter, address: u64) -> u64 {
+    let size = u64::from(run.context.setting.word_size());
+    let start = address - address % size;
+    (0..size).rev().fold(0, |high, at| high << 8 | u64::from(run.byte(start + at)))
+}
+
+/// Whether what the caller sees at `position` changes with what the stack and the registers
+/// happen to hold.
+fn is_indeterminate(run: &Interpreter, witness: &Witness, position: usize) -> bool {
+    let (setting, signature) = (run.context.setting, run.context.side.signature.as_ref());
+    let frames = setting.layout.stack.start..setting.layout.stack_pointer;
+    let is_junk = |register: Register| {
+        let slot = Slot::Register(register);
+        signature.is_some_and(|it| it.copy(slot).is_none() && it.parameter_in(slot).is_none())
+            && !is_preserved(&run.context.side.program.image, register)
+    };
+    FLIPS.into_iter().any(|flip| {
+        let (mut call, mut memory) = (witness.call.clone(), witness.memory.array().clone());
+        for &address in run.first_reads.keys().filter(|address| frames.contains(address)) {
+            let byte = BitVec::new(8, run.first_byte(address) ^ flip);
+            memory.cells.insert(BitVec::new(setting.xlen, address), byte.into());
+        }
+        for register in Register::all().into_iter().filter(|&register| is_junk(register)) {
+            let word = &mut call.registers[register.index()];
+            *word = word.like(word.number() ^ (u64::from(flip) * (mask(64) / 0xff)));
+        }
+        let other = Witness { call, memory: memory.into() };
+        let mut again = Interpreter::new(run.context, &other);
+        again.run(run.steps.saturating_mul(2));
+        seen(&again).get(position) != seen(run).get(position)
+    })
+}

@@ -1,0 +1,244 @@
+//! The functions that both sides call, and that need not be entered.
+//!
+//! If both make such a call with the same arguments and the same memory, it gives both the same
+//! result and the same memory, whatever those are.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::abi::Signature;
+use crate::elf::{Image, Symbol, SymbolKind};
+use crate::isa::{Instruction, Operand, Register};
+use crate::setting::{Setting, Side};
+
+pub struct Callee {
+    pub name: String,
+    /// Its address for each side.
+    pub entries: [u64; 2],
+    pub signature: Signature,
+    pub never_returns: bool,
+    /// Whether the two are alike without a proof: one import, or the same instructions.
+    pub is_same: bool,
+    is_import: bool,
+}
+
+pub struct Callees(BTreeMap<String, Callee>);
+
+/// Whether a side has a loop or a call. Without any, an unrolling says all.
+pub fn may_help(setting: &Setting) -> bool {
+    setting.sides.iter().any(|side| {
+        let image = &side.program.image;
+        let Some(symbol) = symbol_at(image, side.entry) else { return false };
+        let goes_back = |(_, instruction)| {
+            matches!(
+                instruction,
+                Instruction::Branch { offset: ..=0, .. } | Instruction::Jal { offset: ..=0, .. }
+            )
+        };
+        instructions(image, symbol).any(goes_back) || calls(image, symbol).next().is_some()
+    })
+}
+
+impl Callees {
+    pub fn of(setting: &Setting) -> Self {
+        let sides = [&setting.sides[0], &setting.sides[1]];
+        let [first, second] = sides.map(called);
+        let shared = first.into_iter().filter_map(|(name, symbol)| {
+            Some((name.into(), Callee::new(sides, [symbol, *second.get(name)?])?))
+        });
+        Self(shared.collect())
+    }
+
+    /// Whether some can be either entered or skipped.
+    pub fn has_choice(&self) -> bool {
+        self.0.values().any(|callee| !callee.is_import)
+    }
+
+    pub fn skipped(&self, all: bool) -> Vec<&Callee> {
+        self.0.values().filter(|callee| all || callee.is_import).collect()
+    }
+
+    pub fn named(&self, name: &str) -> &Callee {
+        &self.0[name]
+    }
+
+    pub fn enter(&mut self, name: &str) {
+        self.0.remove(name);
+    }
+}
+
+impl Callee {
+    /// `None` if DWARF does not say what all its arguments are.
+    fn new(sides: [&Side; 2], symbols: [&Symbol; 2]) -> Option<Self> {
+        let is_import = symbols.map(|symbol| symbol.kind == SymbolKind::Import);
+        let described = |side: usize| {
+            let (program, symbol) = (sides[side].program, symbols[side]);
+            let entry = match is_import[side] {
+                true => program.debug.declared_function(&symbol.name),
+                false => program.debug.function_at(symbol.address),
+            };
+            let entry = entry.filter(|entry| !entry.is_variadic())?;
+            Some((Signature::described(program, &entry, symbol.address)?, entry.never_returns()))
+        };
+        let ((signature, never_returns), (other, _)) = (described(0)?, described(1)?);
+        let is_listed = signature.parameters.iter().all(|parameter| !parameter.pieces.is_empty());
+        let is_plain = is_listed && signature.is_called_like(&other) && signature.copies.is_empty();
+        let entries = symbols.map(|symbol| symbol.address);
+        let is_one = std::ptr::eq(sides[0].program, sides[1].program) && entries[0] == entries[1];
+        (is_plain && is_import[0] == is_import[1]).then(|| Self {
+            name: symbols[0].name.clone(),
+            entries,
+            signature,
+            never_returns: never_returns && is_import[0],
+            is_same: is_one || are_copies(sides, symbols),
+            is_import: is_import[0],
+        })
+    }
+}
+
+fn symbol_at(image: &Image, address: u64) -> Option<&Symbol> {
+    let is_callable =
+        |symbol: &&Symbol| matches!(symbol.kind, SymbolKind::Function | SymbolKind::Import);
+    image.symbols.starting_at(address).find(is_callable)
+}
+
+fn instructions<'a>(
+    image: &'a Image,
+    symbol: &Symbol,
+) -> impl Iterator<Item = (u64, Instruction)> + use<'a> {
+    let (mut next, end) = (symbol.address, symbol.range().end);
+    std::iter::from_fn(move || {
+        while next < end {
+            let (address, bits) = (next, image.instruction_bits(next)?);
+            next += crate::isa::length(bits);
+            if let Some(decoded) = image.instruction(address) {
+                return Some((address, decoded.instruction));
+            }
+        }
+        None
+    })
+}
+
+/// The function that the instruction at `address` calls or jumps to, or starts to.
+fn callee_at(image: &Image, address: u64) -> Option<&Symbol> {
+    let instruction = |address| image.instruction(address).map(|decoded| decoded.instruction);
+    let offset = match (instruction(address)?, instruction(image.beside(address, 4))) {
+        (Instruction::Jal { offset, .. }, _) => offset,
+        (
+            Instruction::Auipc { rd, offset: upper },
+            Some(Instruction::Jalr { base, offset, .. }),
+        ) if rd == base => upper + offset,
+        _ => return None,
+    };
+    symbol_at(image, image.beside(address, offset))
+}
+
+fn calls<'a>(image: &'a Image, symbol: &Symbol) -> impl Iterator<Item = &'a Symbol> + use<'a> {
+    instructions(image, symbol).filter_map(|(address, _)| callee_at(image, address))
+}
+
+/// All that a side may come to call, by name.
+fn called<'a>(side: &Side<'a>) -> BTreeMap<&'a str, &'a Symbol> {
+    let (image, mut found) = (&side.program.image, BTreeMap::new());
+    let mut pending: Vec<&Symbol> = symbol_at(image, side.entry).into_iter().collect();
+    while let Some(caller) = pending.pop() {
+        for callee in calls(image, caller) {
+            found.entry(&callee.name[..]).or_insert_with(|| {
+                pending.push(callee);
+                callee
+            });
+        }
+    }
+    found
+}
+
+/// Whether two functions, and all that they call, have the same instructions. Those must make no
+/// address, which could mean something else in the other file.
+fn are_copies(sides: [&Side; 2], symbols: [&Symbol; 2]) -> bool {
+    let images = sides.map(|side| &side.program.image);
+    let (mut pending, mut seen) = (vec![symbols], BTreeSet::new());
+    while let Some([a, b]) = pending.pop() {
+        if a.kind == SymbolKind::Import || b.kind == SymbolKind::Import {
+            if a.kind != b.kind || a.name != b.name {
+                return false;
+            }
+        } else if seen.insert([a.address, b.address]) {
+            let Some(callees) = same_instructions(images, [a, b]) else { return false };
+            pending.extend(callees);
+        }
+    }
+    true
+}
+
+/// The pairs of functions that these call, if they are the same but for that.
+fn same_instructions<'a>(
+    images: [&'a Image; 2],
+    symbols: [&Symbol; 2],
+) -> Option<Vec<[&'a Symbol; 2]>> {
+    let (size, mut offset, mut callees) = (symbols[0].size, 0, Vec::new());
+    let mut falls_through = true;
+    while offset < size && size == symbols[1].size {
+        let places = [0, 1].map(|side| symbols[side].address + offset);
+        let [Some(bits), Some(other)] =
+            [0, 1].map(|side| images[side].instruction_bits(places[side]))
+        else {
+            return None;
+        };
+        let decoded =
+            |side: usize, at| images[side].instruction(places[side] + at).map(|it| it.instruction);
+        let mut last = decoded(0, 0);
+        if let [Some(a), Some(b)] = [0, 1].map(|side| callee_at(images[side], places[side])) {
+            let is_long = matches!(last, Some(Instruction::Auipc { .. }));
+            let link = |side| match decoded(side, if is_long { 4 } else { 0 }) {
+                Some(Instruction::Jal { rd, .. } | Instruction::Jalr { rd, .. }) => Some(rd),
+                _ => None,
+            };
+            if bits & 3 != other & 3 || link(0)? != link(1)? {
+                return None;
+            }
+            last = decoded(0, if is_long { 4 } else { 0 });
+            offset += if is_long { 4 } else { 0 };
+            callees.push([a, b]);
+        } else if bits != other
+            || !(0..2).all(|side| is_placeless(images[side], last, offset, size))
+        {
+            return None;
+        }
+        falls_through = !matches!(
+            last,
+            Some(Instruction::Jal { .. } | Instruction::Jalr { .. } | Instruction::Ebreak)
+        );
+        offset += crate::isa::length(bits);
+    }
+    (!falls_through).then_some(callees)
+}
+
+/// Whether an instruction at `offset` in a function of `size` bytes means the same anywhere.
+fn is_placeless(image: &Image, instruction: Option<Instruction>, offset: u64, size: u64) -> bool {
+    /// How far the twelve bits that follow a `lui` reach.
+    const REACH: u64 = 0x800;
+    let is_number = |value: u64| {
+        image.mapped.touching(value.saturating_sub(REACH), value.saturating_add(REACH)).is_empty()
+    };
+    let is_base = |register| [Register::GP, Register::TP].contains(&register);
+    // An instruction that is not modelled is none of the ways to make an address.
+    let Some(instruction) = instruction else { return true };
+    is_number(0)
+        && match instruction {
+            Instruction::Auipc { .. } => false,
+            Instruction::Lui { value, .. } => is_number(image.beside(0, value)),
+            Instruction::Jalr { rd, base, .. } => rd == Register::ZERO && base == Register::RA,
+            Instruction::Jal { offset: by, .. } | Instruction::Branch { offset: by, .. } => {
+                offset.checked_add_signed(by).is_some_and(|target| target < size)
+            }
+            Instruction::Load { base, .. } | Instruction::Store { base, .. } => !is_base(base),
+            Instruction::Compute { rs1, operand: Operand::Register(rs2), .. } => {
+                !is_base(rs1) && !is_base(rs2)
+            }
+            Instruction::Compute { rs1, .. } => !is_base(rs1),
+            Instruction::Atomic { .. }
+            | Instruction::Fence
+            | Instruction::Ecall
+            | Instruction::Ebreak => true,
+            _ => false,
+        }
+}

@@ -1,0 +1,106 @@
+//! What a call that is not entered takes and gives.
+
+use super::{Product, RESULTS, Setback};
+use crate::abi::Slot;
+use crate::dwarf::Shape;
+use crate::float::boxed;
+use crate::isa::Register;
+use crate::lessons::Lessons;
+use crate::lockstep::callees::Callee;
+use crate::machine::{Access, Context, Origin, Value};
+use crate::setting::is_preserved;
+use crate::symbolic::State;
+use crate::words::Word;
+
+/// What the callee can see.
+pub struct Passed {
+    pub arguments: Vec<Word>,
+    pub memory: Word,
+}
+
+/// Turns `state`, at the first instruction of `callee`, into that just before it returns.
+pub fn skip(
+    product: &Product,
+    context: Context,
+    callee: &Callee,
+    state: &mut State,
+) -> Result<Passed, Setback> {
+    let words = product.words;
+    let slots = callee.signature.parameters.iter().flat_map(|parameter| &parameter.pieces);
+    let arguments = slots
+        .map(|piece| shared(context, callee, argument(context, state, piece.slot)))
+        .collect::<Option<_>>();
+    let arguments = arguments.ok_or_else(|| Setback::Enter(callee.name.clone()))?;
+    let passed = Passed { arguments, memory: state.memory.public(context) };
+
+    let kept = [Register::ZERO, Register::RA, Register::GP, Register::TP];
+    for register in Register::all()
+        .into_iter()
+        .filter(|it| !is_preserved(&context.side.program.image, *it) && !kept.contains(it))
+    {
+        let value = &mut state.registers[register.index()];
+        *value = Value::new(
+            words.state_like(format!("clobbered.{register}"), value.word),
+            Origin::CALLER,
+        );
+    }
+    let (result, xlen) = (&callee.signature.result, product.setting.xlen);
+    for (register, given) in RESULTS.into_iter().zip(product.results) {
+        let word = &mut state.registers[register.index()].word;
+        let bits = given.like(callee.signature.result_bits(register));
+        *word = match result.shape {
+            _ if bits.is_zero() => continue,
+            Shape::Float if register.is_float() => {
+                boxed(words, words.slice(given, 0, result.bits()))
+            }
+            Shape::Integer { .. } | Shape::Boolean if result.bits() < xlen => {
+                // The same extension as for an argument. A callee with code is only known to agree
+                // with the other, so all its bits stay open.
+                let width = if result.shape == Shape::Boolean { 1 } else { result.bits() };
+                let value =
+                    words.extend(words.slice(given, 0, width), width.max(32), result.is_signed());
+                if callee.is_same { words.sign_extend(value, xlen) } else { given }
+            }
+            _ => words.or(words.and(given, bits), words.unless(*word, bits)),
+        };
+    }
+    state.memory.set_public(context, product.later_memory);
+    Ok(passed)
+}
+
+fn argument(context: Context, state: &State, slot: Slot) -> Value {
+    let size = context.setting.word_size();
+    match slot {
+        Slot::Register(register) => state.registers[register.index()],
+        Slot::Stack(index) => {
+            let sp = state.registers[Register::SP.index()].word;
+            let address = context.words.offset(sp, index * u64::from(size));
+            let access = Access { address, size, is_foreign: Word::FALSE };
+            state.memory.read(context, &Lessons::default(), &state.facts, access)
+        }
+    }
+}
+
+/// An argument as the other side would have it. `None` if it may be an address whose being equal
+/// for both says nothing of what lies there, or one that the proof about the callee leaves out.
+fn shared(
+    Context { words, setting, side }: Context,
+    callee: &Callee,
+    value: Value,
+) -> Option<Word> {
+    let may_be = |origin: Origin| origin.is_in(words, value.origin) != Word::FALSE;
+    if may_be(Origin::STACK) {
+        return None;
+    } else if !may_be(Origin::IMAGE) {
+        return Some(value.word);
+    }
+    let is_one_file = setting.sides[1].translation.is_identity();
+    let word = match value.word.known() {
+        Some(address) => value.word.like(side.translation.shared(address)),
+        None if is_one_file => value.word,
+        None => return None,
+    };
+    let (first, last) = words.knowledge(word).interval.unsigned();
+    (is_one_file && callee.is_same || setting.barred.touching(first, last).is_empty())
+        .then_some(word)
+}

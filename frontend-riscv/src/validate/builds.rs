@@ -1,0 +1,171 @@
+//! Every function of an optimised build, against the sanitised reference.
+
+use std::path::Path;
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use super::narrow::Narrowing;
+use super::{Batch, Finding, Findings};
+use crate::compile::{Counterparts, Twin};
+use crate::elf::demangle;
+use crate::question::{Aim, Separation};
+use crate::{Build, Error, Outcome, Verdict};
+
+/// A freedom that C gives the optimiser, and whose misuse no sanitizer sees.
+struct Licence {
+    name: &'static str,
+    /// The flags that take it away.
+    revocation: &'static [&'static str],
+    /// What it means if the builds differ only with it.
+    meaning: &'static str,
+    /// An assumption that stands for keeping to its rules.
+    separation: Separation,
+}
+
+const LICENCES: [Licence; 3] = [
+    Licence {
+        name: "-fstrict-aliasing",
+        revocation: &["-fno-strict-aliasing"],
+        meaning: "the builds differ on a call that may break C's rules on aliasing",
+        separation: Separation::ByType,
+    },
+    Licence {
+        name: "restrict",
+        revocation: &["-Drestrict=", "-D__restrict=", "-D__restrict__="],
+        meaning: "the builds differ on a call that may break the promise of `restrict`",
+        separation: Separation::ByPointer,
+    },
+    Licence {
+        name: "-ffp-contract",
+        revocation: &["-ffp-contract=off"],
+        meaning: "the builds differ only as the compiler may fuse floating-point operations",
+        separation: Separation::None,
+    },
+];
+
+/// A build that only serves to explain a mismatch gets this part of a function's time.
+const SIDE_SHARE: u32 = 4;
+
+struct Validation<'a> {
+    batch: Batch<'a>,
+    build: &'a Build,
+    source: &'a Path,
+    twin: Twin,
+    /// For each licence, the builds without it and those before it. Few files need them.
+    stricter: [OnceLock<Option<Twin>>; LICENCES.len()],
+}
+
+impl Batch<'_> {
+    /// Asks of each function of `source` whether `build` has preserved it.
+    pub fn validate(self, build: &Build, source: &Path) -> Result<Findings, Error> {
+        let twin = Twin::new(build, source)?;
+        let names: Vec<&str> = twin.functions.iter().map(|function| &function.name[..]).collect();
+        if names.is_empty() {
+            return Err(twin.program.error("it defines no function"));
+        }
+        let wanted = twin.functions.iter().filter(|function| self.wants(&function.name));
+        let entries: Vec<u64> = wanted.map(|function| function.reference).collect();
+        self.check_names(&twin.program, &names, &entries)?;
+
+        let validation =
+            Validation { batch: self, build, source, twin, stricter: Default::default() };
+        let wanted = validation.twin.functions.iter().filter(|function| self.wants(&function.name));
+        let wanted: Vec<_> = wanted.collect();
+        let mut findings = Findings::default();
+        for found in self.in_parallel(&wanted, |function| validation.judge(function))? {
+            match found {
+                Ok(finding) => findings.compared.push(finding),
+                Err(skipped) => findings.skipped.push(skipped),
+            }
+        }
+        Ok(findings)
+    }
+
+    /// Whether the optimised `function` refines its reference, if `twin` has both.
+    pub(super) fn refines(self, twin: &Twin, function: &str) -> Option<Outcome> {
+        let (entry, aim) = refinement(twin, function)?;
+        Some(self.ask(&twin.program, entry, &aim))
+    }
+}
+
+/// The entry of the reference, and what is asked of it.
+fn refinement(twin: &Twin, function: &str) -> Option<(u64, Aim)> {
+    let function = twin.functions.iter().find(|other| other.name == function)?;
+    Some((function.reference, Aim::Refine(format!("{:#x}", function.optimised?))))
+}
+
+impl Validation<'_> {
+    /// The finding, or the name with the reason why there is none.
+    fn judge(&self, counterparts: &Counterparts) -> Result<Finding, (String, String)> {
+        let (start, name) = (Instant::now(), &counterparts.name);
+        let function = demangle(name, true);
+        let outcome = match self.batch.refines(&self.twin, name) {
+            None => return Err((function, "it is inlined, specialised or unused".into())),
+            Some(outcome) if counterparts.is_internal && !is_proved(&outcome) => {
+                return Err((function, "it is static, and counts as a part of its callers".into()));
+            }
+            Some(outcome) => outcome,
+        };
+        let mut finding = Finding { function, outcome, elapsed: start.elapsed(), trigger: None };
+        if is_mismatch(&finding.outcome) {
+            self.investigate(name, &mut finding);
+        }
+        Ok(Finding { elapsed: start.elapsed(), ..finding })
+    }
+
+    /// Blames a mismatch on a licence, which makes it no alarm, or else on an optimisation.
+    fn investigate(&self, name: &str, finding: &mut Finding) {
+        let (last, time_each) = (LICENCES.len() - 1, self.batch.time_each / SIDE_SHARE);
+        let outcome = |index: usize| {
+            let twin = self.stricter[index]
+                .get_or_init(|| Twin::new(&self.revoking(index), self.source).ok());
+            Batch { time_each, ..self.batch }
+                .refines(twin.as_ref()?, name)
+                .filter(|outcome| !is_mismatch(outcome))
+        };
+        let Some(strictest) = outcome(last) else {
+            let (batch, build, source) = (self.batch, &self.revoking(last), self.source);
+            finding.trigger = Narrowing { batch, build, source, function: name }.trigger();
+            return;
+        };
+        // A search that has only run out of time says less than a proof with one more licence gone.
+        let is_cure = |outcome: &Outcome| is_proved(outcome) || !is_proved(&strictest);
+        let cured = (0..last).find_map(|index| Some((index, outcome(index).filter(is_cure)?)));
+        let (index, outcome) = cured.unwrap_or((last, strictest));
+        if let Some(proof) = self.prove_apart(name, LICENCES[index].separation) {
+            finding.outcome = proof;
+            return;
+        }
+        let Licence { name, meaning, .. } = LICENCES[index];
+        let rest =
+            if is_proved(&outcome) { "they are proved alike" } else { "no difference is found" };
+        let reason = format!("{meaning}; without {name}, {rest}");
+        finding.outcome.verdict = Verdict::Unknown { reason, cleared: None };
+        finding.trigger = Some(name.into());
+    }
+
+    fn prove_apart(&self, name: &str, separation: Separation) -> Option<Outcome> {
+        let (entry, aim) =
+            refinement(&self.twin, name).filter(|_| separation != Separation::None)?;
+        self.batch.pose(&self.twin.program, entry, &aim, |question, options| {
+            question.prove_apart(separation, options, self.batch.monitor)
+        })
+    }
+
+    /// The user's build without the licences up to that at `last`.
+    fn revoking(&self, last: usize) -> Build {
+        let mut build = self.build.clone();
+        build.flags.extend(
+            LICENCES[..=last].iter().flat_map(|licence| licence.revocation).map(Into::into),
+        );
+        build
+    }
+}
+
+fn is_proved(outcome: &Outcome) -> bool {
+    matches!(outcome.verdict, Verdict::Safe { .. })
+}
+
+pub fn is_mismatch(outcome: &Outcome) -> bool {
+    matches!(outcome.verdict, Verdict::Reachable { .. })
+}

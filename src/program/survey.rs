@@ -1,0 +1,155 @@
+//! Comparing every function of two files, or of two builds of one source.
+
+use std::path::Path;
+use std::time::Duration;
+
+use riscv::{Batch, Build, Finding, Findings, Layer};
+
+use super::outcome::answer;
+use crate::{Answer, Error, Monitor, Options, Program, SourceTrace, Verdict, support};
+
+/// Which functions are compared, and how. [`Options::jobs`] of them are at a time.
+///
+/// ```no_run
+/// use rotor::{Build, Monitor, Options, Survey};
+///
+/// let mut build = Build::default();
+/// build.flags.push("-O3".into());
+///
+/// let table = Survey::default().validate("driver.c", &build, &Options::default(), &Monitor::default())?;
+/// for row in &table.compared {
+///     println!("{}: {}", row.function, row.answer.verdict);
+/// }
+/// # Ok::<(), rotor::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Survey {
+    /// The only functions to compare, unless it is empty.
+    pub functions: Vec<String>,
+    /// C expressions that hold at the entry of each function that knows their names.
+    pub assumptions: Vec<String>,
+    /// Let variables start with their load-time values, and not with any.
+    pub initial_data: bool,
+    /// How the models are built.
+    pub layer: Layer,
+    /// How long one question about one function may take, by default 10 s.
+    pub time_each: Duration,
+}
+
+/// The answers of a [`Survey`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Table {
+    /// The functions that have a verdict.
+    pub compared: Vec<Compared>,
+    /// Those that have no counterpart, or that count as a part of their callers.
+    pub skipped: Vec<Skipped>,
+}
+
+/// A function with a verdict, which is [`Verdict::Reachable`] if it has changed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compared {
+    /// Its name.
+    pub function: String,
+    /// The verdict with its evidence.
+    pub answer: Answer,
+    /// How long that has taken.
+    pub elapsed: Duration,
+    /// For two builds that differ, gcc's flag or clang's pass without which they do not.
+    pub trigger: Option<String>,
+}
+
+/// A function without a verdict.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// Its name.
+    pub function: String,
+    /// Why it has none.
+    pub reason: String,
+}
+
+impl Default for Survey {
+    fn default() -> Self {
+        let (functions, assumptions, initial_data, layer) = Default::default();
+        Self { functions, assumptions, initial_data, layer, time_each: Duration::from_secs(10) }
+    }
+}
+
+impl Survey {
+    /// Does each function of a C or C++ `file`, as `build` compiles it, refine its source?
+    pub fn validate(
+        &self,
+        file: impl AsRef<Path>,
+        build: &Build,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<Table, Error> {
+        let file = file.as_ref();
+        let wording = ("validate", "ends differently when it is optimised".into());
+        self.run(&file.display().to_string(), wording, options, monitor, |batch| {
+            batch.validate(build, file)
+        })
+    }
+
+    /// Is each function of `first` equivalent to the one of its name in `second`?
+    pub fn compare(
+        &self,
+        first: &Program,
+        second: &Program,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<Table, Error> {
+        let wording = ("equivalent", format!("ends differently in {}", second.0.file()));
+        self.run(first.0.file(), wording, options, monitor, |batch| {
+            batch.compare(&first.0, &second.0)
+        })
+    }
+
+    fn run(
+        &self,
+        file: &str,
+        (verb, event): (&'static str, String),
+        options: &Options,
+        monitor: &Monitor,
+        search: impl FnOnce(Batch) -> Result<Findings, riscv::Error>,
+    ) -> Result<Table, Error> {
+        let limits = support::engine_options(options, None)
+            .map_err(|cause| Error::Program { file: file.into(), cause })?;
+        let Self { functions, assumptions, initial_data, layer, time_each } = self.clone();
+        let (functions, assumptions, monitor) = (&functions[..], &assumptions[..], &monitor.0);
+        let findings = search(Batch {
+            functions,
+            assumptions,
+            initial_data,
+            layer,
+            time_each,
+            options: &limits,
+            monitor,
+        })?;
+        let row = |Finding { function, outcome, elapsed, trigger }| {
+            let tell =
+                |story| SourceTrace::new(verb, format!("a call of {function} {event}"), story);
+            Compared { answer: answer(file, options, outcome, tell), function, elapsed, trigger }
+        };
+        let skipped =
+            findings.skipped.into_iter().map(|(function, reason)| Skipped { function, reason });
+        Ok(Table {
+            compared: findings.compared.into_iter().map(row).collect(),
+            skipped: skipped.collect(),
+        })
+    }
+}
+
+impl Table {
+    /// The worst verdict of any function, or `unknown` if there is none.
+    pub fn verdict(&self) -> Verdict {
+        let occurs =
+            |verdict: &Verdict| self.compared.iter().any(|row| row.answer.verdict == *verdict);
+        let worst_first =
+            [Verdict::Reachable, Verdict::Unknown, Verdict::Unreachable, Verdict::Proved];
+        worst_first.into_iter().find(occurs).unwrap_or(Verdict::Unknown)
+    }
+}

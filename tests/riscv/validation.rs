@@ -1,0 +1,158 @@
+//! `refine`, `validate`, and `equivalent` on whole files.
+
+use super::*;
+
+/// So that a slow machine changes no verdict.
+const PATIENT: &str = "--function-timeout 100";
+
+fn folder_with(name: &str, text: &str) -> Folder {
+    let folder = Folder::new();
+    folder.write(name, text);
+    folder
+}
+
+fn folder_with_copy(source: &Path) -> Folder {
+    folder_with("a.c", &std::fs::read_to_string(source).unwrap())
+}
+
+#[track_caller]
+fn row<'a>(table: &'a Value, function: &str) -> &'a Value {
+    let mut rows = table["functions"].as_array().into_iter().flatten();
+    rows.find(|row| row["function"] == function).unwrap_or_else(|| panic!("{function}: {table}"))
+}
+
+fn having<'a>(table: &'a Value, verdict: &str) -> Vec<&'a str> {
+    let rows = table["functions"].as_array().unwrap().iter();
+    rows.filter(|row| row["verdict"] == verdict)
+        .filter_map(|row| row["function"].as_str())
+        .collect()
+}
+
+#[test]
+fn the_examples_of_refinement() {
+    folder_with_copy(&example("negate.c")).expect("refine a.c", "proved");
+    let folder = folder_with_copy(&example("reassociate.c"));
+    for compiler in ["gcc", "clang"] {
+        let answer = folder.expect(&format!("refine a.c --compiler {compiler}"), "reachable");
+        assert_eq!(answer["difference"], "undefined-behaviour");
+        let [first, second, third] = ["first", "second", "third"]
+            .map(|name| answer["inputs"][name].as_str().unwrap().parse::<i32>().unwrap());
+        assert!(first.checked_add(third).and_then(|sum| sum.checked_add(second)).is_some());
+        assert_eq!(first.checked_add(second), None);
+    }
+    folder.expect("refine a.c -- -fwrapv", "proved");
+    folder.expect("refine a.c --assume 'second == 0'", "proved");
+}
+
+#[test]
+fn a_refinement_says_what_differs() {
+    let folder = folder_with(
+        "a.c",
+        "int seen; void log_it(int);
+         int keeps(signed char x) { seen = x; return x; }
+         int forgets(signed char x) { if (x != -7) seen = x; return x; }
+         int rounds(signed char x) { seen = x; return x == -9 ? 0 : x; }
+         int spins(signed char x) { seen = x; while (x == 77) {} return x; }
+         int overflows(signed char x) { int big = 2147483647; return big + (x | 1) * (x | 1); }
+         int logs(signed char x) { log_it(x); return 0; }
+         int logs_other(signed char x) { log_it(x & 127); return 0; }",
+    );
+    let refine = |source, target| format!("refine a.c --function {source} --function-b {target}");
+    for (target, kind, input) in [("forgets", "memory", "-7"), ("rounds", "result", "-9")] {
+        let answer = folder.expect(&refine("keeps", target), "reachable");
+        assert_eq!((&answer["difference"], &answer["inputs"]["x"]), (&kind.into(), &input.into()));
+    }
+    assert_eq!(folder.expect(&refine("overflows", "keeps"), "proved")["vacuous"], true);
+    assert_mentions(&folder.expect(&refine("logs", "logs_other"), "unknown")["reason"], "log_it");
+    let run = folder.run(&format!("rotor {} --timeout 2", refine("keeps", "spins")));
+    assert!(run.stdout.contains("verdict  : unknown"), "{run:?}");
+}
+
+#[test]
+fn firmware_is_proved() {
+    const OPEN: [&str; 3] = ["insert_after", "invert_display", "format_decimal"];
+    let folder = folder_with_copy(&fixture("firmware.c"));
+    folder.tool(&format!("{GCC} --specs=picolibc.specs -O2 -c a.c"));
+    let listing = folder.tool("riscv64-unknown-elf-nm a.o");
+    let names = listing.lines().filter_map(|line| Some(line.split_once(" T ")?.1));
+    let flags: Vec<_> = names
+        .filter(|name| !OPEN.contains(name))
+        .map(|name| format!("--function {name}"))
+        .collect();
+    let table =
+        folder.expect(&format!("validate a.c {PATIENT} {} -- -O2", flags.join(" ")), "proved");
+    assert_eq!(having(&table, "proved").len(), 50 - OPEN.len());
+}
+
+#[test]
+fn there_is_no_false_alarm() {
+    let folder = folder_with_copy(&fixture("pitfalls.c"));
+    for flags in ["-- -O3", "--compiler clang -- -O2 -march=rv32imac"] {
+        let table = folder.expect(&format!("validate a.c --function-timeout 4 {flags}"), "unknown");
+        for name in
+            ["specialises", "counts_down", "forgets", "names_it", "stores_literal", "installs"]
+        {
+            assert_eq!(row(&table, name)["verdict"], "proved", "{name}");
+        }
+        assert_mentions(&row(&table, "promises")["assumptions"], "do not overlap");
+        assert_mentions(&row(&table, "copies_padding")["reason"], "padding");
+        assert_mentions(&row(&table, "reads_junk")["reason"], "uninitialised");
+        assert_mentions(&table["skipped"], "scaled");
+    }
+}
+
+#[test]
+fn a_mismatch_is_narrowed_down() {
+    let folder = folder_with(
+        "a.c",
+        "static int knows(int x) { return __builtin_constant_p(x); }
+         int tells(int x) { return x == 5 ? knows(5) + knows(6) + knows(7) : 0; }
+         int right(int x) { return x; }",
+    );
+    for (compiler, trigger) in [("gcc", "-f"), ("clang", "pass ")] {
+        let table =
+            folder.expect(&format!("validate a.c --compiler {compiler} -- -O2"), "reachable");
+        assert_eq!(having(&table, "proved"), ["right"]);
+        assert_eq!(row(&table, "tells")["inputs"]["x"], "5");
+        assert_mentions(&row(&table, "tells")["trigger"], trigger);
+    }
+    let text = folder.run("rotor validate a.c -- -O2").stdout;
+    assert!(
+        text.contains("result: the results are 0 and 3") && text.contains("triggered by -f"),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_patch_is_compared_function_by_function() {
+    let folder = folder_with_copy(&fixture("patched.c"));
+    for (name, flags) in [("old", ""), ("new", "-DPATCHED")] {
+        folder.tool(&format!("{GCC} {BARE} {RV64_O2} {flags} a.c -o {name}.elf"));
+    }
+    let table = folder.expect(&format!("equivalent old.elf new.elf {PATIENT}"), "reachable");
+    assert_eq!(having(&table, "reachable"), ["store_sample"]);
+    assert_eq!(having(&table, "unknown"), ["fail", "send"]);
+    assert_mentions(&row(&table, "report")["assumptions"], "`send`");
+    assert_mentions(&row(&table, "scale")["invariant"], "the memories are equal");
+    assert_mentions(&table["skipped"], "only new.elf has it");
+    let table = folder.ask(&format!("equivalent old.elf new.elf {PATIENT} --assume 'slot != 16'"));
+    assert_eq!(row(&table, "store_sample")["verdict"], "proved");
+
+    folder.expect("equivalent old.elf new.elf --function scale --emit-btor2 model", "proved");
+    folder.expect("solve-btor2 model --bound 0", "unreachable");
+    folder.expect_error("equivalent old.elf new.elf --assume 'slit'", "slit");
+    folder.expect_error("equivalent old.elf new.elf --trace t.md", "give --function");
+}
+
+#[test]
+fn bad_input_gets_one_error() {
+    let folder = folder_with("a.c", "int src(int x) { return x; }");
+    folder.write("empty.c", "");
+    folder.expect_error("refine a.c", "there is no function `tgt`");
+    folder.expect_error("refine missing.c", "missing.c");
+    folder.expect_error("validate a.c --function scr -- -O2", "there is no function `scr`");
+    folder.expect_error("validate empty.c -- -O2", "it defines no function");
+    folder.expect_error("validate a.txt", "not that of a C or C++ file");
+    let run = folder.run("rotor validate a.c -- -fno-such-flag");
+    assert!(run.status == Some(2) && run.stderr.ends_with("a.c: it does not compile\n"), "{run:?}");
+}
