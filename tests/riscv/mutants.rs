@@ -54,7 +54,7 @@ fn behaviour(folder: &Folder, code: &str) -> Option<String> {
     let link = "-nostdlib -Wl,--no-relax,--section-start=.arena=0x40020000";
     let built = folder.run(&format!("{GCC} {link} driver.o {code} -o driver"));
     (built.status == Some(0))
-        .then(|| folder.run("sh -c 'ulimit -t 2 -c 0; exec qemu-riscv64 driver'").stdout)
+        .then(|| folder.run("sh -c 'ulimit -c 0; ulimit -t 2; exec qemu-riscv64 driver'").stdout)
 }
 
 #[test]
