@@ -70,18 +70,19 @@ fn a_refinement_says_what_differs() {
 
 #[test]
 fn firmware_is_proved() {
-    const OPEN: [&str; 3] = ["insert_after", "invert_display", "format_decimal"];
+    // They take as long as all the others together.
+    const SLOW: [&str; 3] = ["insert_after", "invert_display", "format_decimal"];
     let folder = folder_with_copy(&fixture("firmware.c"));
     folder.tool(&format!("{GCC} --specs=picolibc.specs -O2 -c a.c"));
     let listing = folder.tool("riscv64-unknown-elf-nm a.o");
     let names = listing.lines().filter_map(|line| Some(line.split_once(" T ")?.1));
     let flags: Vec<_> = names
-        .filter(|name| !OPEN.contains(name))
+        .filter(|name| !SLOW.contains(name))
         .map(|name| format!("--function {name}"))
         .collect();
     let table =
         folder.expect(&format!("validate a.c {PATIENT} {} -- -O2", flags.join(" ")), "proved");
-    assert_eq!(having(&table, "proved").len(), 50 - OPEN.len());
+    assert_eq!(having(&table, "proved").len(), 50 - SLOW.len());
 }
 
 #[test]

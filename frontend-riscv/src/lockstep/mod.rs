@@ -121,14 +121,18 @@ impl<'a> Search<'a> {
         let mut plans: Vec<Plan> = skippings
             .flat_map(|skips_all| CUTTINGS.map(|cutting| Plan { cutting, skips_all }))
             .collect();
+        if !may_help(self.setting) {
+            plans.truncate(1);
+        }
         let mut slice = FIRST_SLICE;
         while !plans.is_empty() {
+            let turn = if plans.len() == 1 { Duration::MAX } else { slice };
             let mut slow = BTreeSet::new();
             for plan in std::mem::take(&mut plans) {
                 if solver.is_late() {
                     return Ok(Attempt::Open(self.doubt));
                 }
-                match self.follow(plan, solver.for_slice(slice), &mut slow) {
+                match self.follow(plan, solver.for_slice(turn), &mut slow) {
                     Ok(Some(theorem)) => return Ok(Attempt::Proved(theorem)),
                     Ok(None) => {}
                     Err(Halt::Slice) => plans.push(plan),
@@ -136,7 +140,7 @@ impl<'a> Search<'a> {
                     Err(error) => return Err(error),
                 }
             }
-            slice = slice.saturating_mul(if plans.len() == 1 { GROWTH.pow(4) } else { GROWTH });
+            slice = slice.saturating_mul(GROWTH);
         }
         Ok(Attempt::Open(self.doubt))
     }

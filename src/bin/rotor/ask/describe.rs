@@ -12,7 +12,9 @@ const MAX_SHOWN: usize = 24;
 pub fn describe_trace(report: &mut Report, trace: Option<&SourceTrace>) {
     let failure = trace.and_then(SourceTrace::failure);
     report.field("check", failure.map(|failure| failure.check.name()));
-    report.field("difference", trace.and_then(SourceTrace::difference_kind).map(Difference::name));
+    let kind = trace.and_then(SourceTrace::difference_kind).map(Difference::name);
+    report.lines("differ in", kind);
+    report.json_only("difference", kind);
     report.field("differs", trace.and_then(SourceTrace::difference));
     if let Some(failure) = failure {
         report.lines("place", [position(&failure.place)]);
