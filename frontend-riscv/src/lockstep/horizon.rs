@@ -43,8 +43,11 @@ pub fn survives(product: &Product, index: usize, steps: usize) -> Word {
     words.any(station.exits.iter().map(onward).chain(station.gaps.values().copied()))
 }
 
-/// Whether no call that is assumed gets past the first step, or the first side has no way to end.
-pub fn never_ends(product: &Product, prover: &mut Prover) -> Result<bool, Halt> {
+/// Whether no call meets the assumptions. For a refinement, they include that the source ends.
+pub fn is_vacuous(product: &Product, prover: &mut Prover) -> Result<bool, Halt> {
+    if !product.setting.sides[0].is_source {
+        return Ok(prover.example(product.assumed)?.is_none());
+    }
     let mut exits = product.graphs[0]
         .iter()
         .filter(|station| station.kind != Kind::End)

@@ -191,7 +191,7 @@ impl<'a> Search<'a> {
                 Verdict::Proved(invariant) => {
                     let Some(premises) = self.discharge(&product, solver)? else { continue };
                     let is_vacuous = self.rehearsal.calls.is_empty()
-                        && horizon::never_ends(&product, &mut prover)?;
+                        && horizon::is_vacuous(&product, &mut prover)?;
                     return Ok(Some(Theorem {
                         model: prover.summary(),
                         invariant,
