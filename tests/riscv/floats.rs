@@ -144,6 +144,16 @@ fn ir_for_either_convention_is_checked() {
 }
 
 #[test]
+fn ir_is_not_fused() {
+    let folder = Folder::new();
+    let body = "volatile double a = 0.1, b = 10, c = -1; if (a * b + c != 0) abort();";
+    folder.write("a.c", &format!("void abort(void); int main(void) {{ {body} }}"));
+    folder.tool("clang --target=x86_64-linux-gnu -ffp-contract=on -g -S -emit-llvm a.c");
+    assert!(folder.read("a.ll").contains("fmuladd"));
+    folder.expect("check a.ll", "proved");
+}
+
+#[test]
 fn what_floats_cannot_do_is_an_error() {
     let folder = Folder::with("floats.c", RV64_D);
     for (condition, message) in [

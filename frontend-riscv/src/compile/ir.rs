@@ -8,6 +8,9 @@ use super::tools::{Tool, run};
 const MACHINES: [&str; 4] = ["riscv64", "x86_64", "aarch64", "arm64"];
 const OTHER_MACHINES: [&str; 5] = ["riscv32", "i386", "i686", "armv7", "wasm32"];
 const MACHINE_ATTRIBUTES: [&str; 3] = ["\"target-cpu\"=", "\"target-features\"=", "\"tune-cpu\"="];
+/// The back end fuses this intrinsic whatever `-ffp-contract` says, so a function takes its place.
+const MAY_FUSE: &str = "@llvm.fmuladd.";
+const UNFUSED: &str = "@rotor.unfused.";
 
 /// Writes the IR of `source` as text beside `object`, and gives the path of that.
 pub fn retarget(clang: &Tool, source: &Path, object: &Path) -> Result<PathBuf, String> {
@@ -49,11 +52,30 @@ fn adapted(line: &str) -> String {
         return kept.replace("{ }", "{ nounwind }") + "\n";
     } else if let Some((flag, _)) = line.split_once("!\"target-abi\", ") {
         return format!("{flag}!\"target-abi\", !\"lp64d\"}}\n");
+    } else if line.contains(MAY_FUSE) {
+        return unfused(&line.replace(MAY_FUSE, UNFUSED));
     }
     match line.starts_with("define ").then(|| attributes_start(line)).flatten() {
         Some(at) => format!("{} sanitize_address{}\n", &line[..at], &line[at..]),
         None => format!("{line}\n"),
     }
+}
+
+/// Makes a definition of the declaration of [`UNFUSED`], and leaves a call as it is.
+fn unfused(line: &str) -> String {
+    let declared = line.strip_prefix("declare ").and_then(|rest| {
+        let (of, rest) = rest.split_once(UNFUSED)?;
+        Some((of.trim(), rest.split_once('(')?.0))
+    });
+    let Some((of, suffix)) = declared else { return format!("{line}\n") };
+    format!(
+        "define internal {of} {UNFUSED}{suffix}({of} %a, {of} %b, {of} %c) alwaysinline {{
+  %product = fmul {of} %a, %b
+  %sum = fadd {of} %product, %c
+  ret {of} %sum
+}}
+"
+    )
 }
 
 /// Where the attributes of a function can stand in the first line of its definition.
