@@ -146,6 +146,65 @@ fn a_patch_is_compared_function_by_function() {
 }
 
 #[test]
+fn a_call_that_only_looks_alike_is_not_skipped() {
+    let folder = folder_with_copy(&fixture("callees.c"));
+    for (name, verdict) in
+        [("takes_large", "unknown"), ("rounds", "unknown"), ("follows", "reachable")]
+    {
+        folder
+            .expect(&format!("refine a.c --function {name} --function-b {name}_changed"), verdict);
+    }
+    for version in [1, 2] {
+        folder.tool(&format!("{GCC} {BARE} {RV64_O2} -DVERSION={version} a.c -o {version}.elf"));
+    }
+    for (question, verdict) in [
+        ("passes_table --initial-data", "unknown"),
+        ("reads_message --initial-data", "reachable"),
+        ("passes_aligned", "reachable"),
+        ("nests", "reachable"),
+    ] {
+        folder.expect(&format!("equivalent 1.elf 2.elf --function {question}"), verdict);
+    }
+}
+
+#[test]
+fn a_float_that_fits_no_integer_is_undefined() {
+    let source = "int src(float x) { return 0; } int tgt(float x) { int cut = x; return 0; }";
+    let answer = folder_with("a.c", source).expect("refine a.c", "reachable");
+    assert_eq!(answer["difference"], "undefined-behaviour");
+}
+
+#[test]
+fn an_optimiser_may_keep_the_payload_of_a_nan() {
+    let source = "float returns(float x) { float one = 1; return x * one; }
+        void stores(double *x) { double minus = -1; *x *= minus; }";
+    let table =
+        folder_with("a.c", source).expect(&format!("validate a.c {PATIENT} -- -O2"), "unknown");
+    for name in ["returns", "stores"] {
+        assert_mentions(&row(&table, name)["reason"], "NaN");
+    }
+}
+
+#[test]
+fn both_builds_keep_their_templates() {
+    let source = "template <class T> __attribute__((noinline)) T odd(T x) { return x | 1; }
+        int calls(int x) { return odd(x); }";
+    let table = folder_with("a.cpp", source).expect("validate a.cpp -- -O2", "proved");
+    assert_eq!(having(&table, "proved").len(), 2);
+}
+
+#[test]
+fn a_result_of_unknown_place_may_be_in_a1() {
+    let source = r#"struct pair { long low, high; long sum() { return low + high; } };
+        extern "C" pair one() { return {0, 1}; } extern "C" pair two() { return {0, 2}; }"#;
+    let folder = folder_with("a.cpp", source);
+    folder.tool(&format!("{GCC} -g -c {RV64_O2} a.cpp"));
+    let question = "equivalent a.o a.o --function one --function-b";
+    assert_mentions(&folder.expect(&format!("{question} two"), "unknown")["reason"], "a1");
+    folder.expect(&format!("{question} one"), "proved");
+}
+
+#[test]
 fn bad_input_gets_one_error() {
     let folder = folder_with("a.c", "int src(int x) { return x; }");
     folder.write("empty.c", "");

@@ -26,9 +26,10 @@ const IMPORT_SIZE: u64 = 1 << 16;
 
 /// They follow the user's flags. Each object and each literal gets a section or a symbol.
 #[rustfmt::skip]
-const UNOPTIMISED: [&str; 9] = [
+const UNOPTIMISED: [&str; 10] = [
     "-O0", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error", "-fno-sanitize=vptr",
     "-fno-lto", "-fno-pic", "-fno-common", "-fdata-sections", "-msmall-data-limit=0",
+    "-fsanitize=float-cast-overflow",
 ];
 
 /// What gcc compiles for unless it is told otherwise.
@@ -147,7 +148,8 @@ impl<'a> Workshop<'a> {
     pub fn localise(&self, object: &Path) -> Result<(), String> {
         let objcopy = tools::run(self.gcc.command().arg("-print-prog-name=objcopy"), "gcc fails")?;
         let mut command = Command::new(objcopy.trim());
-        command.args(["--wildcard", "--localize-symbol=*"]).arg(object);
+        // Of two groups with one name, such as an inline function has, the linker would keep one.
+        command.args(["--wildcard", "--localize-symbol=*", "--remove-section=.group"]).arg(object);
         tools::run(&mut command, "objcopy fails").map(drop)
     }
 

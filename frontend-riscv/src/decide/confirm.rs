@@ -15,6 +15,8 @@ use crate::words::{Word, Words, mask};
 
 /// What uninitialised memory is changed by, to see whether it matters.
 const FLIPS: [u8; 3] = [0xff, 0x01, 0x5a];
+/// For `float` and `double`: the size, infinity, and the canonical NaN.
+const NANS: [(u64, u64, u64); 2] = [(4, 0x7f80_0000, 0x7fc0_0000), (8, 0x7ff0 << 48, 0x7ff8 << 48)];
 
 fn seen<'a>(run: &'a Interpreter) -> &'a [Word] {
     if let Some(Stop::Ended(seen)) = &run.stop { seen } else { &[] }
@@ -42,11 +44,21 @@ pub fn name_difference(story: &mut Story, runs: &[Interpreter]) {
     }
 }
 
-/// Why a counterexample to a refinement may show no more than what C leaves open.
+/// Why a counterexample may show no more than what C or DWARF leaves open.
 pub fn objection(setting: &Setting, found: &Found) -> Option<String> {
     let words = Words::default();
     let runs = Replay::new(&words, setting, &found.witness, found.step).runs;
-    let (position, kind) = first_difference(&runs).filter(|_| setting.sides[0].is_source)?;
+    let (position, kind) = first_difference(&runs)?;
+    if let Goal::Difference(compared) = &setting.goal
+        && let Some(&(register, _)) = compared.registers.get(position.wrapping_sub(1))
+        && compared.unsure == Some(register)
+    {
+        return Some(format!(
+            "the functions differ in {register}, and DWARF does not say whether the result is there"
+        ));
+    } else if !setting.sides[0].is_source {
+        return None;
+    }
     let probe = found.witness.call.probe.number();
     let values = [0, 1].map(|side| match kind {
         Difference::Memory => word_around(&runs[side], probe),
@@ -60,6 +72,8 @@ pub fn objection(setting: &Setting, found: &Found) -> Option<String> {
         "the padding of a record"
     } else if values.iter().all(is_placed_freely) {
         "the address of a local variable or of a constant"
+    } else if setting.sides[0].program.seams.is_some() && are_both_nan(&runs, position, probe) {
+        "the sign or payload of a NaN"
     } else if is_indeterminate(&runs[0], &found.witness, position) {
         "a value that the source leaves uninitialised"
     } else {
@@ -70,8 +84,36 @@ pub fn objection(setting: &Setting, found: &Found) -> Option<String> {
 
 fn word_around(run: &Interpreter, address: u64) -> u64 {
     let size = u64::from(run.context.setting.word_size());
-    let start = address - address % size;
-    (0..size).rev().fold(0, |high, at| high << 8 | u64::from(run.byte(start + at)))
+    bytes_at(run, address - address % size, size)
+}
+
+fn bytes_at(run: &Interpreter, start: u64, size: u64) -> u64 {
+    let byte = |at: u64| run.byte(start.wrapping_add(at) & mask(run.context.setting.xlen));
+    (0..size).rev().fold(0, |high, at| high << 8 | u64::from(byte(at)))
+}
+
+/// Whether the difference at `position` lies between the NaN that arithmetic gives and another,
+/// as it does when an optimiser drops an operation such as `x * 1`.
+fn are_both_nan(runs: &[Interpreter], position: usize, probe: u64) -> bool {
+    let setting = runs[0].context.setting;
+    let Goal::Difference(compared) = &setting.goal else { return false };
+    let Some(index) = position.checked_sub(1) else { return false };
+    let address = index.checked_sub(compared.registers.len()).map(|index| {
+        let byte = compared.result_bytes.get(index);
+        byte.map_or(probe, |(distance, _)| setting.layout.stack_pointer + distance)
+    });
+    NANS.into_iter().any(|(size, infinity, canonical)| {
+        let fits = |values: [u64; 2]| {
+            let magnitudes = values.map(|value| value & mask(8 * size as u32 - 1));
+            magnitudes.contains(&canonical) && magnitudes.iter().all(|&bits| bits > infinity)
+        };
+        match address {
+            Some(address) => (0..size).any(|before| {
+                fits([0, 1].map(|side| bytes_at(&runs[side], address.wrapping_sub(before), size)))
+            }),
+            None => fits([0, 1].map(|side| seen(&runs[side])[position].number())),
+        }
+    })
 }
 
 /// Whether what the caller sees at `position` changes with what the stack and the registers

@@ -20,6 +20,11 @@ impl Entry<'_> {
         self.has(gimli::DW_AT_noreturn)
     }
 
+    /// Whether a function of GNU C gets the frame of the one around it.
+    pub fn is_nested(&self) -> bool {
+        self.has(gimli::DW_AT_static_link)
+    }
+
     /// Whether a function may take more arguments than it lists.
     pub fn is_variadic(&self) -> bool {
         let origin = self.own_reference(gimli::DW_AT_abstract_origin);

@@ -84,6 +84,11 @@ impl Type {
             && [1, 2, 4, 8].contains(&self.size)
     }
 
+    /// Whether this is more than a number.
+    pub fn may_hold_address(&self) -> bool {
+        !matches!(self.shape, Shape::Void | Shape::Boolean | Shape::Integer { .. } | Shape::Float)
+    }
+
     pub fn is_signed(&self) -> bool {
         self.shape == Shape::Integer { is_signed: true }
     }

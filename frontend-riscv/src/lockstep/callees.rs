@@ -45,7 +45,10 @@ impl Callees {
         let shared = first.into_iter().filter_map(|(name, symbol)| {
             Some((name.into(), Callee::new(sides, [symbol, *second.get(name)?])?))
         });
-        Self(shared.collect())
+        // A callee is compared on any memory, and so without the addresses that variables start with.
+        let has_initial_data = (setting.fixed.ranges().iter())
+            .any(|range| !setting.hidden.covers(range.start, range.end - 1));
+        Self(shared.filter(|(_, callee)| callee.is_import || !has_initial_data).collect())
     }
 
     /// Whether some can be either entered or skipped.
@@ -76,20 +79,24 @@ impl Callee {
                 true => program.debug.declared_function(&symbol.name),
                 false => program.debug.function_at(symbol.address),
             };
-            let entry = entry.filter(|entry| !entry.is_variadic())?;
+            let entry = entry.filter(|entry| !entry.is_variadic() && !entry.is_nested())?;
             Some((Signature::described(program, &entry, symbol.address)?, entry.never_returns()))
         };
         let ((signature, never_returns), (other, _)) = (described(0)?, described(1)?);
         let is_listed = signature.parameters.iter().all(|parameter| !parameter.pieces.is_empty());
-        let is_plain = is_listed && signature.is_called_like(&other) && signature.copies.is_empty();
+        let is_direct =
+            [&signature, &other].iter().all(|it| it.copies.is_empty() && !it.returns_in_memory);
+        let is_plain = is_listed && is_direct && signature.is_called_like(&other);
         let entries = symbols.map(|symbol| symbol.address);
         let is_one = std::ptr::eq(sides[0].program, sides[1].program) && entries[0] == entries[1];
+        // It takes a proof to show that a result does not point to a constant.
+        let is_same = is_one && !signature.result.may_hold_address() || are_copies(sides, symbols);
         (is_plain && is_import[0] == is_import[1]).then(|| Self {
             name: symbols[0].name.clone(),
             entries,
             signature,
             never_returns: never_returns && is_import[0],
-            is_same: is_one || are_copies(sides, symbols),
+            is_same,
             is_import: is_import[0],
         })
     }

@@ -270,6 +270,14 @@ impl Cpu<'_> {
             let is_unmatched =
                 words.and(has_moved, self.touches(word, 1, setting.constant.ranges()));
             self.give_up_if(is_unmatched, Unmodelled::AddressInComparison);
+            if compared.is_premise && compared.may_be_address {
+                let is_off_limits = words.or(
+                    self.touches(word, 1, setting.barred.ranges()),
+                    self.touches(value.word, 1, self.side.unclear.ranges()),
+                );
+                let is_own = Origin::ANY_IMAGE.is_in(words, value.origin);
+                self.give_up_if(words.and(is_own, is_off_limits), Unmodelled::AddressInComparison);
+            }
             let is_blurred = Origin::BLURRED_IMAGE.is_in(words, value.origin);
             if compared.may_be_address && !self.side.translation.is_identity() {
                 let is_unsure = words.unless(is_blurred, Origin::IMAGE.is_in(words, value.origin));

@@ -58,7 +58,9 @@ impl Setting<'_> {
                 Some("only calls on which the first function ends without a trap count")
             }
             Goal::Difference(compared)
-                if compared.memory && self.sides.iter().all(|side| side.signature.is_none()) =>
+                if compared.memory
+                    && compared.unsure.is_none()
+                    && self.sides.iter().all(|side| side.signature.is_none()) =>
             {
                 Some("only runs that end count, and the result is all of a0")
             }

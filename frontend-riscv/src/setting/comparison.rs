@@ -63,7 +63,10 @@ impl<'a> Setting<'a> {
         let signature = sides[0].signature.as_ref()?;
         let top = self.layout.stack_pointer + signature.frame_size.min(PART_SIZE / 2);
         let mut setting = Self {
-            goal: Goal::Difference(Compared::new(&sides, None).ok()?),
+            goal: Goal::Difference(Compared {
+                is_premise: true,
+                ..Compared::new(&sides, None).ok()?
+            }),
             sides,
             xlen: self.xlen,
             assumptions: Vec::new(),

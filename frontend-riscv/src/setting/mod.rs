@@ -80,6 +80,11 @@ pub struct Compared {
     /// Each byte of a result in memory, by its distance from `sp`, with the bits that count.
     pub result_bytes: Vec<(u64, u8)>,
     pub memory: bool,
+    /// One of the `registers` that may as well hold no part of the result.
+    pub unsure: Option<Register>,
+    /// Whether the proof is to stand for a call. What that leaves counts as the caller's, so it
+    /// must leave no address that the caller's pointers cannot have.
+    pub is_premise: bool,
 }
 
 impl<'a> Setting<'a> {
@@ -233,6 +238,20 @@ impl<'a> Side<'a> {
         Self { program, entry, function: entry, signature, translation, unclear, is_source: false }
     }
 
+    /// Whether DWARF gives it a result that may go on in `a1`.
+    fn has_wide_result(&self) -> bool {
+        let (debug, image) = (&self.program.debug, &self.program.image);
+        let by_name = || {
+            let mut symbols = image.symbols.starting_at(self.function);
+            symbols.find_map(|symbol| debug.unplaced_function(&symbol.name))
+        };
+        debug.function_at(self.function).or_else(by_name).is_some_and(|function| {
+            let result = function.declared_type();
+            // A record that is only declared has no size.
+            result.size > u64::from(image.xlen / 8) || result.size == 0 && result.may_hold_address()
+        })
+    }
+
     pub fn name(&self) -> String {
         let symbol = self.program.image.symbols.starting_at(self.function).next();
         symbol.map_or(format!("{:#x}", self.function), |symbol| demangle(&symbol.name, false))
@@ -272,7 +291,7 @@ impl Compared {
                 signatures().fold(0, |bits, signature| bits | signature.result_bits(register)),
             )
         };
-        let registers = match register {
+        let mut registers = match register {
             Some(name) => {
                 let register = parse_register(name).map_err(|cause| program.error(cause))?;
                 vec![(register, mask(register.width(xlen)))]
@@ -284,6 +303,10 @@ impl Compared {
                 .filter(|&(_, bits)| bits != 0)
                 .collect(),
         };
+        let is_undescribed = register.is_none() && signatures().next().is_none();
+        let unsure =
+            (is_undescribed && sides.iter().any(Side::has_wide_result)).then_some(Register::A1);
+        registers.extend(unsure.map(|register| (register, mask(xlen))));
         let in_memory = sides[0]
             .signature
             .iter()
@@ -302,6 +325,8 @@ impl Compared {
             result_bytes: result_bytes.collect(),
             may_be_address,
             memory: register.is_none(),
+            unsure,
+            is_premise: false,
         })
     }
 }

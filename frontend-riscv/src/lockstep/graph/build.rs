@@ -10,6 +10,7 @@ use crate::layers::Template;
 use crate::lessons::Lessons;
 use crate::lockstep::callees::Callee;
 use crate::machine::{Context, Origin, Value};
+use crate::setting::Goal;
 use crate::symbolic::{Exploration, Explorer, Limits, Position, State};
 use crate::words::Word;
 
@@ -138,7 +139,8 @@ impl Builder<'_> {
         let blocks =
             || [&from_entry].into_iter().chain(self.heads.iter().flat_map(|head| &head.block));
         let touches = blocks().flat_map(|block| &block.found.findings.touches);
-        if !self.heads.is_empty()
+        let is_premise = matches!(&context.setting.goal, Goal::Difference(it) if it.is_premise);
+        if (is_premise || !self.heads.is_empty())
             && touches.filter_map(|it| it.stored).any(|it| is_barred(context, it))
         {
             return Err(Setback::Refused(
@@ -236,15 +238,16 @@ fn to_end(happens: Word, outcome: &[Word], seen: Vec<Word>) -> Exit {
 
 /// Whether a value may be an address that no pointer of the caller's has. Stored, it would become
 /// one at the next station, and the runs that use it would be lost.
-fn is_barred(Context { words, setting, .. }: Context, value: Value) -> bool {
+fn is_barred(Context { words, setting, side }: Context, value: Value) -> bool {
     let may_be = |origin: Origin| origin.is_in(words, value.origin) != Word::FALSE;
     let (first, last) = words.knowledge(value.word).interval.unsigned();
     let is_data = !value
         .word
         .known()
         .is_some_and(|address| setting.sides[0].program.image.code.contains(address));
-    may_be(Origin::STACK)
-        || may_be(Origin::IMAGE) && is_data && !setting.barred.touching(first, last).is_empty()
+    let is_off_limits =
+        [&setting.barred, &side.unclear].iter().any(|set| !set.touching(first, last).is_empty());
+    may_be(Origin::STACK) || may_be(Origin::IMAGE) && is_data && is_off_limits
 }
 
 fn drop_dead_variables(product: &Product, stations: &mut [Station]) {

@@ -2,8 +2,8 @@
 
 use super::{Product, RESULTS, Setback};
 use crate::abi::Slot;
-use crate::dwarf::Shape;
-use crate::float::boxed;
+use crate::dwarf::{Shape, Type};
+use crate::float::{Rounding, boxed};
 use crate::isa::Register;
 use crate::lessons::Lessons;
 use crate::lockstep::callees::Callee;
@@ -26,9 +26,15 @@ pub fn skip(
     state: &mut State,
 ) -> Result<Passed, Setback> {
     let words = product.words;
-    let slots = callee.signature.parameters.iter().flat_map(|parameter| &parameter.pieces);
+    let slots = (callee.signature.parameters.iter())
+        .flat_map(|parameter| parameter.pieces.iter().map(|piece| (&parameter.of, piece.slot)));
+    // A proof about the callee covers the rounding modes that the question does.
+    let rounding = state.registers[Register::FRM.index()].word;
+    let is_covered =
+        callee.is_same || product.setting.is_rounding_free || rounding == Rounding::Rne.word();
     let arguments = slots
-        .map(|piece| shared(context, callee, argument(context, state, piece.slot)))
+        .map(|(of, slot)| shared(context, callee, of, argument(context, state, slot)))
+        .chain([is_covered.then_some(rounding)])
         .collect::<Option<_>>();
     let arguments = arguments.ok_or_else(|| Setback::Enter(callee.name.clone()))?;
     let passed = Passed { arguments, memory: state.memory.public(context) };
@@ -86,12 +92,13 @@ fn argument(context: Context, state: &State, slot: Slot) -> Value {
 fn shared(
     Context { words, setting, side }: Context,
     callee: &Callee,
+    of: &Type,
     value: Value,
 ) -> Option<Word> {
     let may_be = |origin: Origin| origin.is_in(words, value.origin) != Word::FALSE;
     if may_be(Origin::STACK) {
         return None;
-    } else if !may_be(Origin::IMAGE) {
+    } else if !may_be(if of.may_hold_address() { Origin::ANY_IMAGE } else { Origin::IMAGE }) {
         return Some(value.word);
     }
     let is_one_file = setting.sides[1].translation.is_identity();
@@ -101,6 +108,10 @@ fn shared(
         None => return None,
     };
     let (first, last) = words.knowledge(word).interval.unsigned();
-    (is_one_file && callee.is_same || setting.barred.touching(first, last).is_empty())
-        .then_some(word)
+    let (own_first, own_last) = words.knowledge(value.word).interval.unsigned();
+    // An address that comes back as the result would count as the caller's.
+    let is_harmless = is_one_file && callee.is_same && !callee.signature.result.may_hold_address();
+    let is_allowed = is_harmless || setting.barred.touching(first, last).is_empty();
+    let is_clear = is_harmless || side.unclear.touching(own_first, own_last).is_empty();
+    (is_allowed && is_clear).then_some(word)
 }
