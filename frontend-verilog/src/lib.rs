@@ -6,6 +6,7 @@ mod clocks;
 mod outline;
 mod script;
 mod statements;
+mod tokens;
 mod yosys;
 
 use btor2::Model;
@@ -78,7 +79,7 @@ impl From<String> for Error {
 
 /// Whether `text` has a module, outside of comments.
 pub fn is_verilog(text: &[u8]) -> bool {
-    outline::words(text).any(|(_, word)| word == b"endmodule")
+    tokens::words(text).any(|(_, word)| word == b"endmodule")
 }
 
 /// Has Yosys read the sources.

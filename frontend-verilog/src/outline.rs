@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::tokens::words;
 use crate::{Error, Source};
 
 /// Refuses a `bind`, and several modules that could each be the top one.
@@ -32,28 +33,4 @@ pub fn check(sources: &[Source], has_top: bool) -> Result<(), Error> {
         }
         _ => Ok(()),
     }
-}
-
-/// The words outside comments and strings, each with its line.
-pub fn words(mut text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$`".contains(byte);
-    let mut line = 1;
-    let pieces = std::iter::from_fn(move || {
-        let through = |end: &[u8]| {
-            let found = text.windows(end.len()).skip(end.len()).position(|window| window == end);
-            found.map_or(text.len(), |position| position + 2 * end.len())
-        };
-        let length = match text {
-            [] => return None,
-            [b'/', b'/', ..] => text.iter().take_while(|byte| !b"\r\n".contains(byte)).count(),
-            [b'/', b'*', ..] => through(b"*/"),
-            [b'"', ..] => through(b"\"").min(through(b"\n")),
-            _ => text.iter().take_while(|byte| is_in_word(byte)).count().max(1),
-        };
-        let piece;
-        (piece, text) = text.split_at(length);
-        line += piece.iter().filter(|&&byte| byte == b'\n').count();
-        Some((line, piece))
-    });
-    pieces.filter(move |(_, piece)| is_in_word(&piece[0]))
 }

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::fs;
 
 use crate::script::label;
-use crate::{Source, Statements, outline};
+use crate::{Source, Statements, tokens};
 
 /// The model in `text`, whose `bad` lines are the statements that start with `keyword`.
 pub fn read(text: &str, keyword: &str, sources: &[Source]) -> Result<Statements, String> {
@@ -57,7 +57,7 @@ impl<'t> Range<'t> {
                 Some(source) => (source.file, Cow::from(source.text)),
                 None => (self.file, fs::read(self.file).ok()?.into()),
             };
-        let words = outline::words(&text).take_while(|&(line, _)| line <= self.last);
+        let words = tokens::words(&text).take_while(|&(line, _)| line <= self.last);
         let found = words.filter(|&(line, word)| line >= self.first && word == keyword.as_bytes());
         let found = found.last();
         found.map(|(number, _)| format!("{file}:{number}"))
