@@ -84,7 +84,7 @@ pub fn is_verilog(text: &[u8]) -> bool {
 
 /// Has Yosys read the sources.
 pub fn read(sources: &[Source], settings: &Settings) -> Result<Design, Error> {
-    outline::check(sources, settings.top.is_some())?;
+    outline::check(sources, settings)?;
     let (printed, mut warnings) = yosys::run(script::job(sources, settings)?)?;
     let (netlist, models) = printed.split_at(printed.find(START_OF_MODEL).unwrap_or(0));
     let [assertions, covers] = models.split_terminator(END_OF_MODEL).collect::<Vec<_>>()[..] else {
