@@ -2,7 +2,6 @@
 //!
 //! This crate is internal to rotor, and its interface may change in any release.
 
-mod aside;
 mod bmc;
 mod budget;
 mod cegar;

@@ -6,12 +6,11 @@
 use btor2::{Model, Sort, State, Term};
 
 use super::{Recurrence, add_flag};
-use crate::aside::aside;
 use crate::budget::Work;
 use crate::evidence::{Finding, WayBack};
 use crate::ic3::bit_level_ic3;
 use crate::passes::{MAX_ARRAY_GATES, flatten, merge_states, to_netlist};
-use crate::race::Context;
+use crate::race::{Context, aside};
 use crate::system::System;
 
 /// A model with more rounds than this most likely has a lasso.

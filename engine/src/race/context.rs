@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::Arena;
 use super::scheduler::Seat;
-use crate::Options;
+use super::{Arena, Entry};
 use crate::budget::Budget;
+use crate::{Monitor, Options};
 
 /// An engine's budget, the question, and what the engines tell each other.
 #[derive(Clone)]
@@ -25,6 +25,13 @@ impl Context {
             polled.scheduler.poll(seat, ticks, || polled.groups.pause(seat))
         });
         Self { budget, name, seat, arena }
+    }
+
+    /// A context outside any race. Only `budget` can stop its holder, and nobody hears what it says.
+    pub(super) fn detached(options: Options, budget: Budget) -> Self {
+        let (arena, entry) =
+            (Arena::new(options, Monitor::default()), Entry::steady("detached", 1));
+        Self { budget, name: entry.name, seat: arena.scheduler.admit(entry), arena }
     }
 
     pub fn options(&self) -> &Options {

@@ -3,6 +3,7 @@
 //! The caller's thread only watches. It returns without waiting for the engines, so a limit holds
 //! whatever they are doing; they end at their next poll.
 
+mod aside;
 mod context;
 mod memory;
 mod process;
@@ -13,6 +14,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
+pub use aside::{aside, aside_within};
 pub use context::Context;
 use memory::{Gauge, Pressure};
 use process::Groups;
@@ -39,6 +41,17 @@ struct Arena {
 }
 
 impl Arena {
+    fn new(options: Options, monitor: Monitor) -> Arc<Self> {
+        Arc::new(Self {
+            scheduler: Scheduler::new(options.jobs),
+            options,
+            monitor,
+            groups: Groups::default(),
+            cleared: AtomicUsize::new(0),
+            warnings: Mutex::default(),
+        })
+    }
+
     fn warnings(&self) -> MutexGuard<'_, Vec<String>> {
         self.warnings.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -67,14 +80,7 @@ impl<T: Send + 'static> Race<T> {
         entry: Entry,
         first: impl FnOnce(&Context, &Self) -> Work<Option<T>> + Send + 'static,
     ) -> Result<Finish<T>, InternalError> {
-        let arena = Arc::new(Arena {
-            options: options.clone(),
-            monitor: monitor.clone(),
-            scheduler: Scheduler::new(options.jobs),
-            groups: Groups::default(),
-            cleared: AtomicUsize::new(0),
-            warnings: Mutex::default(),
-        });
+        let arena = Arena::new(options.clone(), monitor.clone());
         let (results, inbox) = mpsc::channel();
         let race = Self { arena, results };
         race.enter(entry, first);
@@ -101,9 +107,8 @@ impl<T: Send + 'static> Race<T> {
                 result.unwrap_or_else(|_| Err(Stop::Failed("it crashed".into()))),
             );
         };
-        let thread = std::thread::Builder::new().name(entry.name.into()).stack_size(STACK_BYTES);
-        if let Err(error) = thread.spawn(run) {
-            self.retire(entry, seat, Err(Stop::Failed(format!("it got no thread: {error}"))));
+        if let Err(stop) = spawn(entry.name, run) {
+            self.retire(entry, seat, Err(stop));
         }
     }
 
@@ -152,4 +157,10 @@ impl<T: Send + 'static> Race<T> {
         warnings.append(&mut self.arena.warnings());
         Ok(Finish { answer, cleared: cleared.load(Ordering::Relaxed), warnings })
     }
+}
+
+/// Starts a thread that nobody waits for.
+fn spawn(name: &str, run: impl FnOnce() + Send + 'static) -> Work<()> {
+    let thread = std::thread::Builder::new().name(name.into()).stack_size(STACK_BYTES);
+    thread.spawn(run).map(drop).map_err(|error| Stop::Failed(format!("it got no thread: {error}")))
 }

@@ -1,15 +1,14 @@
 //! Lets an engine work on another question than that of its race, on its own time.
 //!
 //! What the engines of a race tell each other, such as the steps that are cleared, is true of one
-//! question only. So the work gets a race of its own, and reports each tick that it spends.
+//! question only. So the work gets a context of its own, and reports each tick that it spends.
+//! It has a thread too, where it can be left behind when its ticks run out.
 
 use std::sync::mpsc;
 
+use super::{Context, spawn};
+use crate::Options;
 use crate::budget::{Budget, Stop, Work};
-use crate::race::{Context, Entry, Race};
-use crate::{Monitor, Options};
-
-const ASIDE: Entry = Entry::steady("aside", 1);
 
 enum Note<T> {
     Spent(u64),
@@ -32,26 +31,17 @@ pub fn aside_within<T: Send + 'static>(
 ) -> Work<Option<T>> {
     let (notes, inbox) = mpsc::channel();
     let (permits, gate) = mpsc::channel();
-    let metered = move |own: &Context, _: &Race<()>| {
-        let (mut own, meter) = (own.clone(), notes.clone());
-        own.budget = Budget::new(move |spent| {
+    let options = Options { property: None, bound: None, ..context.options().clone() };
+    spawn("aside", move || {
+        let meter = notes.clone();
+        let budget = Budget::new(move |spent| {
             let _ = meter.send(Note::Spent(spent));
             gate.recv().map_err(|_| Stop::Cancelled)
         });
+        let own = Context::detached(options, budget);
         let result = work(&own).and_then(|result| own.budget.poll().map(|()| result));
         let _ = notes.send(Note::Done(result));
-        Ok(Some(()))
-    };
-    let options = Options {
-        property: None,
-        bound: None,
-        deadline: None,
-        memory_limit: None,
-        ..context.options().clone()
-    };
-    std::thread::Builder::new()
-        .spawn(move || drop(Race::run(&options, &Monitor::default(), ASIDE, metered)))
-        .map_err(|error| Stop::Failed(format!("it got no thread: {error}")))?;
+    })?;
 
     let allowance = context.budget.allow(ticks);
     while !allowance.is_spent() {
