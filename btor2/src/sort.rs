@@ -40,6 +40,16 @@ pub struct ArrayShape {
     pub element: Sort,
 }
 
+impl ArrayShape {
+    /// The width of the indices. Panics if they are arrays; see [`Terms::has_array_indices`].
+    pub fn index_width(self) -> u32 {
+        match self.index {
+            Sort::Bits(width) => width,
+            Sort::Array(_) => panic!("an array is indexed by arrays"),
+        }
+    }
+}
+
 /// Why operands do not fit their operator.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]

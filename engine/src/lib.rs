@@ -14,6 +14,7 @@ mod export;
 mod external;
 mod ic3;
 mod infix;
+mod judge;
 mod kind;
 mod liveness;
 mod monitor;
@@ -30,7 +31,7 @@ mod spacer;
 mod symbolic;
 mod system;
 mod unroll;
-mod verdict;
+mod way_back;
 mod worker;
 
 use std::sync::Arc;
@@ -65,9 +66,7 @@ fn decide(
     model: &Model,
     options: &Options,
     monitor: &Monitor,
-    start: impl FnOnce(&Context, &Race<verdict::Answer>) -> Work<Option<verdict::Answer>>
-    + Send
-    + 'static,
+    start: impl FnOnce(&Context, &Race<judge::Answer>) -> Work<Option<judge::Answer>> + Send + 'static,
 ) -> Result<Outcome, InternalError> {
     let unknown = |reason, cleared: usize, warnings| Outcome {
         verdict: Verdict::Unknown { reason, cleared: cleared.checked_sub(1) },

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::precision::{Level, Precision};
 use crate::budget::{Budget, Work};
-use crate::evidence::WayBack;
 use crate::system::{State, System};
+use crate::way_back::WayBack;
 
 /// A variable that makes one cut `part` exact while it is true.
 #[derive(Clone, Copy)]

@@ -12,12 +12,13 @@ pub use precision::{Level, Scope, is_wide_operator};
 use refine::{Refinement, Refiner};
 
 use crate::budget::{Stop, Work};
-use crate::evidence::{Finding, Uncertified, WayBack};
+use crate::evidence::{Finding, Uncertified};
 use crate::ic3::{bit_level_ic3, word_level_ic3};
 use crate::passes::{MAX_ARRAY_GATES, ackermann, flatten, push_reads, to_netlist};
 use crate::race::Context;
 use crate::symbolic::{Direction, reachability};
 use crate::system::System;
+use crate::way_back::WayBack;
 
 /// Diagrams are given up once an abstraction has more latches than this, or needs more edges.
 const MAX_DIAGRAM_LATCHES: usize = 100;

@@ -14,8 +14,9 @@ use crate::Outcome;
 use crate::budget::Work;
 use crate::circuit::Netlist;
 use crate::contest::Lane;
-use crate::evidence::{Finding, WayBack};
+use crate::evidence::Finding;
 use crate::ic3::bit_level_ic3;
+use crate::judge::Judge;
 use crate::passes::{MAX_ARRAY_GATES, flatten, merge_states, to_netlist};
 use crate::proof::confirm;
 use crate::race::{Context, aside, aside_within};
@@ -23,7 +24,7 @@ use crate::selection::Selectors;
 use crate::smt::Workload;
 use crate::system::System;
 use crate::unroll::{Start, Unrolling};
-use crate::verdict::Judge;
+use crate::way_back::WayBack;
 
 /// The ticks of each attempt in the first round, and how they grow from round to round.
 const FIRST_ALLOWANCE: u64 = 5_000_000;

@@ -7,8 +7,9 @@ use btor2::{Model, Op, Signal, Sort, State, Term, TermMap, Terms};
 use super::{cause, roots, substitute, transform};
 use crate::budget::{Budget, Stop, Work};
 use crate::circuit::{Blaster, Input, Lit, Netlist};
-use crate::evidence::{Finding, Invariant, WayBack};
+use crate::evidence::{Finding, Invariant};
 use crate::passes::flatten;
+use crate::way_back::WayBack;
 
 /// The gates that the operations on one sort of arrays may come to.
 const MAX_ARRAY_GATES: u64 = 20_000_000;

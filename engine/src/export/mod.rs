@@ -8,10 +8,10 @@ pub use gates::to_gates;
 pub use resets::with_constant_resets;
 
 use crate::budget::{Budget, Stop, Work};
-use crate::evidence::WayBack;
 use crate::passes::{merge_states, to_netlist};
 use crate::selection::Selectors;
 use crate::system::System;
+use crate::way_back::WayBack;
 
 /// A model with the same verdicts and without outputs: the cone of its properties, rewritten, with
 /// states that stay equal merged. One of single bits is swept too.

@@ -7,11 +7,12 @@ use btor2::{Model, Sort, State, Term};
 
 use super::{Recurrence, add_flag};
 use crate::budget::Work;
-use crate::evidence::{Finding, WayBack};
+use crate::evidence::Finding;
 use crate::ic3::bit_level_ic3;
 use crate::passes::{MAX_ARRAY_GATES, flatten, merge_states, to_netlist};
 use crate::race::{Context, aside};
 use crate::system::System;
+use crate::way_back::WayBack;
 
 /// A model with more rounds than this most likely has a lasso.
 const MAX_ROUNDS: usize = 256;

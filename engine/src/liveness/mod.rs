@@ -13,9 +13,9 @@ use btor2::{Model, Signal, Sort, State, Term, Trace};
 use crate::bmc::bmc;
 use crate::budget::Work;
 use crate::evidence::{Finding, Uncertified};
+use crate::judge::{Answer, Judge};
 use crate::race::{Context, Entry, Race};
 use crate::system::System;
-use crate::verdict::{Answer, Judge};
 use crate::{Engine, InternalError, Monitor, Options, Outcome, Verdict, portfolio};
 
 const K_LIVENESS: Entry = Entry::steady("k-liveness", 12);

@@ -7,8 +7,8 @@ use btor2::{Op, Term};
 use rustc_hash::FxHashMap;
 
 use crate::budget::{Budget, Work};
-use crate::evidence::WayBack;
 use crate::system::System;
+use crate::way_back::WayBack;
 
 /// The size grows with the square of the reads at indices that are not constant.
 const MAX_READS: usize = 200;

@@ -7,8 +7,8 @@ use btor2::{Sort, Term, Terms};
 
 use crate::budget::{Budget, Work};
 use crate::circuit::{Blaster, Input, Latch, Lit, Netlist};
-use crate::evidence::WayBack;
 use crate::system::{State, System};
+use crate::way_back::WayBack;
 
 pub fn blast(
     mut system: System,

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use btor2::{ArraySort, Op, Sort, Term, TermMap, Terms};
 
 use crate::budget::{Budget, Work};
-use crate::evidence::{WayBack, index_width};
 use crate::system::{State, System};
+use crate::way_back::WayBack;
 
 /// Beyond this many gates for one array sort, IC3 does better by abstraction.
 pub const MAX_ARRAY_GATES: u64 = 2_000_000;
@@ -77,7 +77,7 @@ fn small_sorts(terms: &Terms, cone: &[Term], max_gates: u64) -> Vec<ArraySort> {
 fn bits(terms: &Terms, sort: Sort) -> u64 {
     match sort {
         Sort::Bits(width) => width.into(),
-        Sort::Array(array) => match index_width(terms[array].index) {
+        Sort::Array(array) => match terms[array].index_width() {
             width if width > MAX_INDEX_WIDTH => u64::MAX,
             width => bits(terms, terms[array].element).saturating_mul(1 << width),
         },
@@ -97,7 +97,7 @@ impl Flattener<'_> {
         let [a, b, c] = node.args;
         match node.op {
             Op::Var(_) => way_back.split(self.terms, array).into(),
-            Op::Fill(sort) => vec![self.images[a]; 1 << index_width(self.terms[sort].index)].into(),
+            Op::Fill(sort) => vec![self.images[a]; 1 << self.terms[sort].index_width()].into(),
             Op::Ite => {
                 let pairs = self.cells[b].iter().zip(&*self.cells[c]);
                 pairs

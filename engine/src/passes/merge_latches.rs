@@ -12,7 +12,7 @@ use super::classes::Classes;
 use crate::budget::{Budget, Work};
 use crate::circuit::{Lanes, Lit, Netlist, all_lanes, lanes_of};
 use crate::cone_sat::{Cnf, ConeSolver};
-use crate::evidence::WayBack;
+use crate::way_back::WayBack;
 
 /// After this many ticks, latches count as different unless their next values are one gate.
 const SOLVING_ALLOWANCE: u64 = 40_000_000;

@@ -7,8 +7,8 @@ use btor2::{Term, TermMap};
 use rustc_hash::FxHashMap;
 
 use crate::budget::{Budget, Work};
-use crate::evidence::WayBack;
 use crate::system::System;
+use crate::way_back::WayBack;
 
 /// The ticks after which the search is given up. A pipeline needs a round for each stage.
 const ALLOWANCE: u64 = 20_000_000;

@@ -21,8 +21,8 @@ pub use push_reads::{choice, push_reads};
 
 use crate::budget::{Budget, Work};
 use crate::circuit::Netlist;
-use crate::evidence::WayBack;
 use crate::system::System;
+use crate::way_back::WayBack;
 
 /// A system without arrays as a reduced netlist, with the arena that names its leaves.
 pub fn to_netlist(

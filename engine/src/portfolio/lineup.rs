@@ -7,10 +7,11 @@ use btor2::Terms;
 use crate::budget::Work;
 use crate::cegar::{Level, Scope, cegar};
 use crate::circuit::Netlist;
-use crate::evidence::{Finding, WayBack};
+use crate::evidence::Finding;
+use crate::judge::{Answer, Judge};
 use crate::race::{Context, Entry, Race};
 use crate::system::System;
-use crate::verdict::{Answer, Judge};
+use crate::way_back::WayBack;
 
 /// Enters engines, each with the way from its form of the model back to a verdict.
 pub struct Lineup<'a> {

@@ -16,9 +16,9 @@ use shares::*;
 use crate::bmc::bmc;
 use crate::budget::{Stop, Work};
 use crate::cegar::{Level, Scope, is_wide_operator};
-use crate::evidence::WayBack;
 use crate::external::external;
 use crate::ic3::word_level_ic3;
+use crate::judge::{Answer, Judge};
 use crate::kind::kind;
 use crate::passes::{MAX_ARRAY_GATES, flatten, merge_states, to_netlist};
 use crate::race::{Context, Race};
@@ -26,7 +26,7 @@ use crate::random_walk::narrowed_walk;
 use crate::spacer::spacer;
 use crate::symbolic::{has_narrow_inputs, narrow_bmc};
 use crate::system::System;
-use crate::verdict::{Answer, Judge};
+use crate::way_back::WayBack;
 use crate::{Engine, Options};
 
 /// An array sort that comes to no more gates than this is not worth abstracting.

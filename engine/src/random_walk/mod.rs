@@ -15,10 +15,11 @@ use walk::{End, Walk};
 use crate::budget::{Stop, Work};
 use crate::circuit::Netlist;
 use crate::cone_sat::luby;
-use crate::evidence::{Finding, WayBack};
+use crate::evidence::Finding;
 use crate::passes::{MAX_ARRAY_GATES, blast, flatten, narrow_data};
 use crate::race::Context;
 use crate::system::System;
+use crate::way_back::WayBack;
 
 /// The lengths of walks follow the Luby sequence in this unit, so a short trace tends to come first.
 const LENGTH_UNIT: usize = 64;

@@ -123,7 +123,7 @@ impl Widths {
             match sort {
                 Sort::Bits(width) => return Self(indices, width),
                 Sort::Array(array) => {
-                    indices.push(crate::evidence::index_width(terms[array].index));
+                    indices.push(terms[array].index_width());
                     sort = terms[array].element;
                 }
             }

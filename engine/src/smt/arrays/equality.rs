@@ -8,7 +8,6 @@ use rustc_hash::FxHashSet;
 
 use super::Round;
 use crate::budget::Work;
-use crate::evidence::index_width;
 
 impl Round<'_> {
     pub(super) fn check_equality(&mut self, equality: Term) -> Work<()> {
@@ -76,6 +75,6 @@ impl Round<'_> {
 
     fn index_width(&self, equality: Term) -> u32 {
         let shape = self.terms.shape(self.terms[equality].args[0]).expect("the sides are arrays");
-        index_width(shape.index)
+        shape.index_width()
     }
 }

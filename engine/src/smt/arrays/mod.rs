@@ -15,7 +15,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtin::BitSolver;
 use crate::budget::Work;
-use crate::evidence::index_width;
 
 const TERM_TICKS: usize = 10;
 
@@ -125,11 +124,8 @@ impl Arrays {
             (index, value)
         };
         let cells: BTreeMap<BitVec, Value> = listed.into_iter().map(cell).collect();
-        let default = self
-            .unwritten
-            .get(&index_width(shape.index))
-            .and_then(|index| cells.get(index))
-            .cloned();
+        let default =
+            self.unwritten.get(&shape.index_width()).and_then(|index| cells.get(index)).cloned();
         ArrayValue { default: default.unwrap_or_else(|| Value::zero(terms, shape.element)), cells }
             .into()
     }
