@@ -10,10 +10,9 @@ const MAX_TERMS: usize = 10_000;
 /// Writes `model` as a graph in which each edge leads from an operand to its use.
 pub fn write_graphviz(model: &Model, out: impl Write) -> io::Result<()> {
     let lines = lines(model);
-    let variables = model.inputs.iter().chain(model.states.iter().map(|state| &state.signal));
     let definitions = model.states.iter().flat_map(|state| [state.init, state.next]).flatten();
     let conditions = lines.iter().flat_map(|(_, terms)| terms.iter().copied());
-    let roots = variables.clone().map(|signal| signal.term).chain(definitions).chain(conditions);
+    let roots = model.variables().map(|signal| signal.term).chain(definitions).chain(conditions);
     let cone = model.terms.cone(roots);
     if cone.len() > MAX_TERMS {
         let cause = format!("{} terms are too many to draw; the limit is {MAX_TERMS}", cone.len());
@@ -22,8 +21,10 @@ pub fn write_graphviz(model: &Model, out: impl Write) -> io::Result<()> {
 
     let mut out = BufWriter::new(out);
     writeln!(out, "digraph model {{\n  rankdir=LR;")?;
-    let names: TermMap<&str> =
-        variables.filter_map(|signal| Some((signal.term, signal.name.as_deref()?))).collect();
+    let names: TermMap<&str> = model
+        .variables()
+        .filter_map(|signal| Some((signal.term, signal.name.as_deref()?)))
+        .collect();
     for term in cone {
         write_term(model, term, names.get(term).copied(), &mut out)?;
     }

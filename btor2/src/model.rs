@@ -28,6 +28,16 @@ pub struct Model {
 }
 
 impl Model {
+    /// The inputs, and then the states.
+    pub fn variables(&self) -> impl Iterator<Item = &Signal> + Clone {
+        self.inputs.iter().chain(self.states.iter().map(|state| &state.signal))
+    }
+
+    /// As [`Model::variables`], to change their names or ids.
+    pub fn variables_mut(&mut self) -> impl Iterator<Item = &mut Signal> {
+        self.inputs.iter_mut().chain(self.states.iter_mut().map(|state| &mut state.signal))
+    }
+
     /// Every property, the `bad` lines first.
     pub fn properties(&self) -> impl Iterator<Item = Property> + use<> {
         let justice = (0..self.justice.len()).map(Property::Justice);

@@ -58,15 +58,10 @@ fn question(model: &Model, property: Option<usize>) -> Model {
         constraints: model.constraints.iter().map(|line| line.term.into()).collect(),
         ..Model::default()
     };
-    let states = question.states.iter_mut().map(|state| &mut state.signal);
-    for (position, signal) in question.inputs.iter_mut().chain(states).enumerate() {
+    for (position, signal) in question.variables_mut().enumerate() {
         signal.name = Some(format!("v{position}"));
     }
     question
-}
-
-fn variables(model: &Model) -> impl Iterator<Item = &Signal> {
-    model.inputs.iter().chain(model.states.iter().map(|state| &state.signal))
 }
 
 /// What the checker prints for the model in `text`, how it ends, and that in words.
@@ -127,12 +122,12 @@ fn read_trace(model: &Model, text: &[u8], output: &[u8]) -> Result<Trace, String
     let witness = witnesses.into_iter().next().ok_or("it printed none")?;
     let last = witness.check(&printed).map_err(|error| error.to_string())?[0];
 
-    let originals: Vec<&Signal> = variables(model).collect();
+    let originals: Vec<&Signal> = model.variables().collect();
     let original = |signal: &Signal| {
         let position: usize = signal.name.as_deref()?.strip_prefix('v')?.parse().ok()?;
         Some((signal.term, originals[position].term))
     };
-    let originals: TermMap<_> = variables(&printed).filter_map(original).collect();
+    let originals: TermMap<_> = printed.variables().filter_map(original).collect();
     let steps = witness.trace.steps.into_iter().take(last + 1).map(|values| {
         values.into_iter().filter_map(|(var, value)| Some((*originals.get(var)?, value))).collect()
     });

@@ -73,6 +73,26 @@ impl WayBack {
         }
     }
 
+    /// What each new variable stands for, as a term over the variables before the passes.
+    pub fn meanings(&self, terms: &mut Terms) -> TermMap<Term> {
+        let mut images = TermMap::default();
+        for origin in &self.origins {
+            match *origin {
+                Origin::Definition { variable, meaning } => {
+                    let meaning = terms.substitute(meaning, &mut images);
+                    images.insert(variable, meaning);
+                }
+                Origin::Split { whole, ref pieces } => {
+                    let whole = terms.substitute(whole, &mut images);
+                    for (position, &piece) in (0..).zip(pieces) {
+                        images.insert(piece, part(terms, whole, position));
+                    }
+                }
+            }
+        }
+        images
+    }
+
     fn join_values(&self, terms: &Terms, values: &mut BTreeMap<Term, Value>) {
         for origin in self.origins.iter().rev() {
             let Origin::Split { whole, pieces } = origin else { continue };
@@ -106,21 +126,7 @@ impl WayBack {
         let Invariant { terms, conjuncts, helpers, .. } = invariant;
         conjuncts.extend(&self.facts);
         helpers.extend(&self.helpers);
-        let mut images = TermMap::default();
-        for origin in &self.origins {
-            match *origin {
-                Origin::Definition { variable, meaning } => {
-                    let meaning = terms.substitute(meaning, &mut images);
-                    images.insert(variable, meaning);
-                }
-                Origin::Split { whole, ref pieces } => {
-                    let whole = terms.substitute(whole, &mut images);
-                    for (position, &piece) in (0..).zip(pieces) {
-                        images.insert(piece, part(terms, whole, position));
-                    }
-                }
-            }
-        }
+        let mut images = self.meanings(terms);
         let definitions =
             helpers.iter_mut().flat_map(|helper| [&mut helper.init, &mut helper.next]).flatten();
         let mut without_tables = TermMap::default();

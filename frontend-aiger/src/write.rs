@@ -68,8 +68,7 @@ pub fn write(model: &Model, encoding: Encoding, out: impl Write) -> io::Result<(
 
 impl Numbering {
     fn new(model: &Model, outputs: &[Signal]) -> io::Result<Self> {
-        let leaves = model.inputs.iter().chain(model.states.iter().map(|state| &state.signal));
-        let numbered = leaves.map(|leaf| leaf.term).zip((2..).step_by(2));
+        let numbered = model.variables().map(|leaf| leaf.term).zip((2..).step_by(2));
         let mut numbering = Self {
             literals: numbered.chain([(Term::FALSE, 0), (Term::TRUE, 1)]).collect(),
             leaves: (model.inputs.len() + model.states.len()) as u32,

@@ -14,8 +14,7 @@ pub fn read(text: &str, keyword: &str, sources: &[Source]) -> Result<Statements,
     let mut model = btor2::parse(text.as_bytes())
         .map_err(|error| format!("cannot read the model that Yosys has written: {error}"))?;
     // The user never sees these ids, so a certificate must go by positions.
-    let states = model.states.iter_mut().map(|state| &mut state.signal);
-    model.inputs.iter_mut().chain(states).for_each(|signal| signal.id = None);
+    model.variables_mut().for_each(|signal| signal.id = None);
     let lines = text.lines().filter(|line| line.split(' ').nth(1) == Some("bad"));
     let mut places = Vec::new();
     for (bad, line) in model.bads.iter_mut().zip(lines) {

@@ -9,6 +9,7 @@ mod lit;
 mod netlist;
 mod signals;
 mod simplify;
+mod to_terms;
 
 use std::ops::Index;
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use btor2::{Term, Terms};
 
-use super::{Circuit, Gate, Invariants, Lit, Var};
+use super::{Circuit, Invariants, Lit, Var};
 use crate::system::{State, System};
 
 /// A free bit. `name` is its one-bit variable among the terms, by which evidence refers to it.
@@ -99,33 +99,8 @@ impl Netlist {
 
     /// As [`Netlist::to_system`], with the terms of some literals.
     pub fn to_system_with(&self, mut terms: Terms, wanted: &[Lit]) -> (System, Vec<Term>) {
-        let mut images = vec![Term::FALSE; self.circuit.size()];
-        for (var, name) in self.leaves() {
-            images[var.index()] = name;
-        }
-        let term_of = |terms: &mut Terms, images: &[Term], lit: Lit| {
-            let plain = images[lit.var().index()];
-            if lit.is_negated() { terms.not(plain) } else { plain }
-        };
-        for (var, gate) in self.circuit.gates() {
-            let mut term = |lit| term_of(&mut terms, &images, lit);
-            images[var.index()] = match gate {
-                Gate::Leaf => continue,
-                Gate::And(fanin) => {
-                    let [a, b] = fanin.map(term);
-                    terms.and(a, b)
-                }
-                Gate::Xor(fanin) => {
-                    let [a, b] = fanin.map(term);
-                    terms.xor(a, b)
-                }
-                Gate::Ite([select, a, b]) => {
-                    let (select, a, b) = (term(select), term(a), term(b));
-                    terms.ite(select, a, b)
-                }
-            };
-        }
-        let mut term = |lit| term_of(&mut terms, &images, lit);
+        let gates = self.circuit.to_terms(self.leaves(), &mut terms);
+        let mut term = |lit| gates.term(lit, &mut terms);
         let wanted = wanted.iter().map(|&lit| term(lit)).collect();
         let states = self.latches.iter().map(|latch| State {
             var: latch.name,

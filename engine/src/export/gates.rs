@@ -6,8 +6,7 @@ use btor2::{Model, Op, Signal, Sort, State, Term, TermMap, Terms};
 
 use super::{cause, roots, substitute, transform};
 use crate::budget::{Budget, Stop, Work};
-use crate::circuit::{Blaster, Input, Lit, Netlist};
-use crate::evidence::{Finding, Invariant};
+use crate::circuit::{Blaster, Lit};
 use crate::passes::flatten;
 use crate::way_back::WayBack;
 
@@ -56,9 +55,8 @@ fn split_outputs(model: &mut Model) {
 }
 
 fn split_arrays(model: &mut Model, budget: &Budget) -> Work<()> {
-    let old = model.inputs.iter().chain(model.states.iter().map(|state| &state.signal));
     let names: TermMap<String> =
-        old.filter_map(|signal| Some((signal.term, signal.name.clone()?))).collect();
+        model.variables().filter_map(|signal| Some((signal.term, signal.name.clone()?))).collect();
     let mut way_back = WayBack::default();
     transform(model, budget, |mut system| {
         flatten(&mut system, MAX_ARRAY_GATES, &mut way_back, budget)?;
@@ -68,16 +66,12 @@ fn split_arrays(model: &mut Model, budget: &Budget) -> Work<()> {
         }
     })?;
 
-    // The way back of an invariant says which cell each new variable is.
-    let Model { terms, inputs, states, .. } = model;
-    let mut signals: Vec<&mut Signal> =
-        inputs.iter_mut().chain(states.iter_mut().map(|state| &mut state.signal)).collect();
-    let conjuncts = signals.iter().map(|signal| signal.term).collect();
-    let variables = Invariant { terms: terms.clone(), conjuncts, helpers: Vec::new(), depth: 1 };
-    if let Finding::Safe(Ok(cells)) = way_back.carry(terms, Finding::Safe(Ok(Box::new(variables))))
-    {
-        for (signal, &cell) in signals.iter_mut().zip(&cells.conjuncts) {
-            signal.name = cell_name(&cells.terms, cell, &names);
+    // The terms for the cells only serve to name them, and stay out of the model.
+    let mut scratch = model.terms.clone();
+    let cells = way_back.meanings(&mut scratch);
+    for signal in model.variables_mut() {
+        if let Some(&cell) = cells.get(signal.term) {
+            signal.name = cell_name(&scratch, cell, &names);
         }
     }
     Ok(())
@@ -100,7 +94,7 @@ fn blast(mut model: Model, budget: &Budget) -> Work<Model> {
         let bits = blaster.blast(&words, signal.term, budget)?;
         let declare_bit = |(position, bit): (usize, &Lit)| {
             let name = terms.variable(Sort::BOOL);
-            leaves.push(Input { var: bit.var(), name });
+            leaves.push((bit.var(), name));
             bit_of(signal, position, bits.len(), name)
         };
         Ok(bits.iter().enumerate().map(declare_bit).collect())
@@ -110,11 +104,12 @@ fn blast(mut model: Model, budget: &Budget) -> Work<Model> {
         model.inputs.extend(declare(signal)?);
     }
     for state in &carried {
-        // The terms are stand-ins, which are replaced with every other root below.
+        // Each latch has the `init` and the `next` of its whole word, until they are cut below.
         let latch = |signal| State { signal, init: state.init, next: state.next };
         model.states.extend(declare(&state.signal)?.into_iter().map(latch));
     }
 
+    // The bit that is wanted of each root. Those after the states are single bits.
     let mut positions = carried.iter().flat_map(|state| {
         let definitions = 1 + usize::from(state.init.is_some());
         (0..words.width(state.signal.term) as usize).flat_map(move |bit| vec![bit; definitions])
@@ -122,11 +117,7 @@ fn blast(mut model: Model, budget: &Budget) -> Work<Model> {
     let bit =
         |root: &mut Term| Ok(blaster.blast(&words, *root, budget)?[positions.next().unwrap_or(0)]);
     let bits = roots(&mut model).map(bit).collect::<Work<Vec<Lit>>>()?;
-    // A netlist turns any literals into terms if it takes them for constraints.
-    let (circuit, latches) = (blaster.circuit, Vec::new());
-    let netlist =
-        Netlist { circuit, inputs: leaves, latches, constraints: bits, ..Netlist::default() };
-    let system = netlist.to_system(terms);
-    roots(&mut model).zip(system.constraints).for_each(|(root, bit)| *root = bit);
-    Ok(Model { terms: system.terms, wires: Vec::new(), ..model })
+    let gates = blaster.circuit.to_terms(leaves, &mut terms);
+    roots(&mut model).zip(bits).for_each(|(root, bit)| *root = gates.term(bit, &mut terms));
+    Ok(Model { terms, wires: Vec::new(), ..model })
 }

@@ -49,8 +49,8 @@ fn transform(
     let mut variables = system.terms.cone_through(roots, definitions);
     variables.retain(|&term| system.terms.is_variable(term));
 
-    let old = model.inputs.iter().chain(model.states.iter().map(|state| &state.signal));
-    let names: TermMap<_> = old.map(|signal| (signal.term, signal.name.clone())).collect();
+    let names: TermMap<_> =
+        model.variables().map(|signal| (signal.term, signal.name.clone())).collect();
     (model.inputs, model.states, model.wires) = Default::default();
     for term in variables {
         let signal = Signal { name: names.get(term).cloned().flatten(), ..term.into() };

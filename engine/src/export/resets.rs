@@ -1,6 +1,6 @@
 //! Leaves only the first values that every reader of AIGER knows: a constant, or none.
 
-use btor2::{Model, Sort, State, Term, TermMap, Walk};
+use btor2::{Model, Op, Sort, State, Term, TermMap, Terms, Walk};
 
 use super::substitute;
 
@@ -45,8 +45,8 @@ pub fn with_constant_resets(model: &Model) -> Model {
 }
 
 /// Whether `term` is a constant, or an array that is filled with one.
-fn is_constant(terms: &btor2::Terms, mut term: Term) -> bool {
-    while let btor2::Op::Fill(_) = terms[term].op {
+fn is_constant(terms: &Terms, mut term: Term) -> bool {
+    while let Op::Fill(_) = terms[term].op {
         term = terms[term].args[0];
     }
     terms.as_constant(term).is_some()

@@ -58,14 +58,10 @@ fn shared_variables(model: &Model, circuit: &Model) -> Result<Vec<(Term, Term)>,
     fn states(model: &Model) -> impl Iterator<Item = &Signal> {
         model.states.iter().map(|state| &state.signal)
     }
-    let by_id: FxHashMap<u64, &Signal> = model
-        .inputs
-        .iter()
-        .chain(states(model))
-        .filter_map(|signal| Some((signal.id?, signal)))
-        .collect();
+    let by_id: FxHashMap<u64, &Signal> =
+        model.variables().filter_map(|signal| Some((signal.id?, signal))).collect();
     let mut pairs = Vec::new();
-    for own in circuit.inputs.iter().chain(states(circuit)) {
+    for own in circuit.variables() {
         if let Some(id) = own.name.as_deref().and_then(|name| name.strip_prefix('=')) {
             let other = id.parse().ok().and_then(|id: u64| by_id.get(&id));
             pairs.push((
