@@ -28,13 +28,13 @@ pub struct Bmc<'a> {
 /// Looks ever deeper, up to the question's bound.
 pub fn bmc(system: System, context: &Context) -> Work<Finding> {
     let steps = context.options().bound.map_or(usize::MAX, |bound| bound.saturating_add(1));
-    Ok(Bmc::new(system, context)?.search(steps)?.map_or(Finding::BoundCleared, Finding::Trace))
+    Ok(Bmc::new(system, context).search(steps)?.map_or(Finding::BoundCleared, Finding::Trace))
 }
 
 impl<'a> Bmc<'a> {
-    pub fn new(system: System, context: &'a Context) -> Work<Self> {
-        let unrolling = Unrolling::new(system, Start::Reset, Workload::FewHard, context)?;
-        Ok(Self { unrolling, depth: 0, stride: 1, context })
+    pub fn new(system: System, context: &'a Context) -> Self {
+        let unrolling = Unrolling::new(system, Start::Reset, Workload::FewHard, context);
+        Self { unrolling, depth: 0, stride: 1, context }
     }
 
     /// A counterexample of at most `steps` steps. For a bounded question it is the shortest.

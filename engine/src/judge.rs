@@ -34,7 +34,7 @@ impl Judge {
             let steps = last.min(bound.saturating_add(1));
             if context.cleared() < steps
                 && let Some(shorter) =
-                    Bmc::new(System::clone(&self.system), context)?.search(steps)?
+                    Bmc::new(System::clone(&self.system), context).search(steps)?
             {
                 return self.replay(shorter, context);
             } else if last > bound {
@@ -100,7 +100,7 @@ impl Judge {
             return Ok(false);
         }
         let mut unrolling =
-            Unrolling::new(System::clone(&self.system), Start::Reset, Workload::FewHard, context)?;
+            Unrolling::new(System::clone(&self.system), Start::Reset, Workload::FewHard, context);
         unrolling.constrain(0)?;
         Ok(!unrolling.check(&[Term::TRUE])?)
     }

@@ -44,7 +44,7 @@ fn induct(
     mut news: impl FnMut(&mut Terms) -> Vec<Term>,
     context: &Context,
 ) -> Work<Finding> {
-    let mut base = Bmc::new(system.clone(), context)?;
+    let mut base = Bmc::new(system.clone(), context);
     let mut step = StepCase::new(system, context)?;
     loop {
         context.report(step.k);
@@ -103,7 +103,7 @@ impl StepCase {
             .filter(|state| state.next.is_some())
             .map(|state| state.var)
             .collect();
-        let mut unrolling = Unrolling::new(system, Start::Anywhere, Workload::FewHard, context)?;
+        let mut unrolling = Unrolling::new(system, Start::Anywhere, Workload::FewHard, context);
         unrolling.constrain(0)?;
         Ok(Self {
             unrolling,

@@ -68,7 +68,7 @@ fn carried(system: &System) -> Vec<State> {
 
 fn recover_trace(system: System, steps: usize, context: &Context) -> Work<Finding> {
     let wanted = context.options().bound.map_or(steps, |bound| steps.min(bound.saturating_add(1)));
-    match Bmc::new(system, context)?.search(wanted)? {
+    match Bmc::new(system, context).search(wanted)? {
         Some(trace) => Ok(Finding::Trace(trace)),
         None if context.is_bound_cleared() => Ok(Finding::BoundCleared),
         None => Err(Stop::Failed(format!("z3 is mistaken: no counterexample has {steps} steps"))),

@@ -56,7 +56,7 @@ enum Cost {
 impl Refiner {
     pub fn new(precision: &Precision, context: &Context) -> Work<Self> {
         let (system, switches) = switchable(precision, &context.budget)?;
-        let unrolling = Unrolling::new(system, Start::Reset, Workload::ManyEasy, context)?;
+        let unrolling = Unrolling::new(system, Start::Reset, Workload::ManyEasy, context);
         Ok(Self { unrolling, switches, suspects: Vec::new(), budget: context.budget.clone() })
     }
 

@@ -172,9 +172,9 @@ fn by_induction(
     mut candidates: Vec<Candidate>,
     context: &Context,
 ) -> Work<Option<(Vec<usize>, Finding)>> {
-    let mut base = Unrolling::new(system.clone(), Start::Reset, Workload::ManyEasy, context)?;
+    let mut base = Unrolling::new(system.clone(), Start::Reset, Workload::ManyEasy, context);
     drop_failing(&mut base, &mut candidates, 0)?;
-    let mut step = Unrolling::new(system.clone(), Start::Anywhere, Workload::ManyEasy, context)?;
+    let mut step = Unrolling::new(system.clone(), Start::Anywhere, Workload::ManyEasy, context);
     for lemma in step.all_at(&lemmas, 0)? {
         step.assert(lemma)?;
     }

@@ -18,7 +18,7 @@ pub fn refute(board: &Board, lane: &Lane) -> Work<()> {
     let lines = board.model.bads.iter();
     let conditions: Vec<Term> =
         lines.map(|line| system.terms.substitute(line.term, &mut images)).collect();
-    let mut unrolling = Unrolling::new(system, Start::Reset, Workload::FewHard, &lane.context)?;
+    let mut unrolling = Unrolling::new(system, Start::Reset, Workload::FewHard, &lane.context);
     unrolling.constrain(0)?;
     let vacuous = !unrolling.check(&[Term::TRUE])?;
 

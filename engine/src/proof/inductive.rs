@@ -25,13 +25,13 @@ pub fn failed_check(
     conjuncts: &[Term],
     context: &Context,
 ) -> Work<Option<&'static str>> {
-    let mut base = Unrolling::new(system.clone(), Start::Reset, Workload::ManyEasy, context)?;
+    let mut base = Unrolling::new(system.clone(), Start::Reset, Workload::ManyEasy, context);
     base.constrain(0)?;
     if can_violate(&mut base, conjuncts, 0)? {
         return Ok(Some("base"));
     }
     let workload = if conjuncts.len() > 1 { Workload::ManyEasy } else { Workload::FewHard };
-    let mut step = Unrolling::new(system.clone(), Start::Anywhere, workload, context)?;
+    let mut step = Unrolling::new(system.clone(), Start::Anywhere, workload, context);
     step.constrain(0)?;
     for fact in step.all_at(conjuncts, 0)? {
         step.assert(fact)?;

@@ -103,7 +103,7 @@ fn follows(
     if open.is_empty() {
         return Ok(true);
     }
-    let mut solver = new_solver(context, Workload::FewHard)?;
+    let mut solver = new_solver(context, Workload::FewHard);
     solver.assert(terms, premise)?;
     for goal in open {
         let violation = terms.not(goal);

@@ -37,11 +37,11 @@ pub enum Workload {
 }
 
 /// An empty solver of the question's backend, which spends the context's budget.
-pub fn new_solver(context: &Context, workload: Workload) -> Work<Box<dyn Solver>> {
-    Ok(match context.options().backend {
+pub fn new_solver(context: &Context, workload: Workload) -> Box<dyn Solver> {
+    match context.options().backend {
         None | Some(Backend::Builtin) => builtin(context, workload),
         Some(backend) => Box::new(remote::Remote::new(backend, workload, context)),
-    })
+    }
 }
 
 fn builtin(context: &Context, workload: Workload) -> Box<dyn Solver> {

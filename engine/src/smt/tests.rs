@@ -111,7 +111,7 @@ fn keeps_the_contract(backend: Backend) {
     let sessions = |context: &Context, _: &Race<usize>| {
         let run = |seed| {
             let workload = if seed % 3 == 0 { Workload::FewHard } else { Workload::ManyEasy };
-            let mut solver = new_solver(context, workload)?;
+            let mut solver = new_solver(context, workload);
             session(seed, &mut *solver, &mut *builtin(context, Workload::FewHard))
         };
         (0..SESSIONS).map(run).sum::<Work<usize>>().map(Some)

@@ -47,17 +47,17 @@ struct Step {
 }
 
 impl Unrolling {
-    pub fn new(system: System, start: Start, workload: Workload, context: &Context) -> Work<Self> {
-        Ok(Self {
+    pub fn new(system: System, start: Start, workload: Workload, context: &Context) -> Self {
+        Self {
             states: system.states_by_var(),
             system,
             start,
-            solver: new_solver(context, workload)?,
+            solver: new_solver(context, workload),
             budget: context.budget.clone(),
             slots: TermMap::default(),
             holds_variable: Vec::new(),
             steps: Vec::new(),
-        })
+        }
     }
 
     pub fn terms(&mut self) -> &mut Terms {

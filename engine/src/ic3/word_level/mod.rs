@@ -71,12 +71,12 @@ impl<'a> WordRelation<'a> {
     fn new(mut system: System, context: &'a Context) -> Work<Self> {
         let atoms = Atoms::new(&mut system, &context.budget)?;
         let constraints = system.constraints.clone();
-        let mut reset = Unrolling::new(system, Start::Reset, Workload::ManyEasy, context)?;
+        let mut reset = Unrolling::new(system, Start::Reset, Workload::ManyEasy, context);
         reset.constrain(0)?;
         let mut relation = Self {
             has_initial_state: reset.check(&[])?,
             reset,
-            solver: new_solver(context, Workload::ManyEasy)?,
+            solver: new_solver(context, Workload::ManyEasy),
             facts: Vec::new(),
             passing_clauses: 0,
             switches: vec![Term::FALSE],
@@ -131,7 +131,7 @@ impl<'a> WordRelation<'a> {
         self.passing_clauses += usize::from(condition != Term::TRUE);
         if self.passing_clauses > CLAUSES_PER_SOLVER {
             self.passing_clauses = 0;
-            self.solver = new_solver(self.context, Workload::ManyEasy)?;
+            self.solver = new_solver(self.context, Workload::ManyEasy);
             std::mem::take(&mut self.facts).into_iter().try_for_each(|fact| self.assert(fact))?;
         }
         self.assumptions = [vec![self.switches[frame], condition], self.goal(target)].concat();
