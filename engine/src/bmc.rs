@@ -27,8 +27,8 @@ pub struct Bmc<'a> {
 
 /// Looks ever deeper, up to the question's bound.
 pub fn bmc(system: System, context: &Context) -> Work<Finding> {
-    let steps = context.options().bound.map_or(usize::MAX, |bound| bound.saturating_add(1));
-    Ok(Bmc::new(system, context).search(steps)?.map_or(Finding::BoundCleared, Finding::Trace))
+    let trace = Bmc::new(system, context).search(context.options().max_steps())?;
+    Ok(trace.map_or(Finding::BoundCleared, Finding::Trace))
 }
 
 impl<'a> Bmc<'a> {

@@ -5,9 +5,17 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
+use std::time::Duration;
 
 /// The ticks between two visits to the scheduler: about a millisecond.
 const POLL_TICKS: u64 = 100_000;
+
+const NANOSECONDS_PER_TICK: u64 = 10;
+
+/// The ticks for work that only the clock can measure.
+pub fn ticks_in(time: Duration) -> u64 {
+    time.as_nanos() as u64 / NANOSECONDS_PER_TICK
+}
 
 /// Why work ended without a result.
 #[derive(Clone, Debug)]

@@ -7,13 +7,12 @@ use std::time::{Duration, Instant};
 use btor2::Model;
 use tempfile::TempDir;
 
-use crate::budget::{Stop, Work};
+use crate::budget::{Stop, Work, ticks_in};
 use crate::race::{Context, Entry, Process, Race};
 use crate::worker::Script;
 use crate::{InternalError, Monitor, Options, Outcome, Verdict};
 
 const STARTER: Entry = Entry::steady("starter", 1);
-const TICK: Duration = Duration::from_nanos(10);
 
 type Procedure<T> = Box<dyn FnOnce(&Lane) -> Work<Option<T>> + Send>;
 
@@ -123,7 +122,7 @@ impl Lane {
         let outcome =
             question(&options, &self.questions).map_err(|error| Stop::Internal(error.0))?;
         let elapsed = start.elapsed();
-        self.context.budget.spend(elapsed.div_duration_f64(TICK) as usize)?;
+        self.context.budget.spend(ticks_in(elapsed) as usize)?;
         self.context.budget.poll()?;
         let is_late = matches!(outcome.verdict, Verdict::Unknown { .. }) && elapsed >= slice;
         Ok((!is_late).then_some(outcome))

@@ -31,7 +31,7 @@ impl Judge {
         let options = context.options();
         if let (Finding::Trace(trace), Some(bound)) = (&finding, options.bound) {
             let last = trace.steps.len() - 1;
-            let steps = last.min(bound.saturating_add(1));
+            let steps = last.min(options.max_steps());
             if context.cleared() < steps
                 && let Some(shorter) =
                     Bmc::new(System::clone(&self.system), context).search(steps)?

@@ -48,7 +48,7 @@ fn induct(
     let mut step = StepCase::new(system, context)?;
     loop {
         context.report(step.k);
-        let steps = context.options().bound.map_or(step.k, |bound| step.k.min(bound)) + 1;
+        let steps = context.options().max_steps().min(step.k + 1);
         if let Some(trace) = base.search(steps)? {
             return Ok(Finding::Trace(trace));
         } else if context.is_bound_cleared() {

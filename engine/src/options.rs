@@ -63,6 +63,18 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    /// Whether `engine` is asked for, alone or as a part of the portfolio.
+    pub fn runs(&self, engine: Engine) -> bool {
+        self.engine == Engine::Auto || self.engine == engine
+    }
+
+    /// The most steps that a counterexample may have, step 0 included.
+    pub fn max_steps(&self) -> usize {
+        self.bound.map_or(usize::MAX, |bound| bound.saturating_add(1))
+    }
+}
+
 /// A way to decide a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {

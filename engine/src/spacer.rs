@@ -67,7 +67,7 @@ fn carried(system: &System) -> Vec<State> {
 }
 
 fn recover_trace(system: System, steps: usize, context: &Context) -> Work<Finding> {
-    let wanted = context.options().bound.map_or(steps, |bound| steps.min(bound.saturating_add(1)));
+    let wanted = steps.min(context.options().max_steps());
     match Bmc::new(system, context).search(wanted)? {
         Some(trace) => Ok(Finding::Trace(trace)),
         None if context.is_bound_cleared() => Ok(Finding::BoundCleared),

@@ -62,7 +62,7 @@ pub fn decide(
 fn lineup(system: &Arc<System>, options: &Options) -> Contest<Outcome> {
     let has_z3 =
         Backend::Z3.ensure_built().is_ok() && options.backend.is_none_or(|it| it == Backend::Z3);
-    let runs = |engine| has_z3 && [Engine::Auto, engine].contains(&options.engine);
+    let runs = |engine| has_z3 && options.runs(engine);
     let with_z3 = |backend, procedure: fn(&System, &Lane) -> Work<Verdict>| {
         let system = Arc::clone(system);
         let outcome = move |verdict| Some(Outcome { verdict, backend, warnings: Vec::new() });

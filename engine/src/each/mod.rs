@@ -103,16 +103,15 @@ fn lineup(board: &Arc<Board>, options: &Options) -> Contest<()> {
         let board = Arc::clone(board);
         move |lane: &Lane| procedure(&board, lane).map(|()| board.open().is_empty().then_some(()))
     };
-    let runs = |engine| [Engine::Auto, engine].contains(&options.engine);
     let mut contest = Contest::default();
     if board.model.terms.has_array_indices() {
         return contest;
     }
-    if runs(Engine::Bmc) {
+    if options.runs(Engine::Bmc) {
         contest.enter_greedy("bmc", 8, on_board(refute::refute));
     }
     // Under a bound, each trace must be the shortest, and those of IC3 are not.
-    if runs(Engine::Ic3) && options.backend.is_none() && options.bound.is_none() {
+    if options.runs(Engine::Ic3) && options.backend.is_none() && options.bound.is_none() {
         contest.enter("ic3", 32, on_board(lemmas::prove_in_turn));
     }
     contest.enter("portfolio", 4, on_board(slices::in_slices));

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use btor2::Terms;
 
 use super::lineup::Lineup;
+use super::needs_no_invariant;
 use super::shares::*;
-use super::{needs_no_invariant, runs};
 use crate::circuit::Netlist;
 use crate::ic3::{Style, styled_ic3};
 use crate::kind::bit_level_kind;
@@ -36,7 +36,7 @@ impl Lineup<'_> {
     ) {
         let netlist = &Arc::new(netlist);
         let is_small = netlist.circuit.size() <= MAX_GATES_FOR_VARIETY;
-        let has_ic3 = runs(options, Engine::Ic3);
+        let has_ic3 = options.runs(Engine::Ic3);
         if has_kind {
             let simple_paths = needs_no_invariant(options);
             self.enter_on_bits(KIND, netlist, terms, move |netlist, terms, context| {

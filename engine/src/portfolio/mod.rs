@@ -39,7 +39,7 @@ const MAX_DIAGRAM_LOGIC_BITS: u64 = 5_000;
 /// Preprocesses the model, and enters each engine as soon as its form of the model is there.
 pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<Option<Answer>> {
     let (options, budget) = (context.options(), &context.budget);
-    let runs = |engine| runs(options, engine);
+    let runs = |engine| options.runs(engine);
     let has_bit_level = options.backend.is_none();
     let mut system = System::new(&model, options.property);
     let judge = Judge { model, system: Arc::new(system.clone()) };
@@ -90,7 +90,7 @@ impl Lineup<'_> {
         if options.engine == Engine::Spacer {
             self.enter(SPACER, system, spacer);
         }
-        if runs(options, Engine::Bmc) {
+        if options.runs(Engine::Bmc) {
             if options.diagrams.bmc && options.backend.is_none() && has_narrow_inputs(system) {
                 self.enter(NARROW_BMC, system, narrow_bmc);
             }
@@ -118,10 +118,6 @@ impl Lineup<'_> {
             self.enter_abstracted(DIAGRAM_CEGAR, system, Scope::Everything, Level::Diagrams);
         }
     }
-}
-
-fn runs(options: &Options, engine: Engine) -> bool {
-    options.engine == Engine::Auto || options.engine == engine
 }
 
 /// Whether k-induction may give a proof without an invariant, since no other engine could give one

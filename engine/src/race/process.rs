@@ -16,8 +16,8 @@ use nix::unistd::Pid;
 use tempfile::TempDir;
 
 use super::Context;
-use super::scheduler::{NANOSECONDS_PER_TICK, Seat};
-use crate::budget::Work;
+use super::scheduler::Seat;
+use crate::budget::{Work, ticks_in};
 
 /// It ignores the hangup that a paused group gets when rotor dies, and a program's request that its
 /// group end. It removes its arguments.
@@ -110,8 +110,7 @@ impl Process {
         loop {
             let start = Instant::now();
             let result = attempt(self)?;
-            let ticks = start.elapsed().as_nanos() as u64 / NANOSECONDS_PER_TICK;
-            self.context.budget.spend(ticks as usize)?;
+            self.context.budget.spend(ticks_in(start.elapsed()) as usize)?;
             if let Some(result) = result {
                 return Ok(result);
             }

@@ -7,15 +7,15 @@
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use crate::budget::{Stop, Work};
+use crate::budget::{Stop, Work, ticks_in};
 
-pub const NANOSECONDS_PER_TICK: u64 = 10;
 /// The shortest and the longest turn, in ticks. Turns grow, since each starts with a cold cache.
-const TURN_TICKS: (u64, u64) = (200_000, 10_000_000);
+const MIN_TURN_TICKS: u64 = 200_000;
+const MAX_TURN_TICKS: u64 = 10_000_000;
 /// What an engine with an answer to check gets: a share above all others together, and a few ticks
 /// before anyone else.
 const CHECKING_SHARE: u32 = 64;
-const HEAD_START: f64 = TURN_TICKS.1 as f64;
+const HEAD_START: f64 = MAX_TURN_TICKS as f64;
 /// The ticks, for each unit of their shares, that the others get before a late engine starts.
 const LATENESS: f64 = 2e6;
 /// The ticks after which a fading share is half of what it was.
@@ -133,7 +133,7 @@ impl Scheduler {
         let runner = &mut table.runners[seat.0];
         if runner.status == Status::Running {
             let since = std::mem::replace(&mut runner.counted_until, Instant::now());
-            let clocked = since.elapsed().as_nanos() as u64 / NANOSECONDS_PER_TICK;
+            let clocked = ticks_in(since.elapsed());
             if runner.charge(if self.jobs == 1 { ticks } else { clocked }) {
                 runner.status = Status::Waiting;
                 self.grant(&mut table);
@@ -223,6 +223,6 @@ impl Runner {
     fn charge(&mut self, ticks: u64) -> bool {
         self.used += ticks;
         self.standing += ticks as f64 / self.entry.share.after(self.used);
-        self.used - self.used_before_turn >= (self.used / 4).clamp(TURN_TICKS.0, TURN_TICKS.1)
+        self.used - self.used_before_turn >= (self.used / 4).clamp(MIN_TURN_TICKS, MAX_TURN_TICKS)
     }
 }

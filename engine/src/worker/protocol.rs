@@ -15,6 +15,10 @@ pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 /// The last argument of a worker that is to keep track of cores.
 pub const CORES: &str = "cores";
 
+/// What Z3 must not do to Horn clauses: these merge steps, or leave quantifiers in the solution.
+pub const UNWANTED_TRANSFORMATIONS: [&str; 5] =
+    ["slice", "inline_linear", "inline_eager", "coi", "subsumption_checker"];
+
 /// A request or a reply, after the terms that are new to its reader.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Message<T> {

@@ -7,6 +7,7 @@ mod print;
 mod session;
 mod values;
 
+use engine::protocol::UNWANTED_TRANSFORMATIONS;
 use engine::{Lane, Stop, Work};
 use print::{applied, declared, parameters};
 use session::Session;
@@ -14,15 +15,11 @@ use session::Session;
 use crate::system::Clause::{Initial, Invariant, Transition, Violation};
 use crate::{System, Trace, Verdict};
 
-/// These are switched off, since they merge steps or leave quantifiers in the solution.
-const TRANSFORMATIONS: [&str; 5] =
-    ["slice", "inline_linear", "inline_eager", "coi", "subsumption_checker"];
 /// The unknown of the Horn clauses.
 const REACHED: &str = "reached";
 
 pub fn bmc(system: &System, lane: &Lane) -> Work<Verdict> {
-    let steps = lane.options().bound.map_or(usize::MAX, |bound| bound.saturating_add(1));
-    match Search::new(system, lane)?.within(steps)? {
+    match Search::new(system, lane)?.within(lane.options().max_steps())? {
         Some(trace) => Ok(Verdict::Violated(trace)),
         None => holds(&mut Session::new(system, lane)?, None),
     }
@@ -55,7 +52,7 @@ pub fn kind(system: &System, lane: &Lane) -> Work<Verdict> {
 pub fn spacer(system: &System, lane: &Lane) -> Work<Verdict> {
     let mut session = Session::unprepared(system, lane)?;
     let mut script = String::from("(set-logic HORN) (set-option :fp.engine spacer)");
-    for transformation in TRANSFORMATIONS {
+    for transformation in UNWANTED_TRANSFORMATIONS {
         script += &format!("(set-option :fp.xform.{transformation} false)");
     }
     script += &print::definitions(system);

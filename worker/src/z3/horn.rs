@@ -1,7 +1,7 @@
 //! Reachability as three Horn clauses over one unknown predicate, the invariant.
 
 use btor2::{Term, Terms};
-use engine::protocol::{Reachability, Reply, SharedTerms};
+use engine::protocol::{Reachability, Reply, SharedTerms, UNWANTED_TRANSFORMATIONS};
 use z3::ast::{Ast, Bool, Dynamic, forall_const};
 use z3::{FuncDecl, Params, Solver, StatisticsValue};
 
@@ -13,9 +13,6 @@ use crate::session::Declined;
 const DEPTH_STATISTIC: &str = "SPACER cex depth";
 /// The steps that Z3 may settle while it simplifies the clauses, and leave out of that count.
 const SLACK: usize = 2;
-/// These are switched off, since they merge steps or leave quantifiers in the solution.
-const TRANSFORMATIONS: [&str; 5] =
-    ["slice", "inline_linear", "inline_eager", "coi", "subsumption_checker"];
 
 pub fn reach(
     z3: &Z3,
@@ -72,7 +69,7 @@ fn spacer() -> Solver {
     let solver = Solver::new_for_logic("HORN").expect("Z3 knows Horn clauses");
     let mut parameters = Params::new();
     parameters.set_symbol("fp.engine", "spacer");
-    for transformation in TRANSFORMATIONS {
+    for transformation in UNWANTED_TRANSFORMATIONS {
         parameters.set_bool(format!("fp.xform.{transformation}"), false);
     }
     solver.set_params(&parameters);
