@@ -5,6 +5,7 @@
 mod arithmetic;
 mod blast;
 mod invariants;
+mod lanes;
 mod lit;
 mod netlist;
 mod signals;
@@ -18,6 +19,7 @@ use smallvec::{SmallVec, smallvec};
 
 pub use blast::Blaster;
 pub use invariants::Invariants;
+pub use lanes::{Lanes, all_lanes, lanes_of};
 pub use lit::{Lit, Var};
 pub use netlist::{Input, Latch, Netlist};
 pub use signals::{Signal, Signals};
@@ -64,18 +66,6 @@ impl Gate {
         })
     }
 
-    /// The lanes of the output, given those of every variable. A leaf is false.
-    #[inline]
-    pub fn simulate(self, lanes: &[Lanes]) -> Lanes {
-        let of = |lit| lanes_of(lanes, lit);
-        match self {
-            Self::Leaf => 0,
-            Self::And([a, b]) => of(a) & of(b),
-            Self::Xor([a, b]) => of(a) ^ of(b),
-            Self::Ite([select, a, b]) => of(select) & of(a) | !of(select) & of(b),
-        }
-    }
-
     /// The Tseitin clauses that make `out` this gate's output.
     pub fn clauses(self, out: Lit) -> SmallVec<[Clause; 4]> {
         let choice = |select: Lit, then: Lit, otherwise: Lit| {
@@ -95,19 +85,6 @@ impl Gate {
             Self::Ite([select, then, otherwise]) => choice(select, then, otherwise),
         }
     }
-}
-
-/// The values of one signal in 64 independent simulations.
-pub type Lanes = u64;
-
-/// The lanes of `lit`, given those of every variable.
-pub fn lanes_of(lanes: &[Lanes], lit: Lit) -> Lanes {
-    lanes[lit.var().index()] ^ all_lanes(lit.is_negated())
-}
-
-/// `value` in every lane.
-pub fn all_lanes(value: bool) -> Lanes {
-    Lanes::from(value).wrapping_neg()
 }
 
 /// A growing set of gates.
@@ -181,15 +158,6 @@ impl Circuit {
             }
         }
         found
-    }
-
-    /// Fills in the lanes of every gate from those of the leaves.
-    pub fn simulate(&self, lanes: &mut [Lanes]) {
-        for (var, gate) in self.gates() {
-            if gate != Gate::Leaf {
-                lanes[var.index()] = gate.simulate(lanes);
-            }
-        }
     }
 
     fn intern(&mut self, gate: Gate) -> Lit {

@@ -4,7 +4,7 @@ use btor2::Trace;
 use fastrand::Rng;
 
 use crate::budget::{Budget, Work};
-use crate::circuit::{Lanes, Netlist, all_lanes, lanes_of};
+use crate::circuit::{Lanes, Netlist, lanes_of};
 
 /// Long enough to fill a queue or count to a small limit, and short enough to read.
 const STEPS: usize = 64;
@@ -16,9 +16,7 @@ pub fn most_failing_run(
     budget: &Budget,
 ) -> Work<Option<Trace>> {
     let mut lanes = vec![0; netlist.circuit.size()];
-    for latch in &netlist.latches {
-        lanes[latch.var.index()] = latch.init.map_or_else(|| random.u64(..), all_lanes);
-    }
+    netlist.reset(&mut lanes, random);
     let start: Vec<Lanes> = netlist.latches.iter().map(|latch| lanes[latch.var.index()]).collect();
     // In each execution an input leans to one value, or a reset would never stay off for long.
     let leanings: Vec<Lanes> = netlist.inputs.iter().map(|_| random.u64(..)).collect();
@@ -28,11 +26,9 @@ pub fn most_failing_run(
         let inputs: Vec<Lanes> = leanings.iter().map(|leaning| leaning ^ flips(random)).collect();
         netlist.inputs.iter().zip(&inputs).for_each(|(input, &it)| lanes[input.var.index()] = it);
         netlist.circuit.simulate(&mut lanes);
-        allowed = netlist.constraints.iter().fold(allowed, |all, &lit| all & lanes_of(&lanes, lit));
+        allowed &= netlist.allowed(&lanes);
         steps.push((inputs, allowed & lanes_of(&lanes, netlist.bad)));
-        let nexts: Vec<Lanes> =
-            netlist.latches.iter().map(|it| lanes_of(&lanes, it.next)).collect();
-        netlist.latches.iter().zip(nexts).for_each(|(latch, next)| lanes[latch.var.index()] = next);
+        netlist.advance(&mut lanes);
     }
 
     let failures = |&lane: &u32| steps.iter().filter(|(_, bad)| bad >> lane & 1 == 1).count();

@@ -10,7 +10,7 @@ use fastrand::Rng;
 
 use super::classes::Classes;
 use crate::budget::{Budget, Work};
-use crate::circuit::{Lanes, Lit, Netlist, all_lanes, lanes_of};
+use crate::circuit::{Lanes, Lit, Netlist, all_lanes};
 use crate::cone_sat::{Cnf, ConeSolver};
 use crate::way_back::WayBack;
 
@@ -19,8 +19,9 @@ const SOLVING_ALLOWANCE: u64 = 40_000_000;
 /// After this many, the pass gives up.
 const TOTAL_ALLOWANCE: u64 = 70_000_000;
 const CONFLICTS_PER_QUERY: usize = 200;
-/// How many steps that split nothing end the simulation from reset, and from a counterexample.
-const PATIENCE: (usize, usize) = (24, 2);
+/// How many steps that split nothing end a simulation.
+const PATIENCE_FROM_RESET: usize = 24;
+const PATIENCE_FROM_COUNTEREXAMPLE: usize = 2;
 const REBUILD_TICKS: usize = 8;
 
 pub fn merge_latches(
@@ -65,11 +66,8 @@ impl Search<'_> {
         let (netlist, budget) = (self.netlist, self.budget);
         let (solving, total) = (budget.allow(SOLVING_ALLOWANCE), budget.allow(TOTAL_ALLOWANCE));
         self.randomize_inputs();
-        for latch in &netlist.latches {
-            self.lanes[latch.var.index()] =
-                latch.init.map_or_else(|| self.random.u64(..), all_lanes);
-        }
-        self.simulate(PATIENCE.0)?;
+        netlist.reset(&mut self.lanes, self.random);
+        self.simulate(PATIENCE_FROM_RESET)?;
 
         while !self.classes.is_empty() && !total.is_spent() {
             budget.spend(REBUILD_TICKS * netlist.circuit.size())?;
@@ -145,25 +143,18 @@ impl Search<'_> {
             };
             self.lanes[var.index()] = value(leaf).map_or_else(open, all_lanes);
         }
-        self.simulate(PATIENCE.1)
+        self.simulate(PATIENCE_FROM_COUNTEREXAMPLE)
     }
 
     /// Steps on from the leaves' lanes for as long as that splits classes.
     fn simulate(&mut self, patience: usize) -> Work<()> {
-        let Netlist { circuit, latches, constraints, .. } = self.netlist;
+        let Netlist { circuit, latches, .. } = self.netlist;
         let (mut idle_steps, mut allowed) = (0, Lanes::MAX);
         while idle_steps < patience && allowed != 0 && !self.classes.is_empty() {
             self.budget.spend(circuit.size() / 2 + latches.len())?;
             circuit.simulate(&mut self.lanes);
-            allowed = constraints
-                .iter()
-                .fold(allowed, |allowed, &lit| allowed & lanes_of(&self.lanes, lit));
-            let nexts: Vec<Lanes> =
-                latches.iter().map(|latch| lanes_of(&self.lanes, latch.next)).collect();
-            latches
-                .iter()
-                .zip(nexts)
-                .for_each(|(latch, next)| self.lanes[latch.var.index()] = next);
+            allowed &= self.netlist.allowed(&self.lanes);
+            self.netlist.advance(&mut self.lanes);
             idle_steps = if self.classes.refine(&self.lanes, allowed) { 0 } else { idle_steps + 1 };
             self.randomize_inputs();
         }

@@ -33,9 +33,7 @@ impl<'a> Walk<'a> {
     pub fn new(netlist: &'a Netlist, seed: u64, length: usize, budget: &'a Budget) -> Self {
         let mut random = Rng::with_seed(seed);
         let mut lanes = vec![0; netlist.circuit.size()];
-        for latch in &netlist.latches {
-            lanes[latch.var.index()] = latch.init.map_or_else(|| random.u64(..), all_lanes);
-        }
+        netlist.reset(&mut lanes, &mut random);
         let stimulus = Stimulus::new(netlist.inputs.len(), length, &mut random);
         let (nexts, revivals) = (Vec::new(), Vec::new());
         let repairer = Repairer::new(netlist);
