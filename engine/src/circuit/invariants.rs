@@ -33,10 +33,14 @@ impl Invariants {
 impl Netlist {
     /// The condition that the state is outside one of the cubes of its invariants.
     pub fn lemma(&self, terms: &mut Terms, cube: &[Lit]) -> Term {
-        let escape = |lit: &Lit| {
-            terms.equal(self.latches[lit.var().index() - 1].name, lit.is_negated().into())
-        };
-        let escapes: Vec<Term> = cube.iter().map(escape).collect();
-        terms.any(escapes)
+        outside(terms, cube, |latch| self.latches[latch].name)
     }
+}
+
+/// The condition that the state is outside `cube`. `atom` gives the term of each of its variables
+/// by position, from 0.
+pub fn outside(terms: &mut Terms, cube: &[Lit], atom: impl Fn(usize) -> Term) -> Term {
+    let escape = |lit: &Lit| terms.equal(atom(lit.var().index() - 1), lit.is_negated().into());
+    let escapes: Vec<Term> = cube.iter().map(escape).collect();
+    terms.any(escapes)
 }

@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 pub use blast::Blaster;
-pub use invariants::Invariants;
+pub use invariants::{Invariants, outside};
 pub use lanes::{Lanes, all_lanes, lanes_of};
 pub use lit::{Lit, Var};
 pub use netlist::{Input, Latch, Netlist};

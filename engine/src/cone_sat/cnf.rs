@@ -2,7 +2,7 @@
 
 use super::eliminate::eliminate;
 use crate::budget::{Budget, Work};
-use crate::circuit::{Circuit, Clause, Gate, Lit, Var};
+use crate::circuit::{Circuit, Clause, Gate, Lit, Netlist, Var};
 
 /// Lists of varying length in one allocation.
 #[derive(Debug)]
@@ -69,6 +69,13 @@ impl Cnf {
             cnf.push_definition(var, &definitions[var.index()]);
         }
         Ok(cnf)
+    }
+
+    /// One step of `netlist`, with its leaves and its roots kept.
+    pub fn of_step(netlist: &Netlist, shrink: bool, budget: &Budget) -> Work<Self> {
+        let leaves = netlist.leaves().map(|(var, _)| var.lit());
+        let kept: Vec<Lit> = leaves.chain(netlist.roots()).collect();
+        Self::new(&netlist.circuit, &kept, shrink, budget)
     }
 
     /// The number of variables.

@@ -17,7 +17,7 @@ use crate::contest::Lane;
 use crate::evidence::Finding;
 use crate::ic3::bit_level_ic3;
 use crate::judge::Judge;
-use crate::passes::{MAX_ARRAY_GATES, flatten, merge_states, to_netlist};
+use crate::passes::reduce_to_netlist;
 use crate::proof::confirm;
 use crate::race::{Context, aside, aside_within};
 use crate::selection::Selectors;
@@ -79,12 +79,10 @@ impl<'a> Prover<'a> {
         let (mut system, mut way_back) = (System::whole(&board.model, None), WayBack::default());
         let selectors = Selectors::new(&mut system, &lines.map(asked).collect::<Vec<_>>());
         let original = Arc::new(system.clone());
-        merge_states(&mut system, options.certificate, &mut way_back, budget)?;
-        flatten(&mut system, MAX_ARRAY_GATES, &mut way_back, budget)?;
-        if system.has_arrays() {
+        let Some((netlist, terms)) = reduce_to_netlist(system, options, &mut way_back, budget)?
+        else {
             return Ok(None);
-        }
-        let (netlist, terms) = to_netlist(system, &mut way_back, options.seed, budget)?;
+        };
         let mut reduced = netlist.to_system(terms);
         let conditions = selectors.conditions(&mut reduced, budget)?;
         Ok(Some(Self {

@@ -9,7 +9,7 @@ use super::{Recurrence, add_flag};
 use crate::budget::Work;
 use crate::evidence::Finding;
 use crate::ic3::bit_level_ic3;
-use crate::passes::{MAX_ARRAY_GATES, flatten, merge_states, to_netlist};
+use crate::passes::reduce_to_netlist;
 use crate::race::{Context, aside};
 use crate::system::System;
 use crate::way_back::WayBack;
@@ -65,12 +65,7 @@ impl Recurrence {
 
 /// What IC3 finds, unless the model has an array that is too large for it.
 fn search(model: &Model, context: &Context) -> Work<Option<Finding>> {
-    let (mut system, way_back) = (System::new(model, None), &mut WayBack::default());
-    merge_states(&mut system, false, way_back, &context.budget)?;
-    flatten(&mut system, MAX_ARRAY_GATES, way_back, &context.budget)?;
-    if system.has_arrays() {
-        return Ok(None);
-    }
-    let (netlist, terms) = to_netlist(system, way_back, context.options().seed, &context.budget)?;
-    bit_level_ic3(&netlist, terms, context).map(Some)
+    let (system, way_back) = (System::new(model, None), &mut WayBack::default());
+    let reduced = reduce_to_netlist(system, context.options(), way_back, &context.budget)?;
+    reduced.map(|(netlist, terms)| bit_level_ic3(&netlist, terms, context)).transpose()
 }

@@ -19,6 +19,7 @@ pub use merge_states::merge_states;
 pub use narrow_data::narrow_data;
 pub use push_reads::{choice, push_reads};
 
+use crate::Options;
 use crate::budget::{Budget, Work};
 use crate::circuit::Netlist;
 use crate::system::System;
@@ -35,4 +36,19 @@ pub fn to_netlist(
     let (netlist, mut terms) = blast(system, way_back, budget)?;
     let netlist = merge_latches::merge_latches(netlist, &mut terms, way_back, &mut random, budget)?;
     Ok((sweep::sweep(netlist, &mut random, budget)?, terms))
+}
+
+/// Every pass from words to gates in one go. Gives none for a system with a large array.
+pub fn reduce_to_netlist(
+    mut system: System,
+    options: &Options,
+    way_back: &mut WayBack,
+    budget: &Budget,
+) -> Work<Option<(Netlist, Terms)>> {
+    merge_states(&mut system, options.certificate, way_back, budget)?;
+    flatten(&mut system, MAX_ARRAY_GATES, way_back, budget)?;
+    if system.has_arrays() {
+        return Ok(None);
+    }
+    to_netlist(system, way_back, options.seed, budget).map(Some)
 }

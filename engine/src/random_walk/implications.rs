@@ -42,9 +42,7 @@ pub fn implications(netlist: &Netlist, context: &Context) -> Work<()> {
     if candidates.count() > MAX_CANDIDATES {
         return Ok(());
     }
-    let leaves = netlist.leaves().map(|(var, _)| var.lit());
-    let kept: Vec<Lit> = leaves.chain(netlist.roots()).collect();
-    let cnf = Arc::new(Cnf::new(&netlist.circuit, &kept, true, budget)?);
+    let cnf = Arc::new(Cnf::of_step(netlist, true, budget)?);
     while candidates.drop_failing(netlist, &cnf, &mut random, budget)? {}
     let cubes = candidates.essential(netlist);
     netlist.invariants.publish(cubes);

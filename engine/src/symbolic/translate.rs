@@ -67,10 +67,8 @@ pub fn trace(
     states: &[Diagram],
     budget: &Budget,
 ) -> Work<Trace> {
-    let Netlist { circuit, latches, inputs, constraints, bad, .. } = netlist;
-    let kept: Vec<Lit> =
-        netlist.leaves().map(|(var, _)| var.lit()).chain(netlist.roots()).collect();
-    let cnf = Arc::new(Cnf::new(circuit, &kept, false, budget)?);
+    let Netlist { latches, inputs, constraints, bad, .. } = netlist;
+    let cnf = Arc::new(Cnf::of_step(netlist, false, budget)?);
     let mut solver = ConeSolver::new(Arc::clone(&cnf));
     let values = |state: Diagram| {
         let member = forest.pick(state).unwrap_or_default();

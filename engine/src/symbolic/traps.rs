@@ -23,9 +23,7 @@ pub struct Traps {
 }
 
 pub fn find(netlist: &Netlist, budget: &Budget) -> Work<Traps> {
-    let leaves = netlist.leaves().map(|(var, _)| var.lit());
-    let kept: Vec<Lit> = leaves.chain(netlist.roots()).collect();
-    let cnf = Arc::new(Cnf::new(&netlist.circuit, &kept, false, budget)?);
+    let cnf = Arc::new(Cnf::of_step(netlist, false, budget)?);
     let mut solver = ConeSolver::new(Arc::clone(&cnf));
     let settled =
         netlist.latches.iter().filter_map(|&latch| Some((latch, latch.next.as_constant()?)));

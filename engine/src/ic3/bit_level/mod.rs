@@ -5,14 +5,14 @@ mod solvers;
 
 use std::collections::BTreeMap;
 
-use btor2::{Term, Terms, Trace};
+use btor2::{Terms, Trace};
 use solvers::BitRelation;
 
 use super::cube::Cube;
 use super::obligations::Obligation;
 use super::{Conclusion, Ic3};
 use crate::budget::Work;
-use crate::circuit::{Lit, Netlist, Signal, Signals};
+use crate::circuit::{Lit, Netlist, Signal, Signals, outside};
 use crate::evidence::Finding;
 use crate::proof::confirm;
 use crate::race::Context;
@@ -28,6 +28,7 @@ pub struct Style {
     pub value_sets: bool,
     /// Lemmas that hold for ever are exchanged with the other engines.
     pub shares_lemmas: bool,
+    /// Mixed into the question's seed, so that runs of one style differ too.
     pub seed: u64,
 }
 
@@ -55,16 +56,7 @@ pub fn styled_ic3(
         Conclusion::Invariant(cubes) => {
             let signals: Vec<Lit> = atoms.iter().map(|atom| atom.now).collect();
             let (mut system, meanings) = netlist.to_system_with(terms, &signals);
-            let terms = &mut system.terms;
-            let lemma = |cube: &Cube| {
-                let escapes: Vec<Term> = cube
-                    .iter()
-                    .map(|lit| {
-                        terms.equal(meanings[lit.var().index() - 1], lit.is_negated().into())
-                    })
-                    .collect();
-                terms.any(escapes)
-            };
+            let lemma = |cube: &Cube| outside(&mut system.terms, cube, |atom| meanings[atom]);
             let lemmas = cubes.iter().map(lemma).collect();
             confirm(system, lemmas, context)
         }
