@@ -56,27 +56,10 @@ fn induct(
         }
         let lemmas = news(step.unrolling.terms());
         step.assume(&lemmas)?;
-        while step.can_fail()? {
-            match if simple_paths { step.repetition()? } else { None } {
-                Some(steps) => step.distinguish(steps)?,
-                None => break,
-            }
-        }
-        if step.is_proved {
+        if step.holds(simple_paths)? {
             context.hurry();
             step.recheck(context)?;
-            return Ok(Finding::Safe(if step.distinguished.is_empty() {
-                let System { mut terms, bad, .. } = step.unrolling.system;
-                let conjuncts = [vec![terms.not(bad)], step.lemmas].concat();
-                Ok(Box::new(Invariant {
-                    terms,
-                    conjuncts,
-                    helpers: Vec::new(),
-                    depth: step.k.max(1),
-                }))
-            } else {
-                Err(Uncertified("k-induction needed simple paths"))
-            }));
+            return Ok(Finding::Safe(step.into_proof()));
         }
         (0..=step.k / DEPTH_PER_STRIDE).try_for_each(|_| step.lengthen())?;
     }
@@ -86,7 +69,6 @@ fn induct(
 struct StepCase {
     unrolling: Unrolling,
     k: usize,
-    is_proved: bool,
     /// The states that carry over from step to step.
     memory: Vec<Term>,
     /// The pairs of steps whose states must differ.
@@ -105,14 +87,7 @@ impl StepCase {
             .collect();
         let mut unrolling = Unrolling::new(system, Start::Anywhere, Workload::FewHard, context);
         unrolling.constrain(0)?;
-        Ok(Self {
-            unrolling,
-            k: 0,
-            is_proved: false,
-            memory,
-            distinguished: Vec::new(),
-            lemmas: Vec::new(),
-        })
+        Ok(Self { unrolling, k: 0, memory, distinguished: Vec::new(), lemmas: Vec::new() })
     }
 
     fn assume(&mut self, lemmas: &[Term]) -> Work<()> {
@@ -130,10 +105,20 @@ impl StepCase {
         self.unrolling.constrain(self.k)
     }
 
+    /// With `simple_paths`, a failure counts only once it repeats no state.
+    fn holds(&mut self, simple_paths: bool) -> Work<bool> {
+        while self.can_fail()? {
+            match if simple_paths { self.repetition()? } else { None } {
+                Some(steps) => self.distinguish(steps)?,
+                None => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+
     fn can_fail(&mut self) -> Work<bool> {
         let bad = self.unrolling.bad(self.k)?;
-        self.is_proved = !self.unrolling.check(&[bad])?;
-        Ok(!self.is_proved)
+        self.unrolling.check(&[bad])
     }
 
     /// Two steps at which the last model is in the same state.
@@ -159,6 +144,16 @@ impl StepCase {
         let is_same = terms.all(agreements);
         self.distinguished.push(steps);
         self.unrolling.refute(is_same)
+    }
+
+    /// The proof that the step gives, once it holds.
+    fn into_proof(self) -> Result<Box<Invariant>, Uncertified> {
+        if !self.distinguished.is_empty() {
+            return Err(Uncertified("k-induction needed simple paths"));
+        }
+        let System { mut terms, bad, .. } = self.unrolling.system;
+        let conjuncts = [vec![terms.not(bad)], self.lemmas].concat();
+        Ok(Box::new(Invariant { terms, conjuncts, helpers: Vec::new(), depth: self.k.max(1) }))
     }
 
     /// Has a fresh solver confirm the step that was proved.
