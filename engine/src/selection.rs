@@ -41,7 +41,7 @@ impl Selectors {
             }
             let is_above = terms[term].operands().iter().any(|&operand| images[operand] != operand);
             above_selectors.extend(is_above.then_some(term));
-            // Any other image will do for now.
+            // Until a selector is set, any image but the term itself marks it as above one.
             images.insert(term, if is_above { Term::FALSE } else { term });
         }
         let mut condition = |&selector: &Term| {

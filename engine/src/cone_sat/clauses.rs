@@ -10,7 +10,10 @@ use crate::circuit::Lit;
 
 /// The fewest learnt clauses that are worth thinning out.
 const MIN_LEARNT_LIMIT: usize = 1000;
-/// A clause's length, kind and time of last use come before its literals.
+/// The numbers of a clause's header, by how far they come before its literals.
+const LENGTH: usize = 1;
+const KIND: usize = 2;
+const LAST_USE: usize = 3;
 const HEADER: usize = 3;
 
 /// Where a clause starts in the store.
@@ -125,16 +128,16 @@ impl Clauses {
 
     #[inline]
     pub fn length(store: &[Lit], clause: ClauseRef) -> usize {
-        store[clause.start() - 1].index()
+        store[clause.start() - LENGTH].index()
     }
 
     pub fn kind(&self, clause: ClauseRef) -> Kind {
-        Kind::ALL[self.store[clause.start() - 2].index()]
+        Kind::ALL[self.store[clause.start() - KIND].index()]
     }
 
     /// Notes that `clause` took part in a conflict.
     pub fn touch(&mut self, clause: ClauseRef) {
-        self.store[clause.start() - 3] = Lit::from_index(self.clock);
+        self.store[clause.start() - LAST_USE] = Lit::from_index(self.clock);
     }
 
     /// Stores and watches a clause of two literals or more.
@@ -150,7 +153,7 @@ impl Clauses {
         self.store.extend([self.clock, kind as usize, 0].map(Lit::from_index));
         let clause = ClauseRef::at(self.store.len());
         self.store.extend(literals);
-        self.store[clause.start() - 1] = Lit::from_index(self.store.len() - clause.start());
+        self.store[clause.start() - LENGTH] = Lit::from_index(self.store.len() - clause.start());
         self.learnt_count += usize::from(kind == Kind::Learnt);
         if kind == Kind::Temporary {
             self.temporary.push(clause);
@@ -184,7 +187,7 @@ impl Clauses {
             if start + length == self.store.len() {
                 self.store.truncate(start - HEADER);
             } else {
-                self.store[start - 2] = Lit::from_index(Kind::Deleted as usize);
+                self.store[start - KIND] = Lit::from_index(Kind::Deleted as usize);
                 self.deleted_words += HEADER + length;
             }
         }
@@ -203,7 +206,7 @@ impl Clauses {
         let is_learnt = |clause| {
             matches!(self.kind(clause), Kind::Learnt | Kind::Temporary) && Some(clause) != asked
         };
-        let last_use = |clause: ClauseRef| self.store[clause.start() - 3];
+        let last_use = |clause: ClauseRef| self.store[clause.start() - LAST_USE];
         let mut uses: Vec<Lit> =
             self.all().filter(|&clause| is_learnt(clause)).map(last_use).collect();
         uses.sort_unstable();
@@ -221,7 +224,7 @@ impl Clauses {
                 let open =
                     literals.iter().copied().filter(|&lit| assignment.truth(lit) != Truth::False);
                 let copy = kept.store(kind, open);
-                kept.store[copy.start() - 3] = last_use(clause);
+                kept.store[copy.start() - LAST_USE] = last_use(clause);
             }
         }
         kept.learnt_limit =

@@ -1,8 +1,9 @@
 //! Gives each of many properties a verdict of its own.
 //!
 //! Three procedures take properties off one board. BMC unrolls the model once for all of them. IC3
-//! takes those that random runs leave, in turn on one netlist, and tries its lemmas on the rest. The portfolio tries them all
-//! at once and one at a time, in slices that grow, so that a hard one holds up no other.
+//! takes those that random runs leave, in turn on one netlist, and tries its lemmas on the rest.
+//! The portfolio tries them all at once and one at a time, in slices that grow, so that a hard one
+//! holds up no other.
 
 mod board;
 mod lemmas;

@@ -49,7 +49,8 @@ pub fn most_failing_run(
     Ok(Some(trace))
 }
 
-/// Half of the lanes are set every other time, and the others once in eight times.
+/// The lanes in which an input goes against its leaning: the low half every other time, and the
+/// high half once in eight times.
 fn flips(random: &mut Rng) -> Lanes {
     let seldom = random.u64(..) & random.u64(..);
     random.u64(..) & (seldom | Lanes::from(u32::MAX))

@@ -17,7 +17,7 @@ pub use blast::blast;
 pub use flatten::{MAX_ARRAY_GATES, flatten};
 pub use merge_states::merge_states;
 pub use narrow_data::narrow_data;
-pub use push_reads::{choice, push_reads};
+pub use push_reads::{push_reads, pushed_read};
 
 use crate::Options;
 use crate::budget::{Budget, Work};

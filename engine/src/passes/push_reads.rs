@@ -12,14 +12,16 @@ const MAX_ARRAYS: usize = 1 << 14;
 
 pub fn push_reads(system: &mut System, budget: &Budget) -> Work<()> {
     system.rewrite(budget, |terms, _, term| match (terms[term].op, terms[term].args) {
-        (Op::Read, [array, index, _]) => choice(terms, array, index, MAX_ARRAYS).unwrap_or(term),
+        (Op::Read, [array, index, _]) => {
+            pushed_read(terms, array, index, MAX_ARRAYS).unwrap_or(term)
+        }
         _ => term,
     })
 }
 
 /// The cell at `index`, with the read pushed below every write and `ite`, if they are few enough
 /// and lead to no row of a nested array.
-pub fn choice(terms: &mut Terms, root: Term, index: Term, limit: usize) -> Option<Term> {
+pub fn pushed_read(terms: &mut Terms, root: Term, index: Term, limit: usize) -> Option<Term> {
     let mut cells = FxHashMap::default();
     let mut pending = vec![root];
     while let Some(array) = pending.pop() {

@@ -24,6 +24,8 @@ const STRIDE: usize = 4;
 /// The steps and the ticks of a second walk, for the pairs that are left.
 const LONG_WALK: usize = 2000;
 const WALKING_ALLOWANCE: u64 = 5_000_000;
+/// The length that the inputs are tuned for on the walks from a failed induction step.
+const SHORT_WALK: usize = 8;
 const CONFLICTS_PER_QUERY: usize = 1000;
 
 /// Cubes of one or two literals of the circuit that no known state is in.
@@ -75,12 +77,11 @@ impl Candidates {
             rows.push((a, partners.map(|second| literals[second].0).collect()));
         }
         let mut candidates = Self { rows };
-        let length = LONG_WALK;
-        let mut walk = Walk::new(netlist, random.u64(..), length, budget);
+        let mut walk = Walk::new(netlist, random.u64(..), LONG_WALK, budget);
         let allowance = budget.allow(WALKING_ALLOWANCE);
-        for _ in 0..length {
+        for _ in 0..LONG_WALK {
             if !allowance.is_spent() {
-                walk.wander(1, |lanes| candidates.drop_seen(lanes, Lanes::MAX))?;
+                walk.wander(1, |lanes| candidates.drop_seen(lanes))?;
                 budget.spend(candidates.count() / 8)?;
             }
         }
@@ -91,9 +92,9 @@ impl Candidates {
         self.rows.iter().map(|(_, partners)| partners.len()).sum()
     }
 
-    fn drop_seen(&mut self, lanes: &[Lanes], valid: Lanes) {
+    fn drop_seen(&mut self, lanes: &[Lanes]) {
         for (first, partners) in &mut self.rows {
-            let first = lanes_of(lanes, *first) & valid;
+            let first = lanes_of(lanes, *first);
             if first != 0 {
                 partners.retain(|&second| first & lanes_of(lanes, second) == 0);
             }
@@ -120,7 +121,7 @@ impl Candidates {
         }
         let mut nexts = vec![Lit::FALSE; netlist.circuit.size()];
         netlist.latches.iter().for_each(|latch| nexts[latch.var.index()] = cnf.image(latch.next));
-        let mut walk = Walk::new(netlist, random.u64(..), 8, budget);
+        let mut walk = Walk::new(netlist, random.u64(..), SHORT_WALK, budget);
         for row in 0..self.rows.len() {
             while let (first, partners @ [_, ..]) = (self.rows[row].0, &self.rows[row].1[..]) {
                 let mut any: Vec<Lit> = partners.iter().map(|lit| lit.through(&nexts)).collect();
@@ -134,8 +135,8 @@ impl Candidates {
                     Some(true) => {
                         let count = partners.len();
                         walk.jump(|leaf| solver.value(cnf.image(leaf.lit())));
-                        self.drop_seen(&walk.lanes, Lanes::MAX);
-                        walk.wander(STRIDE, |lanes| self.drop_seen(lanes, Lanes::MAX))?;
+                        self.drop_seen(&walk.lanes);
+                        walk.wander(STRIDE, |lanes| self.drop_seen(lanes))?;
                         budget.spend(self.count() / 2)?;
                         if self.rows[row].1.len() == count {
                             self.rows[row].1.clear();

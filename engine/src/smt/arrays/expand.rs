@@ -6,7 +6,7 @@
 use btor2::Term;
 
 use super::Round;
-use crate::passes::choice;
+use crate::passes::pushed_read;
 
 /// A read is expanded once it has had a lemma for every so many arrays below it.
 const ARRAYS_PER_VIOLATION: usize = 200;
@@ -22,7 +22,7 @@ impl Round<'_> {
         let limit = *violations * ARRAYS_PER_VIOLATION;
         let [array, index, _] = self.terms[read].args;
         let Some(expansion) =
-            choice(self.terms, array, index, limit).filter(|&choice| choice != read)
+            pushed_read(self.terms, array, index, limit).filter(|&choice| choice != read)
         else {
             return false;
         };
