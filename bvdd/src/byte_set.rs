@@ -33,7 +33,7 @@ impl ByteSet {
         Self(lanes)
     }
 
-    /// The values in which the bit at `position`, from 0 to 7, is set.
+    /// The values in which the bit at `position` is set. Panics unless that is below 8.
     pub fn with_bit(position: u8) -> Self {
         Self(match position {
             6 => [0, u64::MAX, 0, u64::MAX],
@@ -78,7 +78,7 @@ impl ByteSet {
     }
 
     /// The mask of the bits on which membership depends.
-    pub fn support(self) -> u8 {
+    pub(crate) fn support(self) -> u8 {
         (0..8)
             .filter(|&position| self.flipped(position) != self)
             .map(|position| 1 << position)

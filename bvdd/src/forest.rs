@@ -3,6 +3,7 @@
 //! A node's edges are sorted by child, lead to different children, and their sets partition the
 //! byte. It has two edges or more, and tests an earlier variable than its children.
 
+use std::fmt;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -10,7 +11,7 @@ use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::cache::{Cache, Key};
-use crate::{Bit, ByteSet, Var};
+use crate::{Bit, ByteSet, Error, Meter, Result, Unmetered, Var};
 
 /// The steps between two calls of the meter.
 const STEPS_PER_REPORT: usize = 4096;
@@ -41,43 +42,6 @@ impl Diagram {
 impl From<bool> for Diagram {
     fn from(holds: bool) -> Self {
         Self(holds.into())
-    }
-}
-
-/// Why an operation gave up. The forest and its diagrams stay valid.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The result needs more room than the budget has. Collecting may free some.
-    #[error("the diagrams outgrew their budget")]
-    OverBudget,
-    /// The meter said to stop.
-    #[error("the operation was interrupted")]
-    Interrupted,
-}
-
-/// The result of an operation that can give up.
-pub type Result<T> = std::result::Result<T, Error>;
-
-/// Watches the work of a forest, and can interrupt it.
-pub trait Meter {
-    /// Hears that about so many edges have been visited, and says whether to go on.
-    fn spend(&mut self, steps: usize) -> bool;
-}
-
-/// The meter that never interrupts.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Unmetered;
-
-impl Meter for Unmetered {
-    fn spend(&mut self, _: usize) -> bool {
-        true
-    }
-}
-
-impl<F: FnMut(usize) -> bool> Meter for F {
-    fn spend(&mut self, steps: usize) -> bool {
-        self(steps)
     }
 }
 
@@ -122,6 +86,14 @@ pub struct Forest<M = Unmetered> {
     budget: usize,
     meter: M,
     steps: usize,
+}
+
+/// Shows the size and the budget. [`Forest::write_dot`] shows a diagram.
+impl<M: Meter> fmt::Debug for Forest<M> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = out.debug_struct("Forest");
+        fields.field("size", &self.size()).field("budget", &self.budget).finish_non_exhaustive()
+    }
 }
 
 impl Forest {

@@ -21,6 +21,8 @@
 //! # Ok::<(), bvdd::Error>(())
 //! ```
 //!
+//! An operation on sets may panic if it is given a word.
+//!
 //! Two bytes that are related value by value cost 256 edges. Bits that are related, such as a bit
 //! of state and its next value, are far cheaper in one byte; so projection and renaming work on
 //! [`Bit`]s.
@@ -33,6 +35,7 @@ mod collect;
 mod forest;
 mod graphviz;
 mod inspect;
+mod limits;
 mod project;
 mod relation;
 mod rename;
@@ -40,7 +43,8 @@ mod words;
 
 pub use bits::{Bit, Bits, Var};
 pub use byte_set::ByteSet;
-pub use forest::{Diagram, Error, Forest, Meter, Result, Unmetered};
+pub use forest::{Diagram, Forest};
+pub use limits::{Error, Meter, Result, Unmetered};
 pub use relation::Relation;
 pub use rename::Renaming;
 pub use words::Operator;
