@@ -3,6 +3,7 @@
 //! This crate is internal to rotor. It is not published and has no library interface; only its
 //! results format is stable. It runs on Unix.
 
+mod btorsim;
 mod compare;
 mod corpus;
 mod evidence;
