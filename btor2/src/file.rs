@@ -17,7 +17,11 @@ pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let bytes = if path == Path::new("-") {
         read_all(io::stdin().lock(), MAX_FILE_BYTES)?
     } else {
-        read_all(File::open(path)?, MAX_FILE_BYTES)?
+        let file = File::open(path)?;
+        if file.metadata()?.len() > MAX_FILE_BYTES {
+            return Err(too_long(MAX_FILE_BYTES));
+        }
+        read_all(file, MAX_FILE_BYTES)?
     };
     unpack(bytes, MAX_FILE_BYTES).map(decode_utf16)
 }
@@ -25,10 +29,14 @@ pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
 fn read_all(source: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if source.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        let cause = format!("the text is longer than the limit of {} MB", limit >> 20);
-        return Err(io::Error::new(ErrorKind::FileTooLarge, cause));
+        return Err(too_long(limit));
     }
     Ok(bytes)
+}
+
+fn too_long(limit: u64) -> io::Error {
+    let cause = format!("the text is longer than the limit of {} MB", limit >> 20);
+    io::Error::new(ErrorKind::FileTooLarge, cause)
 }
 
 fn unpack(bytes: Vec<u8>, limit: u64) -> io::Result<Vec<u8>> {

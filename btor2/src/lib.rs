@@ -29,7 +29,7 @@ pub use graphviz::write_graphviz;
 pub use lasso::{close_lasso, replay_lasso};
 pub use model::{Justice, Model, Property, Signal, State};
 pub use op::Op;
-pub use parse::{cyclic_state, parse};
+pub use parse::{MAX_NODES, cyclic_state, parse};
 pub use print::{PrintStyle, print, prints_exactly};
 pub use replay::{ReplayError, replay, replay_from};
 pub use shrink::drop_high_cells;

@@ -104,6 +104,8 @@ impl Header {
             Err(format!("{variables} variables are more than the limit of 2^31 - 1"))
         } else if defined > variables.into() || is_binary && defined != variables.into() {
             Err(format!("the header has {variables} variables, but defines {defined}"))
+        } else if defined > btor2::MAX_NODES as u64 {
+            Err(format!("the header defines {defined} nodes; the limit is {}", btor2::MAX_NODES))
         } else if is_binary && inputs as usize > MAX_IDLE_INPUTS + bytes_left {
             Err(format!("the header claims {inputs} inputs, far more than the file can use"))
         } else {

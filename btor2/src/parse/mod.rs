@@ -15,8 +15,18 @@ use crate::{
     BitVec, Justice, MAX_ARRAY_NESTING, MAX_WIDTH, Model, Op, ParseError, Signal, Sort, State, Term,
 };
 
+/// The most lines that a model may have, apart from blank ones and comments.
+pub const MAX_NODES: usize = 30_000_000;
+/// As in `1 bad 2`, with the end of the line.
+const MIN_LINE_BYTES: usize = 8;
+
 /// The model that `text` states.
 pub fn parse(text: &[u8]) -> Result<Model, ParseError> {
+    if text.len() > MAX_NODES * MIN_LINE_BYTES
+        && let Some((line, _)) = words::lines(text).nth(MAX_NODES)
+    {
+        return Err(ParseError { line, cause: format!("the limit is {MAX_NODES} nodes") });
+    }
     let mut parser =
         Parser { model: Model::default(), ids: Ids::for_text(text), states: FxHashMap::default() };
     for (line, words) in words::lines(text) {
