@@ -107,5 +107,8 @@ pub fn number<N: TryFrom<u64>>(word: &[u8], wanted: &str) -> LineResult<N> {
 /// `word` as a message may show it: short, and with nothing that a terminal would obey.
 pub fn quote(word: &[u8]) -> String {
     let (shown, hidden) = word.split_at(word.len().min(QUOTED_BYTES));
-    format!("`{}{}`", shown.escape_ascii(), if hidden.is_empty() { "" } else { "..." })
+    let is_readable = |text: &&str| text.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let readable = str::from_utf8(shown).ok().filter(is_readable);
+    let shown = readable.map_or_else(|| shown.escape_ascii().to_string(), String::from);
+    format!("`{shown}{}`", if hidden.is_empty() { "" } else { "..." })
 }

@@ -60,12 +60,13 @@ impl fmt::Display for Trace {
             let values = values.iter().map(Value::to_string);
             rows.push([step.to_string()].into_iter().chain(values).collect());
         }
-        let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+        let length = |cell: &String| cell.chars().count();
+        let width = |column: usize| rows.iter().map(|row| length(&row[column])).max().unwrap_or(0);
         let widths: Vec<usize> = (0..=self.names.len()).map(width).collect();
         rows.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
         for row in rows {
             for (cell, width) in row.iter().zip(&widths) {
-                write!(out, "| {}{cell} ", " ".repeat(width - cell.len()))?;
+                write!(out, "| {}{cell} ", " ".repeat(width - length(cell)))?;
             }
             writeln!(out, "|")?;
         }

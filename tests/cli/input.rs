@@ -64,3 +64,39 @@ fn a_closed_pipe_changes_no_exit_status() {
         assert_eq!((run.status, &run.stderr[..]), (Some(status), ""));
     }
 }
+
+/// The text as other editors and systems save it, with an accent in one of its names.
+fn untidy(text: &str, name: &str) -> [String; 6] {
+    [
+        text.replace('\n', "\r\n"),
+        format!("\u{feff}{text}"),
+        text.replace(' ', "\t"),
+        format!("\n{}", text.replace('\n', "\n\n")),
+        text.trim_end().into(),
+        text.replace(name, &format!("{name}é")),
+    ]
+}
+
+#[test]
+fn untidy_files_give_the_same_answers() {
+    let folder = Folder::new();
+    folder.json("solve memory.btor2 --witness clean.wit", 1);
+    for (file, name, command) in [
+        ("memory.btor2", "address", "solve {} --all-properties --bound 9"),
+        ("bakery.sts", "ticket_a", "solve {} --all-properties --bound 9"),
+        ("clean.wit", "address", "certify memory.btor2 {}"),
+    ] {
+        let gist = |file| {
+            let run = folder.run(&(command.replace("{}", file) + " --json"));
+            let answer: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+            let all = answer["properties"].as_array().into_iter().flatten().chain([&answer]);
+            Vec::from_iter(all.map(|it| [&it["verdict"], &it["step"]].map(Clone::clone)))
+        };
+        let clean = gist(file);
+        assert!(clean[0][0].is_string() && folder.read(file).contains(name));
+        for text in untidy(&folder.read(file), name) {
+            folder.write("modèle.txt", &text);
+            assert_eq!(gist("modèle.txt"), clean, "{text}");
+        }
+    }
+}

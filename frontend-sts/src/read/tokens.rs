@@ -1,6 +1,7 @@
 //! Splits text into tokens, one ahead of the parser.
 
 use btor2::ParseError;
+use unicode_ident::{is_xid_continue, is_xid_start};
 
 use super::fault;
 
@@ -40,8 +41,7 @@ impl Token<'_> {
     }
 
     pub fn is_name(self) -> bool {
-        self.text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && !KEYWORDS.contains(&self.text)
+        self.text.starts_with(starts_word) && !KEYWORDS.contains(&self.text)
     }
 
     pub fn unexpected(self, wanted: &str) -> ParseError {
@@ -101,14 +101,13 @@ impl<'t> Tokens<'t> {
 
     fn scan(&mut self) -> Result<Token<'t>, ParseError> {
         self.skip_blanks()?;
-        let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
         let length = match self.rest {
             [] => return Ok(Token { text: "", line: self.ahead.line }),
             [b'0'..=b'9', ..] => self.rest.iter().take_while(|byte| byte.is_ascii_digit()).count(),
-            [first, ..] if is_in_word(&first) => self.rest.iter().take_while(is_in_word).count(),
+            _ if starts_word(self.character(0)) => self.word_length(),
             _ => self.symbol()?.len(),
         };
-        let text = std::str::from_utf8(self.take(length)).expect("a token is ASCII");
+        let text = std::str::from_utf8(self.take(length)).expect("a token is made of characters");
         match text {
             "(" | "[" => self.brackets.push(text),
             ")" | "]" => drop(self.brackets.pop()),
@@ -117,19 +116,27 @@ impl<'t> Tokens<'t> {
         Ok(Token { text, line: self.line })
     }
 
+    fn word_length(&self) -> usize {
+        let mut length = 0;
+        while is_xid_continue(self.character(length)) {
+            length += self.character(length).len_utf8();
+        }
+        length
+    }
+
     fn symbol(&self) -> Result<&'static str, ParseError> {
         let is_in_index = self.brackets.last() == Some(&"[");
         let fits = |it: &&str| self.rest.starts_with(it.as_bytes()) && (*it != "<-" || is_in_index);
         SYMBOLS.into_iter().find(fits).ok_or_else(|| {
-            let odd = self.character();
+            let odd = self.character(0);
             let hint = if odd == '.' { "; a rational is written as `1 % 2`" } else { "" };
             fault(self.line, format!("unexpected character `{}`{hint}", odd.escape_debug()))
         })
     }
 
-    /// The next one, or a stand-in where the text ends or is not UTF-8.
-    fn character(&self) -> char {
-        let start = self.rest[..self.rest.len().min(4)].utf8_chunks().next();
+    /// The one that is so many bytes ahead, or a stand-in where the text ends or is not UTF-8.
+    fn character(&self, ahead: usize) -> char {
+        let start = self.rest[ahead..self.rest.len().min(ahead + 4)].utf8_chunks().next();
         start.and_then(|it| it.valid().chars().next()).unwrap_or(char::REPLACEMENT_CHARACTER)
     }
 
@@ -141,7 +148,7 @@ impl<'t> Tokens<'t> {
                     let end = comment.windows(2).position(|pair| pair == b"*/");
                     end.ok_or_else(|| fault(self.line, "this comment is never closed"))? + 4
                 }
-                _ if self.character().is_whitespace() => self.character().len_utf8(),
+                _ if self.character(0).is_whitespace() => self.character(0).len_utf8(),
                 _ => return Ok(()),
             };
             self.take(length);
@@ -159,4 +166,8 @@ impl<'t> Tokens<'t> {
         (taken, self.rest) = self.rest.split_at(length);
         taken
     }
+}
+
+fn starts_word(character: char) -> bool {
+    is_xid_start(character) || character == '_'
 }
