@@ -44,4 +44,5 @@ pub use model::Model;
 pub use monitor::Monitor;
 pub use options::{BvddUse, Engine, Options, Solver};
 pub use program::*;
+pub use property::PropertyInfo;
 pub use riscv::{FilledHole, SequenceSearch, Synthesis, SynthesisVerdict};

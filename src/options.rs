@@ -129,4 +129,9 @@ impl Solver {
             Self::Z3 => "z3",
         }
     }
+
+    /// Whether this build has it. If not, a question that asks for it gets `unknown`.
+    pub fn is_built(self) -> bool {
+        crate::support::backend(self).ensure_built().is_ok()
+    }
 }

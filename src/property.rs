@@ -10,19 +10,23 @@ use crate::{Error, Model, Options};
 const LISTED: usize = 8;
 
 /// The words by which a user may name a property.
-#[derive(Clone, Debug)]
-pub(crate) struct Listed {
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct PropertyInfo {
     /// Its kind and position, such as `b3`.
     pub label: String,
+    /// The name that the file gives it.
     pub name: Option<String>,
     /// Where its statement is, as `file:line`.
     pub place: Option<String>,
+    /// Whether a question that names no property is about it. Covers beside assertions are not.
+    pub decides_verdict: bool,
 }
 
-impl Listed {
-    pub fn new(model: &btor2::Model, property: Property) -> Self {
+impl PropertyInfo {
+    pub(crate) fn new(model: &btor2::Model, property: Property) -> Self {
         let name = model.name_of(property).map(String::from);
-        Self { label: property.to_string(), name, place: None }
+        Self { label: property.to_string(), name, place: None, decides_verdict: true }
     }
 
     fn is_called(&self, wanted: &str) -> bool {
@@ -31,7 +35,7 @@ impl Listed {
     }
 }
 
-impl fmt::Display for Listed {
+impl fmt::Display for PropertyInfo {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}", self.label)?;
         if let Some(name) = self.name.as_ref().filter(|_| self.name != self.place) {
@@ -45,20 +49,21 @@ impl Model {
     /// The one property that `options` ask about, if they do not ask about all.
     pub(crate) fn chosen_property(&self, options: &Options) -> Result<Option<Property>, Error> {
         let Some(wanted) = &options.property else { return Ok(None) };
-        let all: Vec<_> = self.btor2.properties().map(|it| Listed::new(&self.btor2, it)).collect();
+        let all: Vec<_> =
+            self.btor2.properties().map(|it| PropertyInfo::new(&self.btor2, it)).collect();
         Ok(self.btor2.properties().nth(find(&self.file, &Vec::from_iter(&all), wanted)?))
     }
 }
 
 /// The position in `all`. A label wins over a name that looks like one, so that each can be named.
-pub(crate) fn find(file: &str, all: &[&Listed], wanted: &str) -> Result<usize, Error> {
+pub(crate) fn find(file: &str, all: &[&PropertyInfo], wanted: &str) -> Result<usize, Error> {
     // The canonical form of a question on a program has lost its two symbols.
     let is_canonical = all.iter().map(|it| it.to_string()).eq(["b0", "b1"]);
     let label = if is_canonical && wanted == "goal" { "b0" } else { wanted };
     if let Some(position) = all.iter().position(|listed| listed.label == label) {
         return Ok(position);
     }
-    let (positions, named): (Vec<usize>, Vec<&Listed>) =
+    let (positions, named): (Vec<usize>, Vec<&PropertyInfo>) =
         all.iter().copied().enumerate().filter(|(_, listed)| listed.is_called(wanted)).unzip();
     let cause = match positions[..] {
         [only] => return Ok(only),
@@ -68,7 +73,7 @@ pub(crate) fn find(file: &str, all: &[&Listed], wanted: &str) -> Result<usize, E
     Err(Error::Property { file: file.into(), cause })
 }
 
-fn list(properties: &[&Listed]) -> String {
+fn list(properties: &[&PropertyInfo]) -> String {
     let listed = properties.iter().take(LISTED).map(|listed| listed.to_string());
     let listed = listed.collect::<Vec<_>>().join(", ");
     match properties.len() {

@@ -16,11 +16,7 @@ pub(crate) fn engine_options(
         Engine::Spacer => engine::Engine::Spacer,
         Engine::Bvdd => engine::Engine::Bvdd,
     };
-    let backend = options.solver.map(|solver| match solver {
-        Solver::Builtin => engine::Backend::Builtin,
-        Solver::Bitwuzla => engine::Backend::Bitwuzla,
-        Solver::Z3 => engine::Backend::Z3,
-    });
+    let backend = options.solver.map(backend);
     let spacer_needs = (engine == engine::Engine::Spacer).then_some(engine::Backend::Z3);
     backend.into_iter().chain(spacer_needs).try_for_each(engine::Backend::ensure_built)?;
     // Only a final answer comes with a proof, so a bounded one may be found by any means.
@@ -47,4 +43,12 @@ pub(crate) fn engine_options(
     };
     translated.jobs = options.jobs.map_or(translated.jobs, usize::from);
     Ok(translated)
+}
+
+pub(crate) fn backend(solver: Solver) -> engine::Backend {
+    match solver {
+        Solver::Builtin => engine::Backend::Builtin,
+        Solver::Bitwuzla => engine::Backend::Bitwuzla,
+        Solver::Z3 => engine::Backend::Z3,
+    }
 }

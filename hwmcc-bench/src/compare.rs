@@ -66,7 +66,7 @@ pub fn compare(options: &Options) -> Result<Failures> {
         write_plot(path, &plot::cactus(&field)?)?;
     }
     let machines: BTreeSet<_> =
-        runs.iter().map(|run| markdown::escape(&run.header.machine)).collect();
+        runs.iter().flat_map(Results::machines).map(|it| markdown::escape(it)).collect();
     let machines = Vec::from_iter(machines).join("; ");
     print(&format!("Machine: {machines}.\n{}", markdown::comparison(&field, baseline)))?;
     Ok(failures)

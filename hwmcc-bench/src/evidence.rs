@@ -12,7 +12,7 @@ use crate::process::{Ending, Limits, Supervisor};
 use crate::tool::{Bindings, Template, Tool, find_program};
 use crate::verdict::Verdict;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args, Serialize, Deserialize)]
 #[command(next_help_heading = "Evidence")]
 pub struct Checkers {
     /// The simulator that checks each {witness}

@@ -4,10 +4,12 @@
 //! results format is stable. It runs on Unix.
 
 mod btorsim;
+mod cluster;
 mod compare;
 mod corpus;
 mod evidence;
 mod manifest;
+mod measure;
 mod os;
 mod process;
 mod report;
@@ -29,9 +31,12 @@ use clap::Parser;
 #[command(version, after_help = EXIT_CODES)]
 enum Command {
     /// Run tools over a corpus, or resume such a run
-    Run(run::Options),
+    Run(Box<run::Options>),
     /// Compare the tools in one or more results files
     Compare(compare::Options),
+    /// Measure one instance on a node of a cluster
+    #[command(hide = true)]
+    Task { assignment: String },
 }
 
 const EXIT_CODES: &str =
@@ -44,6 +49,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(options) => run::run(&options),
         Command::Compare(options) => compare::compare(&options),
+        Command::Task { assignment } => cluster::serve(&assignment),
     };
     match outcome {
         Ok(failures) if failures.is_empty() => ExitCode::SUCCESS,

@@ -1,8 +1,6 @@
 //! The system calls that the standard library lacks. All unsafe code of the crate is here.
 #![allow(unsafe_code)]
 
-use std::fs::File;
-use std::os::fd::AsRawFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus};
 use std::{io, mem};
@@ -58,21 +56,6 @@ pub fn group_of(pid: u32) -> Option<u32> {
 pub fn kill_group(group: u32) {
     // SAFETY: the call takes no pointer.
     unsafe { libc::killpg(group as libc::pid_t, libc::SIGKILL) };
-}
-
-/// Waits for an exclusive lock, which lasts until the file is closed.
-pub fn lock(file: &File) -> io::Result<()> {
-    flock(file, libc::LOCK_EX)
-}
-
-/// Like [`lock`], but fails with `WouldBlock` instead of waiting.
-pub fn try_lock(file: &File) -> io::Result<()> {
-    flock(file, libc::LOCK_EX | libc::LOCK_NB)
-}
-
-fn flock(file: &File, operation: libc::c_int) -> io::Result<()> {
-    // SAFETY: the descriptor is open for as long as `file` is borrowed.
-    retry(|| unsafe { libc::flock(file.as_raw_fd(), operation) })
 }
 
 fn retry(mut call: impl FnMut() -> libc::c_int) -> io::Result<()> {

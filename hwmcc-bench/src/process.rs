@@ -98,6 +98,10 @@ impl Supervisor {
         Ok(Self { interrupted })
     }
 
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+
     pub fn execute(&self, mut command: Command, limits: Limits) -> Result<Execution> {
         // Files, because a full pipe would stall the command while its clock runs.
         let capture = || tempfile::tempfile().context("cannot create a temporary file");
@@ -112,7 +116,7 @@ impl Supervisor {
         let wall_seconds = self.watch(&mut tree, start, limits).as_secs_f64();
         tree.kill();
         let (status, usage) = os::reap(child)?;
-        ensure!(!self.interrupted.load(Ordering::Relaxed), Interrupted);
+        ensure!(!self.is_interrupted(), Interrupted);
 
         // The kernel sees peaks between samples, but starts a child's count at our own peak.
         let kernel_peak = if usage.peak_bytes > inherited_peak { usage.peak_bytes } else { 0 };
@@ -151,10 +155,7 @@ impl Supervisor {
             if let Ok(elapsed) = exit.recv_timeout(pause.min(left)) {
                 return elapsed;
             }
-            if left.is_zero()
-                || exceeds(tree.peak_bytes, limits)
-                || self.interrupted.load(Ordering::Relaxed)
-            {
+            if left.is_zero() || exceeds(tree.peak_bytes, limits) || self.is_interrupted() {
                 return start.elapsed();
             }
             tree.sample();

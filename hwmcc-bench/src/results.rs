@@ -4,8 +4,8 @@
 //! change raise `VERSION` and keep reading the old one.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{ErrorKind, Read, Write};
+use std::fs::{self, File, TryLockError};
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -17,7 +17,7 @@ use crate::manifest::Instance;
 use crate::process::Limits;
 use crate::tool::Tool;
 use crate::verdict::Verdict;
-use crate::{corpus, note, os};
+use crate::{corpus, note};
 
 const FORMAT: &str = "hwmcc-bench";
 const VERSION: u64 = 1;
@@ -59,6 +59,9 @@ pub struct Record {
     pub evidence: Option<Evidence>,
     /// The exit status and last words of a tool that crashed.
     pub detail: Option<String>,
+    /// The node of a cluster, where the header describes only the machine that led the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -140,6 +143,11 @@ impl Results {
         self.tools.iter().find(|tool| tool.name == name)
     }
 
+    /// The machine of each result.
+    pub fn machines(&self) -> impl Iterator<Item = &String> {
+        self.records.iter().map(|record| record.machine.as_ref().unwrap_or(&self.header.machine))
+    }
+
     pub fn has(&self, tool: &Tool, instance: &Instance) -> bool {
         let mut records = self.records.iter();
         records.any(|record| record.tool == tool.name && record.instance.name == instance.name)
@@ -180,7 +188,7 @@ impl Journal {
         let file = File::options().read(true).append(true).create(true).open(path);
         let mut file = file.with_context(|| format!("cannot open {name}"))?;
         ensure!(file.metadata()?.is_file(), "{name}: not a regular file");
-        if os::try_lock(&file).is_err_and(|error| error.kind() == ErrorKind::WouldBlock) {
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
             bail!("{name}: another run is writing to it");
         }
         let mut bytes = Vec::new();
@@ -262,7 +270,7 @@ fn json_line(value: &impl Serialize) -> Result<Vec<u8>> {
     Ok((serde_json::to_string(value)? + "\n").into_bytes())
 }
 
-fn machine() -> String {
+pub fn machine() -> String {
     let wanted = RefreshKind::nothing()
         .with_cpu(CpuRefreshKind::nothing())
         .with_memory(MemoryRefreshKind::nothing().with_ram());

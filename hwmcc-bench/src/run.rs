@@ -1,20 +1,20 @@
-//! The `run` command: every tool on every chosen instance, one process at a time.
+//! The `run` command: every tool on every chosen instance, here or on a cluster.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::corpus::Corpus;
 use crate::evidence::{Checkers, Evidence};
 use crate::manifest::{self, Instance};
-use crate::process::{Ending, Limits, Supervisor};
+use crate::measure::Assignment;
+use crate::process::{Limits, Supervisor};
 use crate::report::{Contender, Field, markdown};
-use crate::results::{Journal, Record, Results, Status};
+use crate::results::{Journal, Record, Results};
 use crate::selection::Selection;
-use crate::tool::{Bindings, Tool};
-use crate::verdict::Verdict;
-use crate::{Failures, note, print};
+use crate::tool::Tool;
+use crate::{Failures, cluster, note, print};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -51,6 +51,8 @@ pub struct Options {
     selection: Selection,
     #[command(flatten)]
     checkers: Checkers,
+    #[command(flatten)]
+    cluster: slurm::Flags,
 }
 
 /// Parses a time limit.
@@ -66,6 +68,7 @@ pub fn run(options: &Options) -> Result<Failures> {
         ensure!(tools[..index].iter().all(|other| other.name != *name), "two tools are `{name}`");
         options.checkers.ensure_ready_for(tool)?;
     }
+    let cluster = slurm::Cluster::open(&options.cluster, None)?;
     let manifest = manifest::load(options.manifest.as_deref())?;
     let chosen = options.selection.apply(&manifest)?;
     let mut corpus = Corpus::open(&options.corpus, options.cache.as_deref())?;
@@ -73,21 +76,30 @@ pub fn run(options: &Options) -> Result<Failures> {
     let instances: Vec<_> = models.iter().map(|&(instance, _)| instance).collect();
     let mut journal = Journal::open(&options.out, options.limits(), tools, &instances)?;
 
-    // Tools take turns on each instance, so that a busy spell of the machine hits them alike.
-    let pairs = models.iter().flat_map(|model| tools.iter().map(move |tool| (tool, model)));
-    let pending: Vec<_> =
-        pairs.filter(|(tool, (instance, _))| !journal.results.has(tool, instance)).collect();
+    let assign = |(instance, model): &(&Instance, PathBuf)| Assignment {
+        tools: tools.iter().filter(|tool| !journal.results.has(tool, instance)).cloned().collect(),
+        instance: (*instance).clone(),
+        model: model.clone(),
+        limits: options.limits(),
+        checkers: options.checkers.clone(),
+    };
+    let pending: Vec<_> = models.iter().map(assign).filter(|it| !it.tools.is_empty()).collect();
     let total = models.len() * tools.len();
-    let done = total - pending.len();
+    let mut done = total - pending.iter().map(|it| it.tools.len()).sum::<usize>();
     if done > 0 {
         note(format_args!("resuming: {done} of {total} results are there already"));
     }
     let supervisor = Supervisor::new()?;
-    for ((tool, (instance, model)), number) in pending.into_iter().zip(done + 1..) {
-        let record = measure(options, &supervisor, tool, instance, model)?;
+    let mut store = |record| {
         let progress = progress(&record);
         journal.append(record)?;
-        note(format_args!("[{number}/{total}] {progress}"));
+        done += 1;
+        note(format_args!("[{done}/{total}] {progress}"));
+        Ok(())
+    };
+    match cluster {
+        Some(cluster) => cluster::spread(&cluster, &options.out, &pending, &supervisor, store)?,
+        None => pending.iter().try_for_each(|it| it.carry_out(&supervisor, &mut store))?,
     }
     conclude(options, &journal.results, instances)
 }
@@ -96,50 +108,6 @@ impl Options {
     fn limits(&self) -> Limits {
         Limits { timeout_seconds: self.timeout, memory_mb: self.memory_limit }
     }
-}
-
-fn measure(
-    options: &Options,
-    supervisor: &Supervisor,
-    tool: &Tool,
-    instance: &Instance,
-    model: &Path,
-) -> Result<Record> {
-    let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
-    let bindings = Bindings {
-        model: model.into(),
-        witness: scratch.path().join("witness.txt"),
-        certificate: scratch.path().join("certificate.btor2"),
-        timeout: options.timeout,
-    };
-    let execution = supervisor.execute(tool.command.fill(&bindings), options.limits())?;
-    let answer = Verdict::recognise(&execution.stdout);
-    let status = match execution.ending {
-        Ending::Timeout => Status::Timeout,
-        Ending::OutOfMemory => Status::OutOfMemory,
-        // Tools encode verdicts in exit codes, each in its own way, so any code may go with one.
-        Ending::Exited(exit) if exit.success() || (exit.code().is_some() && answer.is_some()) => {
-            Status::Finished
-        }
-        Ending::Exited(_) => Status::Crash,
-    };
-    let verdict = answer.unwrap_or(Verdict::Unknown);
-    let evidence = match status {
-        Status::Finished => options.checkers.check(supervisor, tool, verdict, &bindings)?,
-        _ => None,
-    };
-    let rounded = |value: f64| (value * 1e4).round() / 1e4;
-    Ok(Record {
-        tool: tool.name.clone(),
-        instance: instance.clone(),
-        status,
-        verdict,
-        wall_seconds: rounded(execution.wall_seconds),
-        cpu_seconds: rounded(execution.cpu_seconds),
-        peak_mb: rounded(execution.peak_mb),
-        evidence,
-        detail: (status == Status::Crash).then(|| execution.complaint()),
-    })
 }
 
 fn progress(record: &Record) -> String {

@@ -9,15 +9,16 @@ use std::process::Command;
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, ensure};
+use serde::{Deserialize, Serialize};
 
 /// A model checker, given as `NAME=COMMAND`.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Tool {
     pub name: String,
     pub command: Template,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Template {
     pub program: PathBuf,
     words: Vec<String>,

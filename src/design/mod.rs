@@ -1,6 +1,7 @@
 //! Models, circuits and specifications in any format that rotor reads.
 
 mod execution;
+mod identity;
 mod meaning;
 mod part;
 mod read;
@@ -10,7 +11,7 @@ pub use execution::Execution;
 use part::{Notation, Part};
 pub use read::{Format, ReadOptions};
 
-use crate::property::Listed;
+use crate::property::PropertyInfo;
 use crate::{Error, Model};
 
 /// A system with its properties, from BTOR2, AIGER, STS or Verilog. Answers use its own names.
@@ -40,7 +41,7 @@ pub struct Design {
 /// A property of a design.
 #[derive(Clone, Debug)]
 struct Entry {
-    listed: Listed,
+    listed: PropertyInfo,
     part: usize,
     /// What the part calls it.
     property: btor2::Property,
@@ -59,6 +60,12 @@ impl Design {
         }
     }
 
+    /// The properties for which [`Design::solve_each`] gives an answer.
+    pub fn properties(&self) -> impl Iterator<Item = &PropertyInfo> {
+        let is_asked = |entry: &&Entry| entry.listed.decides_verdict || entry.is_cover;
+        self.entries.iter().filter(is_asked).map(|entry| &entry.listed)
+    }
+
     /// What the user should know about how it was read. Each answer repeats this.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
@@ -72,7 +79,7 @@ impl Design {
     fn of_model(model: Model, notation: Notation) -> Self {
         let mut design = Self::empty(model.file.clone());
         let entry = |property| {
-            let listed = Listed::new(&model.btor2, property);
+            let listed = PropertyInfo::new(&model.btor2, property);
             Entry { listed, part: 0, property, is_cover: false }
         };
         design.entries = model.btor2.properties().map(entry).collect();

@@ -7,7 +7,7 @@ use btor2::Property;
 
 use super::part::{Notation, Part};
 use super::{Design, Entry};
-use crate::property::Listed;
+use crate::property::PropertyInfo;
 use crate::source::Source;
 use crate::waveform::Hierarchy;
 use crate::{Error, Model};
@@ -117,7 +117,7 @@ impl Design {
         for (part, system) in systems.into_iter().enumerate() {
             let property = Property::Bad(part);
             let (label, name) = (property.to_string(), Some(system.name.clone()));
-            let listed = Listed { label, name, place: None };
+            let listed = PropertyInfo { label, name, place: None, decides_verdict: true };
             design.entries.push(Entry { listed, part, property, is_cover: false });
             design.parts.push(Part::Sts(Arc::new(system)));
         }
@@ -151,7 +151,8 @@ impl Design {
     fn add_statements(&mut self, all: verilog::Statements, is_cover: bool, notation: Notation) {
         for (position, (bad, place)) in all.model.bads.iter().zip(all.places).enumerate() {
             let label = format!("{}{position}", if is_cover { 'c' } else { 'b' });
-            let listed = Listed { label, name: bad.name.clone(), place };
+            let (name, decides_verdict) = (bad.name.clone(), is_cover == self.is_about_covers);
+            let listed = PropertyInfo { label, name, place, decides_verdict };
             let (part, property) = (self.parts.len(), Property::Bad(position));
             self.entries.push(Entry { listed, part, property, is_cover });
         }

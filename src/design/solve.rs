@@ -52,7 +52,7 @@ impl Design {
         let mut summary = None;
         self.each(asked.clone(), options, monitor, |entry, answer| {
             report(&answer);
-            if entry.is_cover == self.is_about_covers || options.property.is_some() {
+            if entry.listed.decides_verdict || options.property.is_some() {
                 summary = Some(worse(summary.take(), answer));
             }
             ControlFlow::Continue(())
@@ -88,9 +88,8 @@ impl Design {
             let all: Vec<_> = self.entries.iter().map(|entry| &entry.listed).collect();
             return Ok(vec![&self.entries[property::find(&self.file, &all, wanted)?]]);
         }
-        let is_asked = |entry: &&Entry| {
-            entry.is_cover == self.is_about_covers || entry.is_cover && with_covers
-        };
+        let is_asked =
+            |entry: &&Entry| entry.listed.decides_verdict || entry.is_cover && with_covers;
         Ok(self.entries.iter().filter(is_asked).collect())
     }
 
@@ -144,7 +143,7 @@ impl Design {
 
 impl Entry {
     fn name(&self, answer: Answer) -> Answer {
-        let property::Listed { label, name, place } = self.listed.clone();
+        let property::PropertyInfo { label, name, place, .. } = self.listed.clone();
         Answer { property: Some(label), property_name: name, place, ..answer }
     }
 }

@@ -2,10 +2,12 @@
 
 mod aiger;
 mod certify;
+mod cluster;
 mod convert;
 mod evidence;
 #[cfg(target_os = "linux")]
 mod external;
+mod help;
 mod input;
 mod limits;
 mod properties;

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::Candidate;
 use super::unpack::{self, Member};
-use crate::{note, os};
+use crate::note;
 
 const INDEX: &str = "index.json";
 /// How long a server may take to answer. The transfer itself may take as long as it needs.
@@ -80,7 +80,7 @@ impl Cache {
         let lock = fs::create_dir_all(&self.root)
             .and_then(|()| File::create(folder.with_extension("lock")))
             .with_context(|| format!("cannot write to the cache {}", self.root.display()))?;
-        os::lock(&lock)?;
+        lock.lock()?;
         // Another run may have done the work while this one waited.
         if let Some(members) = read_index(folder) {
             return Ok(members);

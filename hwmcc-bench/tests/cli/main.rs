@@ -1,6 +1,7 @@
 //! End-to-end tests. The tools are shell scripts, and each model is the text of its own verdict,
 //! so `cat {model}` is a model checker that is always right.
 
+mod cluster;
 mod compare;
 mod corpus;
 mod evidence;
@@ -69,6 +70,7 @@ impl Bench {
     fn call(&self, arguments: &str, code: i32) -> Printed {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hwmcc-bench"));
         command.args(shlex::split(arguments).unwrap()).current_dir(self.path(""));
+        command.env("SLURM_CONF", self.path("slurm.conf"));
         let output = command.env("NO_PROXY", "127.0.0.1").output().unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert_eq!(output.status.code(), Some(code), "{text}");

@@ -10,6 +10,7 @@ use rotor::{BvddUse, Engine, Options, Solver};
 
 use crate::btormc::Btormc;
 use crate::convert::Convert;
+use crate::each::Spread;
 use crate::reading::Reading;
 use crate::synthesize::Synthesize;
 use crate::verbs::ProgramCommand;
@@ -33,6 +34,8 @@ pub enum Command {
         search: Search,
         #[command(flatten)]
         reading: Reading,
+        #[command(flatten)]
+        spread: Spread,
     },
     /// Decide the properties of a BTOR2 model
     #[command(after_help = EXIT_STATUS)]
@@ -41,6 +44,8 @@ pub enum Command {
         file: PathBuf,
         #[command(flatten)]
         search: Search,
+        #[command(flatten)]
+        spread: Spread,
     },
     /// Write a design as BTOR2, as AIGER or for Graphviz
     Convert(Convert),
@@ -58,6 +63,16 @@ pub enum Command {
     Program(Box<ProgramCommand>),
     /// Find constants that make a program right, or the shortest instructions for a function
     Synthesize(Box<Synthesize>),
+    /// Print a script with which a shell completes rotor's commands
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Write the manual pages
+    Man {
+        /// Where they go
+        folder: PathBuf,
+    },
 }
 
 /// The flags of every question.
@@ -128,7 +143,7 @@ pub struct Common {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    limits: Limits,
+    pub limits: Limits,
 }
 
 #[derive(Args, Clone)]
@@ -147,6 +162,13 @@ pub struct Limits {
     seed: u64,
 }
 
+impl Command {
+    pub fn is_task(&self) -> bool {
+        matches!(self, Self::Solve { spread, .. } | Self::SolveBtor2 { spread, .. }
+            if spread.slurm_task.is_some())
+    }
+}
+
 impl Common {
     pub fn options(&self, start: Instant) -> Options {
         let mut options = self.limits.options(start);
@@ -163,6 +185,11 @@ impl Limits {
         options.jobs = self.jobs;
         options.seed = self.seed;
         options
+    }
+
+    /// Text that changes with the limits.
+    pub fn text(&self) -> String {
+        format!("{:?}", (self.timeout, self.memory_limit, self.jobs))
     }
 }
 

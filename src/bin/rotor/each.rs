@@ -1,25 +1,43 @@
 //! `--all-properties`: a line and evidence for each property as it is decided, then a summary.
 
+mod cluster;
+
 use std::collections::BTreeMap;
 use std::sync::mpsc;
 use std::time::Instant;
 
 use anyhow::Result;
+pub use cluster::{Spread, run_as_task, run_on_cluster};
 use rotor::{Answer, Design, Options, Verdict};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::arguments::Search;
 use crate::conclusion::{self, Conclusion};
 use crate::evidence::Outputs;
 use crate::progress;
 use crate::report::{self, Report, Status};
 
-/// What the summary needs to know of a property.
+/// What there is to say of a property, in a form that can pass between processes.
+#[derive(Serialize, Deserialize)]
 struct Decided {
     label: String,
+    #[serde(with = "Word")]
     verdict: Verdict,
-    object: Value,
+    line: Report,
+    report: Report,
+    warnings: Vec<String>,
     /// Why its evidence is lost.
-    error: Option<anyhow::Error>,
+    error: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Verdict")]
+enum Word {
+    Reachable,
+    Proved,
+    Unreachable,
+    Unknown,
 }
 
 pub fn run(design: &'static Design, options: Options, conclusion: Conclusion) -> Result<Status> {
@@ -27,41 +45,47 @@ pub fn run(design: &'static Design, options: Options, conclusion: Conclusion) ->
     let (json, engine) = (search.common.json, options.engine);
     let (sender, receiver) = mpsc::channel();
     let summary = watch.run_with_grace("solving", move |monitor| {
-        let present =
-            |answer: &_| drop(sender.send(present(design, answer, &outputs, json, start)));
-        Ok(design.solve_each(&options, monitor, present)?)
+        Ok(design.solve_each(&options, monitor, |answer| {
+            let _ = sender.send(Decided::new(design, answer, &outputs, start).shown(json));
+            if !json {
+                conclusion::show_table(answer);
+            }
+        })?)
     });
     let mut summary = conclusion::or_unknown(summary, engine)?;
+    warn(&mut summary, search);
+    let report = conclusion::describe(&summary, design.meaning(&summary), start.elapsed());
+    summarize(report, summary.verdict, receiver.try_iter().collect(), json)
+}
+
+fn warn(summary: &mut Answer, search: &Search) {
     summary.warnings.extend(conclusion::ignored_flags(search));
     summary.warnings.iter().for_each(|warning| report::diagnose("warning", warning));
+}
 
-    let mut decided: Vec<Decided> = receiver.try_iter().collect();
+fn summarize(
+    mut report: Report,
+    verdict: Verdict,
+    mut decided: Vec<Decided>,
+    json: bool,
+) -> Result<Status> {
     decided.sort_by_key(|it| (it.label.chars().next(), it.label.len(), it.label.clone()));
-    let mut report = conclusion::describe(&summary, design.meaning(&summary), start.elapsed());
     report.lines("in all", tally(&decided));
-    let error = decided.iter().find_map(|it| it.error.as_ref()).map(|error| format!("{error:#}"));
+    let error = decided.iter().find_map(|it| it.error.clone());
     if let Some(error) = &error {
         report.json_only("error", &error[..]);
     }
-    report.json_only("properties", Value::from_iter(decided.into_iter().map(|it| it.object)));
+    let objects = decided.into_iter().map(|it| it.report.into_object());
+    report.json_only("properties", Value::from_iter(objects));
     report.print(json)?;
-    Ok(if error.is_some() { Status::Undecided } else { summary.verdict.into() })
+    Ok(if error.is_some() { Status::Undecided } else { verdict.into() })
 }
 
-fn present(
-    design: &Design,
-    answer: &Answer,
-    outputs: &Outputs,
-    json: bool,
-    start: Instant,
-) -> Decided {
-    let (label, meaning) = (answer.property.clone().unwrap_or_default(), design.meaning(answer));
-    progress::erase();
-    for warning in &answer.warnings {
-        report::diagnose("warning", &format!("{label}: {warning}"));
-    }
-    let mut written = outputs.write_for(&label, answer);
-    if !json {
+impl Decided {
+    /// Writes the evidence too.
+    fn new(design: &Design, answer: &Answer, outputs: &Outputs, start: Instant) -> Self {
+        let (label, meaning) =
+            (answer.property.clone().unwrap_or_default(), design.meaning(answer));
         let detail = match (answer.step(), &answer.reason) {
             (Some(step), _) => format!(" at step {step}"),
             (_, Some(reason)) => format!(" ({reason})"),
@@ -70,12 +94,27 @@ fn present(
         let mut line = Report::default();
         line.lines(&label, [format!("{}{detail}: {meaning}", answer.verdict)]);
         line.paragraph("invariant", answer.invariant.as_deref());
-        written = written.and(line.print(false));
-        conclusion::show_table(answer);
+        Self {
+            error: outputs.write_for(&label, answer).err().map(|error| format!("{error:#}")),
+            label,
+            verdict: answer.verdict,
+            line,
+            report: conclusion::describe(answer, meaning, start.elapsed()),
+            warnings: answer.warnings.clone(),
+        }
     }
-    let error = written.err().inspect(|error| report::diagnose("error", &format!("{error:#}")));
-    let object = conclusion::describe(answer, meaning, start.elapsed()).into_object();
-    Decided { label, verdict: answer.verdict, object, error }
+
+    fn shown(mut self, json: bool) -> Self {
+        progress::erase();
+        for warning in &self.warnings {
+            report::diagnose("warning", &format!("{}: {warning}", self.label));
+        }
+        if !json && let Err(error) = self.line.print(false) {
+            self.error.get_or_insert(format!("{error:#}"));
+        }
+        self.error.iter().for_each(|error| report::diagnose("error", error));
+        self
+    }
 }
 
 /// How many properties have each verdict, if there are any.

@@ -55,6 +55,10 @@ impl Outputs {
         Ok(Self { wanted: outputs, inputs: inputs.iter().copied().cloned().collect() })
     }
 
+    pub fn are_files(&self) -> bool {
+        self.wanted.iter().all(|(_, destination)| matches!(destination, Destination::File(_)))
+    }
+
     pub fn write(self, watch: &Watch, answer: Answer) -> Result<()> {
         if self.wanted.is_empty() {
             return Ok(());

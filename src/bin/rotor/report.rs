@@ -2,9 +2,11 @@
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
+use std::ops::Index;
 
 use anyhow::{Context, Result};
 use rotor::Verdict;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 /// How the process ends.
@@ -36,9 +38,10 @@ impl From<Verdict> for Status {
 }
 
 /// A result in both its forms.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Report {
-    text: String,
+    /// The text, as keys with their values.
+    lines: Vec<(String, String)>,
     object: Map<String, Value>,
 }
 
@@ -64,8 +67,13 @@ impl Report {
         }
     }
 
+    /// Adds the time, or brings it up to date.
     pub fn elapsed(&mut self, elapsed: std::time::Duration) {
-        self.line("elapsed", format_args!("{elapsed:.1?}"));
+        let text = format!("{elapsed:.1?}");
+        match self.lines.iter_mut().find(|(key, _)| key == "elapsed") {
+            Some((_, earlier)) => *earlier = text,
+            None => self.line("elapsed", text),
+        }
         self.json_only("elapsed", elapsed.as_secs_f64());
     }
 
@@ -78,14 +86,24 @@ impl Report {
     }
 
     pub fn print(&self, json: bool) -> Result<()> {
+        let line = |(key, value): &(String, String)| format!("{key:<9}: {}\n", printable(value));
         to_stdout(|out| match json {
             true => writeln!(out, "{}", Value::Object(self.object.clone())),
-            false => out.write_all(self.text.as_bytes()),
+            false => out.write_all(String::from_iter(self.lines.iter().map(line)).as_bytes()),
         })
     }
 
     fn line(&mut self, key: &str, value: impl Display) {
-        self.text += &format!("{key:<9}: {}\n", printable(&value.to_string()));
+        self.lines.push((key.into(), value.to_string()));
+    }
+}
+
+/// The value in the JSON form, or null.
+impl Index<&str> for Report {
+    type Output = Value;
+
+    fn index(&self, key: &str) -> &Value {
+        self.object.get(key).unwrap_or(&Value::Null)
     }
 }
 

@@ -8,7 +8,7 @@ use rotor::{Answer, Design, ReadOptions};
 
 use crate::arguments::Search;
 use crate::conclusion::Conclusion;
-use crate::each;
+use crate::each::{self, Spread};
 use crate::evidence::Outputs;
 use crate::report::Status;
 use crate::watch::Watch;
@@ -17,8 +17,12 @@ pub fn run(
     files: &[PathBuf],
     reading: ReadOptions,
     search: &Search,
+    spread: &Spread,
     start: Instant,
 ) -> Result<Status> {
+    if spread.flags.slurm.is_some() && spread.slurm_task.is_none() {
+        return each::run_on_cluster(files, &reading, search, spread, start);
+    }
     let options = search.options(start);
     let outputs = Outputs::new(search, &[], &Vec::from_iter(files))?;
     let watch = Watch::new(start, &options)?;
@@ -29,10 +33,14 @@ pub fn run(
     // Leaked, since the process ends with the answer.
     let design = match design {
         Ok(design) => &*Box::leak(Box::new(design)),
+        Err(error) if spread.slurm_task.is_some() => return Err(error),
         Err(error) => {
             return conclusion.present(Err(error), |_| "the question is still open".into());
         }
     };
+    if let Some(task) = &spread.slurm_task {
+        return each::run_as_task(design, task, conclusion);
+    }
     if asks_each {
         return each::run(design, options, conclusion);
     }

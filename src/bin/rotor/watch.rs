@@ -73,6 +73,10 @@ impl Watch {
         self.supervise(phase, GRACE, move || work(&monitor))
     }
 
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+
     fn supervise<T: Send + 'static>(
         &self,
         phase: &'static str,
@@ -105,7 +109,7 @@ impl Watch {
         let is_exceeded = |limit| {
             memory_stats::memory_stats().is_some_and(|usage| usage.physical_mem as u64 > limit)
         };
-        if self.interrupted.load(Ordering::Relaxed) {
+        if self.is_interrupted() {
             Some("interrupted")
         } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             Some("timeout")

@@ -66,6 +66,11 @@ impl SourceTrace {
         &self.story.inputs
     }
 
+    /// The name and value of each register at entry, from `ra` on in the order of their numbers.
+    pub fn initial_registers(&self) -> &[(String, u64)] {
+        &self.story.setup.registers
+    }
+
     /// How two functions differ, if that was the question.
     pub fn difference(&self) -> Option<&str> {
         self.story.difference.as_deref()

@@ -1,0 +1,26 @@
+//! Names that change with what they stand for, so that no run takes up the results of another.
+
+use std::hash::{Hash, Hasher};
+
+use sha2::{Digest, Sha256};
+
+const DIGITS: usize = 32;
+
+/// Hexadecimal digits, which are the same in every process of one build.
+pub fn fingerprint(value: &impl Hash) -> String {
+    let mut hasher = Strong(Sha256::new());
+    value.hash(&mut hasher);
+    format!("{:x}", hasher.0.finalize())[..DIGITS].into()
+}
+
+struct Strong(Sha256);
+
+impl Hasher for Strong {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.clone().finalize().iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte))
+    }
+}
