@@ -10,7 +10,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 NATIVE_CONFIG := $(TARGET)/native.toml
 CARGO_FLAGS := --config "$(NATIVE_CONFIG)" --locked --all-features
 
-.PHONY: build test install prerequisites
+.PHONY: build test install wheel prerequisites
 .NOTPARALLEL:
 
 build: prerequisites
@@ -22,10 +22,14 @@ test: prerequisites
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --workspace --all-targets -- -D warnings
 	cargo test $(CARGO_FLAGS) --workspace --no-fail-fast
+	scripts/python.sh test "$(NATIVE_CACHE)" "$(TARGET)"
 	scripts/smoke.sh "$(TARGET)/debug" "$(CORPUS)"
 
 install: build
 	scripts/install.sh "$(TARGET)/release" "$(NATIVE_CONFIG)" "$(DESTDIR)$(PREFIX)"
+
+wheel: prerequisites
+	scripts/python.sh wheel "$(NATIVE_CACHE)" "$(TARGET)"
 
 prerequisites:
 	scripts/install-packages.sh build
