@@ -21,6 +21,7 @@ mod elf;
 mod error;
 mod expression;
 mod float;
+pub mod fuzzing;
 mod interpreter;
 mod invariants;
 mod isa;

@@ -1,0 +1,15 @@
+//! Any bits are refused, or are an instruction that depends on no bit beyond its length.
+#![no_main]
+
+use riscv::fuzzing::decode;
+
+libfuzzer_sys::fuzz_target!(|bits: u32| {
+    for xlen in [32, 64] {
+        let Some((text, length)) = decode(bits, xlen) else { continue };
+        let is_compressed = bits & 3 != 3;
+        assert_eq!(length, if is_compressed { 2 } else { 4 }, "{text}");
+        if is_compressed {
+            assert_eq!(decode(bits & 0xffff, xlen), Some((text, length)));
+        }
+    }
+});

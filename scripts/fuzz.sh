@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Fuzzes one parser, from the examples and from what earlier runs have kept. Needs cargo-fuzz.
+# Usage: fuzz.sh TARGET SECONDS
+set -euo pipefail
+
+cd "$(dirname "$0")/.."
+mkdir -p "fuzz/corpus/$1"
+# The parsers have no unsafe code, and a sanitizer would need nightly Rust.
+exec cargo fuzz run --sanitizer none "$1" "fuzz/corpus/$1" examples fuzz/seeds -- \
+  -max_total_time="$2" -timeout=10 -dict=fuzz/words.dict
