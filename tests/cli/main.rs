@@ -15,6 +15,7 @@ mod solve;
 mod solvers;
 mod sts;
 mod symbiyosys;
+mod tutorials;
 mod verilog;
 
 use std::fs;
