@@ -83,3 +83,30 @@ fn a_full_disk_is_an_error() {
     assert_eq!(answer["verdict"], "reachable");
     assert_mentions(&answer["error"], "cannot write /dev/full");
 }
+
+/// So many nodes, which add an input to a state or flip it with that, and then a `bad` line.
+fn chain(length: usize, bad: &str) -> String {
+    let start = "1 sort bitvec 1\n2 sort bitvec 64\n3 input 2\n4 zero 2\n5 state 2\n6 init 2 5 4\n";
+    let link = |id: usize| format!("{id} {} 2 {} 3\n", ["add", "xor"][id % 2], id - 1);
+    let (links, end) = (String::from_iter((11..10 + length).map(link)), 10 + length);
+    let [next, test, line] = [end, end + 1, end + 2];
+    format!(
+        "{start}10 inc 2 5\n{links}{next} next 2 5 {}\n{test} {bad} 1 5\n{line} bad {test}\n",
+        end - 1
+    )
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_chain_too_long_for_gates_is_answered_or_left_open_under_a_cap_on_address_space() {
+    let folder = Folder::new();
+    let capped = |bad, status| {
+        folder.write("chain", chain(100_000, bad));
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", "ulimit -v 2000000; exec \"$0\" solve chain --json --jobs 2"]);
+        shell.arg(env!("CARGO_BIN_EXE_rotor")).current_dir(folder.path(""));
+        Run::of(shell.stdout(std::process::Stdio::piped()).spawn().unwrap()).json(status)
+    };
+    assert_eq!(capped("redor", 1)["backend"], "simulation");
+    assert_mentions(&capped("redand", 2)["reason"], "memory");
+}

@@ -22,7 +22,7 @@ use crate::judge::{Answer, Judge};
 use crate::kind::kind;
 use crate::passes::{MAX_ARRAY_GATES, flatten, merge_states, to_netlist};
 use crate::race::{Context, Race};
-use crate::random_walk::narrowed_walk;
+use crate::random_walk::{narrowed_walk, word_walk};
 use crate::spacer::spacer;
 use crate::symbolic::{has_narrow_inputs, narrow_bmc};
 use crate::system::System;
@@ -35,6 +35,8 @@ const TINY_ARRAY_GATES: u64 = 4_000;
 const MIN_DATA_WIDTH: u32 = 16;
 /// The traces of diagrams are long, and too costly to refute on more logic than this.
 const MAX_DIAGRAM_LOGIC_BITS: u64 = 5_000;
+/// The gates for more logic than this take gigabytes.
+const HUGE_LOGIC_BITS: u64 = 4_000_000;
 
 /// Preprocesses the model, and enters each engine as soon as its form of the model is there.
 pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<Option<Answer>> {
@@ -44,6 +46,15 @@ pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<
     let mut system = System::new(&model, options.property);
     let judge = Judge { model, system: Arc::new(system.clone()) };
     let mut lineup = Lineup { race, judge, way_back: WayBack::default() };
+    let simulates = options.engine == Engine::Auto && has_bit_level && options.bound.is_none();
+    if simulates
+        && logic_bits(&system) > HUGE_LOGIC_BITS
+        && let Some(trace) = word_walk(&lineup.judge.model, context)?
+    {
+        let judge = lineup.judge;
+        race.enter(SIMULATION, move |context, _| judge.replay(trace, context).map(Some));
+        return Ok(None);
+    }
     if let Some(command) = options.external.clone() {
         let model = Arc::clone(&lineup.judge.model);
         lineup.enter(EXTERNAL, &system, move |_, context| external(&model, &command, context));
@@ -57,7 +68,7 @@ pub fn start(model: Arc<Model>, context: &Context, race: &Race<Answer>) -> Work<
         return Ok(None);
     }
 
-    if options.engine == Engine::Auto && has_bit_level && options.bound.is_none() {
+    if simulates {
         lineup.enter_guessing(SIMULATION, &system, narrowed_walk);
     }
     flatten(&mut system, TINY_ARRAY_GATES, &mut lineup.way_back, budget)?;

@@ -2,11 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 use nix::unistd::{Pid, getpgid};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// Without a limit, the part of the machine's memory that may be used.
 const MACHINE_FRACTION: f64 = 0.8;
+/// The same for a cap on address space, which also has to hold stacks and a table that doubles.
+const ADDRESS_FRACTION: f64 = 0.4;
 /// The part of the limit at which greedy engines make room for the others.
 const HIGH_FRACTION: f64 = 0.75;
 /// How often all of the machine's processes are searched for members of our groups.
@@ -26,6 +29,10 @@ pub struct Gauge {
 
 impl Gauge {
     pub fn new(limit: Option<u64>) -> Self {
+        let limit = match (limit, address_limit()) {
+            (Some(asked), Some(cap)) => Some(asked.min(cap)),
+            (asked, cap) => asked.or(cap),
+        };
         Self { limit, members: Vec::new(), counted_at: None }
     }
 
@@ -59,6 +66,13 @@ impl Gauge {
         self.members = members.clone().map(sysinfo::Process::pid).collect();
         members.map(sysinfo::Process::memory).sum()
     }
+}
+
+/// What may be used under `ulimit -v` or `-d`, past which an allocation aborts the process.
+fn address_limit() -> Option<u64> {
+    let caps = [Resource::RLIMIT_AS, Resource::RLIMIT_DATA].map(|it| Some(getrlimit(it).ok()?.0));
+    let cap = caps.into_iter().flatten().filter(|&cap| cap != RLIM_INFINITY).min()?;
+    Some((cap as f64 * ADDRESS_FRACTION) as u64)
 }
 
 fn machine_limit() -> u64 {

@@ -7,10 +7,12 @@ mod implications;
 mod repair;
 mod stimulus;
 mod walk;
+mod words;
 
 use fastrand::Rng;
 pub use implications::implications;
 use walk::{End, Walk};
+pub use words::word_walk;
 
 use crate::budget::{Stop, Work};
 use crate::circuit::Netlist;
