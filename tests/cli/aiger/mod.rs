@@ -58,14 +58,14 @@ fn a_fault_is_named_with_its_place() {
         (b"aig 2 1 0 0 1\n\x05\x00", "byte 14: gate 4 has an operand below zero"),
         (b"aig 2 1 0 0 1\n\x82", "byte 15: the file ends within its gates"),
         (b"aig 2 1 0 0 1\r\n\x02\x00", "line 1: the line ends of this binary file have been"),
-        (b"aig 2000000000 2000000000 0 0 0\n", "line 1: the header claims 2000000000 inputs"),
-        (b"aig 2000000000 0 0 0 2000000000\n", "byte 32: the file ends within its gates"),
+        (b"aig 20000000 20000000 0 0 0\n", "line 1: the header claims 20000000 inputs"),
+        (b"aig 20000000 0 0 0 20000000\n", "byte 28: the file ends within its gates"),
     ];
     for (text, message) in faults {
         folder.write("faulty", text);
         folder.run("solve faulty").assert_error(&format!("faulty: {message}"));
     }
-    assert_eq!(folder.json("solve faulty", 2)["offset"], 32);
+    assert_eq!(folder.json("solve faulty", 2)["offset"], 28);
 }
 
 #[test]
