@@ -10,6 +10,7 @@ mod lasso;
 mod model;
 mod op;
 mod parse;
+mod pool;
 mod print;
 mod replay;
 mod rewrite;

@@ -7,10 +7,10 @@
 use std::hash::BuildHasher;
 use std::ops::Index;
 
-use hashbrown::HashTable;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
+use crate::pool::Pool;
 use crate::{ArrayShape, ArraySort, BitVec, Op, Sort, SortError};
 
 /// The handle of a term in a [`Terms`] arena.
@@ -40,7 +40,7 @@ impl From<bool> for Term {
 pub struct ConstId(u32);
 
 /// An operator with its operands.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Node {
     /// What is computed.
     pub op: Op,
@@ -60,19 +60,16 @@ impl Node {
 /// An arena of terms. [`Terms::apply`] keeps a term as written; [`Terms::build`] simplifies it.
 #[derive(Clone, Debug)]
 pub struct Terms {
-    nodes: Vec<Node>,
-    /// Every term but the variables, with its hash so that growing reads no node.
-    interned: HashTable<(Term, u32)>,
-    constants: IndexSet<BitVec, FxBuildHasher>,
+    nodes: Pool<Node>,
+    constants: Pool<BitVec>,
     shapes: IndexSet<ArrayShape, FxBuildHasher>,
 }
 
 impl Default for Terms {
     fn default() -> Self {
         let mut terms = Self {
-            nodes: Vec::new(),
-            interned: HashTable::new(),
-            constants: IndexSet::default(),
+            nodes: Pool::default(),
+            constants: Pool::default(),
             shapes: IndexSet::default(),
         };
         terms.constant(false.into());
@@ -85,6 +82,12 @@ impl Terms {
     /// The number of terms.
     pub fn count(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// Lets later clones share the memory of the terms that are there now.
+    pub fn share(&mut self) {
+        self.nodes.share();
+        self.constants.share();
     }
 
     /// Every term, operands first.
@@ -107,7 +110,8 @@ impl Terms {
     /// The term for a constant.
     pub fn constant(&mut self, value: BitVec) -> Term {
         let sort = Sort::Bits(value.width());
-        let id = ConstId(self.constants.insert_full(value).0 as u32);
+        let hash = FxBuildHasher.hash_one(&value) as u32;
+        let id = ConstId(self.constants.intern(value, hash));
         self.intern(Op::Const(id), sort, &[])
     }
 
@@ -161,18 +165,7 @@ impl Terms {
         let mut args = [Term::FALSE; 3];
         args[..operands.len()].copy_from_slice(operands);
         let hash = FxBuildHasher.hash_one((op, args)) as u32;
-        // The table takes buckets from the low bits and tags from the high bits.
-        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let nodes = &mut self.nodes;
-        let is_same = |&(term, other): &(Term, u32)| {
-            other == hash && nodes[term.index()].op == op && nodes[term.index()].args == args
-        };
-        let entry = self.interned.entry(spread(hash), is_same, |&(_, hash)| spread(hash));
-        let entry = entry.or_insert_with(|| {
-            nodes.push(Node { op, sort, args });
-            (Term(nodes.len() as u32 - 1), hash)
-        });
-        entry.get().0
+        Term(self.nodes.intern(Node { op, sort, args }, hash))
     }
 }
 
@@ -180,7 +173,7 @@ impl Index<Term> for Terms {
     type Output = Node;
 
     fn index(&self, term: Term) -> &Node {
-        &self.nodes[term.index()]
+        &self.nodes[term.0]
     }
 }
 
@@ -188,7 +181,7 @@ impl Index<ConstId> for Terms {
     type Output = BitVec;
 
     fn index(&self, id: ConstId) -> &BitVec {
-        &self.constants[id.0 as usize]
+        &self.constants[id.0]
     }
 }
 

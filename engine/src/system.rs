@@ -108,6 +108,8 @@ impl System {
         for root in definitions.chain(&mut self.constraints).chain([&mut self.bad]) {
             *root = self.terms.substitute(*root, &mut images);
         }
+        // Each engine works on a clone.
+        self.terms.share();
     }
 }
 
