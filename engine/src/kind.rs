@@ -59,6 +59,7 @@ fn induct(
         if step.holds(simple_paths)? {
             context.hurry();
             step.recheck(context)?;
+            step.recheck_base(context)?;
             return Ok(Finding::Safe(step.into_proof()));
         }
         (0..=step.k / DEPTH_PER_STRIDE).try_for_each(|_| step.lengthen())?;
@@ -171,5 +172,21 @@ impl StepCase {
         } else {
             Ok(())
         }
+    }
+
+    /// Has a fresh solver confirm the base case, whose steps any engine may have cleared.
+    fn recheck_base(&self, context: &Context) -> Work<()> {
+        let system = self.unrolling.system.clone();
+        let mut base = Unrolling::new(system, Start::Reset, Workload::FewHard, context);
+        for step in 0..self.k + usize::from(!self.distinguished.is_empty()) {
+            let allowed = base.presume(step)?;
+            base.assert(allowed)?;
+            let bad = base.bad(step)?;
+            if base.check(&[bad])? {
+                return Err(Stop::Internal("the base of an induction failed its check".into()));
+            }
+            base.refute(bad)?;
+        }
+        Ok(())
     }
 }

@@ -162,3 +162,16 @@ fn random_walks_find_most_bugs_and_no_others() {
     }
     assert!(found * 10 >= bugs * 9, "{found} of {bugs}");
 }
+
+#[test]
+fn a_step_that_was_wrongly_cleared_gives_no_proof_by_induction() {
+    // The state keeps its value, so the step holds, but it starts bad.
+    let text = b"1 sort bitvec 1\n2 one 1\n3 state 1\n4 init 1 3 2\n5 next 1 3 3\n6 bad 3\n";
+    let system = System::new(&btor2::parse(text).unwrap(), None);
+    let run = move |context: &Context, _: &Race<()>| {
+        context.clear(10);
+        crate::kind::kind(system, true, context).map(|_| Some(()))
+    };
+    let finish = Race::run(&Options::default(), &Monitor::default(), PREPROCESSING, run);
+    assert_eq!(finish.err().unwrap().0, "the base of an induction failed its check");
+}
