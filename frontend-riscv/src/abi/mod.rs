@@ -6,14 +6,16 @@ use std::ops::Range;
 
 use crate::Program;
 use crate::dwarf::{Entry, Shape, Type};
+use crate::elf::Image;
 use crate::float::{FLEN, Format};
 use crate::isa::Register;
+use crate::words::little_endian;
 use contents::{Contents, Field, MAX_COPY_SIZE};
 
 /// A copy such as `f.constprop.0` takes whatever arguments the optimiser has left it.
 const CLONE_MARKS: [&str; 6] =
     [".constprop", ".isra", ".part", ".cold", ".specialized", ".argprom"];
-const STACK_ALIGNMENT: u64 = 16;
+pub const STACK_ALIGNMENT: u64 = 16;
 const FLOAT_REGISTERS: u64 = 8;
 /// No larger record travels in registers: two of the widest floating-point numbers.
 const MAX_REGISTER_RECORD: u64 = 32;
@@ -155,7 +157,7 @@ impl Signature {
         let pieces =
             self.result_pieces.iter().filter(|piece| piece.slot == Slot::Register(register));
         let bytes = pieces.flat_map(|piece| piece.bytes.clone());
-        bytes.rev().fold(0, |high, at| high << 8 | u64::from(self.result_mask[at as usize]))
+        little_endian(bytes.map(|at| self.result_mask[at as usize]))
     }
 
     /// Whether a caller of this function can call the other in the same way.
@@ -169,6 +171,14 @@ impl Signature {
         };
         passing(self) == passing(other)
     }
+}
+
+/// Whether a function has to return with the value that the register had at its entry.
+pub fn is_preserved(image: &Image, register: Register) -> bool {
+    let (name, stem) = (register.to_string(), if register.is_float() { "fs" } else { "s" });
+    let is_saved = name.strip_prefix(stem).is_some_and(|number| number.parse::<u8>().is_ok());
+    [Register::SP, Register::FRM].contains(&register)
+        || is_saved && (!register.is_float() || image.float_argument_size > 0)
 }
 
 /// What the arguments so far have taken up.

@@ -56,7 +56,7 @@ pub fn head_start(
     layer: Layer,
 ) -> Result<Option<Conclusion>, Halt> {
     let setting = inquiry.setting;
-    let is_due = setting.sides.len() == 2
+    let is_due = setting.is_comparison()
         && inquiry.bound.is_none()
         && matches!(layer, Layer::Blocks | Layer::ValueSets)
         && (setting.sides[0].is_source || lockstep::may_help(setting));

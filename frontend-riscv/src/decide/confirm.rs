@@ -4,14 +4,14 @@ use btor2::BitVec;
 
 use super::replay::Replay;
 use super::settle::Found;
-use crate::abi::Slot;
+use crate::abi::{Slot, is_preserved};
 use crate::interpreter::{Interpreter, Witness};
 use crate::isa::Register;
 use crate::lift::{Story, is_padding};
 use crate::machine::Stop;
 use crate::question::Difference;
-use crate::setting::{Goal, Setting, is_preserved};
-use crate::words::{Word, Words, mask};
+use crate::setting::{Goal, Setting};
+use crate::words::{Word, Words, little_endian, mask};
 
 /// What uninitialised memory is changed by, to see whether it matters.
 const FLIPS: [u8; 3] = [0xff, 0x01, 0x5a];
@@ -89,7 +89,7 @@ fn word_around(run: &Interpreter, address: u64) -> u64 {
 
 fn bytes_at(run: &Interpreter, start: u64, size: u64) -> u64 {
     let byte = |at: u64| run.byte(start.wrapping_add(at) & mask(run.context.setting.xlen));
-    (0..size).rev().fold(0, |high, at| high << 8 | u64::from(byte(at)))
+    little_endian((0..size).map(byte))
 }
 
 /// Whether the difference at `position` lies between the NaN that arithmetic gives and another,

@@ -46,8 +46,7 @@ pub fn find_call(setting: &Setting, random: &mut Rng, steps: usize) -> Option<(W
 pub fn random_call(words: &Words, any: &Call<Word>, random: &mut Rng) -> Call<Word> {
     let mut values = Substitution::default();
     any.map(|word| {
-        let variables =
-            words.cone(&[word], |_| Vec::new()).into_iter().filter(|&part| words.is_variable(part));
+        let variables = words.variables(&[word]).into_iter();
         values.extend(
             variables.map(|variable| (variable, variable.like(number(random, variable.width())))),
         );

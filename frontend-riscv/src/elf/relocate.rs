@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::damaged;
 use crate::isa::Layout;
 use crate::ranges::extent;
+use crate::words::little_endian;
 
 /// Where everything was put.
 pub struct Addresses {
@@ -112,7 +113,7 @@ fn patch(
 
 fn update(bytes: &mut [u8], size: usize, change: impl FnOnce(u64) -> u64) -> Option<()> {
     let place = bytes.get_mut(..size)?;
-    let old = place.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte));
+    let old = little_endian(place.iter().copied());
     place.copy_from_slice(&change(old).to_le_bytes()[..size]);
     Some(())
 }

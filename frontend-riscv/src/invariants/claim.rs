@@ -46,14 +46,14 @@ impl Invariant {
             Self { holds: Word::FALSE, breaks: Word::FALSE, text: Vec::new(), places: Vec::new() };
         for (place, name, claims) in &cases {
             let is_here =
-                all(words, place.iter().map(|&(counter, value)| words.equal(counter, value)));
+                words.all(place.iter().map(|&(counter, value)| words.equal(counter, value)));
             let solved = solve(words, claims);
             let definitions =
-                all(words, solved.iter().map(|&(variable, value)| words.equal(variable, value)));
+                words.all(solved.iter().map(|&(variable, value)| words.equal(variable, value)));
             let mut known: Substitution = place.iter().copied().chain(solved).collect();
             let rest =
-                all(words, claims.iter().map(|claim| words.substitute(claim.holds, &mut known)));
-            invariant.holds = words.or(invariant.holds, all(words, [is_here, definitions, rest]));
+                words.all(claims.iter().map(|claim| words.substitute(claim.holds, &mut known)));
+            invariant.holds = words.or(invariant.holds, words.all([is_here, definitions, rest]));
 
             let mut states: Vec<_> = next.iter().collect();
             states.sort();
@@ -88,14 +88,14 @@ impl Invariant {
 
 fn holds_after(words: &Words, (place, _, claims): &Case, after: &mut Substitution) -> Word {
     let is_there =
-        all(words, place.iter().map(|&(counter, value)| words.equal(after[&counter], value)));
+        words.all(place.iter().map(|&(counter, value)| words.equal(after[&counter], value)));
     if is_there == Word::FALSE {
         return is_there;
     }
     let kept = claims
         .iter()
         .map(|claim| words.split_equation(words.substitute(claim.holds, after), MAX_SPLITS));
-    words.and(is_there, all(words, kept))
+    words.and(is_there, words.all(kept))
 }
 
 /// Variables with values that the claims imply. No value depends on one of the variables.
@@ -109,17 +109,12 @@ pub fn solve(words: &Words, claims: &[Claim]) -> Vec<(Word, Word)> {
             .filter(|(variable, _)| solved.iter().all(|(other, _)| other != variable));
         let mut candidates =
             fresh.map(|&(variable, value)| (variable, words.substitute(value, &mut known)));
-        let is_free_of = |&(variable, value): &(Word, Word)| {
-            !words.cone(&[value], |_| Vec::new()).contains(&variable)
-        };
+        let is_free_of =
+            |&(variable, value): &(Word, Word)| !words.cone(&[value]).contains(&variable);
         let Some(solution) = candidates.find(is_free_of) else { continue };
         let mut latest = Substitution::from_iter([solution]);
         solved.iter_mut().for_each(|(_, value)| *value = words.substitute(*value, &mut latest));
         solved.push(solution);
     }
     solved
-}
-
-pub fn all(words: &Words, conditions: impl IntoIterator<Item = Word>) -> Word {
-    conditions.into_iter().fold(Word::TRUE, |all, condition| words.and(all, condition))
 }

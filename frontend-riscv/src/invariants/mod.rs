@@ -20,7 +20,7 @@ use fastrand::Rng;
 
 use crate::solver::{Answer, Halt, Solver};
 use crate::words::{Export, Substitution, Word, Words};
-pub use claim::{Claim, Invariant, all, solve};
+pub use claim::{Claim, Invariant, solve};
 use summary::{Form, Summary};
 pub use vocabulary::{Location, Role, Vocabulary, Wording};
 

@@ -114,6 +114,17 @@ pub struct Decoded {
     pub length: u64,
 }
 
+impl Decoded {
+    /// `ret`.
+    pub const RETURN: Self = Self {
+        instruction: Instruction::Jalr { rd: Register::ZERO, base: Register::RA, offset: 0 },
+        length: 4,
+    };
+}
+
+/// How far the twelve bits that follow a `lui` reach.
+pub const LOWER_REACH: u64 = 0x800;
+
 impl Instruction {
     /// Whether this jumps and leaves a return address where the ABI expects one.
     pub fn is_call(self) -> bool {

@@ -75,7 +75,7 @@ impl<'a> Draft<'a> {
 
     /// What tells the states of one side from those of the other.
     fn prefix(&self, side: usize) -> &'static str {
-        if self.setting.sides.len() == 1 { "" } else { ["first.", "second."][side] }
+        if self.setting.is_comparison() { ["first.", "second."][side] } else { "" }
     }
 
     /// Adds all that one side does in a step of the model.

@@ -45,7 +45,7 @@ impl Draft<'_> {
         let beyond = |variable| {
             latches.get(&variable).into_iter().flat_map(|latch| [Some(latch.next), latch.first])
         };
-        self.words.cone(&self.roots(), |variable| beyond(variable).flatten().collect())
+        self.words.cone_through(&self.roots(), |variable| beyond(variable).flatten().collect())
     }
 
     /// The variables and the constraints, sliced to the question. Their terms are in `export`.

@@ -41,12 +41,7 @@ pub fn unrolled(setting: &Setting, lessons: &Lessons, limits: Limits) -> (Obliga
         let mut explorer = Explorer::new(draft.context(side), side, lessons, limits);
         let state;
         (state, draft.assumed) = explorer.enter(&draft.call, draft.memory);
-        let mut found = loop {
-            let position = explorer.entry_position();
-            if let Some(found) = explorer.explore(position, state.clone()) {
-                break found;
-            }
-        };
+        let mut found = explorer.explore_from_entry(&state);
         let site = |address| Site { side, address };
         let exhausted = found.first_exhausted.map(|(steps, address)| (steps, site(address)));
         unrolling.first_exhausted = unrolling.first_exhausted.into_iter().chain(exhausted).min();

@@ -8,7 +8,7 @@ use crate::interpreter::{Interpreter, Witness};
 use crate::isa::Register;
 use crate::machine::Stop;
 use crate::process::{Check, Fault, FaultSite, Process};
-use crate::words::Word;
+use crate::words::{Word, little_endian};
 
 /// How far past the end of a global an address still counts as meant for it.
 const GLOBAL_REACH: u64 = 1 << 16;
@@ -68,8 +68,7 @@ fn locate(run: &Interpreter, Process { map, .. }: &Process, address: u64) -> Str
         let (slot, size) =
             ((address - map.heap.start) / map.slot_size, u64::from(setting.word_size()));
         let row = map.block_table() + 2 * size * slot;
-        let length =
-            (row..row + size).rev().fold(0, |high, at| high << 8 | u64::from(run.byte(at)));
+        let length = little_endian((row..row + size).map(|at| run.byte(at)));
         let offset = address.wrapping_sub(map.heap.start + slot * map.slot_size + map.capacity());
         return format!("byte {} of a heap block of {length}", offset as i64);
     } else if setting.layout.stack.contains(&address) {

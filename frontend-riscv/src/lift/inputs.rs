@@ -10,7 +10,7 @@ use crate::elf::{Image, SymbolKind};
 use crate::float::Format;
 use crate::interpreter::{Interpreter, Witness};
 use crate::isa::{Control, Instruction, Operand, Register};
-use crate::words::mask;
+use crate::words::{little_endian, mask};
 
 /// How far past a pointer a byte still counts as reached through it.
 const POINTER_REACH: u64 = 1 << 16;
@@ -95,7 +95,7 @@ impl Namer<'_> {
     fn add(&mut self, name: String, of: &Type, bytes: &[Option<u8>]) {
         if let Shape::Pointer(target) = &of.shape {
             let known = bytes.iter().take(of.size as usize).flatten();
-            let address = known.rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
+            let address = little_endian(known.copied());
             self.roots.push(Root { name: name.clone(), address, target: Type::clone(target) });
         }
         let value = show(&self.run.context.side.program.debug, of, bytes);

@@ -3,7 +3,6 @@
 use btor2::Op;
 
 use super::graph::{Product, Station};
-use crate::invariants::all;
 use crate::question::Separation;
 use crate::symbolic::Touch;
 use crate::words::{Word, Words};
@@ -36,7 +35,7 @@ pub fn separations(product: &Product, station: &Station) -> Vec<Word> {
         let distances = 1 - i64::from(a.access.size)..b.access.size.into();
         let meets = distances
             .map(|by| words.equal(a.access.address, words.offset(b.access.address, by as u64)));
-        words.not(all(words, [a.path, b.path, words.any(meets)]))
+        words.not(words.all([a.path, b.path, words.any(meets)]))
     };
     pairs.filter(is_apart).map(misses).collect()
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::abi::Signature;
 use crate::elf::{Image, Symbol, SymbolKind};
-use crate::isa::{Instruction, Operand, Register};
+use crate::isa::{Instruction, LOWER_REACH, Operand, Register};
 use crate::setting::{Setting, Side};
 
 pub struct Callee {
@@ -221,10 +221,11 @@ fn same_instructions<'a>(
 
 /// Whether an instruction at `offset` in a function of `size` bytes means the same anywhere.
 fn is_placeless(image: &Image, instruction: Option<Instruction>, offset: u64, size: u64) -> bool {
-    /// How far the twelve bits that follow a `lui` reach.
-    const REACH: u64 = 0x800;
     let is_number = |value: u64| {
-        image.mapped.touching(value.saturating_sub(REACH), value.saturating_add(REACH)).is_empty()
+        image
+            .mapped
+            .touching(value.saturating_sub(LOWER_REACH), value.saturating_add(LOWER_REACH))
+            .is_empty()
     };
     let is_base = |register| [Register::GP, Register::TP].contains(&register);
     // An instruction that is not modelled is none of the ways to make an address.

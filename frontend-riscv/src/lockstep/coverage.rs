@@ -7,7 +7,6 @@ use super::horizon::survives;
 use super::query::Prover;
 use super::trail::Run;
 use super::valuation::Scene;
-use crate::invariants::all;
 use crate::solver::Halt;
 use crate::words::{Substitution, Word};
 
@@ -82,5 +81,5 @@ fn condition(product: &Product, side: usize, way: &[&Exit]) -> Word {
         0 => Word::TRUE,
         _ => survives(product, ENTRY, way.len().min(ROUNDS) + 1),
     });
-    all(words, parts)
+    words.all(parts)
 }

@@ -7,7 +7,6 @@ use std::collections::BTreeSet;
 
 use btor2::Op;
 
-use crate::invariants::all;
 use crate::words::{Substitution, Word, Words};
 
 /// The terms grow with the square of the writes.
@@ -16,7 +15,7 @@ const MAX_WRITES: usize = 160;
 /// A condition that can hold just if `condition` can. The `cells` are variables that stand for any
 /// one address.
 pub fn without_writes(words: &Words, condition: Word, cells: &[Word]) -> Word {
-    let cone = words.cone(&[condition], |_| Vec::new());
+    let cone = words.cone(&[condition]);
     let writes =
         cone.iter().filter_map(|&word| words.view(word)).filter(|(op, _)| *op == Op::Write);
     let addresses: Vec<Word> = writes.map(|(_, [_, address, _])| address).collect();
@@ -28,11 +27,11 @@ pub fn without_writes(words: &Words, condition: Word, cells: &[Word]) -> Word {
         let at = |&address: &Word| {
             words.substitute(condition, &mut Substitution::from_iter([(cell, address)]))
         };
-        let is_elsewhere = all(words, addresses.iter().map(|&address| words.differ(cell, address)));
+        let is_elsewhere = words.all(addresses.iter().map(|&address| words.differ(cell, address)));
         words.any(addresses.iter().map(at).chain([words.and(condition, is_elsewhere)]))
     });
     let mut images = Substitution::default();
-    for word in words.cone(&[cases], |_| Vec::new()) {
+    for word in words.cone(&[cases]) {
         if let Some((Op::Read, operands)) = words.view(word) {
             let [array, address] = [0, 1].map(|at| words.substitute(operands[at], &mut images));
             images.insert(word, read(words, array, address));

@@ -6,7 +6,6 @@ use super::graph::{END, ENTRY, Exit, Kind, Product, Station};
 use super::query::Prover;
 use super::trail::Run;
 use super::vocabulary::comparison;
-use crate::invariants::all;
 use crate::solver::Halt;
 use crate::symbolic::Touch;
 use crate::words::{Interval, Substitution, Word, mask, signed};
@@ -23,8 +22,8 @@ pub fn worth(product: &Product, runs: &[Run], prover: &mut Prover) -> Result<Vec
         let is_usual = |apart: &Word| {
             !runs.is_empty() && runs.iter().all(|run| run.keeps(words, index, *apart))
         };
-        let apart = all(words, separations(product, station).into_iter().filter(is_usual));
-        worth.push(all(words, [survives(product, index, 1), words.not(sweeps), apart]));
+        let apart = words.all(separations(product, station).into_iter().filter(is_usual));
+        worth.push(words.all([survives(product, index, 1), words.not(sweeps), apart]));
     }
     Ok(worth)
 }
@@ -88,11 +87,12 @@ fn sweeps_all_memory(product: &Product, index: usize, prover: &mut Prover) -> Re
         // With rounds left, the next one is sure to come, to have one less, and to miss the stack.
         let is_running = words.unless(goes_on, words.is(left, 0));
         let is_kept = words.or(words.substitute(is_running, &mut next), words.is(left, 1));
-        let is_regular = all(words, [again.happens, is_kept, words.not(hits_stack)]);
-        if !prover.may_fail(all(
-            words,
-            [is_running, survives(product, index, 1), words.not(is_regular)],
-        ))? {
+        let is_regular = words.all([again.happens, is_kept, words.not(hits_stack)]);
+        if !prover.may_fail(words.all([
+            is_running,
+            survives(product, index, 1),
+            words.not(is_regular),
+        ]))? {
             return Ok(words.and(is_running, words.less(left.like(mask(xlen) / size), left)));
         }
     }

@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 use super::forward::without_writes;
 use super::graph::Product;
 use super::valuation::{Datum, Scene, Valuation};
-use crate::invariants::all;
 use crate::solver::{Answer, Halt, Solver};
 use crate::words::{Export, Substitution, Word, Words};
 
@@ -78,21 +77,14 @@ impl<'a> Prover<'a> {
         if abstracted != condition && !valuation.holds(words, condition) {
             return self.solve_exactly(condition);
         }
-        let variables = words
-            .cone(&[condition], |_| Vec::new())
-            .into_iter()
-            .filter(|&it| words.is_variable(it));
+        let variables = words.variables(&[condition]).into_iter();
         solution.extend(variables.map(|variable| (variable, valuation.datum(words, variable))));
         Ok(Some(solution))
     }
 
     fn abstracted(&self, condition: Word) -> Word {
         let (words, mut kinds) = (self.words, BTreeMap::<_, Vec<_>>::new());
-        for word in words
-            .cone(&[condition], |_| Vec::new())
-            .into_iter()
-            .filter(|word| word.is_machine_sized())
-        {
+        for word in words.cone(&[condition]).into_iter().filter(|word| word.is_machine_sized()) {
             let Some((op, [a, b, _])) = words.view(word) else { continue };
             let is_hard = match op {
                 Op::Mul => b.known().is_none_or(|factor| factor.count_ones() >= MIN_HARD_BITS),
@@ -137,7 +129,7 @@ impl<'a> Prover<'a> {
                 }
             }
         }
-        all(words, parts)
+        words.all(parts)
     }
 
     fn solve_exactly(&self, condition: Word) -> Result<Option<Solution>, Halt> {
@@ -155,9 +147,8 @@ impl<'a> Prover<'a> {
     /// A model with these properties, and the variable behind each of its states.
     fn model(&self, properties: &[(Word, &str)]) -> (Arc<Model>, Vec<Word>) {
         let (words, mut export) = (self.words, Export::new(self.words));
-        let mut variables = words
-            .cone(&properties.iter().map(|&(word, _)| word).collect::<Vec<_>>(), |_| Vec::new());
-        variables.retain(|&word| words.is_variable(word));
+        let roots: Vec<Word> = properties.iter().map(|&(word, _)| word).collect();
+        let variables = words.variables(&roots);
         let state = |&variable: &Word| {
             let term = export.term(variable);
             State { signal: term.into(), init: None, next: Some(term) }

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::abi::Slot;
 use crate::dwarf::Shape;
 use crate::interpreter::{Witness, addresses};
-use crate::isa::{Instruction, Register};
+use crate::isa::{Decoded, Instruction, Register};
 use crate::machine::{Access, Call, Context, Flow, Machine, Origin, Stop, Value};
 use crate::question::Separation;
 use crate::setting::Setting;
@@ -140,10 +140,7 @@ impl Improviser<'_> {
                 matches!(shape, Some(Shape::Pointer(_))).then_some((position, Habit::Pointer)),
             );
             let may_point = !matches!(shape, Some(Shape::Integer { .. }));
-            let variables = words
-                .cone(&[any.slot(slot)], |_| Vec::new())
-                .into_iter()
-                .filter(|&it| words.is_variable(it));
+            let variables = words.variables(&[any.slot(slot)]).into_iter();
             values.extend(
                 variables
                     .map(|variable| (variable, variable.like(self.number(position, may_point)))),
@@ -204,7 +201,7 @@ impl Improviser<'_> {
                     let result = call.probe.like(machine.improviser.random.u64(..4));
                     machine.set_register(Register::A0, Value::new(result, Origin::CALLER));
                     is_pretended = true;
-                    context.cpu(&mut machine, &entry).execute(pc, crate::symbolic::RETURN)
+                    context.cpu(&mut machine, &entry).execute(pc, Decoded::RETURN)
                 }
             };
             machine.pc = match flow {

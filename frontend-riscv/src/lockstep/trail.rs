@@ -41,10 +41,7 @@ impl Run {
                 [&product.call, &witness.call].map(|call| call.registers.iter().chain(&call.stack));
             for (&word, value) in variable.zip(known) {
                 // An argument is the extension of its variable.
-                let variables = words
-                    .cone(&[word], |_| Vec::new())
-                    .into_iter()
-                    .filter(|&it| words.is_variable(it));
+                let variables = words.variables(&[word]).into_iter();
                 given.extend(
                     variables.map(|it| (it, Datum::Bits(it.like(value.number()).number().into()))),
                 );

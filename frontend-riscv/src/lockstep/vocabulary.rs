@@ -30,7 +30,7 @@ pub struct Vocabulary {
 /// The depth of each term in the cone of `roots` that is a function of `variables` and of the call.
 fn depths(product: &Product, variables: &[Word], roots: &[Word]) -> FxHashMap<Word, u32> {
     let (words, mut depths) = (product.words, FxHashMap::default());
-    for word in words.cone(roots, |_| Vec::new()) {
+    for word in words.cone(roots) {
         let Some((op, operands)) = words.view(word) else { continue };
         let is_given = words.lifetime(word) == Lifetime::Run && word != product.call.probe;
         if words.is_variable(word) && !is_given && !variables.contains(&word) {
@@ -167,7 +167,7 @@ fn is_arithmetic(words: &Words, word: Word) -> bool {
         }
         _ => false,
     };
-    !words.cone(&[word], |_| Vec::new()).into_iter().any(is_data)
+    !words.cone(&[word]).into_iter().any(is_data)
 }
 
 fn orders(words: &Words, a: Word, b: Word) -> [Word; 4] {

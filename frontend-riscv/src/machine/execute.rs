@@ -2,7 +2,7 @@
 
 use super::{Access, Cpu, Origin, Stop, Unmodelled, Value};
 use crate::elf::{Linking, SymbolKind};
-use crate::isa::{Alu, Atomic, Decoded, Instruction, Operand, Register, Width};
+use crate::isa::{Alu, Atomic, Decoded, Instruction, LOWER_REACH, Operand, Register, Width};
 use crate::setting::{Compared, Goal};
 use crate::words::Word;
 
@@ -193,7 +193,9 @@ impl Cpu<'_> {
     /// `lui` starts an address if the twelve bits that follow can reach into the file.
     fn origin_of_upper(&self, pc: u64, value: u64) -> Origin {
         let image = &self.side.program.image;
-        let reach = image.mapped.touching(value.saturating_sub(0x800), value.saturating_add(0x7ff));
+        let (first, last) =
+            (value.saturating_sub(LOWER_REACH), value.saturating_add(LOWER_REACH - 1));
+        let reach = image.mapped.touching(first, last);
         let is_number = reach.is_empty() && !image.import_references.contains(pc);
         if is_number || image.linking == Linking::PositionIndependent {
             Origin::NONE

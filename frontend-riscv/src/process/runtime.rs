@@ -9,7 +9,7 @@ use crate::elf::{Image, Symbol, SymbolKind};
 use crate::float::FLEN;
 use crate::isa::{Decoded, Float, Instruction, Register};
 use crate::ranges::{RangeSet, extent};
-use crate::words::mask;
+use crate::words::{little_endian, mask};
 use crate::{Error, Program};
 
 const LIBRARY: &str = include_str!("library.s");
@@ -247,9 +247,7 @@ impl Image {
         let by_symbols = ["preinit_array", "init_array"].into_iter().filter_map(between);
         let tables: RangeSet = by_symbols.chain(self.constructor_tables.iter().cloned()).collect();
         let size = u64::from(self.xlen / 8);
-        let word = |at: u64| {
-            (at..at + size).rev().fold(0, |high, at| high << 8 | u64::from(self.byte(at)))
-        };
+        let word = |at: u64| little_endian((at..at + size).map(|at| self.byte(at)));
         let slots = tables.ranges().iter().flat_map(|table| table.clone().step_by(size as usize));
         // glibc's own start sets up the tables of <ctype.h>.
         self.address_of("__ctype_init")

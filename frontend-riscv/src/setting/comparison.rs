@@ -1,8 +1,8 @@
 //! What only a question about two functions has.
 
 use super::{Compared, Goal, Layout, PART_SIZE, Setting, Side};
+use crate::abi::is_preserved;
 use crate::dwarf::Shape;
-use crate::elf::Image;
 use crate::isa::{Instruction, Register};
 use crate::question::Separation;
 use crate::ranges::extent;
@@ -13,7 +13,7 @@ const MAX_JUMPS_TO_TRAP: usize = 2;
 
 impl<'a> Setting<'a> {
     pub(super) fn mark_comparison(&mut self) {
-        if self.sides.len() == 1 {
+        if !self.is_comparison() {
             return;
         }
         (self.barred, self.hidden) = (self.constant.clone(), self.constant.clone());
@@ -101,14 +101,6 @@ impl<'a> Setting<'a> {
         };
         all.chain((!seams.removed.is_empty()).then_some(removed)).chain(apart).collect()
     }
-}
-
-/// Whether a function has to return with the value that the register had at its entry.
-pub fn is_preserved(image: &Image, register: Register) -> bool {
-    let (name, stem) = (register.to_string(), if register.is_float() { "fs" } else { "s" });
-    let is_saved = name.strip_prefix(stem).is_some_and(|number| number.parse::<u8>().is_ok());
-    [Register::SP, Register::FRM].contains(&register)
-        || is_saved && (!register.is_float() || image.float_argument_size > 0)
 }
 
 impl Side<'_> {

@@ -16,7 +16,6 @@ use crate::question::{Aim, Layer, Question, Separation};
 use crate::ranges::{RangeSet, extent};
 use crate::words::mask;
 use crate::{Error, Program};
-pub use comparison::is_preserved;
 pub use layout::Layout;
 use layout::{PART_SIZE, reserve};
 pub use translation::Translation;
@@ -220,6 +219,11 @@ impl<'a> Setting<'a> {
 
     pub fn process(&self) -> Option<&Process<'a>> {
         if let Goal::Failure(process) = &self.goal { Some(process) } else { None }
+    }
+
+    /// Whether the question is about two functions.
+    pub fn is_comparison(&self) -> bool {
+        self.sides.len() > 1
     }
 
     pub fn word_size(&self) -> u32 {

@@ -28,12 +28,6 @@ const CALL_SHARE: usize = 50;
 /// How many instructions run between two looks at the clock.
 const INSTRUCTIONS_PER_POLL: usize = 256;
 
-/// What a function that is skipped does.
-pub const RETURN: Decoded = Decoded {
-    instruction: Instruction::Jalr { rd: Register::ZERO, base: Register::RA, offset: 0 },
-    length: 4,
-};
-
 /// How far to unroll. Runs that go further leave a [`Gap::Exhausted`].
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -152,6 +146,16 @@ impl<'a> Explorer<'a> {
         (!self.is_stale).then(|| std::mem::take(&mut self.found))
     }
 
+    /// Follows every run from the entry, starting over whenever the control-flow graph grows.
+    pub fn explore_from_entry(&mut self, state: &State) -> Exploration {
+        loop {
+            let position = self.entry_position();
+            if let Some(found) = self.explore(position, state.clone()) {
+                return found;
+            }
+        }
+    }
+
     fn merge(&mut self, position: &Position, states: Vec<State>) -> Option<State> {
         let mut state = State::merge(self.context, &mut self.paths, states)?;
         if position.current.node().is_loop_head() {
@@ -202,7 +206,7 @@ impl<'a> Explorer<'a> {
             let is_skipped = self.is_skipped(&position);
             let mut runner = self.runner(&position, &mut state);
             let mut cpu = context.cpu(&mut runner, &entry);
-            let flow = if is_skipped { cpu.execute(pc, RETURN) } else { cpu.step(pc) };
+            let flow = if is_skipped { cpu.execute(pc, Decoded::RETURN) } else { cpu.step(pc) };
             self.found.most_steps = self.found.most_steps.max(state.most_steps + 1);
             match flow {
                 _ if state.alive == Word::FALSE => return,
@@ -331,7 +335,8 @@ impl<'a> Explorer<'a> {
     /// Takes a state from its instruction to `target`, by a call, a return or an edge.
     fn transfer(&mut self, mut position: Position, mut state: State, target: u64) {
         let (image, pc) = (&self.context.side.program.image, position.current.pc);
-        let decoded = if self.is_skipped(&position) { Some(RETURN) } else { image.instruction(pc) };
+        let decoded =
+            if self.is_skipped(&position) { Some(Decoded::RETURN) } else { image.instruction(pc) };
         let (Some(decoded), false) = (decoded, state.alive == Word::FALSE) else { return };
         self.count_step(&mut state);
         if decoded.instruction.is_call() {

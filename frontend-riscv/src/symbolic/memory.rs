@@ -7,7 +7,7 @@ use super::space::{Space, join};
 use super::table::{look_up, with_constants};
 use crate::lessons::Lessons;
 use crate::machine::{Access, Context, Origin, Value};
-use crate::words::{Facts, Interval, Word, mask};
+use crate::words::{Facts, Interval, Word, little_endian, mask};
 
 /// The most addresses for which an access to variables is a choice among scalars.
 const MAX_CHOICES: usize = 256;
@@ -141,11 +141,8 @@ impl Memory {
                 |offset| self.load(context, address.wrapping_add(offset) & mask(setting.xlen), 1);
             join(context.words, &(0..size).map(byte).collect::<Vec<_>>())
         } else if setting.constant.contains(address) {
-            let bytes = (address..address + size).rev().map(|at| u64::from(setting.fixed_byte(at)));
-            Value::new(
-                Word::new(8 * size as u32, bytes.fold(0, |high, byte| high << 8 | byte)),
-                Origin::CALLER,
-            )
+            let number = little_endian((address..address + size).map(|at| setting.fixed_byte(at)));
+            Value::new(Word::new(8 * size as u32, number), Origin::CALLER)
         } else {
             self.0[space_of(context, address)].load(context, address, size)
         }
@@ -171,7 +168,7 @@ fn are_scalars(context: Context, addresses: &[u64]) -> bool {
     let is_shared =
         |address| !setting.layout.stack.contains(address) && !setting.fixed.contains(*address);
     let is_array =
-        setting.sides.len() > 1 && addresses.len() > 1 && addresses.iter().all(is_shared);
+        setting.is_comparison() && addresses.len() > 1 && addresses.iter().all(is_shared);
     addresses.len() <= MAX_CHOICES && !is_array
 }
 

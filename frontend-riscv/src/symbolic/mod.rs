@@ -11,7 +11,7 @@ mod space;
 mod state;
 mod table;
 
-pub use explore::{Exploration, Explorer, Limits, RETURN};
+pub use explore::{Exploration, Explorer, Limits};
 pub use position::Position;
 pub use routine::successors;
 pub use runner::{Ending, Findings, Touch};

@@ -63,7 +63,7 @@ impl Runner<'_> {
 
     fn note_access(&mut self, access: Access, stored: Option<Value>) {
         let setting = self.context.setting;
-        if setting.sides.len() == 1 {
+        if !setting.is_comparison() {
             return;
         }
         let (stack, (first, last)) =

@@ -28,9 +28,9 @@ impl<'a> Guesser<'a> {
     pub fn guess(&self, condition: Word, wanted: &[Word]) -> Result<Option<Vec<Word>>, Halt> {
         let (words, mut export) = (self.words, Export::new(self.words));
         let goal = words.and(self.required, condition);
-        let cone = words.cone(&[wanted, &[goal]].concat(), |_| Vec::new());
+        let variables = words.variables(&[wanted, &[goal]].concat());
         let free = |word| State { signal: export.term(word).into(), init: None, next: None };
-        let states = cone.into_iter().filter(|&word| words.is_variable(word)).map(free).collect();
+        let states = variables.into_iter().map(free).collect();
         let terms: Vec<_> = wanted.iter().map(|&word| export.term(word)).collect();
         let bads = vec![export.term(goal).into()];
         let model = Arc::new(Model { terms: export.terms, states, bads, ..Model::default() });

@@ -8,7 +8,7 @@ use crate::error::suggestion;
 use crate::float::{Fpu, Operation, Rounding, rank};
 use crate::lift::show;
 use crate::ranges::extent;
-use crate::words::{Lifetime, Word, Words};
+use crate::words::{Lifetime, Word, Words, little_endian};
 use crate::{Error, Program};
 
 /// Each makes every example larger.
@@ -129,8 +129,8 @@ impl Hole {
     }
 
     pub fn old_value(&self, program: &Program) -> Word {
-        let bytes = self.range().rev().map(|address| u64::from(program.image.byte(address)));
-        Word::new(self.of.bits(), bytes.fold(0, |high, byte| high << 8 | byte))
+        let bytes = self.range().map(|address| program.image.byte(address));
+        Word::new(self.of.bits(), little_endian(bytes))
     }
 
     /// A variable for its value, and whether source code can spell that, as it does the `old` one.

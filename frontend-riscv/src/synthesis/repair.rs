@@ -213,12 +213,7 @@ impl Repair<'_> {
         loop {
             let mut explorer = Explorer::new(context, 0, &lessons, limits);
             let (state, assumed) = explorer.enter(&story.witness.call, memory);
-            let findings = loop {
-                let position = explorer.entry_position();
-                if let Some(found) = explorer.explore(position, state.clone()) {
-                    break found.findings;
-                }
-            };
+            let findings = explorer.explore_from_entry(&state).findings;
             let escapes = findings.gaps.into_iter().filter_map(|gap| match gap {
                 (Gap::Escape(site), happens) if happens != Word::FALSE => Some(site),
                 _ => None,

@@ -15,7 +15,7 @@ use crate::abi::Slot;
 use crate::decide::random_call;
 use crate::dwarf::Shape;
 use crate::interpreter::{Interpreter, Witness};
-use crate::isa::{Instruction, Register};
+use crate::isa::{Decoded, Instruction, Register};
 use crate::machine::{Call, Context, Machine, Origin, Stop};
 use crate::setting::Setting;
 use crate::solver::{Halt, Solver};
@@ -265,7 +265,7 @@ impl Seeker<'_> {
     fn verify(&self, instructions: &[Instruction]) -> Result<Option<(Witness, usize)>, Halt> {
         let mut program = self.question.program.clone();
         let start = program.image.free_address();
-        let ret = Instruction::Jalr { rd: Register::ZERO, base: Register::RA, offset: 0 };
+        let ret = Decoded::RETURN.instruction;
         for (address, &instruction) in (start..).step_by(4).zip(instructions.iter().chain([&ret])) {
             program.image.patch(address, instruction);
         }

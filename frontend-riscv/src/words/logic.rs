@@ -37,6 +37,11 @@ impl Words {
         conditions.into_iter().fold(Word::FALSE, |any, condition| self.or(any, condition))
     }
 
+    /// The conjunction of conditions.
+    pub fn all(&self, conditions: impl IntoIterator<Item = Word>) -> Word {
+        conditions.into_iter().fold(Word::TRUE, |all, condition| self.and(all, condition))
+    }
+
     pub fn equal(&self, a: Word, b: Word) -> Word {
         self.binary(Op::Eq, a, b)
     }

@@ -33,7 +33,7 @@ use linear::Linear;
 pub use linear::inverse;
 pub use substitute::Substitution;
 pub use value_sets::ValueSets;
-pub use word::{Word, fold, mask, signed};
+pub use word::{Word, fold, little_endian, mask, signed};
 
 /// How many rules may be at work inside each other. Deeper terms stay as they are.
 const MAX_REWRITE_DEPTH: u32 = 96;
@@ -212,12 +212,22 @@ impl Words {
         knowledge.single().map_or(word, |value| word.like(value))
     }
 
-    /// The words at or below `roots`, operands first. A variable brings in `beyond(variable)`.
-    pub fn cone(&self, roots: &[Word], beyond: impl Fn(Word) -> Vec<Word>) -> Vec<Word> {
+    /// The words at or below `roots`, operands first.
+    pub fn cone(&self, roots: &[Word]) -> Vec<Word> {
+        self.cone_through(roots, |_| Vec::new())
+    }
+
+    /// The same, where a variable brings in `beyond(variable)`.
+    pub fn cone_through(&self, roots: &[Word], beyond: impl Fn(Word) -> Vec<Word>) -> Vec<Word> {
         let arena = self.arena.borrow();
         let roots = roots.iter().filter_map(|root| root.term());
         let beyond = |variable| beyond(arena.word(variable)).into_iter().filter_map(Word::term);
         arena.terms.cone_through(roots, beyond).into_iter().map(|term| arena.word(term)).collect()
+    }
+
+    /// The variables that `roots` depend on, in the order of their cone.
+    pub fn variables(&self, roots: &[Word]) -> Vec<Word> {
+        self.cone(roots).into_iter().filter(|&word| self.is_variable(word)).collect()
     }
 
     pub fn is_variable(&self, word: Word) -> bool {

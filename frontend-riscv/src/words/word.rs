@@ -79,6 +79,11 @@ pub fn signed(value: u64, width: u32) -> i64 {
     (value << (64 - width)) as i64 >> (64 - width)
 }
 
+/// The number with these bytes, the lowest first. Any beyond the eighth are dropped.
+pub fn little_endian(bytes: impl DoubleEndedIterator<Item = u8>) -> u64 {
+    bytes.rev().fold(0, |high, byte| high << 8 | u64::from(byte))
+}
+
 /// A binary operator of BTOR2 on numbers.
 pub fn fold(op: Op, width: u32, a: u64, b: u64) -> Word {
     let (signed_a, signed_b) = (signed(a, width), signed(b, width));

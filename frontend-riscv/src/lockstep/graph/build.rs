@@ -259,8 +259,9 @@ fn drop_dead_variables(product: &Product, stations: &mut [Station]) {
     }
     let roots: Vec<Word> =
         stations.iter().flat_map(|station| station.demands().chain([station.memory])).collect();
-    let live =
-        product.words.cone(&roots, |variable| sources.get(&variable).cloned().unwrap_or_default());
+    let live = product
+        .words
+        .cone_through(&roots, |variable| sources.get(&variable).cloned().unwrap_or_default());
     let live: BTreeSet<Word> = live.into_iter().collect();
     for station in stations {
         station.variables.retain(|variable| live.contains(variable));

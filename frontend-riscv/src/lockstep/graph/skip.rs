@@ -1,14 +1,13 @@
 //! What a call that is not entered takes and gives.
 
 use super::{Product, RESULTS, Setback};
-use crate::abi::Slot;
+use crate::abi::{Slot, is_preserved};
 use crate::dwarf::{Shape, Type};
 use crate::float::{Rounding, boxed};
 use crate::isa::Register;
 use crate::lessons::Lessons;
 use crate::lockstep::callees::Callee;
 use crate::machine::{Access, Context, Origin, Value};
-use crate::setting::is_preserved;
 use crate::symbolic::State;
 use crate::words::Word;
 

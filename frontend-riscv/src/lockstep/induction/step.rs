@@ -1,7 +1,7 @@
 //! The ways in which a step of both sides from one pair of stations can fail.
 
 use super::Induction;
-use crate::invariants::{all, solve};
+use crate::invariants::solve;
 use crate::lessons::Gap;
 use crate::lockstep::align::{MAX_LAG, Move, Progress};
 use crate::lockstep::graph::{END, ENTRY, Exit, Kind, Pair, Product, Station};
@@ -50,8 +50,7 @@ impl Step {
         let mut known = images.clone();
         let claims = guess.claims.iter().map(|claim| claim.holds);
         let given = [product.assumed, induction.worth[ENTRY], induction.worth[pair[0]]];
-        let given =
-            all(words, claims.chain(given).map(|holds| words.substitute(holds, &mut known)));
+        let given = words.all(claims.chain(given).map(|holds| words.substitute(holds, &mut known)));
 
         let (breaches, gaps, differences) = Default::default();
         let mut checker =
@@ -232,7 +231,7 @@ impl<'a> Checker<'a> {
         let kept = guess.claims.iter().map(|claim| {
             words.split_equation(words.substitute(claim.holds, &mut after), MAX_SPLITS)
         });
-        self.step.breaches.push(words.unless(happens, all(words, kept)));
+        self.step.breaches.push(words.unless(happens, words.all(kept)));
         if let Some(spots) = &guess.spots {
             let memories =
                 product.stations(pair).map(|station| words.substitute(station.memory, &mut after));

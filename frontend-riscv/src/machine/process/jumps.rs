@@ -3,12 +3,12 @@
 //! A frame that has called `setjmp` has a token in a table, at its `sp`, until `sp` rises from
 //! there. The token holds that place and a serial number, so a later frame there has another.
 
+use crate::abi::STACK_ALIGNMENT;
 use crate::isa::Register;
 use crate::machine::{Cpu, Origin, Unmodelled, Value};
 use crate::process::{Check, Entry, Fault};
 use crate::words::Word;
 
-const STACK_ALIGNMENT: u64 = 16;
 /// Enough to number the places in the largest stack.
 const PLACE_BITS: u32 = 21;
 
