@@ -3,6 +3,7 @@
 mod compare;
 mod confirm;
 mod explain;
+mod improve;
 mod inspect;
 mod replay;
 mod settle;
@@ -16,19 +17,16 @@ use engine::{Monitor, Options};
 
 use crate::Error;
 use crate::lift::{Story, lift};
-use crate::question::{Layer, Question};
+use crate::question::Question;
 use crate::setting::Setting;
 use crate::solver::{Halt, Solver};
 use crate::words::Words;
 pub use explain::{Explanation, InputByte};
 pub use inspect::Inspection;
 use replay::Replay;
-use settle::{Found, Inquiry};
+use settle::Inquiry;
 use strategy::{Conclusion, Strategy};
 pub use trial::random_call;
-
-/// How many steps more than twice its own a counterexample may take to get usable pointers.
-const USABLE_DETOUR: usize = 100;
 
 /// The answer to a [`Question`].
 pub struct Outcome {
@@ -125,64 +123,5 @@ impl Question<'_> {
             assumptions,
             warnings,
         })
-    }
-
-    /// The shortest counterexample if there is a bound, and else `best` as it is.
-    fn shortest(
-        &self,
-        inquiry: &mut Inquiry,
-        solver: Solver,
-        mut best: Found,
-    ) -> Result<Found, Error> {
-        // At layer 0 the engine's steps are instructions, and it has done that already.
-        let mut least =
-            if inquiry.bound.is_some() && self.layer != Layer::Machine { 0 } else { best.step };
-        // Most often the first is the shortest, which one question shows.
-        let mut probe = best.step.saturating_sub(1);
-        while least < best.step {
-            inquiry.bound = Some(probe);
-            match Strategy::new(inquiry, solver, self.layer).conclude() {
-                Ok(Conclusion::Found(found)) => best = *found,
-                Ok(Conclusion::Clear(..)) => least = probe + 1,
-                Err(Halt::Error(error)) => return Err(error),
-                Err(_) => {
-                    inquiry.warnings.push(
-                        "the search ended early, so a shorter counterexample may exist".into(),
-                    );
-                    break;
-                }
-            }
-            probe = least.midpoint(best.step);
-        }
-        Ok(best)
-    }
-
-    /// Another counterexample, not much longer, whose pointers a debugger can use.
-    fn with_usable_pointers(
-        &self,
-        inquiry: &mut Inquiry,
-        solver: Solver,
-        found: Found,
-    ) -> Result<Found, Error> {
-        let bound =
-            if inquiry.bound.is_some() { found.step } else { 2 * found.step + USABLE_DETOUR };
-        for with_objects in [false, true] {
-            let setting = Setting::new(self)?.with_usable_pointers(with_objects);
-            match Strategy::new(
-                &mut Inquiry::new(&setting, Some(bound), inquiry.backend),
-                solver,
-                self.layer,
-            )
-            .conclude()
-            {
-                Ok(Conclusion::Found(usable)) => return Ok(*usable),
-                Err(Halt::Error(error)) => return Err(error),
-                _ => {}
-            }
-        }
-        inquiry
-            .warnings
-            .push("the counterexample has pointers that a debugger may not be able to use".into());
-        Ok(found)
     }
 }

@@ -1,5 +1,6 @@
-//! What a declaration says beside its types.
+//! What a declaration says of a function or a variable, beside the shape of its type.
 
+use super::types::MAX_NESTING;
 use super::{DebugInfo, Entry};
 
 impl DebugInfo {
@@ -30,5 +31,45 @@ impl Entry<'_> {
         let origin = self.own_reference(gimli::DW_AT_abstract_origin);
         let mut entries = origin.iter().chain([self]);
         entries.any(|entry| !entry.children_tagged(gimli::DW_TAG_unspecified_parameters).is_empty())
+    }
+
+    /// Whether a variable is never written to. C++ fills in some `const` objects at run time.
+    pub fn is_constant_object(&self) -> bool {
+        self.declared_type().is_constant && self.is_c()
+    }
+
+    /// Whether a variable, or each of its elements, is `const volatile`.
+    pub fn is_const_volatile(&self) -> bool {
+        use gimli::{DW_TAG_array_type, DW_TAG_const_type, DW_TAG_typedef, DW_TAG_volatile_type};
+        let inner = |entry: &Self| entry.reference(gimli::DW_AT_type);
+        let tags = std::iter::successors(inner(self), inner)
+            .take(MAX_NESTING as usize)
+            .map(|entry| entry.tag());
+        let wrappers = [DW_TAG_const_type, DW_TAG_volatile_type, DW_TAG_typedef, DW_TAG_array_type];
+        let tags: Vec<_> = tags.take_while(|tag| wrappers.contains(tag)).collect();
+        tags.contains(&DW_TAG_const_type) && tags.contains(&DW_TAG_volatile_type)
+    }
+
+    /// Whether a function is defined in the old style, in which a `float` comes as a `double`.
+    pub fn promotes_arguments(&self) -> bool {
+        self.is_c() && !self.has(gimli::DW_AT_prototyped)
+    }
+
+    fn is_c(&self) -> bool {
+        use gimli::{DW_LANG_C, DW_LANG_C11, DW_LANG_C17, DW_LANG_C89, DW_LANG_C99};
+        matches!(
+            self.language(),
+            Some(DW_LANG_C | DW_LANG_C89 | DW_LANG_C99 | DW_LANG_C11 | DW_LANG_C17)
+        )
+    }
+
+    /// Whether the description of a variable shows that it is no constant.
+    pub fn is_writable_object(&self) -> bool {
+        let of = self.declared_type();
+        // Rust has no `const` types, and a reference is bound once.
+        of.size > 0
+            && !of.is_constant
+            && !of.is_reference
+            && self.language() != Some(gimli::DW_LANG_Rust)
     }
 }

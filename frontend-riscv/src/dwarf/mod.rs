@@ -7,6 +7,7 @@ mod declarations;
 mod entry;
 mod lines;
 mod location;
+mod records;
 mod scopes;
 mod types;
 
@@ -19,7 +20,8 @@ use crate::elf::Image;
 pub use entry::Entry;
 pub use lines::{Lines, SourceLine};
 pub use location::{Frame, Home};
-pub use types::{Member, Shape, Type};
+pub use records::Member;
+pub use types::{Shape, Type};
 
 type Reader = EndianArcSlice<LittleEndian>;
 

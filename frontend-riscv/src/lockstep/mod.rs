@@ -9,8 +9,10 @@
 //! ```
 //!
 //! Runs on numbers only ever lead to guesses. A proof rests on `graph`, `callees`, `horizon`,
-//! `aliasing` and `induction`, and on how `query` and `forward` put a condition to the engine.
+//! `aliasing` and `induction`, and on how `query`, `forward` and `abstraction` put a condition to
+//! the engine.
 
+mod abstraction;
 mod aliasing;
 mod align;
 mod callees;

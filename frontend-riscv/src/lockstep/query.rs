@@ -1,21 +1,17 @@
 //! Asks the engine whether a condition can hold.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use btor2::{Model, Op, Signal, Simulator, State};
+use btor2::{Model, Signal, Simulator, State};
 use rustc_hash::FxHashMap;
 
+use super::abstraction::without_hard_operators;
 use super::forward::without_writes;
 use super::graph::Product;
 use super::valuation::{Datum, Scene, Valuation};
 use crate::solver::{Answer, Halt, Solver};
-use crate::words::{Export, Substitution, Word, Words};
-
-/// A product with a constant of fewer set bits is only a few sums.
-const MIN_HARD_BITS: u32 = 5;
-/// The constraints between operators of one kind grow with the square of their number.
-const MAX_ABSTRACTED: usize = 48;
+use crate::words::{Export, Word, Words};
 
 /// Values for the variables of a condition.
 pub type Solution = FxHashMap<Word, Datum>;
@@ -66,12 +62,11 @@ impl<'a> Prover<'a> {
         self.model(&failures).0
     }
 
-    /// A SAT solver cannot see that two multipliers with equal operands agree. So it is first told
-    /// little else of them (Ackermann).
+    /// Tries the abstraction first, and `condition` itself only if a solution of that is spurious.
     fn solve(&self, condition: Word) -> Result<Option<Solution>, Halt> {
         let words = self.words;
         let condition = without_writes(words, condition, &self.cells);
-        let abstracted = self.abstracted(condition);
+        let abstracted = without_hard_operators(words, condition);
         let Some(mut solution) = self.solve_exactly(abstracted)? else { return Ok(None) };
         let mut valuation = Valuation::new(&Scene::new(0, Word::FALSE, solution.clone()), 0, []);
         if abstracted != condition && !valuation.holds(words, condition) {
@@ -80,56 +75,6 @@ impl<'a> Prover<'a> {
         let variables = words.variables(&[condition]).into_iter();
         solution.extend(variables.map(|variable| (variable, valuation.datum(words, variable))));
         Ok(Some(solution))
-    }
-
-    fn abstracted(&self, condition: Word) -> Word {
-        let (words, mut kinds) = (self.words, BTreeMap::<_, Vec<_>>::new());
-        for word in words.cone(&[condition]).into_iter().filter(|word| word.is_machine_sized()) {
-            let Some((op, [a, b, _])) = words.view(word) else { continue };
-            let is_hard = match op {
-                Op::Mul => b.known().is_none_or(|factor| factor.count_ones() >= MIN_HARD_BITS),
-                _ => matches!(op, Op::Udiv | Op::Urem | Op::Sdiv | Op::Srem),
-            };
-            if is_hard {
-                kinds.entry((op.name(), word.width())).or_default().push((word, op, [a, b]));
-            }
-        }
-        let free = |&(word, ..): &(Word, Op, [Word; 2])| {
-            (word, words.state_like("abstracted".into(), word))
-        };
-        let mut images: Substitution = kinds.values().flatten().map(free).collect();
-        let mut parts = vec![words.substitute(condition, &mut images)];
-        for terms in kinds.values().map(|terms| &terms[..terms.len().min(MAX_ABSTRACTED)]) {
-            for (position, &(word, op, [a, b])) in terms.iter().enumerate() {
-                let [result, dividend, divisor] =
-                    [word, a, b].map(|it| words.substitute(it, &mut images));
-                let is_too_large = match op {
-                    Op::Udiv => words.less(dividend, result),
-                    Op::Urem => words
-                        .or(words.less(dividend, result), words.not(words.less(result, divisor))),
-                    _ => Word::FALSE,
-                };
-                parts.push(words.or(words.is(divisor, 0), words.not(is_too_large)));
-                for &(other, _, [c, d]) in &terms[..position] {
-                    let [word, other, a, b, c, d] =
-                        [word, other, a, b, c, d].map(|it| words.substitute(it, &mut images));
-                    let are_equal = |c, d| words.and(words.equal(a, c), words.equal(b, d));
-                    let is_same = words
-                        .or(are_equal(c, d), words.and((op == Op::Mul).into(), are_equal(d, c)));
-                    parts.push(words.or(words.not(is_same), words.equal(word, other)));
-                    // Strength reduction rests on `(x + k) * y == x * y + k * y`.
-                    let orders = [[a, b, c, d], [a, b, d, c], [b, a, c, d], [b, a, d, c]];
-                    for [x, y, z, w] in orders.into_iter().filter(|_| op == Op::Mul) {
-                        let Some(k) = words.subtract(x, z).known().filter(|&k| k != 0) else {
-                            continue;
-                        };
-                        let is_sum = words.equal(word, words.weighted_sum(other, [(y, k)]));
-                        parts.push(words.or(words.differ(y, w), is_sum));
-                    }
-                }
-            }
-        }
-        words.all(parts)
     }
 
     fn solve_exactly(&self, condition: Word) -> Result<Option<Solution>, Halt> {

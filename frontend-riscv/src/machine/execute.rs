@@ -1,9 +1,9 @@
 //! One step: the question looks at the state, and then an instruction changes it.
 
-use super::{Access, Cpu, Origin, Stop, Unmodelled, Value};
+use super::{Cpu, Origin, Stop, Unmodelled, Value};
 use crate::elf::{Linking, SymbolKind};
 use crate::isa::{Alu, Atomic, Decoded, Instruction, LOWER_REACH, Operand, Register, Width};
-use crate::setting::{Compared, Goal};
+use crate::setting::Goal;
 use crate::words::Word;
 
 /// The reservation when there is none. No aligned access has this address.
@@ -55,17 +55,7 @@ impl Cpu<'_> {
                 self.set(rd, link);
                 return Flow::To(image.beside(pc, offset));
             }
-            Instruction::Jalr { rd, base, offset } => {
-                let target = self.sum(base, offset).map(|word| words.unless(word, word.like(1)));
-                self.set(rd, link);
-                if is_process {
-                    self.check_target(target.word);
-                } else {
-                    self.give_up_if(target.is_foreign(words), Unmodelled::IndirectJump);
-                    self.end_if(words.is(target.word, self.setting.layout.exit), true);
-                }
-                return Flow::Jump(target.word);
-            }
+            Instruction::Jalr { rd, base, offset } => return self.jump(rd, base, offset, link),
             Instruction::Branch { test, rs1, rs2, offset } => {
                 self.check_import_distance(self.get(rs1), self.get(rs2));
                 let is_taken = test.holds(words, self.get(rs1).word, self.get(rs2).word);
@@ -81,21 +71,7 @@ impl Cpu<'_> {
                 self.store(address, self.get(source).map(|word| words.slice(word, 0, 8 * size)));
             }
             Instruction::Compute { alu, width, rd, rs1, operand } => {
-                let (a, b) = (self.get(rs1), self.operand(operand));
-                if matches!(alu, Alu::Sub | Alu::Xor | Alu::Slt | Alu::Sltu) {
-                    self.check_import_distance(a, b);
-                }
-                if let (Alu::Add, Width::Full, Operand::Register(rs2), true) =
-                    (alu, width, operand, is_process && rs1 != Register::ZERO)
-                {
-                    self.check_sum(rd, [rs1, rs2], next);
-                }
-                self.check_division(alu, width, a.word, b.word);
-                let mut result = self.compute(alu, width, a, b);
-                if let (Alu::Add, Register::ZERO, Operand::Immediate(value)) = (alu, rs1, operand) {
-                    result.origin = self.origin_of_small(self.word(value as u64).number()).word();
-                }
-                self.set(rd, result);
+                self.compute(alu, width, rd, rs1, operand, next);
             }
             Instruction::Atomic { kind, rd, base, source, size } => {
                 let address = self.address(base, 0, size);
@@ -120,6 +96,46 @@ impl Cpu<'_> {
             }
         }
         Flow::To(next)
+    }
+
+    fn jump(&mut self, rd: Register, base: Register, offset: i64, link: Value) -> Flow {
+        let words = self.words;
+        let target = self.sum(base, offset).map(|word| words.unless(word, word.like(1)));
+        self.set(rd, link);
+        if self.setting.process().is_some() {
+            self.check_target(target.word);
+        } else {
+            self.give_up_if(target.is_foreign(words), Unmodelled::IndirectJump);
+            self.end_if(words.is(target.word, self.setting.layout.exit), true);
+        }
+        Flow::Jump(target.word)
+    }
+
+    fn compute(
+        &mut self,
+        alu: Alu,
+        width: Width,
+        rd: Register,
+        rs1: Register,
+        operand: Operand,
+        next: u64,
+    ) {
+        let (a, b) = (self.get(rs1), self.operand(operand));
+        if matches!(alu, Alu::Sub | Alu::Xor | Alu::Slt | Alu::Sltu) {
+            self.check_import_distance(a, b);
+        }
+        if let (Alu::Add, Width::Full, Operand::Register(rs2)) = (alu, width, operand)
+            && self.setting.process().is_some()
+            && rs1 != Register::ZERO
+        {
+            self.check_sum(rd, [rs1, rs2], next);
+        }
+        self.check_division(alu, width, a.word, b.word);
+        let mut result = self.result(alu, width, a, b);
+        if let (Alu::Add, Register::ZERO, Operand::Immediate(value)) = (alu, rs1, operand) {
+            result.origin = self.origin_of_small(self.word(value as u64).number()).word();
+        }
+        self.set(rd, result);
     }
 
     fn give_up(&mut self, cause: Unmodelled) -> Flow {
@@ -167,7 +183,7 @@ impl Cpu<'_> {
         address
     }
 
-    fn compute(&self, alu: Alu, width: Width, a: Value, b: Value) -> Value {
+    fn result(&self, alu: Alu, width: Width, a: Value, b: Value) -> Value {
         let (words, blur) = (self.words, Origin::BLURRED_IMAGE);
         let word = alu.apply(words, width, a.word, b.word);
         let mut origin = Origin::of_result(words, alu, width, a.origin, b.origin);
@@ -232,82 +248,5 @@ impl Cpu<'_> {
             }
         }
         old
-    }
-
-    fn end_if(&mut self, condition: Word, returns: bool) {
-        if condition == Word::FALSE {
-            return;
-        }
-        self.only_if(condition, |cpu| {
-            let mut seen = Vec::new();
-            match &cpu.setting.goal {
-                Goal::AtReturn(condition) if returns => {
-                    let is_goal = cpu.evaluate(condition).word;
-                    cpu.stop_if(is_goal, Stop::Goal);
-                }
-                Goal::Difference(compared) => seen = cpu.observe(compared, returns),
-                _ => {}
-            }
-            cpu.stop_if(Word::TRUE, Stop::Ended(seen));
-        });
-    }
-
-    /// Whether the run returns, each part of the result, and last the byte at the probe.
-    fn observe(&mut self, compared: &Compared, returns: bool) -> Vec<Word> {
-        let (words, setting) = (self.words, self.setting);
-        let mut seen = vec![returns.into()];
-        if returns && compared.memory {
-            self.check_unseen_floats();
-        }
-        for &(register, bits) in &compared.registers {
-            let value = self.get(register);
-            if register.is_in_float_unit() {
-                seen.push(words.and(value.word, value.word.like(if returns { bits } else { 0 })));
-                continue;
-            }
-            let value = if returns { value } else { Value::plain(self.word(0)) };
-            let word =
-                if compared.may_be_address { self.shared_pointer(value) } else { value.word };
-            let has_moved = words.differ(word, value.word);
-            let is_unmatched =
-                words.and(has_moved, self.touches(word, 1, setting.constant.ranges()));
-            self.give_up_if(is_unmatched, Unmodelled::AddressInComparison);
-            if compared.is_premise && compared.may_be_address {
-                let is_off_limits = words.or(
-                    self.touches(word, 1, setting.barred.ranges()),
-                    self.touches(value.word, 1, self.side.unclear.ranges()),
-                );
-                let is_own = Origin::ANY_IMAGE.is_in(words, value.origin);
-                self.give_up_if(words.and(is_own, is_off_limits), Unmodelled::AddressInComparison);
-            }
-            let is_blurred = Origin::BLURRED_IMAGE.is_in(words, value.origin);
-            if compared.may_be_address && !self.side.translation.is_identity() {
-                let is_unsure = words.unless(is_blurred, Origin::IMAGE.is_in(words, value.origin));
-                let is_unmatched = words.and(is_unsure, self.is_mapped(value.word));
-                self.give_up_if(is_unmatched, Unmodelled::AddressInComparison);
-            }
-            seen.push(words.and(word, word.like(bits)));
-        }
-        for &(distance, bits) in &compared.result_bytes {
-            let address =
-                Value::new(self.word(setting.layout.stack_pointer + distance), Origin::STACK);
-            let byte = self.load(address, 1);
-            let is_address = Origin::IMAGE.is_in(words, byte.origin);
-            self.give_up_if(
-                words.unless(is_address, self.side.translation.is_identity().into()),
-                Unmodelled::AddressInComparison,
-            );
-            seen.push(words.and(byte.word, Word::new(8, if returns { bits.into() } else { 0 })));
-        }
-        if compared.memory {
-            let address = self.entry.probe;
-            let is_hidden = words.or(
-                self.touches_stack(address, 1),
-                self.touches(address, 1, setting.hidden.ranges()),
-            );
-            let byte = self.machine.read(Access { address, size: 1, is_foreign: Word::TRUE }).word;
-            seen.push(words.ite(is_hidden, byte.like(0), byte));
-        }
-        seen
     }
 }

@@ -3,6 +3,7 @@
 
 mod access;
 mod call;
+mod ending;
 mod execute;
 mod float;
 mod imports;

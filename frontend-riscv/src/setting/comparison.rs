@@ -3,13 +3,10 @@
 use super::{Compared, Goal, Layout, PART_SIZE, Setting, Side};
 use crate::abi::is_preserved;
 use crate::dwarf::Shape;
-use crate::isa::{Instruction, Register};
+use crate::isa::Register;
 use crate::question::Separation;
 use crate::ranges::extent;
 use crate::words::mask;
-
-/// How many jumps may lie between a sanitizer's check and its trap.
-const MAX_JUMPS_TO_TRAP: usize = 2;
 
 impl<'a> Setting<'a> {
     pub(super) fn mark_comparison(&mut self) {
@@ -100,22 +97,5 @@ impl<'a> Setting<'a> {
             Separation::ByPointer => Some("accesses through different pointers do not overlap"),
         };
         all.chain((!seams.removed.is_empty()).then_some(removed)).chain(apart).collect()
-    }
-}
-
-impl Side<'_> {
-    /// Whether a run that comes to `address` is excused, with nothing else happening first.
-    pub fn is_excused_at(&self, mut address: u64) -> bool {
-        let image = &self.program.image;
-        for _ in (0..=MAX_JUMPS_TO_TRAP).filter(|_| self.is_source) {
-            match image.instruction(address).map(|decoded| decoded.instruction) {
-                Some(Instruction::Ebreak) => return true,
-                Some(Instruction::Jal { rd: Register::ZERO, offset }) => {
-                    address = image.beside(address, offset)
-                }
-                _ => break,
-            }
-        }
-        false
     }
 }

@@ -2,24 +2,22 @@
 
 mod assumptions;
 mod comparison;
+mod goal;
 mod layout;
+mod side;
 mod target;
 mod translation;
 
-use crate::abi::{Signature, Slot};
-use crate::dwarf::Shape;
-use crate::elf::{Symbol, SymbolKind, demangle};
-use crate::expression::{Compiler, Expression, negation, parse_register};
-use crate::isa::Register;
-use crate::process::{Map, Process};
-use crate::question::{Aim, Layer, Question, Separation};
+use crate::Error;
+use crate::elf::{Symbol, SymbolKind};
+use crate::expression::{Compiler, Expression};
+use crate::process::Process;
+use crate::question::{Aim, Question, Separation};
 use crate::ranges::{RangeSet, extent};
-use crate::words::mask;
-use crate::{Error, Program};
+pub use goal::{Compared, Goal};
 pub use layout::Layout;
 use layout::{PART_SIZE, reserve};
-pub use translation::Translation;
-use translation::unclear_objects;
+pub use side::Side;
 
 pub struct Setting<'a> {
     pub xlen: u32,
@@ -48,105 +46,22 @@ pub struct Setting<'a> {
     pub warnings: Vec<String>,
 }
 
-/// One function that runs.
-pub struct Side<'a> {
-    pub program: &'a Program,
-    /// The first instruction, and that of the function. A whole program has a start before it.
-    pub entry: u64,
-    function: u64,
-    pub signature: Option<Signature>,
-    pub translation: Translation,
-    /// Its own addresses whose first value cannot be shared with the other side.
-    pub unclear: RangeSet,
-    /// Whether it is the source of a refinement, whose traps excuse a call.
-    pub is_source: bool,
-}
-
-pub enum Goal<'a> {
-    At(RangeSet),
-    AtReturn(Expression),
-    AtAnyStep(Expression),
-    Difference(Compared),
-    Failure(Box<Process<'a>>),
-}
-
-/// What two functions must agree on, beside whether they return.
-pub struct Compared {
-    /// Each register with the bits that count.
-    pub registers: Vec<(Register, u64)>,
-    /// Whether they may hold an address.
-    pub may_be_address: bool,
-    /// Each byte of a result in memory, by its distance from `sp`, with the bits that count.
-    pub result_bytes: Vec<(u64, u8)>,
-    pub memory: bool,
-    /// One of the `registers` that may as well hold no part of the result.
-    pub unsure: Option<Register>,
-    /// Whether the proof is to stand for a call. What that leaves counts as the caller's, so it
-    /// must leave no address that the caller's pointers cannot have.
-    pub is_premise: bool,
-}
-
 impl<'a> Setting<'a> {
     pub fn new(question: &Question<'a>) -> Result<Self, Error> {
         let program = question.program;
-        let (mut taken, mut stack_size) = (program.image.mapped.clone(), PART_SIZE);
-        let mut sides = vec![match (question.aim, &program.runtime) {
-            (Aim::Fail(scenario), Some(runtime)) => {
-                scenario.validate(program)?;
-                stack_size = scenario.stack_size;
-                taken.insert(runtime.library.clone());
-                Side {
-                    entry: runtime.start,
-                    ..Side::at(program, runtime.function.unwrap_or(runtime.start))
-                }
-            }
-            _ => Side::new(program, question.function)?,
-        }];
-        if let Aim::Differ { program: other, function, .. } = question.aim {
-            if other.image.xlen != program.image.xlen {
-                return Err(other.error(format!(
-                    "its registers are not as wide as those of {}",
-                    program.file()
-                )));
-            }
-            let translation = Translation::new(program, other, &mut taken)?;
-            let [first, unclear] = unclear_objects(program, other, question.initial_data);
-            sides[0].unclear = first;
-            sides.push(Side { translation, unclear, ..Side::new(other, function)? });
-        }
-        if let Aim::Refine(target) = question.aim {
-            sides[0].is_source = true;
-            sides.push(Side::new(program, target)?);
-        }
+        let mut taken = program.image.mapped.clone();
+        let sides = Side::all(question, &mut taken)?;
+        let stack_size = match (question.aim, &program.runtime) {
+            (Aim::Fail(scenario), Some(_)) => scenario.stack_size,
+            _ => PART_SIZE,
+        };
         let first = &sides[0];
         let mut compiler = Compiler::new(program, first.function, first.signature.as_ref());
         let mut layout = Layout::new(first, stack_size, &mut taken)?;
         let assumptions = (question.assumptions.iter())
             .map(|text| compiler.assumption(text))
             .collect::<Result<_, _>>()?;
-        let goal = match question.aim {
-            Aim::Reach(target) => Goal::At(program.target_addresses(target)?),
-            Aim::Violate(condition) => {
-                Goal::AtReturn(negation(compiler.condition(condition, true)?))
-            }
-            Aim::Satisfy(condition) => Goal::AtReturn(compiler.condition(condition, true)?),
-            Aim::Break(condition) => {
-                Goal::AtAnyStep(negation(compiler.condition(condition, false)?))
-            }
-            Aim::Differ { register, .. } => {
-                Goal::Difference(Compared::new(&sides, register.as_deref())?)
-            }
-            Aim::Refine(_) => Goal::Difference(Compared::new(&sides, None)?),
-            Aim::Fail(scenario) => {
-                let (wish, size) = Map::room(program.image.xlen);
-                let map = Map::new(program.image.xlen, reserve(&mut taken, program, wish, size)?);
-                layout.cleared = map.cleared.clone();
-                let mut process = Process::new(program, scenario, &layout, map)?;
-                process.follows_indices = question.layer != Layer::Machine;
-                process.validate(first)?;
-                Goal::Failure(process.into())
-            }
-        };
+        let goal = Goal::new(question, &sides, &mut compiler, &mut layout, &mut taken)?;
         let mut setting = Self {
             xlen: program.image.xlen,
             goal,
@@ -161,7 +76,7 @@ impl<'a> Setting<'a> {
             hidden: RangeSet::default(),
             separation: Separation::None,
             usable: None,
-            warnings: warnings(&sides),
+            warnings: side::warnings(&sides),
             sides,
         };
         setting.mark_memory(question.initial_data);
@@ -228,109 +143,5 @@ impl<'a> Setting<'a> {
 
     pub fn word_size(&self) -> u32 {
         self.xlen / 8
-    }
-}
-
-impl<'a> Side<'a> {
-    fn new(program: &'a Program, function: &str) -> Result<Self, Error> {
-        Ok(Self::at(program, program.function_address(function)?))
-    }
-
-    fn at(program: &'a Program, entry: u64) -> Self {
-        let (translation, unclear) = Default::default();
-        let signature = Signature::of(program, entry);
-        Self { program, entry, function: entry, signature, translation, unclear, is_source: false }
-    }
-
-    /// Whether DWARF gives it a result that may go on in `a1`.
-    fn has_wide_result(&self) -> bool {
-        let (debug, image) = (&self.program.debug, &self.program.image);
-        let by_name = || {
-            let mut symbols = image.symbols.starting_at(self.function);
-            symbols.find_map(|symbol| debug.unplaced_function(&symbol.name))
-        };
-        debug.function_at(self.function).or_else(by_name).is_some_and(|function| {
-            let result = function.declared_type();
-            // A record that is only declared has no size.
-            result.size > u64::from(image.xlen / 8) || result.size == 0 && result.may_hold_address()
-        })
-    }
-
-    pub fn name(&self) -> String {
-        let symbol = self.program.image.symbols.starting_at(self.function).next();
-        symbol.map_or(format!("{:#x}", self.function), |symbol| demangle(&symbol.name, false))
-    }
-}
-
-fn warnings(sides: &[Side]) -> Vec<String> {
-    let mut warnings = Vec::new();
-    for side in sides {
-        warnings.extend_from_slice(side.program.warnings());
-        let is_whole = side.program.runtime.as_ref().is_some_and(|runtime| runtime.is_whole);
-        if side.signature.is_none() && !is_whole && side.program.warnings().is_empty() {
-            let (file, name) = (side.program.file(), side.name());
-            warnings.push(format!(
-                "{file}: DWARF does not say how {name} is called, \
-                 so its arguments are whole registers"
-            ));
-        }
-    }
-    if let [Side { signature: Some(first), .. }, Side { signature: Some(second), .. }] = sides
-        && !first.is_called_like(second)
-    {
-        warnings.push("the functions take different arguments; both get those of the first".into());
-    }
-    warnings.dedup();
-    warnings
-}
-
-impl Compared {
-    fn new(sides: &[Side], register: Option<&str>) -> Result<Self, Error> {
-        let program = sides[0].program;
-        let signatures = || sides.iter().filter_map(|side| side.signature.as_ref());
-        let xlen = program.image.xlen;
-        let part = |register| {
-            (
-                register,
-                signatures().fold(0, |bits, signature| bits | signature.result_bits(register)),
-            )
-        };
-        let mut registers = match register {
-            Some(name) => {
-                let register = parse_register(name).map_err(|cause| program.error(cause))?;
-                vec![(register, mask(register.width(xlen)))]
-            }
-            None if signatures().next().is_none() => vec![(Register::A0, mask(xlen))],
-            None => [Register::A0, Register::argument(1), Register::FA0, Register::FA1]
-                .map(part)
-                .into_iter()
-                .filter(|&(_, bits)| bits != 0)
-                .collect(),
-        };
-        let is_undescribed = register.is_none() && signatures().next().is_none();
-        let unsure =
-            (is_undescribed && sides.iter().any(Side::has_wide_result)).then_some(Register::A1);
-        registers.extend(unsure.map(|register| (register, mask(xlen))));
-        let in_memory = sides[0]
-            .signature
-            .iter()
-            .filter(|signature| signature.returns_in_memory && register.is_none());
-        let result_bytes = in_memory.flat_map(|signature| {
-            let distances =
-                signature.copy(Slot::Register(Register::A0)).into_iter().flat_map(|start| start..);
-            distances.zip(signature.result_mask.iter().copied())
-        });
-        let is_number = |signature: &Signature| {
-            matches!(signature.result.shape, Shape::Integer { .. } | Shape::Float)
-        };
-        let may_be_address = !signatures().any(is_number);
-        Ok(Self {
-            registers,
-            result_bytes: result_bytes.collect(),
-            may_be_address,
-            memory: register.is_none(),
-            unsure,
-            is_premise: false,
-        })
     }
 }

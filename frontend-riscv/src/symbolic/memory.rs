@@ -3,8 +3,9 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use super::constants::with_constants;
 use super::space::{Space, join};
-use super::table::{look_up, with_constants};
+use super::table::look_up;
 use crate::lessons::Lessons;
 use crate::machine::{Access, Context, Origin, Value};
 use crate::words::{Facts, Interval, Word, little_endian, mask};

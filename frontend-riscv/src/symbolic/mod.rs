@@ -1,5 +1,6 @@
 //! Symbolic execution with a concrete program counter, merging paths wherever they meet.
 
+mod constants;
 mod explore;
 mod memory;
 mod objects;
@@ -11,9 +12,9 @@ mod space;
 mod state;
 mod table;
 
+pub use constants::{first_memory, with_constants};
 pub use explore::{Exploration, Explorer, Limits};
 pub use position::Position;
 pub use routine::successors;
 pub use runner::{Ending, Findings, Touch};
 pub use state::State;
-pub use table::{first_memory, with_constants};

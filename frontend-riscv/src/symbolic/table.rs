@@ -1,8 +1,7 @@
 //! Looks up one of several addresses, by the bits that tell them apart.
 
-use crate::lessons::Lessons;
-use crate::machine::{Context, Value};
-use crate::words::{Facts, Interval, Word, Words};
+use crate::machine::Value;
+use crate::words::{Facts, Word, Words};
 
 /// A smaller table is left open to rewriting.
 const MIN_SEALED_ENTRIES: usize = 9;
@@ -46,7 +45,12 @@ fn halves(addresses: &[u64], base: u64) -> Option<(u32, &[u64], &[u64])> {
 }
 
 /// The entry for `address`, which is one of the sorted `addresses`. There must be at least one.
-fn select(words: &Words, address: Word, addresses: &[u64], entry: &dyn Fn(u64) -> Value) -> Value {
+pub fn select(
+    words: &Words,
+    address: Word,
+    addresses: &[u64],
+    entry: &dyn Fn(u64) -> Value,
+) -> Value {
     let base = addresses[0];
     Table { words, base, offset: words.offset(address, base.wrapping_neg()), entry }
         .among(addresses)
@@ -72,37 +76,4 @@ impl Table<'_> {
             self.among(lower),
         )
     }
-}
-
-/// The byte at `address`: a constant of the file where that is spelt out, and else `stored`.
-pub fn with_constants(
-    context: Context,
-    lessons: &Lessons,
-    address: Word,
-    bounds: Interval,
-    stored: Word,
-) -> Word {
-    let Context { words, setting, .. } = context;
-    let (first, last) = bounds.unsigned();
-    let windows = lessons.spelt_out.within(first..last.saturating_add(1));
-    windows.flat_map(|window| setting.constant.within(window)).fold(stored, |others, window| {
-        let is_inside =
-            words.is_within(address, Interval::between(setting.xlen, window.start, window.end - 1));
-        let entry = |address| Value::plain(Word::new(8, setting.fixed_byte(address).into()));
-        words.ite(
-            is_inside,
-            select(words, address, &window.collect::<Vec<_>>(), &entry).word,
-            others,
-        )
-    })
-}
-
-/// The `free` array with those first values of variables that are spelt out.
-pub fn first_memory(context: Context, lessons: &Lessons, free: Word) -> Word {
-    let Context { words, setting, .. } = context;
-    let addresses = lessons.spelt_out.ranges().iter().cloned().flatten();
-    addresses.filter(|&address| !setting.constant.contains(address)).fold(free, |array, address| {
-        let byte = Word::new(8, setting.fixed_byte(address).into());
-        words.write(array, Word::new(setting.xlen, address), byte)
-    })
 }
