@@ -9,6 +9,7 @@ use crate::isa::{Instruction, Register};
 use crate::machine::{
     Access, Call, Context, Draw, Entry, Flow, Machine, Origin, Source, Stop, Value,
 };
+use crate::program::FrameExtent;
 use crate::words::{Interval, Word};
 
 /// A longer name of a symbolic object is cut.
@@ -241,13 +242,13 @@ impl Machine for Interpreter<'_> {
         }
     }
 
-    fn frame(&self, depth: usize) -> Option<[u64; 3]> {
+    fn frame(&self, depth: usize) -> Option<FrameExtent> {
         let (index, sp) = (self.frames.len().checked_sub(depth + 1)?, Register::SP.index());
         let (pc, bottom) = match self.frames.get(index + 1) {
             Some(callee) => (callee.call_site, callee.registers_at_call[sp]),
             None => (self.pc, self.registers[sp].word.number()),
         };
-        Some([pc, bottom, self.frames[index].at_entry[sp]])
+        Some(FrameExtent { pc, sp: bottom, top: self.frames[index].at_entry[sp] })
     }
 
     fn has_stopped(&self) -> bool {

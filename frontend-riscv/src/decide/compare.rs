@@ -21,7 +21,7 @@ const BACKEND: &str = "lockstep";
 /// How long a proof may take without a deadline, before the search for a difference has its turn.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// The share of the time until a deadline that it may take.
-const SHARE: f64 = 0.75;
+const DEADLINE_SHARE: f64 = 0.75;
 
 impl Question<'_> {
     /// A proof of a comparison that may assume a `separation`, if one is found.
@@ -72,7 +72,7 @@ pub fn head_start(
         return Ok(Some(Conclusion::Found(found)));
     }
     let left = solver.deadline().map(|end| end.saturating_duration_since(Instant::now()));
-    let slice = left.map_or(PATIENCE, |left| left.mul_f64(SHARE));
+    let slice = left.map_or(PATIENCE, |left| left.mul_f64(DEADLINE_SHARE));
     let theorem = match lockstep::prove(setting, &rehearsal, solver.for_slice(slice))? {
         Attempt::Proved(theorem) => theorem,
         Attempt::Open(doubt) => {

@@ -117,18 +117,20 @@ impl Explainer<'_> {
             while least < distance(&best) {
                 // Small changes are the likely ones, and the cheap ones to rule out.
                 let most = (2 * least).min(least.midpoint(distance(&best)));
-                *(if counts_bits { &mut variation.most_bits } else { &mut variation.most_bytes }) =
-                    Some(most);
+                if counts_bits {
+                    variation.most_bits = Some(most);
+                } else {
+                    variation.most_bytes = Some(most);
+                }
                 match self.seek(Quest::Success, variation.clone())? {
                     Sought::Found(better) => best = better,
                     Sought::Absent | Sought::Open => least = most + 1,
                 }
             }
-            variation
-                .most_bytes
-                .iter_mut()
-                .filter(|_| !counts_bits)
-                .for_each(|most| *most = distance(&best));
+            // The search for the fewest bits keeps to the fewest bytes.
+            if !counts_bits && let Some(most) = &mut variation.most_bytes {
+                *most = distance(&best);
+            }
         }
         let changed = best.into_iter().zip(given).enumerate().filter(|(_, (new, old))| new != *old);
         Ok(Some(changed.map(|(offset, (new, _))| (self.byte(offset), new)).collect()))

@@ -56,18 +56,17 @@ pub enum Settled {
 
 impl<'a> Inquiry<'a> {
     pub fn new(setting: &'a Setting, bound: Option<usize>, backend: &'static str) -> Self {
-        let (lessons, obstacle, doubt, premises, dismissed, model, warnings) = Default::default();
         Self {
             setting,
             bound,
-            lessons,
-            obstacle,
-            doubt,
-            premises,
-            dismissed,
-            model,
+            lessons: Lessons::default(),
+            obstacle: None,
+            doubt: None,
+            premises: Vec::new(),
+            dismissed: BTreeSet::new(),
+            model: None,
             backend,
-            warnings,
+            warnings: Vec::new(),
         }
     }
 
@@ -149,25 +148,14 @@ impl<'a> Inquiry<'a> {
             replay.goal().filter(|&step| (is_goal || is_process) && is_in_bound(Some(step)))
         {
             // On numbers, the check of indices sees arrays that it may not see on terms.
-            if !is_goal {
-                let (model, trace) = (
-                    pinned(self.setting, &witness, step).model,
-                    Trace { steps: vec![Default::default()] },
-                );
-                return Ok(Some(Settled::Found(Box::new(Found {
-                    witness: witness.clone(),
-                    step,
-                    model,
-                    trace,
-                }))));
-            }
-            let model = Arc::clone(&obligation.model);
-            return Ok(Some(Settled::Found(Box::new(Found {
-                witness: witness.clone(),
-                step,
-                model,
-                trace,
-            }))));
+            let (model, trace) = if is_goal {
+                (Arc::clone(&obligation.model), trace)
+            } else {
+                let one_step = Trace { steps: vec![Default::default()] };
+                (pinned(self.setting, &witness, step).model, one_step)
+            };
+            let found = Found { witness: witness.clone(), step, model, trace };
+            return Ok(Some(Settled::Found(Box::new(found))));
         } else if replay.learn_constants(obligation, &trace, &witness, &mut self.lessons) {
             return Ok(Some(Settled::Learnt));
         }

@@ -11,7 +11,7 @@ use crate::lessons::{Lessons, Site};
 use crate::machine::Context;
 use crate::setting::Setting;
 use crate::solver::{Halt, Solver};
-use crate::symbolic::{Exploration, Explorer, Findings, Limits, Position, State};
+use crate::symbolic::{Arrival, Exploration, Explorer, Findings, Limits, Position, State};
 use crate::words::{Export, Lifetime, Word, Words};
 
 /// More locations than this come from loops in a recursion.
@@ -144,6 +144,7 @@ impl Blocks {
             let found = explore(explorer, head.position.clone(), &head.template.state)?;
             head.found = Some(Exploration::default());
             blocks.admit(explorer, prefix, entry, &found)?;
+            // Unless the head's own template has just grown.
             if let Some(current) = &mut blocks.heads[index].found {
                 *current = found;
             }
@@ -158,11 +159,14 @@ impl Blocks {
         entry: &State,
         found: &Exploration,
     ) -> Result<(), Setback> {
-        for (position, arrival, _) in &found.arrivals {
+        for Arrival { position, state: arrival, .. } in &found.arrivals {
             let index = *self.indices.entry(position.location()).or_insert(self.heads.len());
             match self.heads.get_mut(index) {
                 Some(head) => {
-                    drop(head.template.admit(explorer.context, arrival).then(|| head.found.take()))
+                    let has_grown = head.template.admit(explorer.context, arrival);
+                    if has_grown {
+                        head.found = None;
+                    }
                 }
                 None if index == MAX_LOCATIONS => return Err(Setback::TooLarge),
                 None => {
@@ -188,7 +192,7 @@ impl Blocks {
             let is_here = words.is(location, source);
             findings.extend_if(words, is_here, found.findings.clone());
             draft.stride = draft.stride.max(found.most_steps);
-            for (position, arrival, happens) in &found.arrivals {
+            for Arrival { position, state: arrival, happens } in &found.arrivals {
                 let index = self.indices[&position.location()];
                 let target = location.like(FIRST_HEAD + index as u64);
                 next_location = words.ite(words.and(is_here, *happens), target, next_location);
@@ -264,12 +268,11 @@ impl Head {
     fn stepped_pointers(&self, context: Context) -> Vec<Word> {
         let (words, location) = (context.words, self.position.location());
         let mut arrivals = self.found.iter().flat_map(|found| &found.arrivals);
-        let Some((_, again, _)) = arrivals.find(|(position, ..)| position.location() == location)
-        else {
+        let Some(again) = arrivals.find(|arrival| arrival.position.location() == location) else {
             return Vec::new();
         };
         let mut pointers = Vec::new();
-        self.template.state.clone().combine(context, again, |_, old, new| {
+        self.template.state.clone().combine(context, &again.state, |_, old, new| {
             let is_stepped = old.word.width() == context.setting.xlen
                 && old.is_foreign(words) == Word::TRUE
                 && words

@@ -7,7 +7,7 @@ use super::{Draft, Latch, Obligation};
 use crate::elf::Image;
 use crate::isa::{Instruction, Register};
 use crate::lessons::{Gap, Lessons};
-use crate::machine::{Access, Context, Flow, Machine, Origin, Stop, Value};
+use crate::machine::{Access, Context, Entry, Flow, Machine, Origin, Stop, Value};
 use crate::setting::Setting;
 use crate::symbolic::{Ending, Findings, first_memory, successors, with_constants};
 use crate::words::{Interval, Word, Words};
@@ -15,17 +15,19 @@ use crate::words::{Interval, Word, Words};
 /// The program counter of a run that has stopped. No instruction has an odd address.
 const STOPPED: u64 = 1;
 
+/// The registers, and last the memory with the origin of each byte.
+type Values = [Value; MEMORY + 1];
+const MEMORY: usize = Register::COUNT;
+
+/// A machine with one word for each register, and one array for all of memory.
 #[derive(Clone)]
 struct Plain<'a> {
     context: Context<'a>,
     lessons: &'a Lessons,
-    /// The registers, and last the memory with the origin of each byte.
-    values: [Value; Register::COUNT + 1],
+    values: Values,
     alive: Word,
     findings: Findings,
 }
-
-const MEMORY: usize = Register::COUNT;
 
 pub fn stepwise(setting: &Setting, lessons: &Lessons) -> Obligation {
     let words = Words::default();
@@ -72,29 +74,7 @@ fn add_side<'a>(draft: &mut Draft<'a>, side: usize, lessons: &'a Lessons) {
         value.origin = words.state_like(format!("{prefix}{name}.origin"), value.origin);
     }
 
-    let (mut next, mut next_pc, mut findings) = (now.values, address(STOPPED), Findings::default());
-    let mut is_known = words.is(pc, STOPPED);
-    for here in code {
-        let (is_here, mut after) = (words.is(pc, here), now.clone());
-        let target = match context.cpu(&mut after, &entry).step(here) {
-            Flow::To(target) => address(target),
-            Flow::Branch { is_taken, target, next } => {
-                words.ite(is_taken, address(target), address(next))
-            }
-            Flow::Jump(target) => target,
-            Flow::Nowhere => address(STOPPED),
-        };
-        next_pc = words.ite(words.and(is_here, after.alive), target, next_pc);
-        for ((next, old), new) in next.iter_mut().zip(now.values).zip(after.values) {
-            if new != old {
-                *next = Value::ite(words, is_here, new, *next);
-            }
-        }
-        findings.extend_if(words, is_here, after.findings);
-        is_known = words.or(is_known, is_here);
-    }
-    findings.gaps.push((Gap::Stray, words.not(is_known)));
-
+    let (next, next_pc, findings) = now.step(&entry, pc, code);
     draft.latches.push(Latch {
         state: pc,
         first: Some(address(context.side.entry)),
@@ -111,6 +91,38 @@ fn add_side<'a>(draft: &mut Draft<'a>, side: usize, lessons: &'a Lessons) {
     }
     draft.add_side(findings);
     draft.hold_ending();
+}
+
+impl Plain<'_> {
+    /// The values and the program counter after the instruction at `pc`, and how runs stop at it.
+    fn step(&self, entry: &Entry, pc: Word, code: BTreeSet<u64>) -> (Values, Word, Findings) {
+        let (context, words) = (self.context, self.context.words);
+        let address = |number| Word::new(context.setting.xlen, number);
+        let (mut next, mut next_pc, mut findings) =
+            (self.values, address(STOPPED), Findings::default());
+        let mut is_known = words.is(pc, STOPPED);
+        for here in code {
+            let (is_here, mut after) = (words.is(pc, here), self.clone());
+            let target = match context.cpu(&mut after, entry).step(here) {
+                Flow::To(target) => address(target),
+                Flow::Branch { is_taken, target, next } => {
+                    words.ite(is_taken, address(target), address(next))
+                }
+                Flow::Jump(target) => target,
+                Flow::Nowhere => address(STOPPED),
+            };
+            next_pc = words.ite(words.and(is_here, after.alive), target, next_pc);
+            for ((next, old), new) in next.iter_mut().zip(self.values).zip(after.values) {
+                if new != old {
+                    *next = Value::ite(words, is_here, new, *next);
+                }
+            }
+            findings.extend_if(words, is_here, after.findings);
+            is_known = words.or(is_known, is_here);
+        }
+        findings.gaps.push((Gap::Stray, words.not(is_known)));
+        (next, next_pc, findings)
+    }
 }
 
 /// The instructions that `pending` leads to without an indirect jump.

@@ -13,6 +13,7 @@ const STRIDES: [usize; 6] = [1, 2, 0, 3, 4, 8];
 const MAX_DETOUR: usize = 4;
 /// How many steps the leader may take to its end once the follower has ended unexpectedly.
 pub const MAX_LAG: usize = 2;
+/// The search for alignments ends once it has found so many, or has looked at so many partial ones.
 const MAX_ALIGNMENTS: usize = 12;
 const MAX_TRIES: usize = 2000;
 

@@ -12,6 +12,7 @@ use crate::words::{Substitution, Word};
 
 /// How often a loop is to go round, for its samples to show a pattern.
 const ROUNDS: usize = 3;
+/// Each call costs a query, which grows with the steps on the way to its exit.
 const MAX_CALLS: usize = 16;
 const MAX_STEPS: usize = 7;
 

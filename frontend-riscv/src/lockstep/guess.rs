@@ -79,12 +79,8 @@ impl Node {
         Some(chosen)
     }
 
-    /// Says each variable in terms of the first side where it can, so that both sides' steps come
-    /// out as the same terms.
-    fn relate_variables(&mut self, words: &Words, guess: &mut Guess) {
-        let [own, theirs] = self.vocabulary.variables.clone().map(|all| {
-            all.into_iter().map(|variable| self.column(words, variable)).collect::<Vec<_>>()
-        });
+    /// The terms and the contents of spots that vary, and that are none of the `own` variables.
+    fn varying_terms(&mut self, words: &Words, guess: &Guess, own: &[Column]) -> Vec<Column> {
         let memories = self.vocabulary.memories;
         let held = guess
             .spots
@@ -93,16 +89,30 @@ impl Node {
             .flat_map(|&spot| memories.map(|memory| load(words, memory, spot)));
         let terms: Vec<Word> = held.chain(self.vocabulary.terms.iter().copied()).collect();
         let terms = terms.into_iter().map(|term| self.column(words, term));
-        let terms: Vec<Column> = terms
+        terms
             .filter(|term| term.constant().is_none() && !own.iter().any(|it| it.word == term.word))
-            .collect();
-        let starts =
-            self.vocabulary.starts.clone().into_iter().filter(|(_, start)| start.known().is_none());
-        let distances: Vec<_> = starts
+            .collect()
+    }
+
+    /// Variables, each with how far it has moved from a start that is no constant.
+    fn distances(&mut self, words: &Words) -> Vec<(Word, Column)> {
+        let starts = self.vocabulary.starts.clone().into_iter();
+        starts
+            .filter(|(_, start)| start.known().is_none())
             .map(|(variable, start)| {
                 (variable, self.column(words, words.subtract(variable, start)))
             })
-            .collect();
+            .collect()
+    }
+
+    /// Says each variable in terms of the first side where it can, so that both sides' steps come
+    /// out as the same terms.
+    fn relate_variables(&mut self, words: &Words, guess: &mut Guess) {
+        let [own, theirs] = self.vocabulary.variables.clone().map(|all| {
+            all.into_iter().map(|variable| self.column(words, variable)).collect::<Vec<_>>()
+        });
+        let terms = self.varying_terms(words, guess, &own);
+        let distances = self.distances(words);
         let is_fixed = |term: &&Column| words.lifetime(term.word) == Lifetime::Run;
         let fixed: Vec<&Column> = terms
             .iter()

@@ -81,7 +81,7 @@ impl<'a> Induction<'a> {
     pub fn run(mut self, prover: &mut Prover) -> Result<Verdict, Halt> {
         // The pairs that are nearest to the entry go first, as their states are the likeliest to be real.
         'pass: loop {
-            let mut demands = Vec::new();
+            let mut inductive_steps = Vec::new();
             for pair in self.guesses.keys().copied().collect::<Vec<_>>() {
                 let step = Step::new(&self, pair);
                 for &failure in &step.breaches {
@@ -94,9 +94,9 @@ impl<'a> Induction<'a> {
                     }
                     continue 'pass;
                 }
-                demands.push(step);
+                inductive_steps.push(step);
             }
-            for step in demands {
+            for step in inductive_steps {
                 for (failure, gap) in
                     step.gaps.into_iter().chain(step.differences.into_iter().map(|it| (it, None)))
                 {

@@ -181,12 +181,14 @@ impl<'a> Search<'a> {
             }
             let mut prover = Prover::new(&product, solver);
             let verdict = self.induce(&product, &mut prover);
-            slow.extend(verdict.is_err().then(|| stations.clone()));
+            if verdict.is_err() {
+                slow.insert(stations.clone());
+            }
             match verdict? {
                 Verdict::Stuck(_, Some(Gap::Escape(site)))
                     if self.lessons.escaping.insert(site) => {}
                 Verdict::Stuck(doubt, _) => {
-                    self.doubt = self.doubt.take().or(Some(doubt));
+                    self.doubt.get_or_insert(doubt);
                     self.failed.insert(stations);
                     return Ok(None);
                 }

@@ -21,10 +21,17 @@ const MAX_TRIALS: usize = 300;
 const MAX_STEPS: usize = 200_000;
 /// A call gets more steps only if none ends sooner.
 const FIRST_PATIENCE: usize = 4_000;
+/// Until one has ended, one trial in so many may take half of all the steps.
+const PATIENT_PERIOD: usize = 8;
+/// Lengths of runs are told apart by their logarithm to this base, so that one more round of a
+/// long loop is nothing new.
+const LENGTH_BASE: f64 = 1.3;
 /// How many calls are kept although they do nothing new, and how many in all.
 const MIN_CALLS: usize = 20;
 const MAX_CALLS: usize = 48;
+/// How many of the numbers that the program compares with are remembered.
 const MAX_CONSTANTS: usize = 64;
+/// The characters that parsers tend to tell apart, the likelier ones several times.
 const TEXT: &[u8] = b"   001234567899-+.,abfzAFZ\n\0";
 
 pub struct Rehearsal {
@@ -95,7 +102,7 @@ impl Rehearsal {
         let (mut rehearsal, mut left) = (Self { calls: Vec::new(), difference: None }, MAX_STEPS);
         let mut fewest_steps = 0;
         for trial in 0..MAX_TRIALS {
-            let is_patient = kept.is_empty() && trial % 8 == 7;
+            let is_patient = kept.is_empty() && trial % PATIENT_PERIOD == PATIENT_PERIOD - 1;
             let patience =
                 if is_patient { MAX_STEPS / 2 } else { FIRST_PATIENCE.max(2 * fewest_steps) };
             let (call, known) =
@@ -219,7 +226,7 @@ impl Improviser<'_> {
             };
         }
         let Performer { stop: Some(Stop::Ended(seen)), written, .. } = machine else { return None };
-        self.coverage.insert((u64::MAX - side as u64, (*steps as f64).log(1.3) as u64));
+        self.coverage.insert((u64::MAX - side as u64, (*steps as f64).log(LENGTH_BASE) as u64));
         Some(Performance { seen, written, is_pretended })
     }
 

@@ -11,7 +11,13 @@ use crate::words::{Lifetime, Word, Words};
 
 /// Only so many of the simplest are kept.
 const MAX_TERMS: usize = 1200;
+/// How many of the first branches of a step give conditions.
 const MAX_BRANCHES: usize = 24;
+/// How many of its last do too, as the test of a loop is most often among them.
+const LAST_BRANCHES: usize = 2;
+/// How many addresses of the next station give terms.
+const MAX_HOISTED: usize = 24;
+/// How many variables are compared with each other. The pairs grow with the square of it.
 const MAX_COUNTERS: usize = 5;
 
 pub struct Vocabulary {
@@ -79,7 +85,7 @@ impl Vocabulary {
         // What an inner loop computes from the counter of this one may be hoisted to here.
         for exit in stations[0].exits.iter().filter(|exit| exit.target != pair[0]) {
             let mut values = exit.values.iter().copied().collect();
-            let addresses = product.graphs[0][exit.target].touches.iter().take(MAX_BRANCHES);
+            let addresses = product.graphs[0][exit.target].touches.iter().take(MAX_HOISTED);
             roots
                 .extend(addresses.map(|touch| words.substitute(touch.access.address, &mut values)));
         }
@@ -89,31 +95,9 @@ impl Vocabulary {
         terms.sort_by_key(|word| (depths[word], *word));
         terms.truncate(MAX_TERMS);
 
-        // A test that was made before a loop may be what lets the optimiser drop one inside it.
-        let earlier = everywhere().flat_map(|station| &station.branches).copied().filter(is_fixed);
-        let mut conditions: BTreeSet<Word> = earlier.take(MAX_BRANCHES).collect();
-        conditions.extend(stations.iter().flat_map(|station| asked(product, station)));
-        let ints = variables.iter().flatten().filter(|variable| variable.width() == u32::BITS);
-        conditions.extend(ints.map(|&variable| words.sign(variable)));
-        conditions.extend(
-            starts
-                .iter()
-                .filter(|(variable, _)| variables[0].contains(variable))
-                .flat_map(|&(a, b)| orders(words, a, b)),
-        );
-        let counters =
-            variables[0].iter().filter(|variable| variable.width() >= 32).take(MAX_COUNTERS);
-        for (position, &a) in counters.clone().enumerate() {
-            let alike = counters.clone().take(position).filter(|b| b.width() == a.width());
-            conditions
-                .extend(alike.flat_map(|&b| [words.signed_less(a, b), words.signed_less(b, a)]));
-        }
         Self {
             terms,
-            conditions: conditions
-                .into_iter()
-                .filter(|condition| condition.known().is_none())
-                .collect(),
+            conditions: conditions(product, stations, &variables, &starts),
             memories: stations.map(|station| station.memory),
             spots: spots
                 .into_iter()
@@ -123,6 +107,41 @@ impl Vocabulary {
             starts,
         }
     }
+}
+
+/// The conditions that may hold or fail in every state at these `stations`.
+fn conditions(
+    product: &Product,
+    stations: [&Station; 2],
+    variables: &[Vec<Word>; 2],
+    starts: &[(Word, Word)],
+) -> Vec<Word> {
+    let words = product.words;
+    let is_fixed = |word: &Word| words.lifetime(*word) == Lifetime::Run;
+    // A test that was made before a loop may be what lets the optimiser drop one inside it.
+    let earlier = product
+        .graphs
+        .iter()
+        .flatten()
+        .flat_map(|station| &station.branches)
+        .copied()
+        .filter(is_fixed);
+    let mut conditions: BTreeSet<Word> = earlier.take(MAX_BRANCHES).collect();
+    conditions.extend(stations.iter().flat_map(|station| asked(product, station)));
+    let ints = variables.iter().flatten().filter(|variable| variable.width() == u32::BITS);
+    conditions.extend(ints.map(|&variable| words.sign(variable)));
+    conditions.extend(
+        starts
+            .iter()
+            .filter(|(variable, _)| variables[0].contains(variable))
+            .flat_map(|&(a, b)| orders(words, a, b)),
+    );
+    let counters = variables[0].iter().filter(|variable| variable.width() >= 32).take(MAX_COUNTERS);
+    for (position, &a) in counters.clone().enumerate() {
+        let alike = counters.clone().take(position).filter(|b| b.width() == a.width());
+        conditions.extend(alike.flat_map(|&b| [words.signed_less(a, b), words.signed_less(b, a)]));
+    }
+    conditions.into_iter().filter(|condition| condition.known().is_none()).collect()
 }
 
 /// Whether a word is more than what is left of another on its way through a shift.
@@ -135,7 +154,7 @@ fn is_value(words: &Words, word: Word) -> bool {
 fn asked(product: &Product, station: &Station) -> Vec<Word> {
     let (words, mut conditions) = (product.words, Vec::new());
     let branches = &station.branches[..station.branches.len().min(MAX_BRANCHES)];
-    let last = station.branches.iter().rev().take(2);
+    let last = station.branches.iter().rev().take(LAST_BRANCHES);
     for &branch in branches.iter().chain(last) {
         conditions.push(branch);
         let Some((op, a, b)) = comparison(words, branch) else { continue };

@@ -14,6 +14,7 @@ use std::fmt;
 
 use crate::isa::Register;
 use crate::process::Fault;
+use crate::program::FrameExtent;
 use crate::setting::{Setting, Side};
 use crate::words::{Interval, Word, Words};
 pub use call::{Call, Entry};
@@ -48,8 +49,8 @@ pub trait Machine {
         word.known().map(|value| vec![value])
     }
 
-    /// The `pc`, the `sp` and the top of the stack frame with so many calls inside it, if known.
-    fn frame(&self, _depth: usize) -> Option<[u64; 3]> {
+    /// The stack frame with so many calls inside it, if it is known.
+    fn frame(&self, _depth: usize) -> Option<FrameExtent> {
         None
     }
 

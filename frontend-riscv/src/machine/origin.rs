@@ -10,6 +10,7 @@
 use crate::isa::{Alu, Width};
 use crate::words::{Word, Words};
 
+/// The width of an origin.
 const FLAGS: u32 = 5;
 /// How far a blurred flag lies above its exact one.
 const BLUR_SHIFT: u32 = 2;

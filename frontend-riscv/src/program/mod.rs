@@ -59,6 +59,20 @@ pub struct Place {
     pub source: Option<SourceLine>,
 }
 
+/// The stack frame of a call that stands at `pc`. It lies from `sp` up to `top`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FrameExtent {
+    pub pc: u64,
+    pub sp: u64,
+    pub top: u64,
+}
+
+impl FrameExtent {
+    pub fn contains(self, address: u64) -> bool {
+        (self.sp..self.top).contains(&address)
+    }
+}
+
 impl std::fmt::Display for Place {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "{:#x}", self.address)?;
@@ -114,9 +128,12 @@ impl Program {
         Place { address, function, source: self.debug.lines.at(address).cloned() }
     }
 
-    /// The arrays and records in the stack frame from `sp` up to `top` of the function at `pc`.
-    /// Those of blocks that are not open count too, and may overlap others.
-    pub(crate) fn frame_objects(&self, [pc, sp, top]: [u64; 3]) -> Vec<Range<u64>> {
+    /// The arrays and records in a stack frame. Those of blocks that are not open count too, and
+    /// may overlap others.
+    pub(crate) fn frame_objects(
+        &self,
+        FrameExtent { pc, sp, top }: FrameExtent,
+    ) -> Vec<Range<u64>> {
         let Some(function) = self.debug.function_at(pc) else { return Vec::new() };
         let objects = function.local_variables().into_iter().filter_map(|variable| {
             let (of, address) =

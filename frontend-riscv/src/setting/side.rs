@@ -88,8 +88,11 @@ impl<'a> Side<'a> {
 
     /// Whether a run that comes to `address` is excused, with nothing else happening first.
     pub fn is_excused_at(&self, mut address: u64) -> bool {
+        if !self.is_source {
+            return false;
+        }
         let image = &self.program.image;
-        for _ in (0..=MAX_JUMPS_TO_TRAP).filter(|_| self.is_source) {
+        for _ in 0..=MAX_JUMPS_TO_TRAP {
             match image.instruction(address).map(|decoded| decoded.instruction) {
                 Some(Instruction::Ebreak) => return true,
                 Some(Instruction::Jal { rd: Register::ZERO, offset }) => {

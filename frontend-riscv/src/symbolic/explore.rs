@@ -44,8 +44,7 @@ pub struct Limits {
 #[derive(Default)]
 pub struct Exploration {
     pub findings: Findings,
-    /// The states that have come to a cut, each with the condition for that.
-    pub arrivals: Vec<(Position, State, Word)>,
+    pub arrivals: Vec<Arrival>,
     /// The heads of the loops that were not unrolled to their end.
     pub open_loops: BTreeSet<u64>,
     /// Where the shortest run was left off, and after how many steps.
@@ -56,6 +55,15 @@ pub struct Exploration {
     pub most_steps: usize,
 }
 
+/// A state that has come to a cut.
+pub struct Arrival {
+    pub position: Position,
+    pub state: State,
+    /// The condition for that.
+    pub happens: Word,
+}
+
+/// The states that wait at each position, by its key or its location.
 type Queue = BTreeMap<Vec<u64>, (Position, Vec<State>)>;
 
 pub struct Explorer<'a> {
@@ -140,7 +148,7 @@ impl<'a> Explorer<'a> {
             let Some(state) = self.merge(&position, states) else { continue };
             let happens = self.context.words.and(self.paths.condition(state.path), state.alive);
             position.restart();
-            self.found.arrivals.push((position, state, happens));
+            self.found.arrivals.push(Arrival { position, state, happens });
         }
         (!self.is_stale).then(|| std::mem::take(&mut self.found))
     }

@@ -15,6 +15,7 @@ const MAX_CHOICES: usize = 256;
 /// The same for constants, where a choice costs only a few gates.
 const MAX_TABLE_ENTRIES: usize = 4096;
 
+/// The position of the space that has all addresses outside the [`areas`].
 const REST: usize = 2;
 
 /// The stack, what starts with zeros, and the rest. The stack is apart so that what the caller's

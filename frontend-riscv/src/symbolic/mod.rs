@@ -13,7 +13,7 @@ mod state;
 mod table;
 
 pub use constants::{first_memory, with_constants};
-pub use explore::{Exploration, Explorer, Limits};
+pub use explore::{Arrival, Exploration, Explorer, Limits};
 pub use position::Position;
 pub use routine::successors;
 pub use runner::{Ending, Findings, Touch};

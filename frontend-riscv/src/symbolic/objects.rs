@@ -7,10 +7,11 @@ use rustc_hash::FxHashMap;
 use super::Position;
 use crate::Program;
 use crate::elf::SymbolKind;
+use crate::program::FrameExtent;
 
-/// The arrays and records of each stack frame that was looked at, by `pc`, `sp` and top.
+/// The arrays and records of each stack frame that was looked at.
 #[derive(Default)]
-pub struct Objects(FxHashMap<[u64; 3], Vec<Range<u64>>>);
+pub struct Objects(FxHashMap<FrameExtent, Vec<Range<u64>>>);
 
 impl Objects {
     /// The largest object that holds `address`.
@@ -29,8 +30,8 @@ impl Objects {
         }
         let mut frames =
             (0..=position.callers.len()).filter_map(|depth| position.stack_frame(sp, depth));
-        let key = frames.find(|&[_, sp, top]| (sp..top).contains(&address))?;
-        let objects = self.0.entry(key).or_insert_with(|| program.frame_objects(key));
+        let frame = frames.find(|frame| frame.contains(address))?;
+        let objects = self.0.entry(frame).or_insert_with(|| program.frame_objects(frame));
         objects
             .iter()
             .filter(|object| object.contains(&address))

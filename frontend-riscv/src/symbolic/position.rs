@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::path::Path;
 use super::routine::{Node, Routine};
+use crate::program::FrameExtent;
 
 #[derive(Clone)]
 pub struct Position {
@@ -79,12 +80,12 @@ impl Position {
         self.callers.iter().chain([&self.current])
     }
 
-    /// The `pc`, the `sp` and the top of the frame with `depth` calls inside it, if they are known.
-    pub fn stack_frame(&self, sp: Option<u64>, depth: usize) -> Option<[u64; 3]> {
+    /// The stack frame with `depth` calls inside it, if it is known.
+    pub fn stack_frame(&self, sp: Option<u64>, depth: usize) -> Option<FrameExtent> {
         let index = self.callers.len().checked_sub(depth)?;
         let frame = |index| self.callers.get(index).unwrap_or(&self.current);
         let bottom = if depth == 0 { sp } else { frame(index + 1).top };
-        Some([frame(index).pc, bottom?, frame(index).top?])
+        Some(FrameExtent { pc: frame(index).pc, sp: bottom?, top: frame(index).top? })
     }
 
     /// States with one key can merge, and a run only ever comes to greater keys.

@@ -5,6 +5,7 @@ use super::{Position, State};
 use crate::isa::Register;
 use crate::lessons::{Gap, Lessons, Site};
 use crate::machine::{Access, Context, Machine, Stop, Value};
+use crate::program::FrameExtent;
 use crate::words::{Interval, Word};
 
 /// The conditions under which the runs of one side stop.
@@ -158,7 +159,7 @@ impl Machine for Runner<'_> {
         self.state.facts.values(self.context.words, word, limit)
     }
 
-    fn frame(&self, depth: usize) -> Option<[u64; 3]> {
+    fn frame(&self, depth: usize) -> Option<FrameExtent> {
         self.position.stack_frame(self.register(Register::SP).word.known(), depth)
     }
 

@@ -59,7 +59,11 @@ fn all(xlen: u32) -> Vec<Form> {
             continue;
         };
         let immediate = if let Operand::Immediate(value) = operand { Some(value) } else { None };
-        let is_same = |form: &&mut Form| matches!(form.kind, Kind::Compute(a, w, o) if (a, w, discriminant(&o)) == (alu, width, discriminant(&operand)));
+        let key = (alu, width, discriminant(&operand));
+        let is_same = |form: &&mut Form| match form.kind {
+            Kind::Compute(alu, width, operand) => (alu, width, discriminant(&operand)) == key,
+            Kind::Lui => false,
+        };
         match forms.iter_mut().rfind(is_same) {
             Some(Form { immediates, .. }) => {
                 let widened = |(range, value): (RangeInclusive<i64>, i64)| {

@@ -66,18 +66,16 @@ impl Synthesis {
     }
 
     fn new(verdict: SynthesisVerdict, meaning: String) -> Self {
-        let (holes, instructions, vocabulary, assumptions, warnings) = Default::default();
-        let (reason, is_minimal) = Default::default();
         Self {
             verdict,
             meaning,
-            reason,
-            holes,
-            instructions,
-            vocabulary,
-            is_minimal,
-            assumptions,
-            warnings,
+            reason: None,
+            holes: Vec::new(),
+            instructions: Vec::new(),
+            vocabulary: Vec::new(),
+            is_minimal: false,
+            assumptions: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 }

@@ -26,8 +26,11 @@ impl Narrowing<'_> {
         let (mut harmless, mut harmful) = (0, steps.len());
         while harmless + 1 < harmful {
             let middle = harmless.midpoint(harmful);
-            *(if self.differs_with(&steps, middle)? { &mut harmful } else { &mut harmless }) =
-                middle;
+            if self.differs_with(&steps, middle)? {
+                harmful = middle;
+            } else {
+                harmless = middle;
+            }
         }
         let step = steps.get(harmless)?;
         Some(match self.build.compiler {

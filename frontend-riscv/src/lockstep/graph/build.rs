@@ -11,7 +11,7 @@ use crate::lessons::Lessons;
 use crate::lockstep::callees::Callee;
 use crate::machine::{Context, Origin, Value};
 use crate::setting::Goal;
-use crate::symbolic::{Exploration, Explorer, Limits, Position, State};
+use crate::symbolic::{Arrival, Exploration, Explorer, Limits, Position, State};
 use crate::words::Word;
 
 /// More stations than this come from a recursion.
@@ -82,7 +82,9 @@ impl Builder<'_> {
             }
             let Some(block) = self.explore(position, state)? else { return Ok(None) };
             // Unless the head's own template has just grown.
-            self.heads[index].block.iter_mut().zip([block]).for_each(|(own, block)| *own = block);
+            if let Some(current) = &mut self.heads[index].block {
+                *current = block;
+            }
         }
         Ok(Some(from_entry))
     }
@@ -101,7 +103,7 @@ impl Builder<'_> {
             return Ok(None);
         }
         let (context, mut targets) = (self.explorer.context, Vec::new());
-        for (position, arrival, _) in &mut found.arrivals {
+        for Arrival { position, state: arrival, .. } in &mut found.arrivals {
             let callee = self.callee(position);
             let passed =
                 callee.map(|callee| skip(self.product, context, callee, arrival)).transpose()?;
@@ -184,16 +186,13 @@ impl Builder<'_> {
     /// The exits, gaps and accesses of a block.
     fn station(&self, Block { found, targets }: &Block, outcome: &[Word]) -> Station {
         let (words, context) = (self.product.words, self.explorer.context);
-        let arrivals =
-            found.arrivals.iter().zip(targets).map(|((_, arrival, happens), (index, passed))| {
-                Exit {
-                    target: END + 1 + index,
-                    happens: *happens,
-                    values: self.heads[*index].template.assignments(context, arrival),
-                    seen: passed.iter().flat_map(|passed| passed.arguments.clone()).collect(),
-                    passed: passed.as_ref().map(|passed| passed.memory),
-                }
-            });
+        let arrivals = found.arrivals.iter().zip(targets).map(|(arrival, (index, passed))| Exit {
+            target: END + 1 + index,
+            happens: arrival.happens,
+            values: self.heads[*index].template.assignments(context, &arrival.state),
+            seen: passed.iter().flat_map(|passed| passed.arguments.clone()).collect(),
+            passed: passed.as_ref().map(|passed| passed.memory),
+        });
         let endings = found
             .findings
             .endings

@@ -9,6 +9,7 @@ use crate::elf::{Image, SymbolKind};
 use crate::isa::{Alu, Instruction, Operand, Register, Width};
 use crate::machine::Cpu;
 use crate::process::{Check, Fault, Service};
+use crate::program::FrameExtent;
 use crate::words::Word;
 
 /// How many instructions after a sum are searched for its use.
@@ -48,7 +49,7 @@ impl Cpu<'_> {
             return;
         }
         let Some(access) = find_use(image, sum, next) else { return };
-        let Some([_, sp, top]) = self.machine.frame(0) else { return };
+        let Some(FrameExtent { sp, top, .. }) = self.machine.frame(0) else { return };
         if top.wrapping_sub(sp) > MAX_FRAME_SIZE {
             return;
         }
@@ -136,7 +137,7 @@ impl Cpu<'_> {
             return None;
         }
         let mut frames = (0..).map_while(|depth| self.machine.frame(depth));
-        let frame = frames.find(|&[_, sp, top]| (sp..top).contains(&address))?;
+        let frame = frames.find(|frame| frame.contains(address))?;
         // Objects of different blocks may share their place, so all of them count as one.
         let mut objects =
             program.frame_objects(frame).into_iter().filter(|object| object.contains(&address));

@@ -77,7 +77,9 @@ impl Explorer<'_> {
         let Some((&last, others)) = targets.split_last() else { return };
         for &address in others {
             let [there, elsewhere] = self.fork(state, words.is(target, address));
-            there.into_iter().for_each(|state| self.transfer(position.clone(), state, address));
+            if let Some(state) = there {
+                self.transfer(position.clone(), state, address);
+            }
             let Some(rest) = elsewhere else { return };
             state = rest;
         }
