@@ -7,12 +7,12 @@ use super::horizon::survives;
 use super::query::Prover;
 use super::trail::Run;
 use super::valuation::Scene;
-use crate::invariants::all;
 use crate::solver::Halt;
 use crate::words::{Substitution, Word};
 
 /// How often a loop is to go round, for its samples to show a pattern.
 const ROUNDS: usize = 3;
+/// Each call costs a query, which grows with the steps on the way to its exit.
 const MAX_CALLS: usize = 16;
 const MAX_STEPS: usize = 7;
 
@@ -82,5 +82,5 @@ fn condition(product: &Product, side: usize, way: &[&Exit]) -> Word {
         0 => Word::TRUE,
         _ => survives(product, ENTRY, way.len().min(ROUNDS) + 1),
     });
-    all(words, parts)
+    words.all(parts)
 }

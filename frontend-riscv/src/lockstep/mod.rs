@@ -9,8 +9,10 @@
 //! ```
 //!
 //! Runs on numbers only ever lead to guesses. A proof rests on `graph`, `callees`, `horizon`,
-//! `aliasing` and `induction`, and on how `query` and `forward` put a condition to the engine.
+//! `aliasing` and `induction`, and on how `query`, `forward` and `abstraction` put a condition to
+//! the engine.
 
+mod abstraction;
 mod aliasing;
 mod align;
 mod callees;
@@ -179,12 +181,14 @@ impl<'a> Search<'a> {
             }
             let mut prover = Prover::new(&product, solver);
             let verdict = self.induce(&product, &mut prover);
-            slow.extend(verdict.is_err().then(|| stations.clone()));
+            if verdict.is_err() {
+                slow.insert(stations.clone());
+            }
             match verdict? {
                 Verdict::Stuck(_, Some(Gap::Escape(site)))
                     if self.lessons.escaping.insert(site) => {}
                 Verdict::Stuck(doubt, _) => {
-                    self.doubt = self.doubt.take().or(Some(doubt));
+                    self.doubt.get_or_insert(doubt);
                     self.failed.insert(stations);
                     return Ok(None);
                 }

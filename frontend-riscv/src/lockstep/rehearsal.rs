@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::abi::Slot;
 use crate::dwarf::Shape;
 use crate::interpreter::{Witness, addresses};
-use crate::isa::{Instruction, Register};
+use crate::isa::{Decoded, Instruction, Register};
 use crate::machine::{Access, Call, Context, Flow, Machine, Origin, Stop, Value};
 use crate::question::Separation;
 use crate::setting::Setting;
@@ -21,10 +21,17 @@ const MAX_TRIALS: usize = 300;
 const MAX_STEPS: usize = 200_000;
 /// A call gets more steps only if none ends sooner.
 const FIRST_PATIENCE: usize = 4_000;
+/// Until one has ended, one trial in so many may take half of all the steps.
+const PATIENT_PERIOD: usize = 8;
+/// Lengths of runs are told apart by their logarithm to this base, so that one more round of a
+/// long loop is nothing new.
+const LENGTH_BASE: f64 = 1.3;
 /// How many calls are kept although they do nothing new, and how many in all.
 const MIN_CALLS: usize = 20;
 const MAX_CALLS: usize = 48;
+/// How many of the numbers that the program compares with are remembered.
 const MAX_CONSTANTS: usize = 64;
+/// The characters that parsers tend to tell apart, the likelier ones several times.
 const TEXT: &[u8] = b"   001234567899-+.,abfzAFZ\n\0";
 
 pub struct Rehearsal {
@@ -95,7 +102,7 @@ impl Rehearsal {
         let (mut rehearsal, mut left) = (Self { calls: Vec::new(), difference: None }, MAX_STEPS);
         let mut fewest_steps = 0;
         for trial in 0..MAX_TRIALS {
-            let is_patient = kept.is_empty() && trial % 8 == 7;
+            let is_patient = kept.is_empty() && trial % PATIENT_PERIOD == PATIENT_PERIOD - 1;
             let patience =
                 if is_patient { MAX_STEPS / 2 } else { FIRST_PATIENCE.max(2 * fewest_steps) };
             let (call, known) =
@@ -140,10 +147,7 @@ impl Improviser<'_> {
                 matches!(shape, Some(Shape::Pointer(_))).then_some((position, Habit::Pointer)),
             );
             let may_point = !matches!(shape, Some(Shape::Integer { .. }));
-            let variables = words
-                .cone(&[any.slot(slot)], |_| Vec::new())
-                .into_iter()
-                .filter(|&it| words.is_variable(it));
+            let variables = words.variables(&[any.slot(slot)]).into_iter();
             values.extend(
                 variables
                     .map(|variable| (variable, variable.like(self.number(position, may_point)))),
@@ -204,7 +208,7 @@ impl Improviser<'_> {
                     let result = call.probe.like(machine.improviser.random.u64(..4));
                     machine.set_register(Register::A0, Value::new(result, Origin::CALLER));
                     is_pretended = true;
-                    context.cpu(&mut machine, &entry).execute(pc, crate::symbolic::RETURN)
+                    context.cpu(&mut machine, &entry).execute(pc, Decoded::RETURN)
                 }
             };
             machine.pc = match flow {
@@ -222,7 +226,7 @@ impl Improviser<'_> {
             };
         }
         let Performer { stop: Some(Stop::Ended(seen)), written, .. } = machine else { return None };
-        self.coverage.insert((u64::MAX - side as u64, (*steps as f64).log(1.3) as u64));
+        self.coverage.insert((u64::MAX - side as u64, (*steps as f64).log(LENGTH_BASE) as u64));
         Some(Performance { seen, written, is_pretended })
     }
 
