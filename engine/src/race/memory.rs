@@ -12,11 +12,17 @@ const MACHINE_FRACTION: f64 = 0.8;
 const ADDRESS_FRACTION: f64 = 0.4;
 /// The part of the limit at which greedy engines make room for the others.
 const HIGH_FRACTION: f64 = 0.75;
+/// The pace at which memory may fill while an engine that needs no more could use the core. Each
+/// engine can take some 200 MB a second, mostly on models that are too large for it.
+const FIRST_ALLOWANCE: f64 = 1e9;
+const ALLOWANCE_PER_SECOND: f64 = 1e8;
 /// How often all of the machine's processes are searched for members of our groups.
 const CENSUS_INTERVAL: Duration = Duration::from_millis(200);
 
 pub enum Pressure {
     Low,
+    /// Far from the limit, but filling fast.
+    Rising,
     High,
     Exceeded,
 }
@@ -25,6 +31,7 @@ pub struct Gauge {
     limit: Option<u64>,
     members: Vec<sysinfo::Pid>,
     counted_at: Option<Instant>,
+    started: Instant,
 }
 
 impl Gauge {
@@ -33,7 +40,7 @@ impl Gauge {
             (Some(asked), Some(cap)) => Some(asked.min(cap)),
             (asked, cap) => asked.or(cap),
         };
-        Self { limit, members: Vec::new(), counted_at: None }
+        Self { limit, members: Vec::new(), counted_at: None, started: Instant::now() }
     }
 
     /// `groups` are the process groups that count too.
@@ -41,9 +48,12 @@ impl Gauge {
         let limit = *self.limit.get_or_insert_with(machine_limit) as f64;
         let own = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64);
         let others = if groups.is_empty() { 0 } else { self.used_by(groups) };
+        let allowance =
+            FIRST_ALLOWANCE + ALLOWANCE_PER_SECOND * self.started.elapsed().as_secs_f64();
         match (own + others) as f64 {
             used if used >= limit => Pressure::Exceeded,
             used if used >= limit * HIGH_FRACTION => Pressure::High,
+            used if used >= allowance => Pressure::Rising,
             _ => Pressure::Low,
         }
     }
@@ -66,6 +76,15 @@ impl Gauge {
         self.members = members.clone().map(sysinfo::Process::pid).collect();
         members.map(sysinfo::Process::memory).sum()
     }
+}
+
+/// How many new pages the calling thread has touched, where the system tells.
+pub fn pages_touched() -> u64 {
+    #[cfg(target_os = "linux")]
+    if let Ok(usage) = nix::sys::resource::getrusage(nix::sys::resource::UsageWho::RUSAGE_THREAD) {
+        return usage.minor_page_faults() as u64;
+    }
+    0
 }
 
 /// What may be used under `ulimit -v` or `-d`, past which an allocation aborts the process.

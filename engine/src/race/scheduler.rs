@@ -7,6 +7,7 @@
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use super::memory::pages_touched;
 use crate::budget::{Stop, Work, ticks_in};
 
 /// The shortest and the longest turn, in ticks. Turns grow, since each starts with a cold cache.
@@ -20,6 +21,8 @@ const HEAD_START: f64 = MAX_TURN_TICKS as f64;
 const LATENESS: f64 = 2e6;
 /// The ticks after which a fading share is half of what it was.
 const HALF_LIFE: f64 = 4e7;
+/// An engine is growing if it took a new page in fewer ticks than this: 40 MB a second.
+const TICKS_PER_PAGE: u64 = 10_000;
 
 /// An engine's claim on the cores.
 #[derive(Clone, Copy, Debug)]
@@ -81,17 +84,22 @@ pub struct Scheduler {
 struct Table {
     runners: Vec<Runner>,
     is_over: bool,
+    holds_back_growth: bool,
 }
 
 struct Runner {
     entry: Entry,
     status: Status,
     is_dismissed: bool,
+    is_checking: bool,
     /// The ticks that it has had, divided by its share.
     standing: f64,
     used: u64,
     used_before_turn: u64,
     counted_until: Instant,
+    pages_before_turn: u64,
+    /// Whether it took much new memory in its last turn.
+    is_growing: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -116,10 +124,13 @@ impl Scheduler {
             entry,
             status: Status::Waiting,
             is_dismissed: false,
+            is_checking: false,
             standing: standing.max(lateness),
             used: 0,
             used_before_turn: 0,
             counted_until: Instant::now(),
+            pages_before_turn: 0,
+            is_growing: false,
         });
         self.grant(&mut table);
         Seat(table.runners.len() - 1)
@@ -135,7 +146,7 @@ impl Scheduler {
             let since = std::mem::replace(&mut runner.counted_until, Instant::now());
             let clocked = ticks_in(since.elapsed());
             if runner.charge(if self.jobs == 1 { ticks } else { clocked }) {
-                runner.status = Status::Waiting;
+                runner.end_turn(pages_touched());
                 self.grant(&mut table);
             }
         }
@@ -162,12 +173,19 @@ impl Scheduler {
         runner.standing -= HEAD_START / runner.entry.share.after(0);
         runner.entry.share = Share::Steady(CHECKING_SHARE);
         runner.entry.is_greedy = false;
+        runner.is_checking = true;
     }
 
     pub fn leave(&self, seat: Seat) {
         let mut table = self.table();
         table.runners[seat.0].status = Status::Done;
         self.grant(&mut table);
+    }
+
+    /// Whether growing engines get only the cores that no other wants. With one permit they never
+    /// wait for that, so that the schedule repeats.
+    pub fn hold_back_growth(&self, holds_back: bool) {
+        self.table().holds_back_growth = holds_back && self.jobs > 1;
     }
 
     /// Stops the greedy engines, unless no other is left.
@@ -195,11 +213,7 @@ impl Scheduler {
     fn grant(&self, table: &mut Table) {
         let running = table.live().filter(|runner| runner.status == Status::Running).count();
         for _ in running..self.jobs {
-            let waiting =
-                table.runners.iter_mut().filter(|runner| runner.status == Status::Waiting);
-            let Some(next) = waiting.min_by(|a, b| a.standing.total_cmp(&b.standing)) else {
-                break;
-            };
+            let Some(next) = table.next_in_line() else { break };
             next.status = Status::Running;
             next.used_before_turn = next.used;
             next.counted_until = Instant::now();
@@ -216,6 +230,15 @@ impl Table {
     fn live(&self) -> impl Iterator<Item = &Runner> {
         self.runners.iter().filter(|runner| runner.status != Status::Done)
     }
+
+    fn next_in_line(&mut self) -> Option<&mut Runner> {
+        let is_held_back =
+            |runner: &Runner| self.holds_back_growth && runner.is_growing && !runner.is_checking;
+        let waiting = self.runners.iter_mut().filter(|runner| runner.status == Status::Waiting);
+        waiting.min_by(|a, b| {
+            is_held_back(a).cmp(&is_held_back(b)).then(a.standing.total_cmp(&b.standing))
+        })
+    }
 }
 
 impl Runner {
@@ -224,5 +247,38 @@ impl Runner {
         self.used += ticks;
         self.standing += ticks as f64 / self.entry.share.after(self.used);
         self.used - self.used_before_turn >= (self.used / 4).clamp(MIN_TURN_TICKS, MAX_TURN_TICKS)
+    }
+
+    fn end_turn(&mut self, pages_touched: u64) {
+        let new_pages =
+            pages_touched - std::mem::replace(&mut self.pages_before_turn, pages_touched);
+        self.is_growing = new_pages * TICKS_PER_PAGE > self.used - self.used_before_turn;
+        self.status = Status::Waiting;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether an engine that is next in line goes on after a turn with so many new pages.
+    fn keeps_its_core(jobs: usize, holds_back: bool, pages: u64) -> bool {
+        let scheduler = Scheduler::new(jobs);
+        (0..jobs).for_each(|_| _ = scheduler.admit(Entry::steady("running", 1)));
+        scheduler.admit(Entry::late("waiting", 1));
+        scheduler.hold_back_growth(holds_back);
+        let mut table = scheduler.table();
+        assert!(table.runners[0].charge(MIN_TURN_TICKS));
+        table.runners[0].end_turn(pages);
+        scheduler.grant(&mut table);
+        table.runners[0].status == Status::Running
+    }
+
+    #[test]
+    fn a_growing_engine_waits_only_while_memory_fills_fast_on_several_cores() {
+        assert!(!keeps_its_core(2, true, 1000));
+        assert!(keeps_its_core(2, true, 1));
+        assert!(keeps_its_core(2, false, 1000));
+        assert!(keeps_its_core(1, true, 1000));
     }
 }
