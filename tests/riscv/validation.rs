@@ -148,9 +148,14 @@ fn a_patch_is_compared_function_by_function() {
 #[test]
 fn a_call_that_only_looks_alike_is_not_skipped() {
     let folder = folder_with_copy(&fixture("callees.c"));
-    for (name, verdict) in
-        [("takes_large", "unknown"), ("rounds", "unknown"), ("follows", "reachable")]
-    {
+    for (name, verdict) in [
+        ("takes_large", "unknown"),
+        ("rounds", "unknown"),
+        ("follows", "reachable"),
+        ("stored", "reachable"),
+        ("passed_on", "reachable"),
+        ("numbered", "reachable"),
+    ] {
         folder
             .expect(&format!("refine a.c --function {name} --function-b {name}_changed"), verdict);
     }

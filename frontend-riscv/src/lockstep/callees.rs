@@ -19,9 +19,10 @@ pub struct Callee {
     pub entries: [u64; 2],
     pub signature: Signature,
     pub never_returns: bool,
-    /// Whether the two are alike without a proof: one import, or the same instructions.
+    /// Whether the two are alike without a proof: one import, or the same instructions. Even a
+    /// function that both share needs one if it makes an address, which it might leave behind.
     pub is_same: bool,
-    is_import: bool,
+    pub is_import: bool,
 }
 
 pub struct Callees(BTreeMap<String, Callee>);
@@ -90,16 +91,12 @@ impl Callee {
         let is_direct =
             [&signature, &other].iter().all(|it| it.copies.is_empty() && !it.returns_in_memory);
         let is_plain = is_listed && is_direct && signature.is_called_like(&other);
-        let entries = symbols.map(|symbol| symbol.address);
-        let is_one = std::ptr::eq(sides[0].program, sides[1].program) && entries[0] == entries[1];
-        // It takes a proof to show that a result does not point to a constant.
-        let is_same = is_one && !signature.result.may_hold_address() || are_copies(sides, symbols);
         (is_plain && is_import[0] == is_import[1]).then(|| Self {
             name: symbols[0].name.clone(),
-            entries,
+            entries: symbols.map(|symbol| symbol.address),
             signature,
             never_returns: never_returns && is_import[0],
-            is_same,
+            is_same: are_copies(sides, symbols),
             is_import: is_import[0],
         })
     }

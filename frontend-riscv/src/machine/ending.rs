@@ -60,12 +60,13 @@ impl Cpu<'_> {
         let has_moved = words.differ(word, value.word);
         let is_unmatched = words.and(has_moved, self.touches(word, 1, setting.constant.ranges()));
         self.give_up_if(is_unmatched, Unmodelled::AddressInComparison);
-        if compared.is_premise && compared.may_be_address {
+        if compared.is_premise {
             let is_off_limits = words.or(
                 self.touches(word, 1, setting.barred.ranges()),
                 self.touches(value.word, 1, self.side.unclear.ranges()),
             );
-            let is_own = Origin::ANY_IMAGE.is_in(words, value.origin);
+            let own = if compared.may_be_address { Origin::ANY_IMAGE } else { Origin::IMAGE };
+            let is_own = own.is_in(words, value.origin);
             self.give_up_if(words.and(is_own, is_off_limits), Unmodelled::AddressInComparison);
         }
         let is_blurred = Origin::BLURRED_IMAGE.is_in(words, value.origin);

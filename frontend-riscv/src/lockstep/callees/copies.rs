@@ -77,6 +77,7 @@ fn is_placeless(image: &Image, instruction: Option<Instruction>, offset: u64, si
             .is_empty()
     };
     let is_base = |register| [Register::GP, Register::TP].contains(&register);
+    let stays_within = |by| offset.checked_add_signed(by).is_some_and(|target| target < size);
     // An instruction that is not modelled is none of the ways to make an address.
     let Some(instruction) = instruction else { return true };
     is_number(0)
@@ -84,18 +85,19 @@ fn is_placeless(image: &Image, instruction: Option<Instruction>, offset: u64, si
             Instruction::Auipc { .. } => false,
             Instruction::Lui { value, .. } => is_number(image.beside(0, value)),
             Instruction::Jalr { rd, base, .. } => rd == Register::ZERO && base == Register::RA,
-            Instruction::Jal { offset: by, .. } | Instruction::Branch { offset: by, .. } => {
-                offset.checked_add_signed(by).is_some_and(|target| target < size)
+            Instruction::Jal { offset: by, .. } => stays_within(by),
+            Instruction::Branch { rs1, rs2, offset: by, .. } => {
+                stays_within(by) && !is_base(rs1) && !is_base(rs2)
             }
-            Instruction::Load { base, .. } | Instruction::Store { base, .. } => !is_base(base),
+            Instruction::Load { base, .. } => !is_base(base),
+            Instruction::Store { base, source, .. } | Instruction::Atomic { base, source, .. } => {
+                !is_base(base) && !is_base(source)
+            }
             Instruction::Compute { rs1, operand: Operand::Register(rs2), .. } => {
                 !is_base(rs1) && !is_base(rs2)
             }
             Instruction::Compute { rs1, .. } => !is_base(rs1),
-            Instruction::Atomic { .. }
-            | Instruction::Fence
-            | Instruction::Ecall
-            | Instruction::Ebreak => true,
+            Instruction::Fence | Instruction::Ecall | Instruction::Ebreak => true,
             _ => false,
         }
 }
