@@ -11,7 +11,7 @@ use crate::{Execution, Model, Options, SourceTrace};
 const UNPRINTABLE: &str =
     "the proof has no certificate: it needs a large constant array, which BTOR2 cannot express";
 
-/// The answer in one word.
+/// The answer in one word. These four serve every question, so a `match` needs no other arm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// A bad state is reached. The trace was replayed on the model.
@@ -141,12 +141,13 @@ impl Answer {
     }
 }
 
-/// An execution that ends in a bad state, or in a loop that violates a justice property. Clones share it.
+/// An execution that ends in a bad state, or in a loop that violates a justice property. Clones
+/// share it.
 #[derive(Clone, Debug)]
 pub struct Counterexample {
     pub(crate) model: Arc<btor2::Model>,
     /// The position of the property among all, the `bad` lines first.
-    pub(crate) bad: usize,
+    bad: usize,
     pub(crate) trace: Arc<btor2::Trace>,
 }
 

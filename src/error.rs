@@ -76,12 +76,15 @@ pub enum Error {
     Internal(String),
 }
 
+// These serve `?` within this crate. Their sources are internal, so they are not its interface.
+#[doc(hidden)]
 impl From<engine::InternalError> for Error {
     fn from(error: engine::InternalError) -> Self {
         Self::Internal(error.0)
     }
 }
 
+#[doc(hidden)]
 impl From<riscv::Error> for Error {
     fn from(error: riscv::Error) -> Self {
         match error {

@@ -32,7 +32,6 @@ mod program;
 mod property;
 mod source;
 mod support;
-mod synthesis;
 mod waveform;
 
 pub use answer::{Answer, Certificate, Counterexample, Verdict};
@@ -43,6 +42,14 @@ pub use error::Error;
 pub use model::Model;
 pub use monitor::Monitor;
 pub use options::{BvddUse, Engine, Options, Solver};
-pub use program::*;
+pub use program::{
+    Compared, Harness, Inspection, Program, Question, Refinement, Skipped, SourceTrace, Survey,
+    Table, TraceFormat,
+};
 pub use property::PropertyInfo;
-pub use riscv::{FilledHole, SequenceSearch, Synthesis, SynthesisVerdict};
+// The frontend is internal, but these of its types are part of the stable interface.
+pub use riscv::{
+    Build, Check, Comparison, Compiler, Condition, Difference, Explanation, Failure, FilledHole,
+    Function, Input, InputByte, Layer, ListedInstruction, Place, Scenario, SequenceSearch,
+    SourceLine, Summary, Synthesis, SynthesisVerdict,
+};

@@ -9,6 +9,10 @@ use crate::{Error, Model, Options};
 /// How many properties a message lists.
 const LISTED: usize = 8;
 
+/// The property that a question on a program is about, by its symbol and by its position.
+pub(crate) const GOAL_NAME: &str = "goal";
+pub(crate) const GOAL_LABEL: &str = "b0";
+
 /// The words by which a user may name a property.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -58,8 +62,8 @@ impl Model {
 /// The position in `all`. A label wins over a name that looks like one, so that each can be named.
 pub(crate) fn find(file: &str, all: &[&PropertyInfo], wanted: &str) -> Result<usize, Error> {
     // The canonical form of a question on a program has lost its two symbols.
-    let is_canonical = all.iter().map(|it| it.to_string()).eq(["b0", "b1"]);
-    let label = if is_canonical && wanted == "goal" { "b0" } else { wanted };
+    let is_canonical = all.iter().map(|it| it.to_string()).eq([GOAL_LABEL, "b1"]);
+    let label = if is_canonical && wanted == GOAL_NAME { GOAL_LABEL } else { wanted };
     if let Some(position) = all.iter().position(|listed| listed.label == label) {
         return Ok(position);
     }

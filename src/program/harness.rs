@@ -38,8 +38,12 @@ pub struct Inspection {
     pub layer: Layer,
 }
 
-/// An outcome, with the further failures and the explanation that go with its counterexample.
-type Findings = (Outcome, Vec<Story>, Option<Explanation>);
+/// An outcome, with what goes with its counterexample.
+struct Findings {
+    outcome: Outcome,
+    others: Vec<Story>,
+    explanation: Option<Explanation>,
+}
 
 impl Harness {
     /// Reads one ELF file, or compiles C, C++ and LLVM IR. A run starts at `function`, or else at
@@ -60,7 +64,7 @@ impl Harness {
         monitor: &Monitor,
     ) -> Result<Answer, Error> {
         self.inspect(inspection, options, monitor, |inspection| {
-            Ok((inspection.check()?, Vec::new(), None))
+            Ok(Findings { outcome: inspection.check()?, others: Vec::new(), explanation: None })
         })
     }
 
@@ -72,7 +76,8 @@ impl Harness {
         monitor: &Monitor,
     ) -> Result<Answer, Error> {
         self.inspect(inspection, options, monitor, |inspection| {
-            inspection.check_all().map(|(outcome, others)| (outcome, others, None))
+            let (outcome, others) = inspection.check_all()?;
+            Ok(Findings { outcome, others, explanation: None })
         })
     }
 
@@ -86,9 +91,8 @@ impl Harness {
         monitor: &Monitor,
     ) -> Result<Answer, Error> {
         self.inspect(inspection, options, monitor, |inspection| {
-            inspection
-                .explain(input)
-                .map(|(outcome, explanation)| (outcome, Vec::new(), explanation))
+            let (outcome, explanation) = inspection.explain(input)?;
+            Ok(Findings { outcome, others: Vec::new(), explanation })
         })
     }
 
@@ -100,7 +104,7 @@ impl Harness {
         }
     }
 
-    pub(crate) fn posed<'a>(
+    pub(super) fn posed<'a>(
         &'a self,
         Inspection { scenario, assumptions, layer }: &'a Inspection,
         options: &'a engine::Options,
@@ -118,9 +122,16 @@ impl Harness {
         search: impl FnOnce(riscv::Inspection) -> Result<Findings, riscv::Error>,
     ) -> Result<Answer, Error> {
         decide(&self.0, options, |options| {
-            let (outcome, others, explanation) = search(self.posed(inspection, options, monitor))?;
+            let Findings { outcome, others, explanation } =
+                search(self.posed(inspection, options, monitor))?;
             let other_failures = others.into_iter().map(trace).collect();
-            Ok((outcome, move |story| SourceTrace { other_failures, explanation, ..trace(story) }))
+            let tell = move |story| {
+                let mut first = trace(story);
+                first.other_failures = other_failures;
+                first.explanation = explanation;
+                first
+            };
+            Ok((outcome, tell))
         })
     }
 }

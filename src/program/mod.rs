@@ -1,10 +1,12 @@
-//! Reading RISC-V programs.
+//! RISC-V programs. This file reads them, and each submodule asks one kind of question or gives
+//! back its answer.
 
 mod harness;
 mod outcome;
 mod question;
 mod refinement;
 mod survey;
+mod synthesis;
 mod trace;
 
 use std::fs::File;
@@ -15,15 +17,15 @@ use std::sync::Arc;
 pub use harness::{Harness, Inspection};
 pub use question::Question;
 pub use refinement::Refinement;
-use riscv::MAX_FILE_BYTES;
-pub use riscv::{
-    Build, Check, Comparison, Compiler, Condition, Difference, Explanation, Failure, Function,
-    Input, InputByte, Layer, ListedInstruction, Place, Scenario, SourceLine, Summary,
-};
+use riscv::{Function, ListedInstruction, MAX_FILE_BYTES, Summary};
 pub use survey::{Compared, Skipped, Survey, Table};
 pub use trace::{SourceTrace, TraceFormat};
 
 use crate::Error;
+
+const ELF_MAGIC: &[u8] = b"\x7fELF";
+/// The length of `e_ident`, with which an ELF file starts.
+const IDENTIFICATION_BYTES: u64 = 16;
 
 /// A RISC-V ELF file: an executable, a shared library or an object file. Clones share it.
 ///
@@ -39,7 +41,7 @@ use crate::Error;
 /// # Ok::<(), rotor::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Program(pub(crate) Arc<riscv::Program>);
+pub struct Program(Arc<riscv::Program>);
 
 impl Program {
     /// Reads an ELF file.
@@ -88,8 +90,8 @@ fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
     if file.metadata()?.len() > MAX_FILE_BYTES {
         return Err(too_large());
     }
-    (&mut file).take(16).read_to_end(&mut bytes)?;
-    if bytes.starts_with(b"\x7fELF") {
+    (&mut file).take(IDENTIFICATION_BYTES).read_to_end(&mut bytes)?;
+    if bytes.starts_with(ELF_MAGIC) {
         file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
     }
     if bytes.len() as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(bytes) }

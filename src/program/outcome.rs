@@ -1,9 +1,9 @@
 //! What every question on a program has in common, from its options to its [`Answer`].
 
-use std::sync::Arc;
-
+use btor2::Property;
 use riscv::{Outcome, Story};
 
+use crate::property::{GOAL_LABEL, GOAL_NAME};
 use crate::{Answer, Counterexample, Error, Model, Options, SourceTrace, Verdict, support};
 
 /// The answer that `search` comes to. It also says how a counterexample is to be told.
@@ -12,8 +12,11 @@ pub fn decide<Tell: FnOnce(Story) -> SourceTrace>(
     options: &Options,
     search: impl FnOnce(&engine::Options) -> Result<(Outcome, Tell), Error>,
 ) -> Result<Answer, Error> {
-    if let Some(other) = options.property.as_deref().filter(|name| !["goal", "b0"].contains(name)) {
-        let cause = format!("a question on a program asks about `goal`, not about `{other}`");
+    if let Some(other) = options.property.as_deref()
+        && ![GOAL_NAME, GOAL_LABEL].contains(&other)
+    {
+        let cause =
+            format!("a question on a program asks about `{GOAL_NAME}`, not about `{other}`");
         return Err(Error::Property { file: program.file().into(), cause });
     }
     let (outcome, tell) = match support::engine_options(options, None) {
@@ -42,8 +45,8 @@ pub fn answer(
     };
     let mut answer = match verdict {
         riscv::Verdict::Reachable { story, trace } => {
-            let (bad, trace) = (riscv::GOAL, Arc::new(trace));
-            let counterexample = model.map(|model| Counterexample { model, bad, trace });
+            let goal = Property::Bad(riscv::GOAL);
+            let counterexample = model.map(|model| Counterexample::new(&model, goal, trace));
             Answer { counterexample, source_trace: Some(tell(*story)), ..plain(Verdict::Reachable) }
         }
         riscv::Verdict::Safe { vacuous, .. } if bound.is_some() => {

@@ -76,7 +76,7 @@ impl Question {
         meaning(answer, "call", &self.event())
     }
 
-    pub(crate) fn posed<'a>(&'a self, program: &'a Program) -> riscv::Question<'a> {
+    pub(super) fn posed<'a>(&'a self, program: &'a Program) -> riscv::Question<'a> {
         riscv::Question {
             program: &program.0,
             function: &self.function,
@@ -88,7 +88,7 @@ impl Question {
         }
     }
 
-    pub(crate) fn event(&self) -> String {
+    pub(super) fn event(&self) -> String {
         let function = &self.function;
         match &self.aim {
             Aim::Reach(target) => format!("{function} reaches {target}"),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use riscv::{Aim, Build, Layer};
 
-use crate::{Answer, Error, Monitor, Options, Program, Question};
+use super::{Program, Question};
+use crate::{Answer, Error, Monitor, Options};
 
 /// Does `target` refine `source`? It does if it is defined wherever that is, and has the same result
 /// and leaves the same memory there.

@@ -8,6 +8,9 @@ use riscv::{Batch, Build, Finding, Findings, Layer};
 use super::outcome::answer;
 use crate::{Answer, Error, Monitor, Options, Program, SourceTrace, Verdict, support};
 
+/// Keeps a few hard functions from holding up the table of a whole file.
+const DEFAULT_TIME_EACH: Duration = Duration::from_secs(10);
+
 /// Which functions are compared, and how. [`Options::jobs`] of them are at a time.
 ///
 /// ```no_run
@@ -74,7 +77,7 @@ pub struct Skipped {
 impl Default for Survey {
     fn default() -> Self {
         let (functions, assumptions, initial_data, layer) = Default::default();
-        Self { functions, assumptions, initial_data, layer, time_each: Duration::from_secs(10) }
+        Self { functions, assumptions, initial_data, layer, time_each: DEFAULT_TIME_EACH }
     }
 }
 

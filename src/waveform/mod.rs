@@ -18,6 +18,8 @@ use vcd::{IdCode, TimescaleUnit};
 const MAX_CELLS: usize = 1024;
 /// The time units of a step in Verilog, so that a clock can change within it.
 const CYCLE: u64 = 10;
+/// The scope of a design that has no modules of its own.
+const TOP_SCOPE: &str = "top";
 
 /// What the waveform of a design in Verilog has besides its model.
 #[derive(Debug)]
@@ -45,7 +47,7 @@ pub(crate) fn write(
     let mut out = vcd::Writer::new(BufWriter::new(out));
     let (top, signals, cycle) = match hierarchy {
         Some(hierarchy) => (names::identifier(&hierarchy.top), names::nested(model), CYCLE),
-        None => ("top".into(), names::flat(model), 1),
+        None => (TOP_SCOPE.into(), names::flat(model), 1),
     };
     let wires = declare(model, trace, &top, &signals, &mut out)?;
     // A step is a cycle of the clock, whatever the trace says of that input.

@@ -5,11 +5,13 @@ use std::io::{self, BufWriter, Write};
 use sts::{Trace, Value};
 use vcd::{TimescaleUnit, VarType};
 
+use super::TOP_SCOPE;
+
 /// A variable that is always an integer is as wide as it needs, and any other number is a `real`.
 pub(crate) fn write_numbers(trace: &Trace, out: impl Write) -> io::Result<()> {
     let mut out = vcd::Writer::new(BufWriter::new(out));
     out.timescale(1, TimescaleUnit::NS)?;
-    out.add_module("top")?;
+    out.add_module(TOP_SCOPE)?;
     let mut wires = Vec::new();
     for (position, name) in trace.names.iter().enumerate() {
         let mut widths = trace.steps.iter().map(|values| values[position].width());

@@ -14,6 +14,9 @@ const MAX_SOURCE_BYTES: u64 = 16 << 20;
 const MAX_LINE_CHARS: usize = 100;
 /// Deeper calls are not indented further.
 const MAX_INDENT: usize = 8;
+/// A path comes from the ELF file, so only what is named like source code is ever quoted.
+const SOURCE_EXTENSIONS: &[&str] =
+    &["c", "h", "cc", "cpp", "cxx", "hh", "hpp", "inc", "rs", "s", "S", "zig"];
 
 pub fn write(trace: &SourceTrace, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "# Counterexample\n")?;
@@ -109,32 +112,18 @@ impl Sources {
             .0
             .entry(source.path.clone())
             .or_insert_with(|| read_lines(&source.path).unwrap_or_default());
-        Some(
-            lines
-                .get(source.line as usize - 1)?
-                .trim()
-                .replace('\t', " ")
-                .chars()
-                .take(MAX_LINE_CHARS)
-                .collect(),
-        )
+        let line = lines.get(source.line as usize - 1)?.trim().replace('\t', " ");
+        Some(line.chars().take(MAX_LINE_CHARS).collect())
     }
 }
 
-/// The path comes from the ELF file, so only what is named like source code is ever quoted.
 fn read_lines(path: &Path) -> Option<Vec<String>> {
-    const EXTENSIONS: [&str; 12] =
-        ["c", "h", "cc", "cpp", "cxx", "hh", "hpp", "inc", "rs", "s", "S", "zig"];
-    let metadata = path.metadata().ok().filter(|_| {
-        path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found == *known))
-    })?;
-    let bytes = (metadata.is_file() && metadata.len() <= MAX_SOURCE_BYTES)
-        .then(|| std::fs::read(path).ok())??;
-    Some(
-        String::from_utf8_lossy(&bytes)
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .map(String::from)
-            .collect(),
-    )
+    let is_source = SOURCE_EXTENSIONS.contains(&path.extension()?.to_str()?);
+    let metadata = path.metadata().ok()?;
+    if !is_source || !metadata.is_file() || metadata.len() > MAX_SOURCE_BYTES {
+        return None;
+    }
+    let bytes = std::fs::read(path).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
+    Some(text.trim_start_matches('\u{feff}').lines().map(String::from).collect())
 }

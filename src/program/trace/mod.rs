@@ -13,12 +13,13 @@ use riscv::{Difference, Explanation, Failure, Input, Story};
 /// The call that answers a [`Question`](crate::Question), and its run. Clones share it.
 #[derive(Clone, Debug)]
 pub struct SourceTrace {
-    pub(crate) verb: &'static str,
+    /// The kind of question, by the name of its command.
+    verb: &'static str,
     /// What the call does, as a sentence.
-    pub(crate) headline: String,
-    pub(crate) story: Arc<Story>,
-    pub(crate) other_failures: Vec<SourceTrace>,
-    pub(crate) explanation: Option<Explanation>,
+    pub(super) headline: String,
+    story: Arc<Story>,
+    pub(super) other_failures: Vec<SourceTrace>,
+    pub(super) explanation: Option<Explanation>,
 }
 
 /// A way to write a [`SourceTrace`].
@@ -52,7 +53,7 @@ impl TraceFormat {
 }
 
 impl SourceTrace {
-    pub(crate) fn new(verb: &'static str, headline: String, story: Story) -> Self {
+    pub(super) fn new(verb: &'static str, headline: String, story: Story) -> Self {
         Self { verb, headline, story: story.into(), other_failures: Vec::new(), explanation: None }
     }
 
