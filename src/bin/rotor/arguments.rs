@@ -1,4 +1,4 @@
-//! The commands and their flags.
+//! The list of commands, and the flags that several of them share.
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand};
 use rotor::{BvddUse, Engine, Options, Solver};
 
 use crate::btormc::Btormc;
+use crate::certify::Certify;
 use crate::convert::Convert;
 use crate::each::Spread;
 use crate::reading::Reading;
@@ -17,6 +18,8 @@ use crate::verbs::ProgramCommand;
 
 pub const EXIT_STATUS: &str =
     "Exit status: 0 proved or unreachable, 1 reachable, 2 unknown or error";
+
+const BYTES_PER_MB: u64 = 1 << 20;
 
 #[derive(Parser)]
 #[command(name = "rotor", version, about)]
@@ -125,16 +128,6 @@ pub struct Search {
 struct Words(Vec<String>);
 
 #[derive(Args)]
-pub struct Certify {
-    /// The model, in BTOR2 or AIGER: plain, gzip or xz; `-` is standard input
-    pub model: PathBuf,
-    /// A witness or a certificate, recognised by its content
-    pub evidence: PathBuf,
-    #[command(flatten)]
-    pub common: Common,
-}
-
-#[derive(Args)]
 pub struct Common {
     /// Look at one property only: b3, j0 or its symbol
     #[arg(long)]
@@ -163,6 +156,7 @@ pub struct Limits {
 }
 
 impl Command {
+    /// Whether a node of a cluster runs it, for one property.
     pub fn is_task(&self) -> bool {
         matches!(self, Self::Solve { spread, .. } | Self::SolveBtor2 { spread, .. }
             if spread.slurm_task.is_some())
@@ -181,7 +175,7 @@ impl Limits {
     pub fn options(&self, start: Instant) -> Options {
         let mut options = Options::default();
         options.deadline = self.timeout.and_then(|timeout| start.checked_add(timeout));
-        options.memory_limit = self.memory_limit.map(|mb| mb.get().saturating_mul(1 << 20));
+        options.memory_limit = self.memory_limit.map(|mb| mb.get().saturating_mul(BYTES_PER_MB));
         options.jobs = self.jobs;
         options.seed = self.seed;
         options

@@ -1,4 +1,5 @@
-//! `rotor reach`, `verify`, `find-input`, `equivalent` and `refine`.
+//! Runs the questions on programs, whose flags are in `verbs`. This file has those about one
+//! function: `rotor reach`, `verify`, `find-input`, `equivalent` and `refine`.
 
 pub mod check;
 mod describe;
@@ -12,14 +13,18 @@ use rotor::{Answer, Program, Question, TraceFormat};
 
 use crate::conclusion::Conclusion;
 use crate::evidence::{Format, Outputs};
-use crate::report::Status;
+use crate::report::{Status, show_diagnostics};
 use crate::verbs::{Asking, Refine};
 use crate::watch::Watch;
 pub use describe::describe_trace;
 
+/// What `unknown` means when no step is cleared.
+const STILL_OPEN: &str = "the question is still open";
+
 /// Asks the first of `files` the question that `pose` makes once they are all read.
 pub fn run(
-    (asking, initial_data): (&Asking, bool),
+    asking: &Asking,
+    initial_data: bool,
     files: &[&PathBuf],
     start: Instant,
     pose: impl FnOnce(&[Program]) -> Question,
@@ -42,9 +47,8 @@ pub fn run(
             Ok(programs[0].ask(&question, &options, monitor)?)
         })
     });
-    let meaning = |answer: &Answer| {
-        asked.as_ref().map_or("the question is still open".into(), |asked| asked.meaning(answer))
-    };
+    let meaning =
+        |answer: &Answer| asked.as_ref().map_or(STILL_OPEN.into(), |asked| asked.meaning(answer));
     Conclusion { search, watch, outputs, start }.present(answer, meaning)
 }
 
@@ -53,13 +57,10 @@ pub fn refine(refine: &Refine, start: Instant) -> Result<Status> {
     ensure!(asking.trace_format != TraceFormat::Gdb, "a GDB script needs an ELF file of your own");
     let (outputs, options) = (outputs(asking, &[&refine.file])?, search.options(start));
     let watch = Watch::new(start, &options)?;
-    let (refinement, file, is_json) =
-        (refine.refinement(), refine.file.clone(), search.common.json);
-    let asked = refinement.clone();
+    let refinement = refine.refinement();
+    let (asked, file, is_json) = (refinement.clone(), refine.file.clone(), search.common.json);
     let answer = watch.run_with_grace("solving", move |monitor| {
-        asked
-            .check(&file, &options, monitor)
-            .map_err(|error| check::show_diagnostics(error, is_json))
+        asked.check(&file, &options, monitor).map_err(|error| show_diagnostics(error, is_json))
     });
     Conclusion { search, watch, outputs, start }
         .present(answer, |answer| refinement.meaning(answer))

@@ -1,14 +1,25 @@
 //! `rotor certify`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use clap::Args;
 use rotor::{Certification, Design, Evidence, ReadOptions};
 
-use crate::arguments::Certify;
+use crate::arguments::Common;
 use crate::report::{Report, Status};
 use crate::watch::{Stopped, Watch};
+
+#[derive(Args)]
+pub struct Certify {
+    /// The model, in BTOR2 or AIGER: plain, gzip or xz; `-` is standard input
+    model: PathBuf,
+    /// A witness or a certificate, recognised by its content
+    evidence: PathBuf,
+    #[command(flatten)]
+    pub common: Common,
+}
 
 pub fn run(arguments: &Certify, start: Instant) -> Result<Status> {
     let (model, evidence) = (arguments.model.clone(), arguments.evidence.clone());

@@ -36,7 +36,7 @@ pub fn run(Convert { output, to, simplify, reading }: &Convert) -> Result<Status
         (None, _) => Target::Btor2,
     };
     let design = Design::read(&reading.files, &reading.options())?;
-    design.warnings().iter().for_each(|warning| report::diagnose("warning", warning));
+    report::warn(design.warnings());
     let mut bytes = Vec::new();
     (design.model()?.convert(target, *simplify, &mut bytes))
         .with_context(|| format!("cannot convert {}", reading.files[0].display()))?;

@@ -1,16 +1,18 @@
 //! `--all-properties`: a line and evidence for each property as it is decided, then a summary.
 
 mod cluster;
+mod task;
 
 use std::collections::BTreeMap;
 use std::sync::mpsc;
 use std::time::Instant;
 
 use anyhow::Result;
-pub use cluster::{Spread, run_as_task, run_on_cluster};
+pub use cluster::{Spread, run_on_cluster};
 use rotor::{Answer, Design, Options, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+pub use task::run_as_task;
 
 use crate::arguments::Search;
 use crate::conclusion::{self, Conclusion};
@@ -22,7 +24,7 @@ use crate::report::{self, Report, Status};
 #[derive(Serialize, Deserialize)]
 struct Decided {
     label: String,
-    #[serde(with = "Word")]
+    #[serde(with = "SerializedVerdict")]
     verdict: Verdict,
     line: Report,
     report: Report,
@@ -31,9 +33,10 @@ struct Decided {
     error: Option<String>,
 }
 
+/// Keeps serde out of the library's interface.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Verdict")]
-enum Word {
+enum SerializedVerdict {
     Reachable,
     Proved,
     Unreachable,
@@ -46,7 +49,7 @@ pub fn run(design: &'static Design, options: Options, conclusion: Conclusion) ->
     let (sender, receiver) = mpsc::channel();
     let summary = watch.run_with_grace("solving", move |monitor| {
         Ok(design.solve_each(&options, monitor, |answer| {
-            let _ = sender.send(Decided::new(design, answer, &outputs, start).shown(json));
+            let _ = sender.send(Decided::new(design, answer, &outputs, start).announce(json));
             if !json {
                 conclusion::show_table(answer);
             }
@@ -60,7 +63,7 @@ pub fn run(design: &'static Design, options: Options, conclusion: Conclusion) ->
 
 fn warn(summary: &mut Answer, search: &Search) {
     summary.warnings.extend(conclusion::ignored_flags(search));
-    summary.warnings.iter().for_each(|warning| report::diagnose("warning", warning));
+    report::warn(&summary.warnings);
 }
 
 fn summarize(
@@ -69,6 +72,7 @@ fn summarize(
     mut decided: Vec<Decided>,
     json: bool,
 ) -> Result<Status> {
+    // By kind and then by number, so that `b10` follows `b9`.
     decided.sort_by_key(|it| (it.label.chars().next(), it.label.len(), it.label.clone()));
     report.lines("in all", tally(&decided));
     let error = decided.iter().find_map(|it| it.error.clone());
@@ -104,7 +108,8 @@ impl Decided {
         }
     }
 
-    fn shown(mut self, json: bool) -> Self {
+    /// Prints its warnings, and without `json` its line. A failure to do so becomes its error.
+    fn announce(mut self, json: bool) -> Self {
         progress::erase();
         for warning in &self.warnings {
             report::diagnose("warning", &format!("{}: {warning}", self.label));
@@ -121,6 +126,5 @@ impl Decided {
 fn tally(decided: &[Decided]) -> Option<String> {
     let mut counts = BTreeMap::<String, usize>::new();
     decided.iter().for_each(|it| *counts.entry(it.verdict.to_string()).or_default() += 1);
-    let counts = counts.into_iter().map(|(verdict, count)| format!("{count} {verdict}"));
-    counts.reduce(|list, count| list + ", " + &count)
+    report::tally(counts)
 }

@@ -78,6 +78,6 @@ pub fn disasm(path: &Path, function: &str, json: bool) -> Result<Status> {
 
 fn read(path: &Path) -> Result<Program> {
     let program = Program::read(path)?;
-    program.warnings().iter().for_each(|warning| report::diagnose("warning", warning));
+    report::warn(program.warnings());
     Ok(program)
 }

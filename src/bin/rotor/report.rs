@@ -4,10 +4,13 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::ops::Index;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use rotor::Verdict;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+
+/// The width of the column of keys in the text.
+const KEY_WIDTH: usize = 9;
 
 /// How the process ends.
 #[derive(Clone, Copy)]
@@ -86,7 +89,8 @@ impl Report {
     }
 
     pub fn print(&self, json: bool) -> Result<()> {
-        let line = |(key, value): &(String, String)| format!("{key:<9}: {}\n", printable(value));
+        let line =
+            |(key, value): &(String, String)| format!("{key:<KEY_WIDTH$}: {}\n", printable(value));
         to_stdout(|out| match json {
             true => writeln!(out, "{}", Value::Object(self.object.clone())),
             false => out.write_all(String::from_iter(self.lines.iter().map(line)).as_bytes()),
@@ -138,6 +142,29 @@ pub fn error(error: &anyhow::Error, json: bool) -> Status {
 /// Writes one line to standard error, where a failure has nowhere to be reported.
 pub fn diagnose(severity: &str, message: &str) {
     let _ = writeln!(io::stderr(), "{severity}: {}", printable(message));
+}
+
+pub fn warn(warnings: impl IntoIterator<Item: AsRef<str>>) {
+    for warning in warnings {
+        diagnose("warning", warning.as_ref());
+    }
+}
+
+/// What a compiler has said follows the first line of its error. People get that as it is.
+pub fn show_diagnostics(error: rotor::Error, json: bool) -> anyhow::Error {
+    if let (rotor::Error::Program { file, cause, .. }, false) = (&error, json)
+        && let Some((cause, diagnostics)) = cause.split_once('\n')
+    {
+        let _ = writeln!(io::stderr(), "{diagnostics}");
+        return anyhow!("{file}: {cause}");
+    }
+    error.into()
+}
+
+/// A list such as `3 proved, 1 unknown`, if anything was counted.
+pub fn tally(counts: impl IntoIterator<Item = (String, usize)>) -> Option<String> {
+    let counts = counts.into_iter().filter(|&(_, count)| count > 0);
+    counts.map(|(word, count)| format!("{count} {word}")).reduce(|list, item| list + ", " + &item)
 }
 
 /// `text` on one line, with nothing that a terminal would obey.

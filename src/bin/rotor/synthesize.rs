@@ -12,14 +12,13 @@ use rotor::{
 use serde_json::{Value, json};
 
 use crate::arguments::Limits;
-use crate::ask::check::show_diagnostics;
-use crate::report::{self, Report, Status};
+use crate::report::{self, Report, Status, show_diagnostics};
 use crate::verbs::{Compiling, World};
 use crate::watch::{Stopped, Watch};
 
 #[derive(Args, Clone)]
 #[command(after_help = "Exit status: 0 found, 1 impossible, 2 unknown or error")]
-#[command(group(ArgGroup::new("contract").args(["ensures", "sequence"]).requires("function").conflicts_with_all(["World", "Compiling"])))]
+#[command(group(contract()))]
 pub struct Synthesize {
     /// A RISC-V ELF file; or, for the checks, C, C++ and LLVM IR files to compile
     #[arg(required = true, value_name = "PROGRAM")]
@@ -65,8 +64,14 @@ pub struct Synthesize {
     limits: Limits,
 }
 
+/// The flags that ask about one function of an ELF file, and so not about a whole program.
+fn contract() -> ArgGroup {
+    let group = ArgGroup::new("contract").args(["ensures", "sequence"]);
+    group.requires("function").conflicts_with_all(["World", "Compiling"])
+}
+
 /// A search, with the program that it is about.
-type Search = Box<dyn FnOnce(&Options, &Monitor) -> Result<Synthesis, rotor::Error> + Send>;
+type Prepared = Box<dyn FnOnce(&Options, &Monitor) -> Result<Synthesis, rotor::Error> + Send>;
 
 pub fn run(arguments: &Synthesize, start: Instant) -> Result<Status> {
     let (options, is_json) = (arguments.limits.options(start), arguments.json);
@@ -79,7 +84,7 @@ pub fn run(arguments: &Synthesize, start: Instant) -> Result<Status> {
         .or_else(|error| {
             error.downcast::<Stopped>().map(|stop| Synthesis::unknown(stop.to_string()))
         })?;
-    synthesis.warnings.iter().for_each(|warning| report::diagnose("warning", warning));
+    report::warn(&synthesis.warnings);
     describe(&synthesis, start.elapsed()).print(is_json)?;
     Ok(match synthesis.verdict {
         SynthesisVerdict::Found => Status::Holds,
@@ -89,7 +94,7 @@ pub fn run(arguments: &Synthesize, start: Instant) -> Result<Status> {
 }
 
 impl Synthesize {
-    fn prepare(self) -> Result<Search> {
+    fn prepare(self) -> Result<Prepared> {
         let Self { files, function, hole: holes, assume: assumptions, .. } = self;
         if !self.sequence && self.ensures.is_none() {
             let harness = Harness::load(&files, function.as_deref(), &self.compiling.build());

@@ -102,15 +102,15 @@ pub enum ProgramCommand {
 #[derive(Args)]
 pub struct Call {
     /// A RISC-V executable, shared library or object file
-    pub elf: PathBuf,
+    elf: PathBuf,
     /// The function that is called, by name or by address
     #[arg(long, value_name = "F", display_order = 0)]
     function: String,
     /// Let globals start with their load-time values, and not with any
     #[arg(long, display_order = 3)]
-    pub initial_data: bool,
+    initial_data: bool,
     #[command(flatten)]
-    pub asking: Asking,
+    asking: Asking,
 }
 
 /// The flags of every question on a program.
@@ -164,6 +164,14 @@ fn exactly_one(flags: &[&'static str]) -> ArgGroup {
     ArgGroup::new("condition").required(true).args(flags)
 }
 
+impl Asking {
+    /// The files that a counterexample is written to, with its model.
+    pub fn counterexample_files(&self) -> impl Iterator<Item = &PathBuf> {
+        let Self { trace, emit_btor2, search, .. } = self;
+        [trace, emit_btor2, &search.witness, &search.vcd].into_iter().flatten()
+    }
+}
+
 impl RegisterTest {
     fn or_expression(&self, expression: &Option<String>) -> Condition {
         match (self.register.clone(), self.op, self.value.clone()) {
@@ -212,6 +220,6 @@ impl ProgramCommand {
             Self::Refine(refine) => return ask::refine(refine, start),
             Self::Validate(validate) => return ask::table::validate(validate, start),
         };
-        ask::run((&call.asking, call.initial_data), &[&call.elf], start, |_| question)
+        ask::run(&call.asking, call.initial_data, &[&call.elf], start, |_| question)
     }
 }

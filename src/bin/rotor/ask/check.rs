@@ -1,19 +1,21 @@
 //! `rotor check` and `rotor explain`.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use rotor::{Answer, Error, Harness, TraceFormat};
+use anyhow::{Context, Result, ensure};
+use rotor::{Answer, Harness, TraceFormat};
 
+use super::STILL_OPEN;
 use crate::conclusion::Conclusion;
 use crate::destination::Destination;
-use crate::report::Status;
+use crate::report::{Status, show_diagnostics};
 use crate::verbs::Whole;
 use crate::watch::Watch;
 
+/// Keeps `--input` from reading an endless device.
 const MAX_INPUT_BYTES: u64 = 1 << 20;
 
 pub enum Task<'a> {
@@ -38,9 +40,9 @@ pub fn run(whole: &Whole, task: Task, start: Instant) -> Result<Status> {
     );
     let files: Vec<&PathBuf> = whole.files.iter().chain(&given).collect();
     let outputs = super::outputs(asking, &files)?;
-    let saved = whole.save_input.as_deref().map(|path| saving(whole, path, &files)).transpose()?;
-    let (options, inspection, lists_all) =
-        (search.options(start), whole.inspection(), search.all_properties);
+    let saved = input_destination(whole, &files)?;
+    let (options, inspection) = (search.options(start), whole.inspection());
+    let lists_all = search.all_properties;
     let watch = Watch::new(start, &options)?;
 
     let (paths, function, build) = (whole.files.clone(), whole.function.clone(), whole.build());
@@ -67,28 +69,26 @@ pub fn run(whole: &Whole, task: Task, start: Instant) -> Result<Status> {
     }
     let meaning = |answer: &Answer| match &loaded {
         Some(harness) => format!("{scope}{}", harness.meaning(answer)),
-        None => "the question is still open".into(),
+        None => STILL_OPEN.into(),
     };
     Conclusion { search, watch, outputs, start }.present(answer, meaning)
 }
 
-/// Where the failing input goes, which must be where nothing else does.
-fn saving(whole: &Whole, path: &Path, files: &[&PathBuf]) -> Result<Destination> {
+/// Where `--save-input` puts the failing input, which must be where nothing else goes.
+fn input_destination(whole: &Whole, files: &[&PathBuf]) -> Result<Option<Destination>> {
+    let Some(path) = &whole.save_input else { return Ok(None) };
     let (asking, destination) = (&whole.asking, Destination::new(path, files)?);
     ensure!(
         destination != Destination::StandardOutput,
         "--save-input needs a file, not standard output"
     );
-    for other in [&asking.trace, &asking.emit_btor2, &asking.search.witness, &asking.search.vcd]
-        .into_iter()
-        .flatten()
-    {
+    for other in asking.counterexample_files() {
         ensure!(
             Destination::new(other, files)? != destination,
             "--save-input names the file of another output"
         );
     }
-    Ok(destination)
+    Ok(Some(destination))
 }
 
 fn read_input(path: &Path) -> Result<Vec<u8>> {
@@ -101,15 +101,4 @@ fn read_input(path: &Path) -> Result<Vec<u8>> {
         "{name}: it is larger than {MAX_INPUT_BYTES} bytes"
     );
     Ok(bytes)
-}
-
-/// What a compiler has said follows the first line of its error. People get that as it is.
-pub fn show_diagnostics(error: Error, is_json: bool) -> anyhow::Error {
-    if let (Error::Program { file, cause, .. }, false) = (&error, is_json)
-        && let Some((cause, diagnostics)) = cause.split_once('\n')
-    {
-        let _ = writeln!(io::stderr(), "{diagnostics}");
-        return anyhow!("{file}: {cause}");
-    }
-    error.into()
 }

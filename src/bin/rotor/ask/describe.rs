@@ -7,6 +7,8 @@ use crate::report::Report;
 
 /// The text shows no more inputs or frames than this. The JSON and the trace have them all.
 const MAX_SHOWN: usize = 24;
+/// An input of a whole program from here up is most often a pattern of bits, so it gets both forms.
+const HEXADECIMAL_FROM: u64 = 0x1_0000;
 
 /// The JSON of every question has `check`, `difference`, `differs` and `inputs`.
 pub fn describe_trace(report: &mut Report, trace: Option<&SourceTrace>) {
@@ -30,12 +32,14 @@ pub fn describe_trace(report: &mut Report, trace: Option<&SourceTrace>) {
     if failure.needs_uninitialised_memory {
         report.lines("note", ["the failure also depends on memory that the program has not set"]);
     }
-    failure_keys(failure).into_iter().for_each(|(key, value)| report.json_only(&key, value));
+    for (key, value) in failure_keys(failure) {
+        report.json_only(&key, value);
+    }
     describe_failures(report, trace);
-    trace
-        .explanation()
-        .into_iter()
-        .for_each(|explanation| describe_explanation(report, explanation));
+    if let Some(explanation) = trace.explanation() {
+        explanation_lines(report, explanation);
+        explanation_keys(report, explanation);
+    }
 }
 
 fn describe_failures(report: &mut Report, first: &SourceTrace) {
@@ -81,7 +85,7 @@ fn failure_keys(failure: &Failure) -> Map<String, Value> {
     keys.into_iter().map(|(key, value)| (key.into(), value)).collect()
 }
 
-fn describe_explanation(report: &mut Report, explanation: &Explanation) {
+fn explanation_lines(report: &mut Report, explanation: &Explanation) {
     let Explanation { responsible, change, is_minimal, .. } = explanation;
     let shown = |byte: &InputByte| format!("{} = {}", byte.name, character(byte.value));
     report.lines(
@@ -107,7 +111,10 @@ fn describe_explanation(report: &mut Report, explanation: &Explanation) {
         "note",
         (!is_minimal).then_some("a search was left open, so these may not be the fewest bytes"),
     );
+}
 
+fn explanation_keys(report: &mut Report, explanation: &Explanation) {
+    let Explanation { responsible, change, is_minimal, .. } = explanation;
     let object =
         |byte: &InputByte| json!({ "offset": byte.offset, "name": byte.name, "value": byte.value });
     let changed = |(byte, new): &(InputByte, u8)| {
@@ -145,10 +152,9 @@ fn inputs(trace: &SourceTrace) -> Map<String, Value> {
     trace.inputs().iter().map(|input| (input.name.clone(), input.value.clone().into())).collect()
 }
 
-/// A large input of a whole program is most often a pattern of bits, so it gets both forms.
 pub fn assignments(trace: &SourceTrace) -> impl Iterator<Item = String> {
     trace.inputs().iter().map(|Input { name, value, .. }| match value.parse::<u64>() {
-        Ok(number @ 0x1_0000..) if trace.failure().is_some() => {
+        Ok(number @ HEXADECIMAL_FROM..) if trace.failure().is_some() => {
             format!("{name} = {number:#X} ({value})")
         }
         _ => format!("{name} = {value}"),

@@ -7,15 +7,24 @@ use anyhow::{Result, ensure};
 use rotor::{Compared, Monitor, Options, Program, Table, Verdict};
 use serde_json::{Value, json};
 
-use super::check::show_diagnostics;
+use super::STILL_OPEN;
 use super::describe::{abridged, assignments};
 use crate::conclusion;
-use crate::report::{self, Report, Status, printable};
+use crate::report::{self, Report, Status, printable, show_diagnostics};
 use crate::verbs::{Equivalent, Validate};
 use crate::watch::{Stopped, Watch};
 
 /// A longer name pushes the rest of its own row aside, and no other.
 const MAX_NAME_WIDTH: usize = 40;
+
+/// A function as the text shows it.
+struct Row<'a> {
+    name: &'a str,
+    verdict: String,
+    time: String,
+    /// The first goes on the line of the name, and the others below it.
+    details: Vec<String>,
+}
 
 pub fn validate(validate: &Validate, start: Instant) -> Result<Status> {
     let (survey, build, file) =
@@ -30,10 +39,8 @@ pub fn validate(validate: &Validate, start: Instant) -> Result<Status> {
 
 pub fn compare(equivalent: &Equivalent, start: Instant) -> Result<Status> {
     let (asking, search) = (&equivalent.asking, &equivalent.asking.search);
-    let evidence =
-        [&asking.trace, &asking.emit_btor2, &search.witness, &search.vcd, &search.certificate];
     ensure!(
-        evidence.iter().all(|path| path.is_none()),
+        asking.counterexample_files().next().is_none() && search.certificate.is_none(),
         "evidence is about one function; give --function"
     );
     let (survey, first, second) =
@@ -57,7 +64,7 @@ fn run(
         };
     let warnings: BTreeSet<_> =
         table.compared.iter().flat_map(|row| &row.answer.warnings).collect();
-    warnings.iter().for_each(|warning| report::diagnose("warning", warning));
+    report::warn(&warnings);
     if !is_json {
         report::to_stdout(|out| lines(&table).iter().try_for_each(|line| writeln!(out, "{line}")))?;
     }
@@ -78,7 +85,7 @@ fn run(
 fn meaning(row: &Compared) -> &'static str {
     match row.answer.verdict {
         Verdict::Reachable => "a call ends differently",
-        Verdict::Unknown => "the question is still open",
+        Verdict::Unknown => STILL_OPEN,
         _ if row.answer.vacuous => "no call ends differently, but only because none counts",
         Verdict::Unreachable => "no call ends differently within the bound",
         Verdict::Proved => "no call ends differently",
@@ -100,21 +107,29 @@ fn common_assumptions(table: &Table) -> Vec<&String> {
     first.filter(|assumption| lists.clone().all(|list| list.contains(assumption))).collect()
 }
 
-fn lines(table: &Table) -> Vec<String> {
+fn rows(table: &Table) -> Vec<Row<'_>> {
     let common = common_assumptions(table);
-    let compared = table.compared.iter().map(|row| {
-        let time = format!("{:.2}s", row.elapsed.as_secs_f64());
-        (&row.function, row.answer.verdict.to_string(), time, details(row, &common))
+    let compared = table.compared.iter().map(|row| Row {
+        name: &row.function,
+        verdict: row.answer.verdict.to_string(),
+        time: format!("{:.2}s", row.elapsed.as_secs_f64()),
+        details: details(row, &common),
     });
-    let skipped = table
-        .skipped
-        .iter()
-        .map(|it| (&it.function, "skipped".into(), String::new(), vec![it.reason.clone()]));
-    let rows: Vec<_> = compared.chain(skipped).collect();
-    let widths =
-        rows.iter().map(|(name, ..)| name.chars().count()).filter(|&width| width <= MAX_NAME_WIDTH);
-    let (width, mut lines) = (widths.max().unwrap_or(0), Vec::new());
-    for (name, verdict, time, details) in &rows {
+    let skipped = table.skipped.iter().map(|row| Row {
+        name: &row.function,
+        verdict: "skipped".into(),
+        time: String::new(),
+        details: vec![row.reason.clone()],
+    });
+    compared.chain(skipped).collect()
+}
+
+fn lines(table: &Table) -> Vec<String> {
+    let rows = rows(table);
+    let widths = rows.iter().map(|row| row.name.chars().count());
+    let width = widths.filter(|&width| width <= MAX_NAME_WIDTH).max().unwrap_or(0);
+    let mut lines = Vec::new();
+    for Row { name, verdict, time, details } in &rows {
         let mut heading = format!("{name:width$}  {verdict:11} {time:>6}");
         for detail in details.iter().map(String::as_str).chain(details.is_empty().then_some("")) {
             lines.push(printable(format!("{heading}  {detail}").trim_end()));
@@ -144,8 +159,6 @@ fn details(row: &Compared, common: &[&String]) -> Vec<String> {
 fn tally(table: &Table) -> Option<String> {
     let verdicts = [Verdict::Proved, Verdict::Unreachable, Verdict::Reachable, Verdict::Unknown];
     let count = |verdict| table.compared.iter().filter(|row| row.answer.verdict == verdict).count();
-    let counts = verdicts.map(|verdict| (count(verdict), verdict.to_string())).into_iter();
-    let counts =
-        counts.chain([(table.skipped.len(), "skipped".into())]).filter(|&(count, _)| count > 0);
-    counts.map(|(count, word)| format!("{count} {word}")).reduce(|list, item| list + ", " + &item)
+    let counts = verdicts.map(|verdict| (verdict.to_string(), count(verdict)));
+    report::tally(counts.into_iter().chain([("skipped".into(), table.skipped.len())]))
 }

@@ -95,14 +95,12 @@ pub struct Toolchain {
 impl Equivalent {
     pub fn run(&self, start: Instant) -> Result<Status> {
         let Some(function) = &self.function else { return ask::table::compare(self, start) };
-        let (other, register) =
-            (self.function_b.as_ref().unwrap_or(function), self.output_register.as_deref());
-        ask::run(
-            (&self.asking, self.initial_data),
-            &[&self.elf, &self.other_elf],
-            start,
-            |programs| Question::equivalent(function, &programs[1], other, register),
-        )
+        let other = self.function_b.as_ref().unwrap_or(function);
+        let register = self.output_register.as_deref();
+        let files = [&self.elf, &self.other_elf];
+        ask::run(&self.asking, self.initial_data, &files, start, |programs| {
+            Question::equivalent(function, &programs[1], other, register)
+        })
     }
 
     pub fn survey(&self) -> Survey {
@@ -115,10 +113,12 @@ impl Equivalent {
 impl Refine {
     pub fn refinement(&self) -> Refinement {
         let mut refinement = Refinement::default();
-        (refinement.source, refinement.target) = (self.function.clone(), self.function_b.clone());
-        (refinement.build, refinement.assumptions) =
-            (self.toolchain.build(), self.asking.assume.clone());
-        (refinement.initial_data, refinement.layer) = (self.initial_data, self.asking.layer);
+        refinement.source = self.function.clone();
+        refinement.target = self.function_b.clone();
+        refinement.build = self.toolchain.build();
+        refinement.assumptions = self.asking.assume.clone();
+        refinement.initial_data = self.initial_data;
+        refinement.layer = self.asking.layer;
         refinement
     }
 }

@@ -9,6 +9,8 @@ use rotor::{Build, Check, Compiler, Inspection, Scenario};
 use super::Asking;
 use crate::arguments::one_of;
 
+const BYTES_PER_KIB: u64 = 1024;
+
 #[derive(Args)]
 pub struct Whole {
     /// A RISC-V ELF file; or C, C++ and LLVM IR files to compile
@@ -83,8 +85,8 @@ impl Whole {
 
     pub fn inspection(&self) -> Inspection {
         let mut inspection = Inspection::default();
-        (inspection.assumptions, inspection.layer) =
-            (self.asking.assume.clone(), self.asking.layer);
+        inspection.assumptions = self.asking.assume.clone();
+        inspection.layer = self.asking.layer;
         inspection.scenario = self.world.scenario();
         inspection
     }
@@ -109,7 +111,7 @@ impl World {
         scenario.checks.retain(|check| is_chosen(check) && !self.no_check.contains(check));
         scenario.stdin = self.stdin;
         scenario.elements = self.elements;
-        scenario.stack_size = self.stack_size.saturating_mul(1024);
+        scenario.stack_size = self.stack_size.saturating_mul(BYTES_PER_KIB);
         scenario.malloc_may_fail = self.malloc_may_fail;
         scenario
     }
