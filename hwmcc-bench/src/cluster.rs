@@ -1,5 +1,6 @@
 //! `--slurm`: each instance is a task, which prints its records.
 
+use std::collections::BTreeMap;
 use std::path::{self, Path};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -7,8 +8,8 @@ use slurm::{Cluster, Event, Task};
 
 use crate::measure::Assignment;
 use crate::process::{Interrupted, Supervisor};
-use crate::results::{self, Record};
-use crate::{Failures, corpus, note, print};
+use crate::results::Record;
+use crate::{Failures, corpus, machine, note, print};
 
 /// Has the nodes carry out the assignments of the run that writes to `out`.
 pub fn spread(
@@ -18,20 +19,7 @@ pub fn spread(
     supervisor: &Supervisor,
     mut store: impl FnMut(Record) -> Result<()>,
 ) -> Result<()> {
-    let (program, out) = (std::env::current_exe()?, path::absolute(out)?);
-    let mut checksums = std::collections::BTreeMap::new();
-    let mut tasks = Vec::new();
-    for assignment in assignments {
-        let text = serde_json::to_string(assignment).context("a path is not UTF-8")?;
-        let builds = Vec::from_iter(assignment.tools.iter().map(|tool| {
-            let path = &tool.command.program;
-            checksums.entry(path).or_insert_with(|| corpus::checksum(path).ok()).clone()
-        }));
-        let name = slurm::fingerprint(&(&text, builds, &out));
-        tasks
-            .push(Task { name, command: vec![program.clone().into(), "task".into(), text.into()] });
-    }
-
+    let tasks = tasks(assignments, out)?;
     let mut lost = Vec::new();
     let listen = |event| {
         match event {
@@ -53,12 +41,30 @@ pub fn spread(
     bail!("{} instances have no result. Of {}, {reason}", lost.len(), first.name)
 }
 
+/// A task is named for the builds of its tools too, so that a rebuilt one is measured again.
+fn tasks(assignments: &[Assignment], out: &Path) -> Result<Vec<Task>> {
+    let (program, out) = (std::env::current_exe()?, path::absolute(out)?);
+    let mut checksums = BTreeMap::new();
+    let mut tasks = Vec::new();
+    for assignment in assignments {
+        let text = serde_json::to_string(assignment).context("a path is not UTF-8")?;
+        let builds = Vec::from_iter(assignment.tools.iter().map(|tool| {
+            let path = &tool.command.program;
+            checksums.entry(path).or_insert_with(|| corpus::checksum(path).ok()).clone()
+        }));
+        let name = slurm::fingerprint(&(&text, builds, &out));
+        let command = vec![program.clone().into(), "task".into(), text.into()];
+        tasks.push(Task { name, command });
+    }
+    Ok(tasks)
+}
+
 /// The node's side.
 pub fn serve(assignment: &str) -> Result<Failures> {
     let assignment: Assignment = serde_json::from_str(assignment).context("bad assignment")?;
     let mut records = Vec::new();
     assignment.carry_out(&Supervisor::new()?, |record| {
-        records.push(Record { machine: Some(results::machine()), ..record });
+        records.push(Record { machine: Some(machine::describe()), ..record });
         Ok(())
     })?;
     print(&serde_json::to_string(&records)?).map(|()| Failures::new())

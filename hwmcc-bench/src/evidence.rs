@@ -7,10 +7,10 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::btorsim;
 use crate::process::{Ending, Limits, Supervisor};
-use crate::tool::{Bindings, Template, Tool, find_program};
+use crate::tool::{Bindings, Placeholder, Template, Tool, find_program};
 use crate::verdict::Verdict;
+use crate::{btorsim, time_limit};
 
 #[derive(Clone, clap::Args, Serialize, Deserialize)]
 #[command(next_help_heading = "Evidence")]
@@ -22,7 +22,7 @@ pub struct Checkers {
     #[arg(long, value_name = "COMMAND")]
     certify: Option<Template>,
     /// Wall limit of one check; a check that reaches it is reported, but fails nothing
-    #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = crate::run::seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = time_limit::parse)]
     check_timeout: f64,
 }
 
@@ -39,13 +39,13 @@ impl Checkers {
     /// Fails if the tool will write evidence that nothing can check.
     pub fn ensure_ready_for(&self, tool: &Tool) -> Result<()> {
         let name = &tool.name;
-        if tool.command.uses("witness") {
+        if tool.command.uses(Placeholder::Witness) {
             find_program(&self.btorsim)
                 .with_context(|| format!("`{name}` has {{witness}}, which needs --btorsim"))?;
         }
+        let uses_certificate = |command: &Template| command.uses(Placeholder::Certificate);
         ensure!(
-            !tool.command.uses("certificate")
-                || self.certify.as_ref().is_some_and(|certify| certify.uses("certificate")),
+            !uses_certificate(&tool.command) || self.certify.as_ref().is_some_and(uses_certificate),
             "`{name}` has {{certificate}}, which needs --certify 'COMMAND {{model}} {{certificate}}'"
         );
         Ok(())
@@ -60,7 +60,7 @@ impl Checkers {
         files: &Bindings,
     ) -> Result<Option<Evidence>> {
         match (verdict, &self.certify) {
-            (Verdict::Reachable, _) if tool.command.uses("witness") => {
+            (Verdict::Reachable, _) if tool.command.uses(Placeholder::Witness) => {
                 self.check_witness(supervisor, files).map(Some)
             }
             (Verdict::Proved, Some(certify)) if files.certificate.exists() => {

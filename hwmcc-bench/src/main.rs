@@ -8,6 +8,7 @@ mod cluster;
 mod compare;
 mod corpus;
 mod evidence;
+mod machine;
 mod manifest;
 mod measure;
 mod os;
@@ -16,6 +17,7 @@ mod report;
 mod results;
 mod run;
 mod selection;
+mod time_limit;
 mod tool;
 mod verdict;
 
@@ -41,6 +43,10 @@ enum Command {
 
 const EXIT_CODES: &str =
     "Exit: 0 passed; 1 wrong verdict, refused evidence or failed gate; 2 error; 130 interrupted.";
+const EXIT_FAILED: u8 = 1;
+const EXIT_ERROR: u8 = 2;
+/// What a shell reports for a command that Ctrl-C has killed.
+const EXIT_INTERRUPTED: u8 = 130;
 
 /// The reasons why a command that ran to its end did not pass.
 type Failures = Vec<String>;
@@ -55,15 +61,15 @@ fn main() -> ExitCode {
         Ok(failures) if failures.is_empty() => ExitCode::SUCCESS,
         Ok(failures) => {
             failures.iter().for_each(|failure| note(format_args!("failed: {failure}")));
-            ExitCode::from(1)
+            ExitCode::from(EXIT_FAILED)
         }
         Err(error) if error.is::<process::Interrupted>() => {
             note(error);
-            ExitCode::from(130)
+            ExitCode::from(EXIT_INTERRUPTED)
         }
         Err(error) => {
             note(format_args!("error: {error:#}"));
-            ExitCode::from(2)
+            ExitCode::from(EXIT_ERROR)
         }
     }
 }

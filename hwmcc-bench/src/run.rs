@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::corpus::Corpus;
 use crate::evidence::{Checkers, Evidence};
@@ -14,7 +14,7 @@ use crate::report::{Contender, Field, markdown};
 use crate::results::{Journal, Record, Results};
 use crate::selection::Selection;
 use crate::tool::Tool;
-use crate::{Failures, cluster, note, print};
+use crate::{Failures, cluster, note, print, time_limit};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -30,7 +30,7 @@ pub struct Options {
     #[arg(long = "tool", value_name = "NAME=COMMAND", required = true)]
     tools: Vec<Tool>,
     /// Wall limit of one tool on one instance
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = time_limit::parse)]
     timeout: f64,
     /// Limit on the resident memory of a tool and all its children
     #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u64).range(1..))]
@@ -55,19 +55,9 @@ pub struct Options {
     cluster: slurm::Flags,
 }
 
-/// Parses a time limit.
-pub fn seconds(text: &str) -> Result<f64> {
-    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e9).contains(seconds));
-    seconds.context("expected a number of seconds from 0.001 to 1e9")
-}
-
 pub fn run(options: &Options) -> Result<Failures> {
     let tools = &options.tools;
-    for (index, tool) in tools.iter().enumerate() {
-        let name = &tool.name;
-        ensure!(tools[..index].iter().all(|other| other.name != *name), "two tools are `{name}`");
-        options.checkers.ensure_ready_for(tool)?;
-    }
+    options.ensure_tools_are_usable()?;
     let cluster = slurm::Cluster::open(&options.cluster, None)?;
     let manifest = manifest::load(options.manifest.as_deref())?;
     let chosen = options.selection.apply(&manifest)?;
@@ -105,6 +95,15 @@ pub fn run(options: &Options) -> Result<Failures> {
 }
 
 impl Options {
+    fn ensure_tools_are_usable(&self) -> Result<()> {
+        for (index, tool) in self.tools.iter().enumerate() {
+            let (name, earlier) = (&tool.name, &self.tools[..index]);
+            ensure!(earlier.iter().all(|other| other.name != *name), "two tools are `{name}`");
+            self.checkers.ensure_ready_for(tool)?;
+        }
+        Ok(())
+    }
+
     fn limits(&self) -> Limits {
         Limits { timeout_seconds: self.timeout, memory_mb: self.memory_limit }
     }

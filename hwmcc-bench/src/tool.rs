@@ -18,6 +18,7 @@ pub struct Tool {
     pub command: Template,
 }
 
+/// A command whose program exists, and whose placeholders are all known.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Template {
     pub program: PathBuf,
@@ -32,7 +33,26 @@ pub struct Bindings {
     pub timeout: f64,
 }
 
-const PLACEHOLDERS: [&str; 4] = ["model", "witness", "certificate", "timeout"];
+/// What a command may name in braces.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Placeholder {
+    Model,
+    Witness,
+    Certificate,
+    Timeout,
+}
+
+impl Placeholder {
+    fn named(name: &str) -> Option<Self> {
+        match name {
+            "model" => Some(Self::Model),
+            "witness" => Some(Self::Witness),
+            "certificate" => Some(Self::Certificate),
+            "timeout" => Some(Self::Timeout),
+            _ => None,
+        }
+    }
+}
 
 impl FromStr for Tool {
     type Err = Error;
@@ -54,13 +74,13 @@ impl FromStr for Template {
         let words = shlex::split(text).context("a quote is not closed")?;
         for (_, name, _) in words.iter().flat_map(|word| placeholders(word)) {
             ensure!(
-                PLACEHOLDERS.contains(&name),
+                Placeholder::named(name).is_some(),
                 "{{{name}}} is none of {{model}}, {{witness}}, {{certificate}} and {{timeout}}"
             );
         }
         let program = find_program(Path::new(words.first().context("the command is empty")?))?;
         let template = Self { program, words };
-        ensure!(template.uses("model"), "the command lacks {{model}}");
+        ensure!(template.uses(Placeholder::Model), "the command lacks {{model}}");
         Ok(template)
     }
 }
@@ -70,11 +90,11 @@ impl Template {
         &self.words
     }
 
-    pub fn uses(&self, placeholder: &str) -> bool {
+    pub fn uses(&self, placeholder: Placeholder) -> bool {
         self.words
             .iter()
             .flat_map(|word| placeholders(word))
-            .any(|(_, name, _)| name == placeholder)
+            .any(|(_, name, _)| Placeholder::named(name) == Some(placeholder))
     }
 
     pub fn fill(&self, bindings: &Bindings) -> Command {
@@ -91,11 +111,11 @@ impl Bindings {
         let mut copied = 0;
         for (start, name, end) in placeholders(word) {
             filled.push(&word[copied..start]);
-            filled.push(match name {
-                "model" => self.model.as_os_str(),
-                "witness" => self.witness.as_os_str(),
-                "certificate" => self.certificate.as_os_str(),
-                _ => OsStr::new(&timeout),
+            filled.push(match Placeholder::named(name).expect("parsing admits no other name") {
+                Placeholder::Model => self.model.as_os_str(),
+                Placeholder::Witness => self.witness.as_os_str(),
+                Placeholder::Certificate => self.certificate.as_os_str(),
+                Placeholder::Timeout => OsStr::new(&timeout),
             });
             copied = end;
         }

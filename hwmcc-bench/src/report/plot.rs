@@ -16,10 +16,11 @@ const COLOURS: [RGBColor; 7] = [
     RGBColor(0, 0, 0),
 ];
 const FONT: (&str, u32) = ("sans-serif", 18);
+const PIXELS: (u32, u32) = (900, 560);
 
 pub fn cactus(field: &Field) -> Result<String> {
     let mut svg = String::new();
-    draw(field, SVGBackend::with_string(&mut svg, (900, 560)))?;
+    draw(field, SVGBackend::with_string(&mut svg, PIXELS))?;
     Ok(svg)
 }
 
