@@ -23,6 +23,9 @@ rm -f "$part"
 exit $status
 "#;
 
+/// Keeps a reason short, whatever a task has printed.
+const MAX_COMPLAINT_CHARS: usize = 300;
+
 pub struct Folder {
     path: PathBuf,
     _lock: File,
@@ -81,7 +84,7 @@ impl Folder {
     pub fn complaint(&self, task: &Task) -> String {
         let log = fs::read(self.file(task, "log")).unwrap_or_default();
         match String::from_utf8_lossy(&log).lines().rfind(|line| !line.trim().is_empty()) {
-            Some(line) => format!("{line:.300}"),
+            Some(line) => format!("{line:.MAX_COMPLAINT_CHARS$}"),
             None => format!("Slurm's logs are in {}", self.path.display()),
         }
     }

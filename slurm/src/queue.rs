@@ -15,6 +15,8 @@ use crate::{Task, fingerprint};
 const MAX_ARRAY_SIZE: usize = 1000;
 /// A controller that restarts is silent for a while, and its jobs go on.
 const LONGEST_SILENCE: Duration = Duration::from_secs(600);
+/// Enough of a fingerprint to tell the folders of a cluster apart.
+const NAME_DIGITS: usize = 12;
 
 pub struct Queue {
     folder: PathBuf,
@@ -37,7 +39,7 @@ pub fn largest_array() -> Result<usize> {
 
 impl Queue {
     pub fn new(folder: &Path, array_size: usize, flags: Vec<OsString>) -> Self {
-        let job_name = format!("rotor-{:.12}", fingerprint(&folder));
+        let job_name = format!("rotor-{:.NAME_DIGITS$}", fingerprint(&folder));
         Self { folder: folder.into(), job_name, array_size, flags, last_reply: Cell::new(None) }
     }
 
