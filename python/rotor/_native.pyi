@@ -1,3 +1,5 @@
+"""The types of the native module, which is built from `python/src`."""
+
 import os
 from typing import Any, TypeAlias, final
 

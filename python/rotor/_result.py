@@ -51,6 +51,8 @@ class Result:
 
 
 class _Registers(dict[int | str, int]):
+    """Lists each register once, by number, and also answers to its names."""
+
     def __init__(self, from_ra_on: Sequence[tuple[str, int]]) -> None:
         numbered = list(enumerate(from_ra_on[: _INTEGER_REGISTERS - 1], start=1))
         super().__init__((number, value) for number, (_, value) in numbered)
@@ -61,6 +63,7 @@ class _Registers(dict[int | str, int]):
 
 
 def timed(ask: Callable[[], dict[str, Any]]) -> Result:
+    """Asks the native module, and makes a `Result` of the fields that it gives."""
     start = time.perf_counter()
     fields = ask()
     fields["initial_regs"] = _Registers(fields["initial_regs"])

@@ -7,6 +7,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rotor::Engine;
 
+const BYTES_PER_MB: u64 = 1 << 20;
+
 /// Its time runs from the moment it is made.
 #[pyclass(frozen, module = "rotor._native")]
 pub struct Options(pub rotor::Options);
@@ -35,7 +37,7 @@ impl Options {
         let mut options = rotor::Options::default();
         options.bound = bound.map_err(|_| PyValueError::new_err("the bound must be 0 or more"))?;
         options.deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        options.memory_limit = memory_limit.map(|mb| mb.get().saturating_mul(1 << 20));
+        options.memory_limit = memory_limit.map(|mb| mb.get().saturating_mul(BYTES_PER_MB));
         options.jobs = jobs;
         options.seed = seed;
         options.engine = one_of(engine, Engine::ALL, Engine::name)?;

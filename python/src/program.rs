@@ -67,12 +67,12 @@ impl Question {
     }
 
     #[staticmethod]
-    fn ensures(function: &str, condition: Test) -> PyResult<Self> {
+    fn ensures(function: &str, condition: GivenCondition) -> PyResult<Self> {
         Ok(Self(rotor::Question::ensures(function, condition.try_into()?)))
     }
 
     #[staticmethod]
-    fn find_input(function: &str, condition: Test) -> PyResult<Self> {
+    fn find_input(function: &str, condition: GivenCondition) -> PyResult<Self> {
         Ok(Self(rotor::Question::find_input(function, condition.try_into()?)))
     }
 
@@ -89,18 +89,18 @@ impl Question {
 
 /// A [`Condition`] as Python passes it.
 #[derive(FromPyObject)]
-enum Test {
+enum GivenCondition {
     Expression(String),
     Register(String, String, String),
 }
 
-impl TryFrom<Test> for Condition {
+impl TryFrom<GivenCondition> for Condition {
     type Error = PyErr;
 
-    fn try_from(test: Test) -> PyResult<Self> {
-        Ok(match test {
-            Test::Expression(text) => Self::Expression(text),
-            Test::Register(register, comparison, value) => {
+    fn try_from(given: GivenCondition) -> PyResult<Self> {
+        Ok(match given {
+            GivenCondition::Expression(text) => Self::Expression(text),
+            GivenCondition::Register(register, comparison, value) => {
                 let comparison = one_of(&comparison, Comparison::ALL, Comparison::name)?;
                 Self::Register { register, comparison, value }
             }
