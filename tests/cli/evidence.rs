@@ -90,6 +90,18 @@ fn a_dash_is_standard_output() {
     assert_mentions(&folder.json("solve-btor2 counter.btor2 --witness -", 2)["error"], "--json");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn the_log_behind_standard_error_is_appended_to() {
+    let folder = Folder::new();
+    folder.write("log", "earlier\n");
+    let mut command = folder.command("solve-btor2 counter.btor2 --witness /dev/stderr");
+    command.stderr(File::options().append(true).open(folder.path("log")).unwrap());
+    assert_eq!(Run::of(command.spawn().unwrap()).status, Some(1));
+    let log = folder.read("log");
+    assert!(log.starts_with("earlier\nsat\n"), "{log}");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_link_is_followed_and_permissions_are_kept() {

@@ -41,6 +41,10 @@ impl Destination {
             if handle.is_some() && handle == Handle::stdout().ok() {
                 return Ok(Self::StandardOutput);
             }
+            // Replacing the file behind `/dev/stderr` would lose a log that it is appended to.
+            if handle.is_some() && handle == Handle::stderr().ok() {
+                return Ok(Self::StandardError);
+            }
             path.canonicalize()?
         } else if path.exists() {
             return Ok(Self::Stream(path.into()));
