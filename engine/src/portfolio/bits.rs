@@ -45,6 +45,8 @@ impl Lineup<'_> {
         }
         let runs_of_ic3 = styles(options).take(if is_small { usize::MAX } else { 1 });
         for (entry, style) in runs_of_ic3.filter(|_| has_ic3) {
+            // Each frame has its own copy of the clauses.
+            let entry = if is_small { entry } else { entry.hungry() };
             self.enter_on_bits(entry, netlist, terms, move |netlist, terms, context| {
                 styled_ic3(netlist, terms, style, context)
             });

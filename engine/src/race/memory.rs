@@ -12,8 +12,8 @@ const MACHINE_FRACTION: f64 = 0.8;
 const ADDRESS_FRACTION: f64 = 0.4;
 /// The part of the limit at which greedy engines make room for the others.
 const HIGH_FRACTION: f64 = 0.75;
-/// The pace at which memory may fill while an engine that needs no more could use the core. Each
-/// engine can take some 200 MB a second, mostly on models that are too large for it.
+/// The bytes past which hungry engines let the others go first. Each can take some 200 MB a second,
+/// mostly on models that are too large for it.
 const FIRST_ALLOWANCE: f64 = 1e9;
 const ALLOWANCE_PER_SECOND: f64 = 1e8;
 /// How often all of the machine's processes are searched for members of our groups.
@@ -76,15 +76,6 @@ impl Gauge {
         self.members = members.clone().map(sysinfo::Process::pid).collect();
         members.map(sysinfo::Process::memory).sum()
     }
-}
-
-/// How many new pages the calling thread has touched, where the system tells.
-pub fn pages_touched() -> u64 {
-    #[cfg(target_os = "linux")]
-    if let Ok(usage) = nix::sys::resource::getrusage(nix::sys::resource::UsageWho::RUSAGE_THREAD) {
-        return usage.minor_page_faults() as u64;
-    }
-    0
 }
 
 /// What may be used under `ulimit -v` or `-d`, past which an allocation aborts the process.

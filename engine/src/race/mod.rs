@@ -148,8 +148,8 @@ impl<T: Send + 'static> Race<T> {
                     break Err("timeout".into());
                 }
                 Err(_) => match gauge.pressure(&groups.leaders()) {
-                    Pressure::Low => scheduler.hold_back_growth(false),
-                    Pressure::Rising => scheduler.hold_back_growth(true),
+                    Pressure::Low => scheduler.spare_memory(false),
+                    Pressure::Rising => scheduler.spare_memory(true),
                     Pressure::High => scheduler.dismiss_greedy(),
                     Pressure::Exceeded => break Err("memory limit".into()),
                 },

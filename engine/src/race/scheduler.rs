@@ -7,7 +7,6 @@
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use super::memory::pages_touched;
 use crate::budget::{Stop, Work, ticks_in};
 
 /// The shortest and the longest turn, in ticks. Turns grow, since each starts with a cold cache.
@@ -21,33 +20,48 @@ const HEAD_START: f64 = MAX_TURN_TICKS as f64;
 const LATENESS: f64 = 2e6;
 /// The ticks after which a fading share is half of what it was.
 const HALF_LIFE: f64 = 4e7;
-/// An engine is growing if it took a new page in fewer ticks than this: 40 MB a second.
-const TICKS_PER_PAGE: u64 = 10_000;
 
 /// An engine's claim on the cores.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
     pub name: &'static str,
     share: Share,
-    /// Whether its memory grows without end, so that it is the first to go when memory is short.
-    is_greedy: bool,
+    appetite: Appetite,
+}
+
+/// How an engine's memory grows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Appetite {
+    Modest,
+    /// Fast, so it lets the others go first while memory fills.
+    Hungry,
+    /// Also without end, so it is the first to go when memory is short.
+    Greedy,
 }
 
 impl Entry {
     pub const fn steady(name: &'static str, share: u32) -> Self {
-        Self { name, share: Share::Steady(share), is_greedy: false }
+        Self { name, share: Share::Steady(share), appetite: Appetite::Modest }
     }
 
     pub const fn late(name: &'static str, share: u32) -> Self {
-        Self { name, share: Share::Late(share), is_greedy: false }
+        Self { name, share: Share::Late(share), appetite: Appetite::Modest }
     }
 
     pub const fn fading(name: &'static str, share: u32) -> Self {
-        Self { name, share: Share::Fading(share), is_greedy: false }
+        Self { name, share: Share::Fading(share), appetite: Appetite::Modest }
+    }
+
+    pub const fn hungry(self) -> Self {
+        Self { appetite: Appetite::Hungry, ..self }
     }
 
     pub const fn greedy(self) -> Self {
-        Self { is_greedy: true, ..self }
+        Self { appetite: Appetite::Greedy, ..self }
+    }
+
+    fn is_greedy(self) -> bool {
+        self.appetite == Appetite::Greedy
     }
 }
 
@@ -84,22 +98,18 @@ pub struct Scheduler {
 struct Table {
     runners: Vec<Runner>,
     is_over: bool,
-    holds_back_growth: bool,
+    spares_memory: bool,
 }
 
 struct Runner {
     entry: Entry,
     status: Status,
     is_dismissed: bool,
-    is_checking: bool,
     /// The ticks that it has had, divided by its share.
     standing: f64,
     used: u64,
     used_before_turn: u64,
     counted_until: Instant,
-    pages_before_turn: u64,
-    /// Whether it took much new memory in its last turn.
-    is_growing: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -124,13 +134,10 @@ impl Scheduler {
             entry,
             status: Status::Waiting,
             is_dismissed: false,
-            is_checking: false,
             standing: standing.max(lateness),
             used: 0,
             used_before_turn: 0,
             counted_until: Instant::now(),
-            pages_before_turn: 0,
-            is_growing: false,
         });
         self.grant(&mut table);
         Seat(table.runners.len() - 1)
@@ -146,7 +153,7 @@ impl Scheduler {
             let since = std::mem::replace(&mut runner.counted_until, Instant::now());
             let clocked = ticks_in(since.elapsed());
             if runner.charge(if self.jobs == 1 { ticks } else { clocked }) {
-                runner.end_turn(pages_touched());
+                runner.status = Status::Waiting;
                 self.grant(&mut table);
             }
         }
@@ -172,8 +179,7 @@ impl Scheduler {
         let runner = &mut self.table().runners[seat.0];
         runner.standing -= HEAD_START / runner.entry.share.after(0);
         runner.entry.share = Share::Steady(CHECKING_SHARE);
-        runner.entry.is_greedy = false;
-        runner.is_checking = true;
+        runner.entry.appetite = Appetite::Modest;
     }
 
     pub fn leave(&self, seat: Seat) {
@@ -182,20 +188,20 @@ impl Scheduler {
         self.grant(&mut table);
     }
 
-    /// Whether growing engines get only the cores that no other wants. With one permit they never
-    /// wait for that, so that the schedule repeats.
-    pub fn hold_back_growth(&self, holds_back: bool) {
-        self.table().holds_back_growth = holds_back && self.jobs > 1;
+    /// Whether modest engines go before all others. With one permit they never do, so that the
+    /// schedule repeats.
+    pub fn spare_memory(&self, spares: bool) {
+        self.table().spares_memory = spares && self.jobs > 1;
     }
 
     /// Stops the greedy engines, unless no other is left.
     pub fn dismiss_greedy(&self) {
         let mut table = self.table();
-        if table.live().any(|runner| !runner.entry.is_greedy) {
+        if table.live().any(|runner| !runner.entry.is_greedy()) {
             table
                 .runners
                 .iter_mut()
-                .for_each(|runner| runner.is_dismissed = runner.entry.is_greedy);
+                .for_each(|runner| runner.is_dismissed = runner.entry.is_greedy());
             self.changed.notify_all();
         }
     }
@@ -233,7 +239,7 @@ impl Table {
 
     fn next_in_line(&mut self) -> Option<&mut Runner> {
         let is_held_back =
-            |runner: &Runner| self.holds_back_growth && runner.is_growing && !runner.is_checking;
+            |runner: &Runner| self.spares_memory && runner.entry.appetite != Appetite::Modest;
         let waiting = self.runners.iter_mut().filter(|runner| runner.status == Status::Waiting);
         waiting.min_by(|a, b| {
             is_held_back(a).cmp(&is_held_back(b)).then(a.standing.total_cmp(&b.standing))
@@ -248,37 +254,27 @@ impl Runner {
         self.standing += ticks as f64 / self.entry.share.after(self.used);
         self.used - self.used_before_turn >= (self.used / 4).clamp(MIN_TURN_TICKS, MAX_TURN_TICKS)
     }
-
-    fn end_turn(&mut self, pages_touched: u64) {
-        let new_pages =
-            pages_touched - std::mem::replace(&mut self.pages_before_turn, pages_touched);
-        self.is_growing = new_pages * TICKS_PER_PAGE > self.used - self.used_before_turn;
-        self.status = Status::Waiting;
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// Whether an engine that is next in line goes on after a turn with so many new pages.
-    fn keeps_its_core(jobs: usize, holds_back: bool, pages: u64) -> bool {
+    /// Whether a free core goes to a greedy engine that has had less than the one other that waits.
+    fn greedy_comes_first(jobs: usize, spares_memory: bool) -> bool {
         let scheduler = Scheduler::new(jobs);
-        (0..jobs).for_each(|_| _ = scheduler.admit(Entry::steady("running", 1)));
-        scheduler.admit(Entry::late("waiting", 1));
-        scheduler.hold_back_growth(holds_back);
-        let mut table = scheduler.table();
-        assert!(table.runners[0].charge(MIN_TURN_TICKS));
-        table.runners[0].end_turn(pages);
-        scheduler.grant(&mut table);
-        table.runners[0].status == Status::Running
+        let running: Vec<_> = (0..jobs).map(|_| scheduler.admit(Entry::steady("", 1))).collect();
+        let greedy = scheduler.admit(Entry::steady("", 1).greedy());
+        scheduler.admit(Entry::late("", 1));
+        scheduler.spare_memory(spares_memory);
+        scheduler.leave(running[0]);
+        scheduler.table().runners[greedy.0].status == Status::Running
     }
 
     #[test]
-    fn a_growing_engine_waits_only_while_memory_fills_fast_on_several_cores() {
-        assert!(!keeps_its_core(2, true, 1000));
-        assert!(keeps_its_core(2, true, 1));
-        assert!(keeps_its_core(2, false, 1000));
-        assert!(keeps_its_core(1, true, 1000));
+    fn a_greedy_engine_waits_only_while_memory_fills_fast_on_several_cores() {
+        assert!(!greedy_comes_first(2, true));
+        assert!(greedy_comes_first(2, false));
+        assert!(greedy_comes_first(1, true));
     }
 }
