@@ -173,6 +173,28 @@ fn a_call_that_only_looks_alike_is_not_skipped() {
 }
 
 #[test]
+fn a_callee_that_stores_gp_is_no_copy() {
+    let source = r#"int cells[2048];
+        __attribute__((noipa)) void tells(long *out) { __asm__("sd gp, %0" : "=m"(*out)); }
+        int asks(unsigned x, long *out) {
+          if ((x ^ x >> 15) * 2654435761u >> 3 == 0x12345677u) tells(out);
+          return 1;
+        }"#;
+    let folder = folder_with("a.c", source);
+    for place in [1, 2] {
+        folder
+            .tool(&format!("{GCC} {BARE} {RV64_O2} -Wl,-Tdata=0x{place}00000 a.c -o {place}.elf"));
+    }
+    folder.expect("equivalent 1.elf 2.elf --function asks", "unknown");
+}
+
+#[test]
+fn a_table_refuses_a_property_that_programs_do_not_have() {
+    let folder = folder_with("a.c", "int same(int x) { return x; }");
+    folder.expect_error("validate a.c --property other", "not about `other`");
+}
+
+#[test]
 fn a_float_that_fits_no_integer_is_undefined() {
     let source = "int src(float x) { return 0; } int tgt(float x) { int cut = x; return 0; }";
     let answer = folder_with("a.c", source).expect("refine a.c", "reachable");

@@ -12,6 +12,7 @@ use crate::elf::Image;
 
 /// A line of a source file.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct SourceLine {
     /// The path at the time of compiling.
     pub path: Arc<Path>,

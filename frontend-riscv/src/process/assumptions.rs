@@ -3,6 +3,8 @@
 use super::{Check, Process};
 use crate::elf::demangle;
 
+const GIB: u64 = 1 << 30;
+
 impl Process<'_> {
     /// A run starts at the function of this `name`.
     pub fn assumptions(&self, name: &str) -> Vec<String> {
@@ -16,8 +18,11 @@ impl Process<'_> {
         };
         let stdin = scenario.stdin.map_or("any length".into(), |length| format!("{length} bytes"));
         let files = format!("standard input has {stdin}; other files open, and hold anything");
-        let malloc =
-            if scenario.malloc_may_fail { "may fail" } else { "fails only for over 32 GiB" };
+        let malloc = match self.map.capacity() {
+            _ if scenario.malloc_may_fail => "may fail".into(),
+            bytes @ GIB.. => format!("fails only for over {} GiB", bytes / GIB),
+            _ => "does not fail".into(),
+        };
         let memory = format!(
             "the stack has {} KiB, malloc {malloc}, and nothing else runs",
             scenario.stack_size / 1024

@@ -110,7 +110,8 @@ fn shared(
     let (own_first, own_last) = words.knowledge(value.word).interval.unsigned();
     // An address that comes back, as the result or in memory, would count as the caller's. That an
     // import stores none is a stated limit.
-    let is_harmless = is_one_file && callee.is_import && !callee.signature.result.may_hold_address();
+    let is_harmless =
+        is_one_file && callee.is_import && !callee.signature.result.may_hold_address();
     let is_allowed = is_harmless || setting.barred.touching(first, last).is_empty();
     let is_clear = is_harmless || side.unclear.touching(own_first, own_last).is_empty();
     (is_allowed && is_clear).then_some(word)
