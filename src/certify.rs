@@ -5,7 +5,7 @@ use std::path::Path;
 use btor2::{Property, ReplayError, Sort, Witness};
 
 use crate::source::Source;
-use crate::{Error, Model, Monitor, Options, support};
+use crate::{Error, Model, Monitor, Options, engine_options};
 
 const NOT_JUSTICE: &str = "a certificate says nothing of justice properties";
 
@@ -78,7 +78,7 @@ impl Model {
             Some(Property::Justice(_)) => return Ok(Certification::Unknown(NOT_JUSTICE.into())),
             None => (None, !self.btor2.justice.is_empty()),
         };
-        let options = support::engine_options(options, bad);
+        let options = engine_options::translate(options, bad);
         Ok(match options.map(|it| check_certificate(&self.btor2, circuit, &it, monitor)) {
             Ok(Certification::Valid(_)) if is_open => Certification::Unknown(NOT_JUSTICE.into()),
             answer => answer.unwrap_or_else(Certification::Unknown),

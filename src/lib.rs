@@ -24,6 +24,7 @@ mod answer;
 mod certify;
 mod convert;
 mod design;
+mod engine_options;
 mod error;
 mod model;
 mod monitor;
@@ -31,7 +32,6 @@ mod options;
 mod program;
 mod property;
 mod source;
-mod support;
 mod waveform;
 
 pub use answer::{Answer, Certificate, Counterexample, Verdict};

@@ -132,6 +132,6 @@ impl Solver {
 
     /// Whether this build has it. If not, a question that asks for it gets `unknown`.
     pub fn is_built(self) -> bool {
-        crate::support::backend(self).ensure_built().is_ok()
+        crate::engine_options::backend(self).ensure_built().is_ok()
     }
 }

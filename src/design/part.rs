@@ -7,7 +7,7 @@ use btor2::Property;
 
 use super::execution::{Execution, Lifted};
 use crate::waveform::Hierarchy;
-use crate::{Answer, Counterexample, Error, Model, Monitor, Options, Verdict, support};
+use crate::{Answer, Counterexample, Error, Model, Monitor, Options, Verdict, engine_options};
 
 /// What some of the properties of a design are about.
 #[derive(Clone, Debug)]
@@ -34,7 +34,7 @@ impl Part {
         monitor: &Monitor,
         mut report: impl FnMut(Property, Answer) -> ControlFlow<()>,
     ) -> Result<(), Error> {
-        match (self, support::engine_options(options, None)) {
+        match (self, engine_options::translate(options, None)) {
             (_, Err(reason)) => {
                 let answer = Answer::unknown(options.engine.name(), reason);
                 let _ =
@@ -62,7 +62,7 @@ impl Notation {
         options: &Options,
         monitor: &Monitor,
     ) -> Result<(Option<Property>, Answer), Error> {
-        let asked = match support::engine_options(options, None) {
+        let asked = match engine_options::translate(options, None) {
             Ok(asked) => asked,
             Err(reason) => return Ok((None, Answer::unknown(options.engine.name(), reason))),
         };

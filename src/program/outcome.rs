@@ -4,7 +4,18 @@ use btor2::Property;
 use riscv::{Outcome, Story};
 
 use crate::property::{GOAL_LABEL, GOAL_NAME};
-use crate::{Answer, Counterexample, Error, Model, Options, SourceTrace, Verdict, support};
+use crate::{Answer, Counterexample, Error, Model, Options, SourceTrace, Verdict, engine_options};
+
+/// Refuses a choice of any other property than the one that a program has.
+pub fn ensure_goal(file: &str, options: &Options) -> Result<(), Error> {
+    match options.property.as_deref() {
+        None | Some(GOAL_NAME | GOAL_LABEL) => Ok(()),
+        Some(other) => Err(Error::Property {
+            file: file.into(),
+            cause: format!("a question on a program asks about `{GOAL_NAME}`, not about `{other}`"),
+        }),
+    }
+}
 
 /// The answer that `search` comes to. It also says how a counterexample is to be told.
 pub fn decide<Tell: FnOnce(Story) -> SourceTrace>(
@@ -12,14 +23,8 @@ pub fn decide<Tell: FnOnce(Story) -> SourceTrace>(
     options: &Options,
     search: impl FnOnce(&engine::Options) -> Result<(Outcome, Tell), Error>,
 ) -> Result<Answer, Error> {
-    if let Some(other) = options.property.as_deref()
-        && ![GOAL_NAME, GOAL_LABEL].contains(&other)
-    {
-        let cause =
-            format!("a question on a program asks about `{GOAL_NAME}`, not about `{other}`");
-        return Err(Error::Property { file: program.file().into(), cause });
-    }
-    let (outcome, tell) = match support::engine_options(options, None) {
+    ensure_goal(program.file(), options)?;
+    let (outcome, tell) = match engine_options::translate(options, None) {
         Ok(options) => search(&options)?,
         Err(reason) => return Ok(Answer::unknown(options.engine.name(), reason)),
     };

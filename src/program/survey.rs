@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use riscv::{Batch, Build, Finding, Findings, Layer};
 
-use super::outcome::answer;
-use crate::{Answer, Error, Monitor, Options, Program, SourceTrace, Verdict, support};
+use super::outcome::{answer, ensure_goal};
+use crate::{Answer, Error, Monitor, Options, Program, SourceTrace, Verdict, engine_options};
 
 /// Keeps a few hard functions from holding up the table of a whole file.
 const DEFAULT_TIME_EACH: Duration = Duration::from_secs(10);
@@ -119,7 +119,8 @@ impl Survey {
         monitor: &Monitor,
         search: impl FnOnce(Batch) -> Result<Findings, riscv::Error>,
     ) -> Result<Table, Error> {
-        let limits = support::engine_options(options, None)
+        ensure_goal(file, options)?;
+        let limits = engine_options::translate(options, None)
             .map_err(|cause| Error::Program { file: file.into(), cause })?;
         let Self { functions, assumptions, initial_data, layer, time_each } = self.clone();
         let (functions, assumptions, monitor) = (&functions[..], &assumptions[..], &monitor.0);

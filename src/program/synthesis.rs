@@ -2,7 +2,7 @@
 
 use riscv::{SequenceSearch, Synthesis};
 
-use crate::{Error, Harness, Inspection, Monitor, Options, Program, Question, support};
+use crate::{Error, Harness, Inspection, Monitor, Options, Program, Question, engine_options};
 
 impl Harness {
     /// Finds values for `const volatile` variables with which no check fails, the nearest to those
@@ -60,7 +60,7 @@ fn synthesize(
     options: &Options,
     search: impl FnOnce(&engine::Options) -> Result<Synthesis, riscv::Error>,
 ) -> Result<Synthesis, Error> {
-    match support::engine_options(options, None) {
+    match engine_options::translate(options, None) {
         Ok(options) => Ok(search(&engine::Options { bound: None, certificate: false, ..options })?),
         Err(reason) => Ok(Synthesis::unknown(reason)),
     }

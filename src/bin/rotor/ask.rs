@@ -11,15 +11,13 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use rotor::{Answer, Program, Question, TraceFormat};
 
-use crate::conclusion::Conclusion;
+use crate::conclusion::{Conclusion, STILL_OPEN};
 use crate::evidence::{Format, Outputs};
-use crate::report::{Status, show_diagnostics};
+use crate::report::show_diagnostics;
+use crate::status::Status;
 use crate::verbs::{Asking, Refine};
 use crate::watch::Watch;
 pub use describe::describe_trace;
-
-/// What `unknown` means when no step is cleared.
-const STILL_OPEN: &str = "the question is still open";
 
 /// Asks the first of `files` the question that `pose` makes once they are all read.
 pub fn run(

@@ -12,7 +12,8 @@ use clap::Args;
 use rotor::{Answer, Design, Model, Monitor, Options, Verdict};
 
 use crate::arguments::Common;
-use crate::report::{self, Status};
+use crate::report;
+use crate::status::Status;
 use crate::watch::Watch;
 
 const NAME: &str = "btormc";
@@ -56,6 +57,7 @@ pub fn normalize(mut arguments: Vec<OsString>) -> Vec<OsString> {
 }
 
 pub fn run(arguments: &Btormc, start: Instant) -> Result<Status> {
+    report::warn(arguments.common.json.then_some("--json is ignored: the output is btormc's"));
     let mut options = arguments.common.options(start);
     options.bound = Some(arguments.kmax);
     let (file, kmin, stops) = (arguments.file.clone(), arguments.kmin, arguments.stop_first == 1);

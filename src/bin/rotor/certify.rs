@@ -8,7 +8,8 @@ use clap::Args;
 use rotor::{Certification, Design, Evidence, ReadOptions};
 
 use crate::arguments::Common;
-use crate::report::{Report, Status};
+use crate::report::Report;
+use crate::status::Status;
 use crate::watch::{Stopped, Watch};
 
 #[derive(Args)]
@@ -44,9 +45,7 @@ pub fn run(arguments: &Certify, start: Instant) -> Result<Status> {
         Ok(Certification::Valid(shown)) => (Status::Holds, "valid", Some(shown), None),
         Ok(Certification::Invalid(reason)) => (Status::Fails, "invalid", None, Some(reason)),
         Ok(Certification::Unknown(reason)) => (Status::Undecided, "unknown", None, Some(reason)),
-        Err(error) => {
-            (Status::Undecided, "unknown", None, Some(error.downcast::<Stopped>()?.to_string()))
-        }
+        Err(error) => (Status::Undecided, "unknown", None, Some(Stopped::reason(error)?)),
     };
 
     let mut report = Report::default();

@@ -9,8 +9,12 @@ use serde_json::{Map, Value};
 use crate::arguments::Search;
 use crate::ask::describe_trace;
 use crate::evidence::Outputs;
-use crate::report::{self, Report, Status};
+use crate::report::{self, Report};
+use crate::status::Status;
 use crate::watch::{Stopped, Watch};
+
+/// What `unknown` means when no step is cleared.
+pub const STILL_OPEN: &str = "the question is still open";
 
 pub struct Conclusion<'a> {
     pub search: &'a Search,
@@ -53,9 +57,7 @@ impl Conclusion<'_> {
 
 /// The answer, which is `unknown` if its phase was stopped.
 pub fn or_unknown(answer: Result<Answer>, engine: Engine) -> Result<Answer> {
-    answer.or_else(|error| {
-        Ok(Answer::unknown(engine.name(), error.downcast::<Stopped>()?.to_string()))
-    })
+    answer.or_else(|error| Ok(Answer::unknown(engine.name(), Stopped::reason(error)?)))
 }
 
 pub fn ignored_flags(arguments: &Search) -> Option<String> {

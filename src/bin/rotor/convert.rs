@@ -9,7 +9,8 @@ use rotor::{Design, Target};
 use crate::arguments::one_of;
 use crate::destination::Destination;
 use crate::reading::Reading;
-use crate::report::{self, Status};
+use crate::report;
+use crate::status::Status;
 
 #[derive(Args)]
 pub struct Convert {

@@ -18,7 +18,8 @@ use crate::arguments::Search;
 use crate::conclusion::{self, Conclusion};
 use crate::evidence::Outputs;
 use crate::progress;
-use crate::report::{self, Report, Status};
+use crate::report::{self, Report};
+use crate::status::Status;
 
 /// What there is to say of a property, in a form that can pass between processes.
 #[derive(Serialize, Deserialize)]

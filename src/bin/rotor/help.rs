@@ -10,7 +10,8 @@ use rotor::Solver;
 
 use crate::arguments::Arguments;
 use crate::destination::Destination;
-use crate::report::{self, Status};
+use crate::report;
+use crate::status::Status;
 
 /// Commands, each after a line that says what it does.
 const EXAMPLES: &str = include_str!("examples.txt");

@@ -6,7 +6,8 @@ use anyhow::Result;
 use rotor::Program;
 use serde_json::{Value, json};
 
-use crate::report::{self, Report, Status, printable};
+use crate::report::{self, Report, printable};
+use crate::status::Status;
 
 pub fn info(path: &Path, lists_functions: bool, json: bool) -> Result<Status> {
     let program = read(path)?;

@@ -16,6 +16,7 @@ mod reading;
 mod report;
 mod roundtrip;
 mod solve;
+mod status;
 mod synthesize;
 mod verbs;
 mod watch;

@@ -5,40 +5,13 @@ use std::io::{self, ErrorKind, Write};
 use std::ops::Index;
 
 use anyhow::{Context, Result, anyhow};
-use rotor::Verdict;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::status::Status;
+
 /// The width of the column of keys in the text.
 const KEY_WIDTH: usize = 9;
-
-/// How the process ends.
-#[derive(Clone, Copy)]
-pub enum Status {
-    /// Proved, unreachable or valid.
-    Holds = 0,
-    /// Reachable or invalid.
-    Fails = 1,
-    /// Unknown, or an error.
-    Undecided = 2,
-}
-
-impl Status {
-    /// Waits for no thread and frees nothing.
-    pub fn exit(self) -> ! {
-        std::process::exit(self as i32)
-    }
-}
-
-impl From<Verdict> for Status {
-    fn from(verdict: Verdict) -> Self {
-        match verdict {
-            Verdict::Proved | Verdict::Unreachable => Self::Holds,
-            Verdict::Reachable => Self::Fails,
-            Verdict::Unknown => Self::Undecided,
-        }
-    }
-}
 
 /// A result in both its forms.
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use rotor::Model;
 
-use crate::report::{self, Status};
+use crate::report;
+use crate::status::Status;
 
 pub fn run(file: &Path) -> Result<Status> {
     let model = Model::read(file)?;

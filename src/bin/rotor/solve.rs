@@ -7,10 +7,10 @@ use anyhow::Result;
 use rotor::{Answer, Design, ReadOptions};
 
 use crate::arguments::Search;
-use crate::conclusion::Conclusion;
+use crate::conclusion::{Conclusion, STILL_OPEN};
 use crate::each::{self, Spread};
 use crate::evidence::Outputs;
-use crate::report::Status;
+use crate::status::Status;
 use crate::watch::Watch;
 
 pub fn run(
@@ -35,7 +35,7 @@ pub fn run(
         Ok(design) => &*Box::leak(Box::new(design)),
         Err(error) if spread.slurm_task.is_some() => return Err(error),
         Err(error) => {
-            return conclusion.present(Err(error), |_| "the question is still open".into());
+            return conclusion.present(Err(error), |_| STILL_OPEN.into());
         }
     };
     if let Some(task) = &spread.slurm_task {

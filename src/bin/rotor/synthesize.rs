@@ -12,7 +12,8 @@ use rotor::{
 use serde_json::{Value, json};
 
 use crate::arguments::Limits;
-use crate::report::{self, Report, Status, show_diagnostics};
+use crate::report::{self, Report, show_diagnostics};
+use crate::status::Status;
 use crate::verbs::{Compiling, World};
 use crate::watch::{Stopped, Watch};
 
@@ -81,9 +82,7 @@ pub fn run(arguments: &Synthesize, start: Instant) -> Result<Status> {
         .and_then(|search| {
             watch.run_with_grace("solving", move |monitor| Ok(search(&options, monitor)?))
         })
-        .or_else(|error| {
-            error.downcast::<Stopped>().map(|stop| Synthesis::unknown(stop.to_string()))
-        })?;
+        .or_else(|error| Stopped::reason(error).map(Synthesis::unknown))?;
     report::warn(&synthesis.warnings);
     describe(&synthesis, start.elapsed()).print(is_json)?;
     Ok(match synthesis.verdict {

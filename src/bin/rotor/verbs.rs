@@ -12,7 +12,7 @@ use rotor::{Comparison, Condition, Layer, Question, TraceFormat};
 
 use crate::arguments::{EXIT_STATUS, Search, one_of};
 use crate::ask::check::{self, Task};
-use crate::report::Status;
+use crate::status::Status;
 use crate::{ask, listing};
 pub use compare::{Equivalent, Refine, Validate};
 pub use whole::{Compiling, Whole, World};

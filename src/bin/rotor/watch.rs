@@ -32,6 +32,13 @@ pub struct Stopped {
     phase: &'static str,
 }
 
+impl Stopped {
+    /// The reason for answering `unknown` if a phase was stopped. Any other error stays one.
+    pub fn reason(error: anyhow::Error) -> Result<String> {
+        Ok(error.downcast::<Self>()?.to_string())
+    }
+}
+
 pub struct Watch {
     start: Instant,
     deadline: Option<Instant>,

@@ -11,7 +11,8 @@ use rotor::{Answer, Harness, TraceFormat};
 use super::STILL_OPEN;
 use crate::conclusion::Conclusion;
 use crate::destination::Destination;
-use crate::report::{Status, show_diagnostics};
+use crate::report::show_diagnostics;
+use crate::status::Status;
 use crate::verbs::Whole;
 use crate::watch::Watch;
 

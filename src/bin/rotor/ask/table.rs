@@ -7,10 +7,10 @@ use anyhow::{Result, ensure};
 use rotor::{Compared, Monitor, Options, Program, Table, Verdict};
 use serde_json::{Value, json};
 
-use super::STILL_OPEN;
 use super::describe::{abridged, assignments};
-use crate::conclusion;
-use crate::report::{self, Report, Status, printable, show_diagnostics};
+use crate::conclusion::{self, STILL_OPEN};
+use crate::report::{self, Report, printable, show_diagnostics};
+use crate::status::Status;
 use crate::verbs::{Equivalent, Validate};
 use crate::watch::{Stopped, Watch};
 
@@ -60,7 +60,7 @@ fn run(
     let (table, reason) =
         match watch.run_with_grace("comparing", move |monitor| survey(&options, monitor)) {
             Ok(table) => (table, None),
-            Err(error) => (Table::default(), Some(error.downcast::<Stopped>()?.to_string())),
+            Err(error) => (Table::default(), Some(Stopped::reason(error)?)),
         };
     let warnings: BTreeSet<_> =
         table.compared.iter().flat_map(|row| &row.answer.warnings).collect();

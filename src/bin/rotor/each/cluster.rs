@@ -13,7 +13,8 @@ use super::{Decided, summarize, warn};
 use crate::arguments::Search;
 use crate::conclusion;
 use crate::evidence::Outputs;
-use crate::report::{self, Status};
+use crate::report;
+use crate::status::Status;
 use crate::watch::Watch;
 
 const BACKEND: &str = "slurm";

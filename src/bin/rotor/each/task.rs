@@ -12,7 +12,8 @@ use slurm::Task;
 use super::Decided;
 use crate::arguments::Search;
 use crate::conclusion::{self, Conclusion};
-use crate::report::{self, Status};
+use crate::report;
+use crate::status::Status;
 
 /// What a task prints.
 #[derive(Serialize, Deserialize)]

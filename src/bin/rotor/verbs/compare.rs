@@ -11,7 +11,7 @@ use rotor::{Build, Compiler, Question, Refinement, Survey};
 use super::Asking;
 use crate::arguments::{Common, one_of, seconds};
 use crate::ask;
-use crate::report::Status;
+use crate::status::Status;
 
 #[derive(Args)]
 pub struct Equivalent {

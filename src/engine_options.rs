@@ -3,7 +3,7 @@
 use crate::{BvddUse, Engine, Options, Solver};
 
 /// The engine's options for one `bad` line or for all, or the reason for answering `unknown`.
-pub(crate) fn engine_options(
+pub(crate) fn translate(
     options: &Options,
     property: Option<usize>,
 ) -> Result<engine::Options, String> {
