@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::manifest::Instance;
+use crate::manifest::{self, Instance};
 use crate::report::{Contender, Field, markdown, plot};
 use crate::results::Results;
 use crate::selection::Selection;
@@ -18,12 +18,18 @@ pub struct Options {
     /// Results with equal limits. A tool that is in several is called FILE:NAME, as in old:rotor
     #[arg(value_name = "RESULTS", required = true)]
     files: Vec<PathBuf>,
-    /// The tool that the others are measured against [default: the first]
+    /// The tool that the others are measured against [default: the first that is scored]
     #[arg(long, value_name = "NAME")]
     baseline: Option<String>,
     /// Add a virtual tool that is the best of these on each instance; repeatable
     #[arg(long, value_name = "NAME=A,B,...")]
     best: Vec<String>,
+    /// Score only this tool and --baseline; repeatable
+    #[arg(long = "tool", value_name = "NAME")]
+    tools: Vec<String>,
+    /// Write a manifest of the instances that some scored tool left unsolved
+    #[arg(long, value_name = "FILE.tsv")]
+    unsolved: Option<PathBuf>,
     /// Draw a cactus plot
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
@@ -44,12 +50,13 @@ pub fn compare(options: &Options) -> Result<Failures> {
         contenders.push(best);
     }
     let mut field = Field { contenders, instances, limits: runs[0].header.limits };
+    // A wrong verdict counts even if its tool is not scored.
+    let mut failures = field.faults();
+    options.drop_unscored(&mut field.contenders)?;
     let baseline = match &options.baseline {
-        Some(name) => named(name, &field.contenders).context("--baseline")?,
+        Some(name) => named(name, &field.contenders)?,
         None => &field.contenders[0],
     };
-
-    let mut failures = field.faults();
     if options.fail_on_loss {
         failures.extend(field.losses(baseline));
     }
@@ -63,13 +70,30 @@ pub fn compare(options: &Options) -> Result<Failures> {
         note(format_args!("warning: only {common} of {total} instances were run by every tool"));
     }
     if let Some(path) = &options.plot {
-        write_plot(path, &plot::cactus(&field)?)?;
+        write(path, "svg", &plot::cactus(&field)?).context("--plot")?;
+    }
+    if let Some(path) = &options.unsolved {
+        write(path, "tsv", &manifest::text(field.left_by_some())).context("--unsolved")?;
     }
     let machines: BTreeSet<_> =
         runs.iter().flat_map(Results::machines).map(|it| markdown::escape(it)).collect();
     let machines = Vec::from_iter(machines).join("; ");
     print(&format!("Machine: {machines}.\n{}", markdown::comparison(&field, baseline)))?;
     Ok(failures)
+}
+
+impl Options {
+    fn drop_unscored(&self, contenders: &mut Vec<Contender>) -> Result<()> {
+        for name in &self.tools {
+            named(name, contenders).context("--tool")?;
+        }
+        if let Some(name) = &self.baseline {
+            named(name, contenders).context("--baseline")?;
+        }
+        let scored: Vec<_> = self.tools.iter().chain(&self.baseline).collect();
+        contenders.retain(|tool| self.tools.is_empty() || scored.contains(&&tool.name));
+        Ok(())
+    }
 }
 
 /// Every instance of the runs, provided that they can be compared.
@@ -130,10 +154,10 @@ fn named<'a, 'b>(name: &str, contenders: &'b [Contender<'a>]) -> Result<&'b Cont
     })
 }
 
-fn write_plot(path: &Path, svg: &str) -> Result<()> {
+fn write(path: &Path, extension: &str, text: &str) -> Result<()> {
     let name = path.display();
     // `--plot *.jsonl` would otherwise destroy the first of them.
-    let is_svg = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
-    ensure!(is_svg, "--plot {name}: the name must end in .svg");
-    fs::write(path, svg).with_context(|| format!("cannot write {name}"))
+    let is_fitting = path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension));
+    ensure!(is_fitting, "{name}: the name must end in .{extension}");
+    fs::write(path, text).with_context(|| format!("cannot write {name}"))
 }

@@ -49,12 +49,22 @@ pub enum Suite {
 impl Instance {
     /// The track and the family, since one submitter's models differ a lot between tracks.
     pub fn group(&self) -> String {
-        let track = match self.track {
-            Track::Bv => "bv",
-            Track::Array => "array",
-        };
-        format!("{track}/{}", self.family)
+        format!("{}/{}", spelling(&self.track), self.family)
     }
+}
+
+/// The name of a track or suite, as flags and manifests have it.
+fn spelling(value: &impl ValueEnum) -> String {
+    value.to_possible_value().expect("no variant is skipped").get_name().into()
+}
+
+/// A manifest of these instances.
+pub fn text<'a>(instances: impl Iterator<Item = &'a Instance>) -> String {
+    let rows = instances.map(|Instance { name, sha256, track, family, expected, suite }| {
+        let (track, suite) = (spelling(track), spelling(suite));
+        format!("{name}\t{sha256}\t{track}\t{family}\t{expected}\t{suite}\n")
+    });
+    COLUMNS.join("\t") + "\n" + &rows.collect::<String>()
 }
 
 /// Reads the manifest at `path`, or else the built-in one.
@@ -118,6 +128,11 @@ mod tests {
     fn line_ends_and_a_byte_order_mark_do_not_matter() {
         let windows = format!("\u{feff}{}\r\n", BUILT_IN.replace('\n', "\r\n"));
         assert_eq!(parse(&windows, "m").unwrap().len(), load(None).unwrap().len());
+    }
+
+    #[test]
+    fn a_manifest_is_written_as_it_was_read() {
+        assert_eq!(text(load(None).unwrap().iter()), BUILT_IN);
     }
 
     #[test]

@@ -106,6 +106,12 @@ impl<'a> Field<'a> {
         self.misses(|_, _| true, "did not solve")
     }
 
+    /// The instances that at least one contender did not solve.
+    pub fn left_by_some(&self) -> impl Iterator<Item = &Instance> {
+        let is_left = |each: &&Instance| self.contenders.iter().any(|it| it.time(each).is_none());
+        self.instances.iter().copied().filter(is_left)
+    }
+
     /// An instance that was not run counts as lost, so that half a run does not pass a gate.
     pub fn losses(&self, baseline: &Contender) -> Failures {
         let is_due = |tool: &Contender, instance: &Instance| {

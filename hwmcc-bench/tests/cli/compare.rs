@@ -42,6 +42,28 @@ fn the_gate_fails_on_lost_and_unrun_instances() {
 }
 
 #[test]
+fn tools_that_are_not_named_are_neither_scored_nor_gated() {
+    let bench = bench();
+    bench.write("cut.jsonl", V1.lines().take(5).collect::<Vec<_>>().join("\n"));
+    bench
+        .call("compare v1.jsonl cut.jsonl --baseline v1:new --tool v1:old --fail-on-loss", 0)
+        .has("| all | v1:old | 4 | 3 |")
+        .lacks("cut:");
+}
+
+#[test]
+fn the_unsolved_instances_are_a_manifest() {
+    let bench = bench();
+    let names = |tools: &str| {
+        bench.call(&format!("compare v1.jsonl {tools} --unsolved left.tsv"), 0);
+        let left = bench.read("left.tsv");
+        left.lines().map(|row| row.split('\t').next().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(names(""), ["name", "c<b>|*", "d_4"]);
+    assert_eq!(names("--tool old"), ["name", "d_4"]);
+}
+
+#[test]
 fn bad_input_is_explained() {
     let bench = bench();
     for (from, to, message) in [
@@ -53,5 +75,7 @@ fn bad_input_is_explained() {
         bench.call("compare v1.jsonl bad.jsonl", 2).has(message);
     }
     bench.call("compare v1.jsonl --baseline x", 2).has("there are old, new");
+    bench.call("compare v1.jsonl --tool x", 2).has("--tool: no tool `x`");
+    bench.call("compare v1.jsonl --unsolved v1.jsonl", 2).has("must end in .tsv");
     bench.call("compare v1.jsonl --plot v1.jsonl", 2).has("must end in .svg");
 }
