@@ -51,7 +51,7 @@ impl Harness {
     pub fn load(files: &[PathBuf], function: Option<&str>, build: &Build) -> Result<Self, Error> {
         let program = match files {
             [file] if !Build::is_source(file) => super::load(file)?,
-            _ => riscv::compile(build, files, function)?,
+            _ => riscv::compile(build, files, function.is_some())?,
         };
         Ok(Self(Arc::new(program.into_process(function)?)))
     }

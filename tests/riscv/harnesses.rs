@@ -202,7 +202,9 @@ fn bad_input_gets_one_error() {
     let folder = with_source(SEVERAL);
     folder.write("narrow.ll", "target triple = \"i386-pc-linux-gnu\"\n");
     folder.write("library.c", "int f(char *text) { return *text; }");
+    folder.tool("clang --target=i386-apple-darwin -emit-llvm -c library.c -o apple.bc");
     for (arguments, message) in [
+        ("check apple.bc", "the IR is for i386"),
         ("check absent.c", "absent.c: No such file"),
         ("check a.c notes.txt", "notes.txt: among several files"),
         ("check narrow.ll", "the IR is for i386"),

@@ -11,7 +11,8 @@ fn linked() -> Folder {
     std::fs::write(folder.path("first.c"), first).unwrap();
     std::fs::write(
         folder.path("second.c"),
-        "enum { SHARED = 256 } three; int apart(void) { return 0; }",
+        "enum { SHARED = 256 } three; int apart(void) { return 0; }
+         typedef int result, total, TOP; result four; total five; TOP six;",
     )
     .unwrap();
     folder.compile(
@@ -36,6 +37,8 @@ fn what_has_no_one_meaning_is_an_error() {
         ("takes_rows", "rows[1][0]", "is not known"),
         ("takes_rows", "sizeof *rows", "is not known"),
         ("takes_rows", "s1 == s1", "the register is `$s1`"),
+        ("is_no_cast", "bytes[0] == old(bytes)[0]", "no whole array"),
+        ("clears_its_copy", "old(s.more)[0]", "no whole array"),
         ("clears_its_copy", "s.more[i]", "only inside `old`"),
     ] {
         let question = format!("verify a.elf --function {function} --ensures '{expression}'");

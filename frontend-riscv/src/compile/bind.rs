@@ -7,7 +7,7 @@ use object::{
     SymbolKind, elf,
 };
 
-use super::workshop::parse;
+use super::files::parse;
 
 /// The relocations that jump to a function, and so do not let its address out.
 const JUMPS: [elf::RelocationType; 6] = [

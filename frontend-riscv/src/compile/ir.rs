@@ -2,11 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use super::files::write;
 use super::tools::{Tool, run};
 
 /// The machines that lay out data as RV64 does.
 const MACHINES: [&str; 4] = ["riscv64", "x86_64", "aarch64", "arm64"];
 const OTHER_MACHINES: [&str; 5] = ["riscv32", "i386", "i686", "armv7", "wasm32"];
+/// Plain bitcode, and the wrapper that it has for Apple's systems.
+const BITCODE_MAGICS: [&[u8]; 2] = [b"BC", b"\xde\xc0\x17\x0b"];
 const MACHINE_ATTRIBUTES: [&str; 3] = ["\"target-cpu\"=", "\"target-features\"=", "\"tune-cpu\"="];
 /// The back end fuses this intrinsic whatever `-ffp-contract` says, so a function takes its place.
 const MAY_FUSE: &str = "@llvm.fmuladd.";
@@ -23,7 +26,7 @@ pub fn retarget(clang: &Tool, source: &Path, object: &Path) -> Result<PathBuf, S
         return Err("IR that defines a variadic function has to be for riscv64".into());
     }
     let path = object.with_extension("ll");
-    super::write(&path, &text.lines().map(adapted).collect::<String>())?;
+    write(&path, &text.lines().map(adapted).collect::<String>())?;
     Ok(path)
 }
 
@@ -31,7 +34,8 @@ pub fn retarget(clang: &Tool, source: &Path, object: &Path) -> Result<PathBuf, S
 /// near its end. IR that names none suits any.
 fn machine(ir: &[u8]) -> &'static str {
     let line = ir.split(|&byte| byte == b'\n').find(|line| line.starts_with(b"target triple"));
-    let text = if ir.starts_with(b"BC") { ir } else { line.unwrap_or_default() };
+    let is_bitcode = BITCODE_MAGICS.iter().any(|magic| ir.starts_with(magic));
+    let text = if is_bitcode { ir } else { line.unwrap_or_default() };
     let last_mention = |name: &str| {
         text.windows(name.len() + 1).rposition(|at| at.strip_suffix(b"-") == Some(name.as_bytes()))
     };

@@ -6,7 +6,12 @@ use std::path::PathBuf;
 
 use object::{Object, ObjectSection, ObjectSymbol};
 
+use super::files::{parse, read};
 use crate::process::{INSTRUMENTED, MISSING, UNOPTIMISED};
+
+const PAGE: u64 = 4096;
+/// Far above what a null pointer with an offset reaches.
+const START: u64 = 0x1000_0000;
 
 /// The room for all gaps, which code has to reach across, and the widest that one need be.
 const GAP_ROOM: u64 = 1 << 30;
@@ -14,7 +19,9 @@ const MAX_GAP: u64 = 1 << 20;
 /// More segments than this make the file large and the model slow. Further globals have no gaps.
 const MAX_SEPARATE: usize = 2000;
 /// Gaps differ by multiples of this, so that no one stride leads from each object to the next.
-const GAP_STEP: u64 = 4096 + 64;
+const GAP_STEP: u64 = PAGE + 64;
+/// The multiples are squares modulo this prime, which follow no straight line.
+const GAP_MODULUS: u64 = 61;
 
 /// The room for a symbol that no file defines. Only a run that uses it is the worse for that.
 const MISSING_SIZE: u64 = 1 << 16;
@@ -54,8 +61,8 @@ pub fn separate_literals(assembly: &str) -> String {
 pub fn script(objects: &[PathBuf], is_optimised: bool) -> Result<String, String> {
     let (mut globals, mut undefined) = (Vec::new(), BTreeSet::new());
     for (unit, path) in objects.iter().enumerate() {
-        let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
-        let file = object::File::parse(&bytes[..]).map_err(|error| error.to_string())?;
+        let bytes = read(path)?;
+        let file = parse(&bytes)?;
         let names = file.sections().filter(|section| section.size() > 0);
         let names = names.filter_map(|section| section.name().ok().filter(|name| is_global(name)));
         globals.extend(names.map(|name| (unit, name.to_owned())));
@@ -67,8 +74,8 @@ pub fn script(objects: &[PathBuf], is_optimised: bool) -> Result<String, String>
     globals.truncate(MAX_SEPARATE);
     let gap = MAX_GAP.min(GAP_ROOM / (globals.len() as u64 + 1));
     let separate = globals.iter().zip(0..).map(|((unit, name), index)| {
-        let gap = gap + index * index % 61 * GAP_STEP;
-        format!("  {name}.{index} ALIGN(. + {gap}, 4096) : {{ *unit{unit}.o({name}) }}\n")
+        let gap = gap + index * index % GAP_MODULUS * GAP_STEP;
+        format!("  {name}.{index} ALIGN(. + {gap}, {PAGE}) : {{ *unit{unit}.o({name}) }}\n")
     });
     let ([first, end], separate) = (INSTRUMENTED, separate.collect::<String>());
     let table = |name: &str| {
@@ -84,19 +91,19 @@ pub fn script(objects: &[PathBuf], is_optimised: bool) -> Result<String, String>
     let unoptimised_end = if is_optimised { first } else { end };
     Ok(format!(
         "SECTIONS {{
-  . = 0x10000000;
+  . = {START:#x};
   .text : {{ {first} = .; KEEP(*unit[0-9]*.o(.text .text.*)) {end} = .; *(.text .text.*) }}
-{separate}  . = ALIGN(. + {MAX_GAP}, 4096);
+{separate}  . = ALIGN(. + {MAX_GAP}, {PAGE});
   .rodata : {{ *(.rodata .rodata.* .srodata .srodata.*) }}
   {preinit}
   {init}
   {fini}
-  . = ALIGN(. + {MAX_GAP}, 4096);
+  . = ALIGN(. + {MAX_GAP}, {PAGE});
   .data : {{ *(.data .data.* .sdata .sdata.*) }}
   .tdata : {{ *(.tdata .tdata.*) }}
   .tbss : {{ *(.tbss .tbss.*) }}
   .bss : {{ *(.sbss .sbss.* .bss .bss.* COMMON) }}
-  . = ALIGN(. + {MAX_GAP}, 4096);
+  . = ALIGN(. + {MAX_GAP}, {PAGE});
   {missing} = .;
 {provided}  {UNOPTIMISED} = {unoptimised_end};
   {missing_end} = . + {MISSING_SIZE};

@@ -8,7 +8,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::bind::{Used, bind, escaping_functions};
-use super::workshop::{CODE, IMPORTS, REFERENCE, VARIABLES, Workshop, load, read};
+use super::files::read;
+use super::workshop::{CODE, IMPORTS, REFERENCE, VARIABLES, Workshop, load};
 use super::{Build, Compiler};
 use crate::elf::{Symbol, SymbolKind};
 use crate::ranges::RangeSet;
@@ -66,8 +67,8 @@ impl Twin {
         workshop.localise(&reference).map_err(fail)?;
 
         let objects = [optimised, reference.clone()];
-        let apart = workshop.link(&objects, &[]).map_err(fail)?;
-        let draft = load(source, Ok(apart.clone()))?;
+        let apart = workshop.link(&objects, None).map_err(fail)?;
+        let draft = load(source, &apart)?;
         let functions = functions(&draft, &escaping);
         let Pairing { mut addresses, unchanging, seams } = Pairing::of(&draft);
         let callable = functions.iter().filter(|function| !function.is_internal);
@@ -81,7 +82,7 @@ impl Twin {
         let bound = read(&reference).and_then(|bytes| bind(&bytes, address)).map_err(fail)?;
         std::fs::write(&reference, bound).map_err(|error| fail(error.to_string()))?;
 
-        let mut program = load(source, workshop.link(&objects, &apart))?;
+        let mut program = load(source, &workshop.link(&objects, Some(&apart)).map_err(fail)?)?;
         if !defined(&program).eq(defined(&draft)) {
             return Err(Error::Internal("the linker has moved a symbol".into()));
         }
@@ -141,20 +142,26 @@ impl Pairing {
             }
             let bytes = image.leading_bytes(symbol.range());
             match kin[..] {
+                // The optimiser has kept the variable.
                 [other] if other.size == symbol.size && !is_constant(other) => {
                     pairing.addresses.insert(symbol.name.clone(), other.address);
                     pairing.seams.unclear.remove(other.range());
                 }
+                // It is constant there, with the same bytes.
                 [other]
                     if other.size == symbol.size && image.leading_bytes(other.range()) == bytes =>
                 {
                     pairing.addresses.insert(symbol.name.clone(), other.address);
                 }
+                // The reference can keep a constant of its own.
                 _ if is_constant(symbol) => {}
-                [] if identities.iter().any(|it| it.0 == symbol.name) => {
+                // It was split into numbered parts.
+                [] if identities.iter().any(|it| it.stem == symbol.name) => {
                     pairing.seams.unclear.insert(symbol.range())
                 }
+                // It starts with zeros, and was removed.
                 [] if bytes.is_empty() => pairing.seams.removed.insert(symbol.range()),
+                // Its first value was folded into code or constants.
                 _ if kin.iter().all(|other| is_constant(other)) => {
                     pairing.unchanging.insert(symbol.range())
                 }
@@ -167,11 +174,17 @@ impl Pairing {
 
 /// What names an object in both builds. Compilers number static locals as they please, so those
 /// are told apart by where they are declared.
-fn identity<'a>(program: &Program, symbol: &'a Symbol) -> (&'a str, [u64; 2]) {
+#[derive(PartialEq)]
+struct Identity<'a> {
+    stem: &'a str,
+    declared_at: [u64; 2],
+}
+
+fn identity<'a>(program: &Program, symbol: &'a Symbol) -> Identity<'a> {
     let numbered = symbol.name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok());
     let stem = numbered.map_or(&symbol.name[..], |(stem, _)| stem);
     let entry = numbered.and_then(|_| program.debug.static_at(symbol.address));
-    (stem, entry.map_or([0; 2], |entry| entry.declared_at()))
+    Identity { stem, declared_at: entry.map_or([0; 2], |entry| entry.declared_at()) }
 }
 
 /// Where the optimised build has `text`, if possible as a whole string.

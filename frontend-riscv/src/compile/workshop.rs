@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use object::{FileFlags, Object, ObjectSymbol, elf};
 use tempfile::TempDir;
 
+use super::files::{as_argument, parse, read, write};
 use super::layout::is_plain;
 use super::tools::{self, Tool};
-use super::{Build, CPLUSPLUS, Compiler, Language, as_argument, write};
+use super::{Build, CPLUSPLUS, Compiler, Language};
 use crate::{Error, Program};
 
 /// Where each part starts. Few numbers look like these addresses, and few devices lie there.
@@ -19,7 +19,7 @@ pub const CODE: u64 = 0x6d20_0000;
 pub const REFERENCE: u64 = 0x6e20_0000;
 pub const VARIABLES: u64 = 0x7020_0000;
 pub const IMPORTS: u64 = 0x7420_0000;
-pub const END: u64 = 0x7e00_0000;
+const END: u64 = 0x7e00_0000;
 
 /// The room for a symbol that the file does not define.
 const IMPORT_SIZE: u64 = 1 << 16;
@@ -38,8 +38,8 @@ const DEFAULT_TARGET: &str = "-march=rv64imafdc";
 /// The tools for one source file, and a folder for what they make.
 pub struct Workshop<'a> {
     build: &'a Build,
-    source: PathBuf,
-    gcc: Tool,
+    pub(super) source: PathBuf,
+    pub(super) gcc: Tool,
     compiler: Tool,
     folder: TempDir,
 }
@@ -48,40 +48,15 @@ pub struct Workshop<'a> {
 pub fn compile_sanitised(build: &Build, source: &Path) -> Result<Program, Error> {
     let linked = Workshop::new(build, source).and_then(|workshop| {
         let object = [workshop.sanitised("unit.o", &[])?];
-        workshop.link(&object, &workshop.link(&object, &[])?)
+        workshop.link(&object, Some(&workshop.link(&object, None)?))
     });
-    load(source, linked)
-}
-
-/// The optimisations that are at work in a build: gcc's flags, or the runs of clang's passes.
-pub fn optimisation_steps(build: &Build, source: &Path) -> Result<Vec<String>, String> {
-    let workshop = Workshop::new(build, source)?;
-    if build.compiler == Compiler::Clang {
-        let mut command = workshop.command();
-        command.args(["-mllvm", "-opt-bisect-limit=-1", "-c", "-o"]).arg(workshop.path("unit.o"));
-        let [_, log] = tools::printed(command.arg(&workshop.source), "it does not compile")?;
-        let pass = |line: &str| {
-            let (_, pass) = line.strip_prefix("BISECT: running pass (")?.split_once(") ")?;
-            Some(pass.to_owned())
-        };
-        return Ok(log.lines().filter_map(pass).collect());
-    }
-    let enabled = |command: &mut Command| {
-        let table = tools::run(command.args(["-Q", "--help=optimizers"]), "gcc fails")?;
-        let rows = table.lines().filter_map(|line| line.trim().strip_suffix("[enabled]"));
-        Ok::<Vec<_>, String>(rows.map(|flag| flag.trim().to_owned()).collect())
-    };
-    let plain = enabled(&mut workshop.gcc.command())?;
-    let mut flags = enabled(workshop.gcc.command().args(&build.flags))?;
-    flags.retain(|flag| flag.starts_with("-f") && !plain.contains(flag));
-    Ok(flags)
+    let fail = |cause| Error::Input { file: source.display().to_string(), cause };
+    load(source, &linked.map_err(fail)?)
 }
 
 /// The program in what the linker has made of `source`.
-pub fn load(source: &Path, linked: Result<Vec<u8>, String>) -> Result<Program, Error> {
-    let file = source.display().to_string();
-    let bytes = linked.map_err(|cause| Error::Input { file: file.clone(), cause })?;
-    let mut program = Program::parse(&file, &bytes)?;
+pub fn load(source: &Path, linked: &[u8]) -> Result<Program, Error> {
+    let mut program = Program::parse(&source.display().to_string(), linked)?;
     program.image.symbols.import(IMPORTS..END);
     Ok(program)
 }
@@ -98,12 +73,12 @@ impl<'a> Workshop<'a> {
         Ok(Self { build, source, gcc, compiler, folder })
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub(super) fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 
     /// The compiler with the user's flags, and with DWARF, which changes no code.
-    fn command(&self) -> Command {
+    pub(super) fn command(&self) -> Command {
         let mut command = self.compiler.command();
         if self.build.compiler == Compiler::Clang {
             let has_target = |flag: &OsString| flag.as_encoded_bytes().starts_with(b"-march=");
@@ -155,12 +130,12 @@ impl<'a> Workshop<'a> {
 
     /// Links `objects`. What a first try has left undefined gets room of its own, and nothing else
     /// moves for that.
-    pub fn link(&self, objects: &[PathBuf], first_try: &[u8]) -> Result<Vec<u8>, String> {
+    pub fn link(&self, objects: &[PathBuf], first_try: Option<&[u8]>) -> Result<Vec<u8>, String> {
         let [library, script, program] =
             ["library.s", "layout.ld", "program"].map(|name| self.path(name));
         let mut assembly = include_str!("strings.s").to_owned();
-        if let Ok(linked) = object::File::parse(first_try) {
-            assembly.extend(undefined(objects, &linked)?.iter().map(|name| import(name)));
+        if let Some(linked) = first_try {
+            assembly.extend(undefined(objects, &parse(linked)?)?.iter().map(|name| import(name)));
         }
         write(&library, &assembly)?;
         write(&script, &layout())?;
@@ -175,15 +150,6 @@ impl<'a> Workshop<'a> {
         tools::run(&mut command, "it does not link")?;
         read(&program)
     }
-}
-
-pub fn read(path: &Path) -> Result<Vec<u8>, String> {
-    fs::read(path).map_err(|error| format!("the compiler has left no output: {error}"))
-}
-
-pub fn parse(bytes: &[u8]) -> Result<object::File<'_>, String> {
-    object::File::parse(bytes)
-        .map_err(|_| "with these flags, the compiler makes no machine code".into())
 }
 
 fn undefined(objects: &[PathBuf], linked: &object::File) -> Result<BTreeSet<String>, String> {
@@ -216,10 +182,10 @@ fn library_target(object: &[u8]) -> Result<[String; 2], String> {
         return Err("the compiler makes no ELF file".into());
     };
     let (base, integers) = if file.is_64() { ("rv64", "lp64") } else { ("rv32", "ilp32") };
-    let (extensions, floats) = match e_flags.0 >> 1 & 3 {
+    let (extensions, floats) = match e_flags.riscv_float_abi() {
         _ if e_flags.0 & elf::EF_RISCV_RVE.0 != 0 => ("em", "e"),
-        0 => ("im", ""),
-        1 => ("imafc", "f"),
+        elf::EF_RISCV_FLOAT_ABI_SOFT => ("im", ""),
+        elf::EF_RISCV_FLOAT_ABI_SINGLE => ("imafc", "f"),
         _ => ("imafdc", "d"),
     };
     Ok([format!("-march={base}{extensions}"), format!("-mabi={integers}{floats}")])

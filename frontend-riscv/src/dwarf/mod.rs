@@ -53,7 +53,7 @@ struct Index {
     statics: Vec<(Home, EntryId)>,
     /// Globals whose place only a symbol gives: thread-local ones, and those of other files.
     unplaced_variables: Vec<EntryId>,
-    enumerators: Vec<EntryId>,
+    enumerations: Vec<EntryId>,
     typedefs: Vec<EntryId>,
 }
 
@@ -111,7 +111,7 @@ impl DebugInfo {
                 gimli::DW_TAG_variable => {
                     index.statics.extend(entry().home().map(|home| (home, id)))
                 }
-                gimli::DW_TAG_enumerator => index.enumerators.push(id),
+                gimli::DW_TAG_enumeration_type => index.enumerations.push(id),
                 gimli::DW_TAG_typedef => index.typedefs.push(id),
                 _ => {}
             }
@@ -169,8 +169,8 @@ impl DebugInfo {
         self.entry(self.index.statics[found.ok()?].1)
     }
 
-    pub fn enumerators(&self) -> impl Iterator<Item = Entry<'_>> {
-        self.entries(&self.index.enumerators)
+    pub fn enumerations(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.entries(&self.index.enumerations)
     }
 
     pub fn typedefs(&self) -> impl Iterator<Item = Entry<'_>> {

@@ -55,6 +55,10 @@ impl Type {
         Self::new(name, size, Shape::Integer { is_signed })
     }
 
+    pub fn int() -> Self {
+        Self::integer(4, true)
+    }
+
     pub fn float(format: Format) -> Self {
         Self::new(["float", "double"][format as usize], (format.bits() / 8).into(), Shape::Float)
     }
@@ -94,6 +98,20 @@ impl Entry<'_> {
     /// The type of a variable, the result of a function, or the meaning of a typedef.
     pub fn declared_type(&self) -> Type {
         self.inner_type(MAX_NESTING)
+    }
+
+    /// The value of this enumeration's constant `name`, with its type. As in C, that is `int` if
+    /// the value fits, and otherwise the enumeration's.
+    pub fn enumerator(&self, name: &str) -> Option<(u64, Type)> {
+        let mut constants = self.children_tagged(gimli::DW_TAG_enumerator).into_iter();
+        let value = constants.find(|it| it.name().as_deref() == Some(name))?.constant()?;
+        let own = self.as_type(MAX_NESTING);
+        let is_huge = own.size == 8 && !own.is_signed() && value.cast_signed() < 0;
+        let of = match i32::try_from(value.cast_signed()) {
+            Ok(_) if !is_huge => Type::int(),
+            _ => Type::integer(if own.size == 4 { 4 } else { 8 }, own.is_signed()),
+        };
+        Some((value, of))
     }
 
     fn inner_type(&self, depth: u32) -> Type {

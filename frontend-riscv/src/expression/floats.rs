@@ -6,13 +6,8 @@ use super::operand::Operand;
 use super::operators::{self, Scalar, boolean, number, resize};
 use super::{Compiled, Expression, Node, compare, negation};
 use crate::dwarf::Type;
-use crate::float::{Format, Integer, Operation, Rounding};
+use crate::float::{CLASS_BITS, Format, INFINITIES, Integer, NANS, Operation, Rounding};
 use crate::question::Comparison;
-
-/// What `fclass` sets for the infinities, and for the NaNs.
-const INFINITIES: u64 = 0b00_1000_0001;
-const NANS: u64 = 0b11_0000_0000;
-const CLASS_BITS: u32 = 10;
 
 /// What can be called, of `<math.h>`. Each works in the type of its argument.
 #[derive(Clone, Copy)]

@@ -7,6 +7,7 @@ mod operand;
 mod operators;
 mod parse;
 mod token;
+mod types;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -57,7 +58,7 @@ pub enum Node {
         rounding: Rounding,
         operands: Vec<Expression>,
     },
-    /// Only the chosen branch counts as having read memory.
+    /// Only the chosen branch counts as having read memory. What is captured is read in any case.
     Choice([Expression; 3]),
 }
 
@@ -73,9 +74,8 @@ pub struct Compiler<'a> {
     has_result: bool,
     /// Whether it is about the moment of entry.
     is_at_entry: bool,
-    /// Whether it speaks of `frm`, and whether an assumption does.
-    names_rounding: bool,
-    pub assumes_rounding: bool,
+    /// Whether any expression so far speaks of `frm`.
+    pub names_rounding: bool,
     /// What must be evaluated at entry. One may refer to those before it.
     pub captured: RefCell<Vec<Expression>>,
 }
@@ -89,17 +89,15 @@ impl<'a> Compiler<'a> {
             has_result: false,
             is_at_entry: false,
             names_rounding: false,
-            assumes_rounding: false,
             captured: RefCell::default(),
         }
     }
 
     /// An expression of one bit about the entry.
     pub fn assumption(&mut self, text: &str) -> Result<Expression, Error> {
-        (self.is_at_entry, self.names_rounding) = (true, false);
+        self.is_at_entry = true;
         let compiled = self.condition(&Condition::Expression(text.into()), false);
         self.is_at_entry = false;
-        self.assumes_rounding |= self.names_rounding;
         compiled
     }
 

@@ -6,7 +6,6 @@ use crate::abi::{Parameter, Piece, Slot};
 use crate::dwarf::{Entry, Home, Shape, Type};
 use crate::elf::SymbolKind;
 use crate::error::suggestion;
-use crate::float::Format;
 use crate::isa::Register;
 
 impl<'a> Compiler<'a> {
@@ -20,16 +19,13 @@ impl<'a> Compiler<'a> {
         } else if let Some(global) = self.global(name)? {
             return Ok(global);
         }
-        let values = self.nearest(self.program.debug.enumerators(), name);
-        let enumerator = agreed(values.iter().filter_map(Entry::constant), u64::eq, name)?;
-        let constant = enumerator.or(match name {
-            "NULL" | "nullptr" | "false" => Some(0),
-            "true" => Some(1),
+        let constant = self.enumerator(name)?.or(match name {
+            "NULL" | "nullptr" | "false" => Some((0, Type::int())),
+            "true" => Some((1, Type::int())),
             _ => None,
         });
-        if let Some(value) = constant {
-            let size = if i32::try_from(value as i64).is_ok() { 4 } else { 8 };
-            Ok(Operand::number(Type::integer(size, true), value))
+        if let Some((value, of)) = constant {
+            Ok(Operand::number(of, value))
         } else if let Some(constant) = floats::constant(name) {
             Ok(constant)
         } else if let Some(register) = Register::named(name.strip_prefix('$').unwrap_or(name)) {
@@ -45,16 +41,24 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// The entries called `name`: those of the function's own unit, if it has any.
-    fn nearest(&self, entries: impl Iterator<Item = Entry<'a>>, name: &str) -> Vec<Entry<'a>> {
-        let function = self.program.debug.function_at(self.function);
-        let is_own = |entry: &Entry| function.as_ref().is_some_and(|own| entry.is_in_unit_of(own));
-        let (own, others): (Vec<_>, Vec<_>) =
-            entries.filter(|entry| entry.name().as_deref() == Some(name)).partition(is_own);
+    pub(super) fn enumerator(&self, name: &str) -> Compiled<Option<(u64, Type)>> {
+        let enumerations = self.program.debug.enumerations();
+        let homes = self.nearest(enumerations.filter(|it| it.enumerator(name).is_some()));
+        let meanings = homes.iter().filter_map(|home| home.enumerator(name));
+        agreed(meanings, |a, b| a.0 == b.0 && a.1.name == b.1.name, name)
+    }
+
+    /// Those of the function's own unit, if it has any.
+    pub(super) fn nearest(&self, entries: impl Iterator<Item = Entry<'a>>) -> Vec<Entry<'a>> {
+        let (own, others): (Vec<_>, Vec<_>) = entries.partition(|entry| self.is_own(entry));
         if own.is_empty() { others } else { own }
     }
 
-    fn parameters(&self) -> &'a [Parameter] {
+    pub(super) fn is_own(&self, entry: &Entry) -> bool {
+        self.program.debug.function_at(self.function).is_some_and(|own| entry.is_in_unit_of(&own))
+    }
+
+    pub(super) fn parameters(&self) -> &'a [Parameter] {
         self.signature.map_or(&[], |signature| &signature.parameters)
     }
 
@@ -134,7 +138,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Of several with one name, the function's own counts, and then the one in its file.
-    fn global(&self, name: &str) -> Compiled<Option<Operand>> {
+    pub(super) fn global(&self, name: &str) -> Compiled<Option<Operand>> {
         let (debug, image) = (&self.program.debug, &self.program.image);
         let is_present =
             |home| !matches!(home, Home::Address(address) if !image.mapped.contains(address));
@@ -174,55 +178,10 @@ impl<'a> Compiler<'a> {
             symbol.address,
         ))
     }
-
-    /// The type that a row of words spells, such as `unsigned long` or `uint8_t`.
-    pub(super) fn named_type(&self, words: &[&str]) -> Compiled<Option<Type>> {
-        let words: Vec<&str> =
-            words.iter().copied().filter(|word| !["const", "volatile"].contains(word)).collect();
-        let count = |wanted| words.iter().filter(|&&word| word == wanted).count();
-        let keywords = ["signed", "unsigned", "char", "short", "int", "long"];
-        Ok(Some(match words[..] {
-            [] => return Ok(None),
-            [name] if self.parameters().iter().any(|parameter| parameter.name == name) => {
-                return Ok(None);
-            }
-            ["void"] => Type::void(),
-            ["bool" | "_Bool"] => Type::new("bool", 1, Shape::Boolean),
-            ["float"] => Type::float(Format::Single),
-            ["double"] => Type::float(Format::Double),
-            ["long", "double"] => Type::new("long double", 16, Shape::Float),
-            ["size_t" | "uintptr_t"] => self.long(false),
-            ["ssize_t" | "intptr_t" | "ptrdiff_t"] => self.long(true),
-            _ if words.iter().all(|word| keywords.contains(word)) => {
-                // A plain `char` is unsigned on RISC-V.
-                let is_signed = count("unsigned") == 0 && count("char") <= count("signed");
-                let size = match (count("char"), count("short"), count("long")) {
-                    (0, 0, 0) => 4,
-                    (0, 0, 1) => self.word_size(),
-                    (0, 0, _) => 8,
-                    (0, ..) => 2,
-                    _ => 1,
-                };
-                Type::integer(size, is_signed)
-            }
-            [name] => {
-                let sized = [1, 2, 4, 8]
-                    .map(|size| [true, false].map(|is_signed| Type::integer(size, is_signed)));
-                if let Some(of) = sized.into_iter().flatten().find(|of| of.name == name) {
-                    return Ok(Some(of));
-                }
-                let debug = &self.program.debug;
-                let typedefs = self.nearest(debug.typedefs(), name);
-                let types = typedefs.iter().map(Entry::declared_type);
-                return agreed(types, |a, b| debug.are_alike(a, b), name);
-            }
-            _ => return Ok(None),
-        }))
-    }
 }
 
 /// The one meaning that all definitions of `name` give it.
-fn agreed<T>(
+pub fn agreed<T>(
     mut meanings: impl Iterator<Item = T>,
     are_alike: impl Fn(&T, &T) -> bool,
     name: &str,

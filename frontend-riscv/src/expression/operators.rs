@@ -74,7 +74,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn unary(&self, symbol: &str, operand: Operand) -> Compiled<Operand> {
-        let int = |value| Operand::number(Type::integer(4, true), value);
+        let int = |value| Operand::number(Type::int(), value);
         match symbol {
             "!" => Ok(boolean(negation(self.truth(operand)?))),
             "&" => {
@@ -216,5 +216,5 @@ pub fn number(width: u32, value: u64) -> Expression {
 }
 
 pub fn boolean(bit: Expression) -> Operand {
-    Operand::computed(Type::integer(4, true), resize(bit, 32, false))
+    Operand::computed(Type::int(), resize(bit, 32, false))
 }

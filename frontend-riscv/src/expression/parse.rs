@@ -4,7 +4,7 @@ use super::floats::Function;
 use super::operand::Operand;
 use super::token::{Token, tokens};
 use super::{Compiled, Compiler, Expression};
-use crate::dwarf::Type;
+use crate::dwarf::{Shape, Type};
 
 /// How deep operands may stand inside each other.
 const MAX_NESTING: u32 = 100;
@@ -146,16 +146,8 @@ impl<'a> Parser<'a, '_> {
     fn primary(&mut self, first: Token) -> Compiled<Operand> {
         match first {
             Token::Number(text) => self.compiler.literal(text),
-            Token::Character(byte) => Ok(Operand::number(Type::integer(4, true), byte.into())),
-            Token::Name("old") if self.accept("(") => {
-                let had_result = std::mem::replace(&mut self.compiler.has_result, false);
-                let was_at_entry = std::mem::replace(&mut self.compiler.is_at_entry, true);
-                let operand = self.enclosed(")")?;
-                self.compiler.has_result = had_result;
-                self.compiler.is_at_entry = was_at_entry;
-                let (value, of) = self.compiler.scalar(operand)?;
-                Ok(Operand::computed(of, self.compiler.capture(value)))
-            }
+            Token::Character(byte) => Ok(Operand::number(Type::int(), byte.into())),
+            Token::Name("old") if self.accept("(") => self.old(),
             Token::Name(name) if self.accept("(") => {
                 let function =
                     Function::named(name).ok_or(format!("`{name}` cannot be called here"))?;
@@ -169,6 +161,20 @@ impl<'a> Parser<'a, '_> {
             Token::Symbol("(") => self.enclosed(")"),
             other => Err(format!("expected an operand, not {other}")),
         }
+    }
+
+    fn old(&mut self) -> Compiled<Operand> {
+        let had_result = std::mem::replace(&mut self.compiler.has_result, false);
+        let was_at_entry = std::mem::replace(&mut self.compiler.is_at_entry, true);
+        let operand = self.enclosed(")")?;
+        self.compiler.has_result = had_result;
+        self.compiler.is_at_entry = was_at_entry;
+        // Only its address would be kept, and its elements would be read as they are now.
+        if let Shape::Array(_) = operand.of.shape {
+            return Err("`old` takes no whole array; write `old(a[i])`".into());
+        }
+        let (value, of) = self.compiler.scalar(operand)?;
+        Ok(Operand::computed(of, self.compiler.capture(value)))
     }
 
     fn postfix(&mut self, mut operand: Operand) -> Compiled<Operand> {

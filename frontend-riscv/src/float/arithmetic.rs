@@ -9,10 +9,14 @@ use crate::words::Word;
 /// A difference that has lost bits off its low end loses at most one off its top.
 const GUARD_BITS: u32 = EXTRA_BITS + 1;
 
+/// Operands that commute get one order, so that two builds of a formula give one term.
+pub fn in_term_order(a: Word, b: Word) -> [Word; 2] {
+    [a.min(b), a.max(b)]
+}
+
 impl<'a> Fpu<'a> {
-    /// Operands that commute get one order, so that two builds of a formula give one term.
     fn unpack_pair(self, a: Word, b: Word) -> [Unpacked<'a>; 2] {
-        [a.min(b), a.max(b)].map(|word| self.unpack(word))
+        in_term_order(a, b).map(|word| self.unpack(word))
     }
 
     pub(super) fn add(self, a: Word, b: Word) -> Flagged {

@@ -1,7 +1,13 @@
 //! Order and kind, which need no rounding.
 
+use super::arithmetic::in_term_order;
 use super::{Exception, Flagged, Fpu, Operation};
 use crate::words::{Word, Words};
+
+/// The width of a class, and the bits that it has for the infinities and for the NaNs.
+pub const CLASS_BITS: u32 = 10;
+pub const INFINITIES: u64 = 0b00_1000_0001;
+pub const NANS: u64 = 0b11_0000_0000;
 
 impl Fpu<'_> {
     /// The order of numbers, in which -0 comes before +0.
@@ -25,7 +31,7 @@ impl Fpu<'_> {
 
     /// `Min` or `Max`. Either passes over a NaN if it can.
     pub(super) fn extreme(self, operation: Operation, a: Word, b: Word) -> Flagged {
-        let (words, a, b) = (self.words, a.min(b), a.max(b));
+        let (words, [a, b]) = (self.words, in_term_order(a, b));
         let (x, y, is_less) = (self.unpack(a), self.unpack(b), self.precedes(a, b));
         let is_better = if operation == Operation::Min { is_less } else { words.not(is_less) };
         let chosen = words.ite(words.or(y.is_nan, words.unless(is_better, x.is_nan)), a, b);
@@ -37,8 +43,9 @@ impl Fpu<'_> {
     /// One of ten bits: eight kinds of numbers in their order, then signalling and quiet NaNs.
     pub(super) fn classify(self, a: Word) -> Word {
         let (words, a) = (self.words, self.unpack(a));
-        let is_normal = words.not(words.any([a.is_tiny, a.is_infinite, a.is_nan]));
-        let sizes = [a.is_zero, words.unless(a.is_tiny, a.is_zero), is_normal, a.is_infinite];
+        let is_normal = words.not(words.any([a.is_below_normal, a.is_infinite, a.is_nan]));
+        let sizes =
+            [a.is_zero, words.unless(a.is_below_normal, a.is_zero), is_normal, a.is_infinite];
         let negative = sizes.into_iter().rev().map(|size| words.and(size, a.real.sign));
         let positive = sizes.map(|size| words.unless(size, a.real.sign));
         let nans = [a.is_signalling, words.unless(a.is_nan, a.is_signalling)];

@@ -11,7 +11,7 @@ mod unpack;
 mod wide;
 
 use crate::words::{Word, Words, mask};
-pub use compare::rank;
+pub use compare::{CLASS_BITS, INFINITIES, NANS, rank};
 pub use round::Rounding;
 
 /// The width of a floating-point register.

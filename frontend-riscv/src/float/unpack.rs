@@ -19,7 +19,7 @@ pub struct Unpacked<'a> {
     pub real: Real<'a>,
     pub is_zero: Word,
     /// Zero or subnormal.
-    pub is_tiny: Word,
+    pub is_below_normal: Word,
     pub is_infinite: Word,
     pub is_nan: Word,
     pub is_signalling: Word,
@@ -30,18 +30,18 @@ impl<'a> Fpu<'a> {
         let (words, format) = (self.words, self.format);
         let fraction = words.slice(word, 0, format.precision() - 1);
         let field = words.slice(word, fraction.width(), format.exponent_bits());
-        let (is_tiny, is_special) = (words.is(field, 0), words.is(field, u64::MAX));
-        let biased = words.or(field, words.zero_extend(is_tiny, field.width()));
+        let (is_below_normal, is_special) = (words.is(field, 0), words.is(field, u64::MAX));
+        let biased = words.or(field, words.zero_extend(is_below_normal, field.width()));
         let biased = words.zero_extend(biased, format.wide_exponent_bits());
         let is_nan = words.unless(is_special, words.is(fraction, 0));
         Unpacked {
             real: Real {
                 sign: words.sign(word),
                 exponent: words.offset(biased, format.bias().wrapping_neg()),
-                significand: Wide::new(words, words.concat(words.not(is_tiny), fraction)),
+                significand: Wide::new(words, words.concat(words.not(is_below_normal), fraction)),
             },
-            is_zero: words.and(is_tiny, words.is(fraction, 0)),
-            is_tiny,
+            is_zero: words.and(is_below_normal, words.is(fraction, 0)),
+            is_below_normal,
             is_infinite: words.and(is_special, words.is(fraction, 0)),
             is_nan,
             is_signalling: words.unless(is_nan, words.sign(fraction)),

@@ -61,12 +61,13 @@ impl<'a> Setting<'a> {
         let assumptions = (question.assumptions.iter())
             .map(|text| compiler.assumption(text))
             .collect::<Result<_, _>>()?;
+        let is_rounding_free = compiler.names_rounding;
         let goal = Goal::new(question, &sides, &mut compiler, &mut layout, &mut taken)?;
         let mut setting = Self {
             xlen: program.image.xlen,
             goal,
             assumptions,
-            is_rounding_free: compiler.assumes_rounding,
+            is_rounding_free,
             captured: compiler.captured.into_inner(),
             layout,
             constant: RangeSet::default(),
