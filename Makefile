@@ -1,7 +1,7 @@
 # See docs/building.md.
 
 PREFIX ?= /usr/local
-# Where CaDiCaL, Bitwuzla and Z3 are kept, for every checkout and profile.
+# Where CaDiCaL, Bitwuzla, Z3 and slang are kept, for every checkout and profile.
 NATIVE_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rotor
 # The HWMCC models: a folder, an archive or its address.
 CORPUS ?= $(wildcard ../shared/hwmcc/corpus.tar.xz)
@@ -34,4 +34,5 @@ wheel: prerequisites
 prerequisites:
 	scripts/install-packages.sh build
 	mkdir -p "$(TARGET)"
+	scripts/slang.sh "$(NATIVE_CACHE)" "$(TARGET)/lib/rotor/slang"
 	scripts/native-libraries.sh "$(NATIVE_CACHE)" > "$(NATIVE_CONFIG)"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds the wheel into TARGET/wheels. `test` builds it for debugging, lints it, and tests it as
-# installed, away from the checkout.
+# Builds the wheel into TARGET/wheels. `test` builds it for debugging, tests it as installed,
+# away from the checkout, and lints it and the Verilog frontend's Python.
 # Usage: python.sh wheel|test CACHE TARGET    TARGET holds native.toml, and for `test` debug/rotor.
 set -euo pipefail
 
@@ -23,6 +23,12 @@ build=(maturin build --locked --config "$target/native.toml" --target-dir "$targ
 ruff format --no-cache --check .
 ruff check --no-cache .
 mypy --cache-dir "$target/mypy"
+(
+  cd ../frontend-verilog/slang
+  ruff format --no-cache --check .
+  ruff check --no-cache .
+  mypy --cache-dir "$target/mypy" --python-executable "$target/lib/rotor/slang/bin/python"
+)
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -1,39 +1,16 @@
 //! Answers and their evidence.
 
-use std::fmt;
-use std::io::{self, Write};
 use std::sync::Arc;
 
 use btor2::Property;
+use engine::Outcome;
 
-use crate::{Execution, Model, Options, SourceTrace};
+use crate::{
+    Certificate, Counterexample, Execution, Model, Options, PropertyInfo, SourceTrace, Verdict,
+};
 
 const UNPRINTABLE: &str =
     "the proof has no certificate: it needs a large constant array, which BTOR2 cannot express";
-
-/// The answer in one word. These four serve every question, so a `match` needs no other arm.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    /// A bad state is reached. The trace was replayed on the model.
-    Reachable,
-    /// No bad state is reached at any depth.
-    Proved,
-    /// No bad state is reached within the bound.
-    Unreachable,
-    /// Out of time or memory, or something is not supported.
-    Unknown,
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(match self {
-            Self::Reachable => "reachable",
-            Self::Proved => "proved",
-            Self::Unreachable => "unreachable",
-            Self::Unknown => "unknown",
-        })
-    }
-}
 
 /// What [`Model::solve`] or [`Program::ask`](crate::Program::ask) found.
 #[derive(Clone, Debug)]
@@ -41,10 +18,12 @@ impl fmt::Display for Verdict {
 pub struct Answer {
     /// The answer in one word.
     pub verdict: Verdict,
-    /// The bound that was asked for; with [`Verdict::Unknown`], the last step that is cleared.
+    /// The bound that was asked for; with [`Verdict::Unknown`], the last step that is known to be safe.
     pub bound: Option<usize>,
     /// The engine that answered, or the one that was asked for if none did.
     pub backend: &'static str,
+    /// The same with its variant, as the portfolio names it. The names may change in any release.
+    pub configuration: &'static str,
     /// The property that fails, or else the one that was asked about, such as `b3`.
     pub property: Option<String>,
     /// The name that the file gives that property.
@@ -77,7 +56,7 @@ pub struct Answer {
 }
 
 impl Answer {
-    /// The answer of a `backend` that cleared no step, for this `reason`.
+    /// The answer of a `backend` that has shown no step to be safe, for this `reason`.
     pub fn unknown(backend: &'static str, reason: impl Into<String>) -> Self {
         Self { reason: Some(reason.into()), ..Self::bare(Verdict::Unknown, backend) }
     }
@@ -92,8 +71,37 @@ impl Answer {
     /// For a counterexample to a justice property, the step that follows its last one.
     pub fn loop_start(&self) -> Option<usize> {
         let found = self.counterexample.as_ref()?;
-        let Property::Justice(justice) = found.property() else { return None };
+        let Property::Justice(justice) = found.property else { return None };
         btor2::replay_lasso(&found.model, justice, &found.trace).ok()
+    }
+
+    /// The same answer, with the names of the `property` that it is about.
+    #[doc(hidden)]
+    pub fn about(self, property: &PropertyInfo) -> Self {
+        let PropertyInfo { label, name, place, .. } = property.clone();
+        Self { property: Some(label), property_name: name, place, ..self }
+    }
+
+    /// `lift` adds the evidence of a failure, from the position of its property and its trace.
+    pub(crate) fn from_outcome<W>(
+        Outcome { verdict, backend, configuration, warnings }: Outcome<W>,
+        options: &Options,
+        lift: impl FnOnce(&mut Self, usize, W),
+    ) -> Self {
+        let (bound, bare) = (options.bound, Self::bare(verdict.kind(), backend));
+        let mut answer = Self { bound, configuration, warnings, ..bare };
+        match verdict {
+            engine::Verdict::Reachable { property, trace } => lift(&mut answer, property, trace),
+            engine::Verdict::Proved { vacuous, certificate, invariant } => {
+                answer = Self { vacuous, invariant, ..answer }.with_certificate(certificate);
+            }
+            engine::Verdict::Unreachable { vacuous } => answer.vacuous = vacuous,
+            engine::Verdict::Unknown { reason, cleared } => {
+                (answer.reason, answer.bound) = (Some(reason), cleared);
+            }
+        }
+        answer.note_unchecked_proof(options);
+        answer
     }
 
     pub(crate) fn bare(verdict: Verdict, backend: &'static str) -> Self {
@@ -101,6 +109,7 @@ impl Answer {
             verdict,
             bound: None,
             backend,
+            configuration: backend,
             property: None,
             property_name: None,
             place: None,
@@ -138,71 +147,5 @@ impl Answer {
             self.warnings
                 .push(format!("the proof is by {}, and is not checked", options.external[0]));
         }
-    }
-}
-
-/// An execution that ends in a bad state, or in a loop that violates a justice property. Clones
-/// share it.
-#[derive(Clone, Debug)]
-pub struct Counterexample {
-    pub(crate) model: Arc<btor2::Model>,
-    /// The position of the property among all, the `bad` lines first.
-    bad: usize,
-    pub(crate) trace: Arc<btor2::Trace>,
-}
-
-impl Counterexample {
-    pub(crate) fn new(model: &Arc<btor2::Model>, property: Property, trace: btor2::Trace) -> Self {
-        let bad = match property {
-            Property::Bad(position) => position,
-            Property::Justice(position) => model.bads.len() + position,
-        };
-        Self { model: Arc::clone(model), bad, trace: Arc::new(trace) }
-    }
-
-    pub(crate) fn property(&self) -> Property {
-        let justice = self.bad.checked_sub(self.model.bads.len());
-        justice.map_or(Property::Bad(self.bad), Property::Justice)
-    }
-
-    /// The last step, counted from zero.
-    pub fn step(&self) -> usize {
-        self.trace.steps.len() - 1
-    }
-
-    /// The same failure, with no array listed up to a higher index than the failure needs.
-    pub fn without_high_cells(mut self) -> Self {
-        if let Property::Bad(bad) = self.property() {
-            btor2::drop_high_cells(&self.model, bad, Arc::make_mut(&mut self.trace));
-        }
-        self
-    }
-
-    /// Writes it in the witness format of btor2tools.
-    pub fn write_witness(&self, out: impl Write) -> io::Result<()> {
-        btor2::write_witness(&self.model, self.property(), &self.trace, out)
-    }
-
-    /// Writes it as a value change dump with the model's signal names, one time unit a step.
-    pub fn write_vcd(&self, out: impl Write) -> io::Result<()> {
-        crate::waveform::write(&self.model, &self.trace, None, out)
-    }
-}
-
-/// A proof, as a witness circuit that simulates the model and is inductive. Clones share it.
-#[derive(Clone, Debug)]
-pub struct Certificate {
-    circuit: Arc<btor2::Model>,
-    pub(crate) is_aiger: bool,
-}
-
-impl Certificate {
-    /// Writes it in Cerbtora's BTOR2 format, or for a design in AIGER as Certifaiger takes it.
-    pub fn write(&self, out: impl Write) -> io::Result<()> {
-        if !self.is_aiger {
-            return btor2::print(&self.circuit, btor2::PrintStyle::WithSymbols, out);
-        }
-        let gates = engine::to_gates(&self.circuit).map_err(io::Error::other)?;
-        aiger::write(&gates, aiger::Encoding::Ascii, out)
     }
 }

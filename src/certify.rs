@@ -1,11 +1,13 @@
 //! Checks anyone's evidence against a model.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use btor2::{Property, ReplayError, Sort, Witness};
+use btor2::{Meter, Property, ReplayError, Sort, Term, Witness};
+use engine::Link;
 
 use crate::source::Source;
-use crate::{Error, Model, Monitor, Options, engine_options};
+use crate::{Error, Model, Monitor, Options};
 
 const NOT_JUSTICE: &str = "a certificate says nothing of justice properties";
 
@@ -17,18 +19,19 @@ pub struct Evidence(Kind);
 enum Kind {
     /// A witness can be parsed only with its model at hand.
     Witness(Source<'static>),
-    Certificate(Box<btor2::Model>),
+    /// One in AIGER may have a mapping to literals of the model.
+    Certificate(Box<btor2::Model>, Option<Vec<(Term, u32)>>),
 }
 
 impl Evidence {
     /// Reads a file as [`Model::read`] does, and recognises which kind of evidence it holds.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::from_source(Source::read(path.as_ref())?)
+        Self::from_source(Source::read(path.as_ref(), None)?)
     }
 
     /// Reads text, which errors call `name`.
     pub fn parse(name: &str, text: &[u8]) -> Result<Self, Error> {
-        Self::from_source(Source { file: name.into(), text: text.to_vec().into() })
+        Self::from_source(Source::new(name, text.to_vec().into(), None)?)
     }
 
     /// Whether it is a witness of a failure, and not the certificate of a proof.
@@ -38,11 +41,12 @@ impl Evidence {
 
     fn from_source(source: Source<'static>) -> Result<Self, Error> {
         Ok(Self(if aiger::is_aiger(&source.text) {
-            Kind::Certificate(Box::new(source.parse_aiger()?))
+            let read = source.parse_by(aiger::parse_certificate, None)?;
+            Kind::Certificate(Box::new(read.circuit), read.mapping)
         } else if btor2::is_witness(&source.text) || aiger::is_witness(&source.text) {
             Kind::Witness(source)
         } else {
-            Kind::Certificate(Box::new(source.parse()?))
+            Kind::Certificate(Box::new(source.parse(None)?), None)
         }))
     }
 }
@@ -61,7 +65,8 @@ pub enum Certification {
 impl Model {
     /// Checks `evidence`. With [`Options::property`], it must be about that property.
     ///
-    /// The limits in `options`, and `monitor`, apply to certificates. A witness is only simulated.
+    /// The limits in `options`, and `monitor`, apply to certificates. A witness is only simulated,
+    /// and is read within the memory limit.
     pub fn certify(
         &self,
         evidence: &Evidence,
@@ -69,53 +74,74 @@ impl Model {
         monitor: &Monitor,
     ) -> Result<Certification, Error> {
         let property = self.chosen_property(options)?;
-        let circuit = match &evidence.0 {
-            Kind::Witness(source) => return Ok(check_witnesses(&self.btor2, source, property)),
-            Kind::Certificate(circuit) => circuit,
+        let (circuit, literals) = match &evidence.0 {
+            Kind::Witness(source) => {
+                let meter = engine::memory_meter(options.memory_limit);
+                return Ok(check_witnesses(&self.btor2, source, property, &meter));
+            }
+            Kind::Certificate(circuit, literals) => (circuit, literals.as_deref()),
         };
         let (bad, is_open) = match property {
             Some(Property::Bad(bad)) => (Some(bad), false),
             Some(Property::Justice(_)) => return Ok(Certification::Unknown(NOT_JUSTICE.into())),
             None => (None, !self.btor2.justice.is_empty()),
         };
-        let options = engine_options::translate(options, bad);
-        Ok(match options.map(|it| check_certificate(&self.btor2, circuit, &it, monitor)) {
-            Ok(Certification::Valid(_)) if is_open => Certification::Unknown(NOT_JUSTICE.into()),
-            answer => answer.unwrap_or_else(Certification::Unknown),
-        })
+        let options = match (Options { bad, ..options.clone() }).validated() {
+            Ok(options) => options,
+            Err(reason) => return Ok(Certification::Unknown(reason)),
+        };
+        let mapping = match literals.map(|literals| links(&self.btor2, literals)).transpose() {
+            Ok(mapping) => mapping,
+            Err(reason) => return Ok(Certification::Invalid(reason)),
+        };
+        use engine::Certification::{Invalid, Unknown, Valid};
+        Ok(
+            match (
+                engine::check_certificate(&self.btor2, circuit, mapping, bad, &options, monitor),
+                property,
+            ) {
+                (Valid, None) if is_open => Certification::Unknown(NOT_JUSTICE.into()),
+                (Valid, None) => Certification::Valid("no bad state is ever reached".into()),
+                (Valid, Some(property)) => {
+                    Certification::Valid(format!("{property} is never reached"))
+                }
+                (Invalid(reason), _) => Certification::Invalid(reason),
+                (Unknown(reason), _) => Certification::Unknown(reason),
+            },
+        )
     }
 }
 
-fn check_certificate(
-    model: &btor2::Model,
-    circuit: &btor2::Model,
-    options: &engine::Options,
-    monitor: &Monitor,
-) -> Certification {
-    match engine::check_certificate(model, circuit, options.property, options, &monitor.0) {
-        engine::Certification::Valid => Certification::Valid(match options.property {
-            Some(bad) => format!("{} is never reached", Property::Bad(bad)),
-            None => "no bad state is ever reached".into(),
-        }),
-        engine::Certification::Invalid(reason) => Certification::Invalid(reason),
-        engine::Certification::Unknown(reason) => Certification::Unknown(reason),
-    }
+/// Finds the variable behind each literal. In a model in BTOR2, an odd number may be an id itself.
+fn links(model: &btor2::Model, literals: &[(Term, u32)]) -> Result<Vec<Link>, String> {
+    let by_id: HashMap<u64, Term> =
+        model.variables().filter_map(|signal| Some((signal.id?, signal.term))).collect();
+    let link = |&(circuit, literal): &(Term, u32)| {
+        let find = |id: u32, is_negated| {
+            Some(Link { circuit, model: *by_id.get(&id.into())?, is_negated })
+        };
+        let found = find(literal, false).or_else(|| find(literal & !1, true));
+        found.ok_or_else(|| format!("literal {literal} is no input or latch of the model"))
+    };
+    literals.iter().map(link).collect()
 }
 
 fn check_witnesses(
     model: &btor2::Model,
     source: &Source,
     wanted: Option<Property>,
+    meter: &Meter,
 ) -> Certification {
     if model.terms.has_array_indices() {
         return Certification::Unknown(ReplayError::ArrayIndices.to_string());
     }
-    let witnesses = match read_witnesses(model, &source.text) {
+    let witnesses = match read_witnesses(model, &source.text, meter) {
         Ok(witnesses) if witnesses.is_empty() => Err("it holds no witness".into()),
         read => read,
     };
     let witnesses = match witnesses {
         Ok(witnesses) => witnesses,
+        Err(_) if meter.is_exhausted() => return Certification::Unknown("memory limit".into()),
         Err(cause) => return Certification::Invalid(format!("{}: {cause}", source.file)),
     };
     let is_claimed = |property: &Property| {
@@ -133,12 +159,16 @@ fn check_witnesses(
     }
 }
 
-fn read_witnesses(model: &btor2::Model, text: &[u8]) -> Result<Vec<Witness>, String> {
+fn read_witnesses(
+    model: &btor2::Model,
+    text: &[u8],
+    meter: &Meter,
+) -> Result<Vec<Witness>, String> {
     let mut variables = model.inputs.iter().chain(model.states.iter().map(|state| &state.signal));
     if btor2::is_witness(text) {
-        btor2::read_witnesses(model, text).map_err(|error| error.to_string())
+        btor2::read_witnesses(model, text, meter).map_err(|error| error.to_string())
     } else if variables.all(|signal| model.terms.sort(signal.term) == Sort::BOOL) {
-        aiger::read_witnesses(model, text).map_err(|error| error.to_string())
+        aiger::read_witnesses(model, text, meter).map_err(|error| error.to_string())
     } else {
         Err("a witness of AIGER does not fit a model with words".into())
     }

@@ -15,6 +15,13 @@ pub enum Error {
         /// What the system or the decoder said.
         cause: io::Error,
     },
+    /// Reading a file takes more memory than [the limit](crate::ReadOptions::memory_limit).
+    #[error("{file}: reading it takes more than the memory limit")]
+    #[non_exhaustive]
+    MemoryLimit {
+        /// The name of the file.
+        file: String,
+    },
     /// A line does not fit the format of its file.
     #[error("{file}: line {line}: {cause}")]
     #[non_exhaustive]
@@ -88,7 +95,9 @@ impl From<engine::InternalError> for Error {
 impl From<riscv::Error> for Error {
     fn from(error: riscv::Error) -> Self {
         match error {
-            riscv::Error::Input { file, cause } => Self::Program { file, cause },
+            riscv::Error::Input { file, cause } | riscv::Error::Stopped { file, reason: cause } => {
+                Self::Program { file, cause }
+            }
             riscv::Error::Internal(cause) => Self::Internal(cause),
         }
     }

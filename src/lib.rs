@@ -9,8 +9,7 @@
 //!
 //! let text = "1 sort bitvec 1\n2 input 1 request\n3 bad 2 requested\n";
 //! let model = Model::parse("example", text.as_bytes())?;
-//! let mut options = Options::default();
-//! options.bound = Some(10);
+//! let options = Options { bound: Some(10), ..Options::default() };
 //!
 //! let answer = model.solve(&options, &Monitor::default())?;
 //! assert_eq!(answer.verdict, Verdict::Reachable);
@@ -24,29 +23,30 @@ mod answer;
 mod certify;
 mod convert;
 mod design;
-mod engine_options;
 mod error;
+mod evidence;
 mod model;
-mod monitor;
-mod options;
+#[doc(hidden)]
+pub mod presentation;
 mod program;
 mod property;
+mod sarif;
 mod source;
 mod waveform;
 
-pub use answer::{Answer, Certificate, Counterexample, Verdict};
+pub use answer::Answer;
 pub use certify::{Certification, Evidence};
 pub use convert::Target;
-pub use design::{Design, Execution, Format, ReadOptions};
+pub use design::{Design, Format, ReadOptions};
+pub use engine::{Backend as Solver, BvddUse, Engine, Monitor, Options, VerdictKind as Verdict};
 pub use error::Error;
+pub use evidence::{Certificate, Counterexample, Execution, SourceTrace, TraceFormat};
 pub use model::Model;
-pub use monitor::Monitor;
-pub use options::{BvddUse, Engine, Options, Solver};
 pub use program::{
-    Compared, Harness, Inspection, Program, Question, Refinement, Skipped, SourceTrace, Survey,
-    Table, TraceFormat,
+    Compared, Harness, Inspection, Program, Question, Refinement, Skipped, Survey, Table,
 };
 pub use property::PropertyInfo;
+pub use sarif::SarifLog;
 // The frontend is internal, but these of its types are part of the stable interface.
 pub use riscv::{
     Build, Check, Comparison, Compiler, Condition, Difference, Explanation, Failure, FilledHole,

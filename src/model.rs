@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::Error;
 use crate::source::Source;
-use crate::{Answer, Design, Error, Monitor, Options};
 
 /// A transition system with its properties. Clones share it.
 #[derive(Clone, Debug)]
@@ -16,18 +16,15 @@ pub struct Model {
 
 impl Model {
     /// Reads a BTOR2 file, plain or packed with gzip or xz. The path `-` is standard input.
+    ///
+    /// It keeps to the default [memory limit](crate::ReadOptions::memory_limit).
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::from_source(Source::read(path.as_ref())?)
+        Self::from_source(Source::read(path.as_ref(), None)?)
     }
 
     /// Reads BTOR2 text, which errors call `name`.
     pub fn parse(name: &str, text: &[u8]) -> Result<Self, Error> {
-        Self::from_source(Source { file: name.into(), text: text.into() })
-    }
-
-    /// Decides whether any property fails. Evidence is checked before it is returned.
-    pub fn solve(&self, options: &Options, monitor: &Monitor) -> Result<Answer, Error> {
-        Design::from(self.clone()).solve(options, monitor)
+        Self::from_source(Source::new(name, text.into(), None)?)
     }
 
     /// The number of `bad` and `justice` lines.
@@ -52,6 +49,6 @@ impl Model {
     }
 
     fn from_source(source: Source) -> Result<Self, Error> {
-        Ok(Self { btor2: Arc::new(source.parse()?), file: source.file })
+        Ok(Self { btor2: Arc::new(source.parse(None)?), file: source.file })
     }
 }

@@ -4,10 +4,8 @@ use std::fmt;
 
 use btor2::Property;
 
+use crate::presentation::list;
 use crate::{Error, Model, Options};
-
-/// How many properties a message lists.
-const LISTED: usize = 8;
 
 /// The property that a question on a program is about, by its symbol and by its position.
 pub(crate) const GOAL_NAME: &str = "goal";
@@ -71,18 +69,10 @@ pub(crate) fn find(file: &str, all: &[&PropertyInfo], wanted: &str) -> Result<us
         all.iter().copied().enumerate().filter(|(_, listed)| listed.is_called(wanted)).unzip();
     let cause = match positions[..] {
         [only] => return Ok(only),
-        [] => format!("no property is called `{wanted}`; the model has {}", list(all)),
-        _ => format!("several properties are called `{wanted}`; choose from {}", list(&named)),
+        [] => format!("no property is called `{wanted}`; the model has {}", list(all.iter())),
+        _ => {
+            format!("several properties are called `{wanted}`; choose from {}", list(named.iter()))
+        }
     };
     Err(Error::Property { file: file.into(), cause })
-}
-
-fn list(properties: &[&PropertyInfo]) -> String {
-    let listed = properties.iter().take(LISTED).map(|listed| listed.to_string());
-    let listed = listed.collect::<Vec<_>>().join(", ");
-    match properties.len() {
-        0 => "none".into(),
-        1..=LISTED => listed,
-        count => format!("{listed} and {} more", count - LISTED),
-    }
 }

@@ -1,72 +1,92 @@
-//! What is asked of [`check`](crate::check), and within which limits.
+//! What is asked of a model, and within which limits.
+//!
+//! The library `rotor` exports these types, so all of them that is not hidden is a stable interface.
 
+use std::num::NonZeroUsize;
+use std::sync::LazyLock;
 use std::time::Instant;
 
-/// A question about a model.
-#[derive(Clone, Debug)]
+use runtime::Limits;
+use strum::{IntoStaticStr, VariantArray};
+
+/// A question. The default asks, with no limit, whether any property ever fails.
+///
+/// A later release may add fields, so start from the default.
+#[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// The position of one `bad` line. Without it, the question is whether any of them fails.
-    pub property: Option<usize>,
+    /// The one property to look at: `b3`, `j0` or the symbol on its line.
+    pub property: Option<String>,
+    /// The position of the one `bad` line to decide, once `property` is resolved.
+    #[doc(hidden)]
+    pub bad: Option<usize>,
     /// Look only at steps 0 to this one, and find the shortest counterexample.
     pub bound: Option<usize>,
     /// When to give up.
     pub deadline: Option<Instant>,
-    /// The resident memory of the process, in bytes, at which to give up.
+    /// The resident memory of the whole process, in bytes, at which to give up.
     pub memory_limit: Option<u64>,
-    /// How many engines may run at once. With one, a seed gives one result.
-    pub jobs: usize,
-    /// The seed of every random choice.
+    /// How many engines may run at once; by default, one for each core.
+    pub jobs: Option<NonZeroUsize>,
+    /// The seed of every random choice. With one job, a seed gives one result.
     pub seed: u64,
     /// Which engine to run.
     pub engine: Engine,
-    /// Carry a proof back to the model, check it there and return it as a witness circuit.
+    /// Use only the word-level engines, on this backend.
+    pub solver: Option<Backend>,
+    /// Return a proof as a witness circuit.
     pub certificate: bool,
     /// Return a proof's invariant as text.
-    pub invariant: bool,
-    /// Use only the word-level engines, on this backend.
-    pub backend: Option<Backend>,
-    /// The program and arguments of another BTOR2 checker to race too.
-    pub external: Option<Vec<String>>,
-    /// Where decision diagrams may be used.
-    pub diagrams: Diagrams,
+    pub show_invariant: bool,
+    /// The program and arguments of another BTOR2 checker to race too, or nothing.
+    ///
+    /// `{model}` in an argument stands for the model's file, which otherwise comes last. The
+    /// checker's traces are replayed, but its proofs are taken on trust.
+    pub external: Vec<String>,
+    /// The uses of decision diagrams to leave out.
+    pub no_bvdd: Vec<BvddUse>,
 }
 
-/// A switch for each use of decision diagrams.
-#[derive(Clone, Copy, Debug)]
-pub struct Diagrams {
-    /// As the frames of IC3.
-    pub frames: bool,
-    /// For exact reachability in the portfolio.
-    pub reach: bool,
-    /// For the invariants of small groups of latches.
-    pub invariants: bool,
-    /// For the narrow inputs of BMC.
-    pub bmc: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            property: None,
-            bound: None,
-            deadline: None,
-            memory_limit: None,
-            jobs: std::thread::available_parallelism().map_or(1, usize::from),
-            seed: 0,
-            engine: Engine::Auto,
-            certificate: false,
-            invariant: false,
-            backend: None,
-            external: None,
-            diagrams: Diagrams { frames: true, reach: true, invariants: true, bmc: true },
-        }
-    }
-}
-
+#[doc(hidden)]
 impl Options {
+    /// The options with which a user's question is put to the engine, or why this build cannot
+    /// take it.
+    pub fn validated(&self) -> Result<Self, String> {
+        let spacer_needs = (self.engine == Engine::Spacer).then_some(Backend::Z3);
+        self.solver.into_iter().chain(spacer_needs).try_for_each(Backend::ensure_built)?;
+        // Only a final answer comes with a proof, so a bounded one may be found by any means.
+        let is_final = self.bound.is_none();
+        Ok(Self {
+            certificate: self.certificate && is_final,
+            show_invariant: self.show_invariant && is_final,
+            ..self.clone()
+        })
+    }
+
+    /// The deadline and the memory limit.
+    pub fn limits(&self) -> Limits {
+        Limits { deadline: self.deadline, memory: self.memory_limit }
+    }
+
+    /// The same means and limits, for a question of rotor's own without a bound or a property.
+    pub fn unbounded(&self) -> Self {
+        Self { bad: None, bound: None, ..self.clone() }
+    }
+
+    /// How many engines may run at once.
+    pub fn job_count(&self) -> usize {
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+        self.jobs.map_or_else(|| *CORES, usize::from)
+    }
+
     /// Whether `engine` is asked for, alone or as a part of the portfolio.
     pub fn runs(&self, engine: Engine) -> bool {
         self.engine == Engine::Auto || self.engine == engine
+    }
+
+    /// Whether decision diagrams may be put to this use.
+    pub fn allows(&self, bvdd_use: BvddUse) -> bool {
+        !self.no_bvdd.contains(&bvdd_use)
     }
 
     /// The most steps that a counterexample may have, step 0 included.
@@ -75,10 +95,43 @@ impl Options {
     }
 }
 
+/// Holds a reader to `limit`, or to the default one.
+pub fn memory_meter(limit: Option<u64>) -> btor2::Meter {
+    btor2::Meter::new(runtime::headroom(limit))
+}
+
+/// A place where the engines use bit-vector decision diagrams.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum BvddUse {
+    /// IC3 keeps its frames as diagrams, and its lemmas speak of sets of values.
+    Frames,
+    /// The portfolio includes exact reachability.
+    Reach,
+    /// The reachable values of small groups of latches strengthen IC3 and k-induction.
+    Invariants,
+    /// BMC carries narrow inputs as diagrams before it calls the solver.
+    Bmc,
+}
+
+impl BvddUse {
+    /// Every use.
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
 /// A way to decide a model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Engine {
     /// A portfolio that suits the model and the cores.
+    #[default]
     Auto,
     /// Bounded model checking.
     Bmc,
@@ -86,58 +139,60 @@ pub enum Engine {
     Kind,
     /// IC3, also known as PDR.
     Ic3,
-    /// Exact reachability with bit-vector decision diagrams.
+    /// Reachability with bit-vector decision diagrams.
     Bvdd,
-    /// IC3 on an abstraction that spurious traces refine.
+    /// Abstraction refined by counterexamples.
     Cegar,
     /// Z3's solver for Horn clauses.
     Spacer,
 }
 
-/// A solver for terms.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+impl Engine {
+    /// Every engine.
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// A backend for the word-level engines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Backend {
-    /// Our bit-blaster on CaDiCaL, with array lemmas on demand.
+    /// Bit-blasting to the embedded SAT solver.
     Builtin,
-    /// Bitwuzla, in a worker process.
+    /// The SMT solver Bitwuzla.
     Bitwuzla,
-    /// Z3, in a worker process.
+    /// The SMT solver Z3.
     Z3,
 }
 
 impl Backend {
+    /// Every backend.
+    pub const ALL: &[Self] = Self::VARIANTS;
+
     /// The name on the command line.
     pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// Whether this build has it. If not, a question that asks for it gets `unknown`.
+    pub fn is_built(self) -> bool {
         match self {
-            Self::Builtin => "builtin",
-            Self::Bitwuzla => "bitwuzla",
-            Self::Z3 => "z3",
+            Self::Builtin => true,
+            Self::Bitwuzla => cfg!(feature = "bitwuzla"),
+            Self::Z3 => cfg!(feature = "z3"),
         }
     }
 
     /// Says how to get the backend, if this build lacks it.
+    #[doc(hidden)]
     pub fn ensure_built(self) -> Result<(), String> {
-        let (name, is_built) = match self {
-            Self::Builtin => return Ok(()),
-            Self::Bitwuzla => (self.name(), cfg!(feature = "bitwuzla")),
-            Self::Z3 => (self.name(), cfg!(feature = "z3")),
-        };
+        let name = self.name();
         let advice = || format!("this rotor is built without {name}; `make build` includes it");
-        is_built.then_some(()).ok_or_else(advice)
-    }
-}
-
-impl Engine {
-    /// The name on the command line.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Auto => "auto",
-            Self::Bmc => "bmc",
-            Self::Kind => "kind",
-            Self::Ic3 => "ic3",
-            Self::Bvdd => "bvdd",
-            Self::Cegar => "cegar",
-            Self::Spacer => "spacer",
-        }
+        self.is_built().then_some(()).ok_or_else(advice)
     }
 }

@@ -1,5 +1,6 @@
 //! Models that only an abstraction proves, each with a twin that has a bug.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use rotor_engine::{Backend, Engine, Monitor, Options, Outcome, Verdict, check};
@@ -109,9 +110,9 @@ fn solve(template: &str, relation: &str, options: &Options) -> Outcome {
 fn on_both_levels(engine: Engine, certificate: bool) -> [Options; 2] {
     [None, Some(Backend::Builtin)].map(|backend| Options {
         engine,
-        backend,
+        solver: backend,
         certificate,
-        jobs: 1,
+        jobs: NonZeroUsize::new(1),
         ..Options::default()
     })
 }

@@ -1,16 +1,23 @@
 //! Models that only one technique decides soon.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use rotor_engine::{Engine, Monitor, Options, Outcome, Verdict, check};
+use rotor_engine::{BvddUse, Engine, Monitor, Options, Outcome, Verdict, check};
 
 fn outcome(text: &str, options: Options) -> Outcome {
     let model = Arc::new(btor2::parse(text.as_bytes()).unwrap());
-    check(&model, &Options { jobs: 1, ..options }, &Monitor::default()).unwrap()
+    check(&model, &Options { jobs: NonZeroUsize::new(1), ..options }, &Monitor::default()).unwrap()
 }
 
+/// The verdict of BMC, which must be that of the diagrams.
 fn bounded(text: &str, bound: usize) -> Verdict {
-    outcome(text, Options { engine: Engine::Bmc, bound: Some(bound), ..Options::default() }).verdict
+    // The solver's BMC takes the safe depth from the diagrams, and so might be the first to answer.
+    runtime::tuning::set("weight.bmc", 0).unwrap();
+    let found =
+        outcome(text, Options { engine: Engine::Bmc, bound: Some(bound), ..Options::default() });
+    assert_eq!(found.configuration, "bmc.diagrams");
+    found.verdict
 }
 
 #[test]
@@ -19,9 +26,8 @@ fn simulation_fills_a_deep_queue_that_is_never_pushed_and_popped_at_once() {
         5 zero 2\n6 state 2 level\n7 init 2 6 5\n8 uext 2 3 15\n9 uext 2 4 15\n10 add 2 6 8\n\
         11 sub 2 10 9\n12 next 2 6 11\n13 nand 1 3 4\n14 constraint 13\n15 redor 1 6\n\
         16 implies 1 4 15\n17 constraint 16\n18 constd 2 3000\n19 eq 1 6 18\n20 bad 19\n";
-    let options = Options::default();
-    let diagrams = rotor_engine::Diagrams { reach: false, bmc: false, ..options.diagrams };
-    let Outcome { verdict, backend, .. } = outcome(queue, Options { diagrams, ..options });
+    let options = Options { no_bvdd: vec![BvddUse::Reach, BvddUse::Bmc], ..Options::default() };
+    let Outcome { verdict, backend, .. } = outcome(queue, options);
     assert!(matches!(verdict, Verdict::Reachable { trace, .. } if trace.steps.len() > 3000));
     assert_eq!(backend, "simulation");
 }

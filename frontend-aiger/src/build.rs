@@ -1,6 +1,6 @@
 //! Turns the sections of a file into a model.
 
-use btor2::{Justice, Model, Signal, Sort, State, Term, Terms};
+use btor2::{Justice, Meter, Model, Signal, Sort, State, Term, Terms};
 use rustc_hash::FxHashMap;
 
 use crate::ParseError;
@@ -20,12 +20,19 @@ struct Builder<'g> {
     graph: &'g Graph,
     terms: Terms,
     meanings: FxHashMap<u32, Meaning<'g>>,
+    meter: &'g Meter,
 }
 
-pub fn build(graph: &Graph) -> Result<Model, ParseError> {
+/// The model, and its term for each of the `wanted` literals.
+pub fn build(
+    graph: &Graph,
+    wanted: &[Literal],
+    meter: &Meter,
+) -> Result<(Model, Vec<Term>), ParseError> {
     let meanings = [(0, Meaning::Term(Term::FALSE))].into_iter().collect();
-    let mut builder = Builder { graph, terms: Terms::default(), meanings };
+    let mut builder = Builder { graph, terms: Terms::default(), meanings, meter };
     builder.define_variables()?;
+    let wanted = wanted.iter().map(|&literal| builder.term(literal)).collect::<Result<_, _>>()?;
     let mut model = Model {
         inputs: builder.signals(b'i', &graph.inputs)?,
         states: builder.states()?,
@@ -41,9 +48,11 @@ pub fn build(graph: &Graph) -> Result<Model, ParseError> {
     if model.bads.is_empty() && model.justice.is_empty() {
         model.bads = std::mem::take(&mut model.outputs);
     }
+    // Each question works on a clone.
+    model.terms.share();
     let cyclic = btor2::cyclic_state(&model);
     match model.states.iter().position(|state| Some(state.signal.term) == cyclic) {
-        None => Ok(model),
+        None => Ok((model, wanted)),
         Some(position) => {
             Err(graph.latches[position].reset.place.fault("the reset value depends on its latch"))
         }
@@ -63,6 +72,7 @@ impl<'g> Builder<'g> {
 
     fn define(&mut self, literal: Literal, meaning: Meaning<'g>) -> Result<(), ParseError> {
         let Literal { code, place } = literal;
+        place.charge(self.meter, 1)?;
         if code < 2 || code % 2 == 1 {
             Err(place
                 .fault(format!("literal {code} is constant or negated, so it cannot be defined")))
@@ -94,6 +104,7 @@ impl<'g> Builder<'g> {
     }
 
     fn term(&mut self, Literal { code, place }: Literal) -> Result<Term, ParseError> {
+        place.charge(self.meter, 1)?;
         match self.meanings.get(&(code / 2)) {
             Some(&Meaning::Term(term)) if code % 2 == 1 => Ok(self.terms.not(term)),
             Some(&Meaning::Term(term)) => Ok(term),

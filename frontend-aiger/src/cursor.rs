@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+use btor2::Meter;
 
 /// Why a file is no AIGER.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,6 +27,11 @@ impl Place {
     pub(crate) fn fault(self, cause: impl Into<String>) -> ParseError {
         ParseError { place: self, cause: cause.into() }
     }
+
+    /// Charges for so many items that are read here.
+    pub(crate) fn charge(self, meter: &Meter, items: usize) -> Result<(), ParseError> {
+        meter.charge(items * Meter::ITEM_BYTES).map_err(|cause| self.fault(cause))
+    }
 }
 
 impl fmt::Display for Place {
@@ -41,7 +46,6 @@ impl fmt::Display for Place {
 pub struct Cursor<'b> {
     bytes: &'b [u8],
     offset: usize,
-    separator: u8,
     /// The number of the next line, until binary data has been read.
     line: Option<usize>,
 }
@@ -54,9 +58,7 @@ pub struct Line<'b> {
 
 impl<'b> Cursor<'b> {
     pub fn new(bytes: &'b [u8]) -> Self {
-        let offset = if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-        let separator = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
-        Self { bytes, offset, separator, line: Some(1) }
+        Self { bytes, offset: 0, line: Some(1) }
     }
 
     pub fn rest(&self) -> &'b [u8] {
@@ -73,13 +75,18 @@ impl<'b> Cursor<'b> {
 
     /// The next line, which `wanted` describes in case it is missing.
     pub fn line(&mut self, wanted: &str) -> Result<Line<'b>, ParseError> {
-        let (place, text) = (self.place(), self.peek_line());
+        let (place, (text, rest)) = (self.place(), btor2::split_line(self.rest()));
         if self.rest().is_empty() {
             return Err(place.fault(format!("the file ends where {wanted} should be")));
         }
-        self.offset = (self.offset + text.len() + 1).min(self.bytes.len());
+        self.offset = self.bytes.len() - rest.len();
         self.line = self.line.map(|line| line + 1);
         Ok(Line { place, rest: text })
+    }
+
+    /// Whether the end of the next line starts with a CR.
+    pub fn line_ends_with_return(&self) -> bool {
+        self.rest().get(self.peek_line().len()) == Some(&b'\r')
     }
 
     pub fn skip_blank_lines(&mut self) {
@@ -103,7 +110,7 @@ impl<'b> Cursor<'b> {
     }
 
     fn peek_line(&self) -> &'b [u8] {
-        self.rest().split(|&byte| byte == self.separator).next().unwrap_or_default()
+        btor2::split_line(self.rest()).0
     }
 }
 

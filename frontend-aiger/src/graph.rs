@@ -2,6 +2,7 @@
 //!
 //! Every list grows as its lines are read, so the counts in the header allocate nothing.
 
+use btor2::Meter;
 use rustc_hash::FxHashMap;
 
 use crate::Encoding;
@@ -59,18 +60,22 @@ struct Header {
 struct Reader<'b> {
     cursor: Cursor<'b>,
     header: Header,
+    meter: &'b Meter,
 }
 
-pub fn read(bytes: &[u8]) -> Result<Graph, ParseError> {
+/// The sections, and a cursor at the comments.
+pub fn read<'b>(bytes: &'b [u8], meter: &'b Meter) -> Result<(Graph, Cursor<'b>), ParseError> {
     let mut cursor = Cursor::new(bytes);
     cursor.skip_blank_lines();
-    let header = Header::read(cursor.line("the header")?, cursor.rest().len())?;
-    Reader { cursor, header }.graph()
+    let header = Header::read(&mut cursor)?;
+    let mut reader = Reader { cursor, header, meter };
+    Ok((reader.graph()?, reader.cursor))
 }
 
 impl Header {
-    fn read(mut line: Line, bytes_left: usize) -> Result<Self, ParseError> {
-        let (place, has_return) = (line.place, line.rest.ends_with(b"\r"));
+    fn read(cursor: &mut Cursor) -> Result<Self, ParseError> {
+        let (place, has_return) = (cursor.place(), cursor.line_ends_with_return());
+        let mut line = cursor.line("the header")?;
         let encoding = match line.next() {
             Some(b"aag") => Encoding::Ascii,
             Some(b"aig") => Encoding::Binary,
@@ -92,7 +97,7 @@ impl Header {
         if encoding == Encoding::Binary && has_return {
             return Err(place.fault("the line ends of this binary file have been converted"));
         }
-        header.check(bytes_left).map_err(|cause| place.fault(cause))?;
+        header.check(cursor.rest().len()).map_err(|cause| place.fault(cause))?;
         Ok(header)
     }
 
@@ -115,7 +120,7 @@ impl Header {
 }
 
 impl Reader<'_> {
-    fn graph(mut self) -> Result<Graph, ParseError> {
+    fn graph(&mut self) -> Result<Graph, ParseError> {
         let Header { encoding, inputs, latches, outputs, bads, constraints, .. } = self.header;
         let mut graph = Graph::default();
         let place = self.cursor.place();
@@ -133,7 +138,7 @@ impl Reader<'_> {
         let gate = if encoding == Encoding::Ascii { Self::ascii_gate } else { Self::binary_gate };
         graph.ands = self.list(self.header.ands, gate)?;
         if encoding == Encoding::Binary {
-            graph.inputs = (1..=inputs).map(|input| Literal { code: 2 * input, place }).collect();
+            graph.inputs = self.list(inputs, |_, at| Ok(Literal { code: 2 * (at + 1), place }))?;
         }
         graph.symbols = self.symbols()?;
         Ok(graph)
@@ -144,7 +149,11 @@ impl Reader<'_> {
         count: u32,
         item: impl Fn(&mut Self, u32) -> Result<T, ParseError>,
     ) -> Result<Vec<T>, ParseError> {
-        (0..count).map(|position| item(self, position)).collect()
+        let charged = |position| {
+            self.cursor.place().charge(self.meter, 1)?;
+            item(self, position)
+        };
+        (0..count).map(charged).collect()
     }
 
     /// So many lines of one literal each.
@@ -212,6 +221,7 @@ impl Reader<'_> {
         let mut symbols = FxHashMap::default();
         while let Ok(mut line) = self.cursor.line("a symbol") {
             let Some(word) = line.next() else { continue };
+            line.place.charge(self.meter, 1 + line.rest.len() / Meter::ITEM_BYTES)?;
             let count = match word {
                 // ABC starts its extensions right after the letter.
                 [b'c'] | [b'c', ..=b'/' | b':'.., ..] => break,
@@ -231,10 +241,7 @@ impl Reader<'_> {
                 return Err(line.place.fault(cause));
             };
             let name = String::from_utf8_lossy(line.rest.trim_ascii());
-            if let Some(literal) = name.strip_prefix("= ").filter(|it| it.parse::<u32>().is_ok()) {
-                // A certificate names the model's literal with or without the blank.
-                symbols.insert((word[0], position as usize), format!("={literal}"));
-            } else if !name.is_empty() {
+            if !name.is_empty() {
                 symbols.insert((word[0], position as usize), name.into_owned());
             }
         }

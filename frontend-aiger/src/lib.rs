@@ -5,11 +5,13 @@
 //! This crate is internal to rotor, and its interface may change in any release.
 
 mod build;
+mod certificate;
 mod cursor;
 mod graph;
 mod witness;
 mod write;
 
+pub use certificate::{Certificate, parse_certificate};
 pub use cursor::{ParseError, Place};
 pub use witness::{is_witness, read_witnesses, write_witness};
 pub use write::write;
@@ -31,6 +33,7 @@ pub fn is_aiger(bytes: &[u8]) -> bool {
 }
 
 /// The model that `bytes` state.
-pub fn parse(bytes: &[u8]) -> Result<btor2::Model, ParseError> {
-    build::build(&graph::read(bytes)?)
+pub fn parse(bytes: &[u8], meter: &btor2::Meter) -> Result<btor2::Model, ParseError> {
+    let (graph, _) = graph::read(bytes, meter)?;
+    build::build(&graph, &[], meter).map(|(model, _)| model)
 }

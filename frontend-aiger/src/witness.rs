@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
-use btor2::{Model, Property, Simulator, Term, Trace, Value, Witness};
+use btor2::{Meter, Model, Property, Simulator, Term, Trace, Value, Witness};
 
 use crate::cursor::{Cursor, Line, ParseError, Place};
 
@@ -38,11 +38,15 @@ pub fn is_witness(text: &[u8]) -> bool {
 }
 
 /// Every witness in `text`. Reports of a proof or of no answer are skipped.
-pub fn read_witnesses(model: &Model, text: &[u8]) -> Result<Vec<Witness>, ParseError> {
+pub fn read_witnesses(
+    model: &Model,
+    text: &[u8],
+    meter: &Meter,
+) -> Result<Vec<Witness>, ParseError> {
     let (mut cursor, mut witnesses) = (Cursor::new(text), Vec::new());
     while let Ok(status) = next_line(&mut cursor, false) {
         match status.rest {
-            b"1" => witnesses.push(read_witness(model, &mut cursor)?),
+            b"1" => witnesses.push(read_witness(model, &mut cursor, meter)?),
             b"0" | b"2" => while next_line(&mut cursor, false)?.rest != b"." {},
             _ => return Err(status.place.fault("expected a status: `0`, `1` or `2`")),
         }
@@ -61,10 +65,11 @@ fn next_line<'t>(cursor: &mut Cursor<'t>, may_be_empty: bool) -> Result<Line<'t>
     }
 }
 
-fn read_witness(model: &Model, cursor: &mut Cursor) -> Result<Witness, ParseError> {
+fn read_witness(model: &Model, cursor: &mut Cursor, meter: &Meter) -> Result<Witness, ParseError> {
     let mut witness = claims(model, &next_line(cursor, false)?)?;
     let line = next_line(cursor, model.states.is_empty())?;
     let Place::Line(number) = line.place else { unreachable!("a witness is text") };
+    line.place.charge(meter, 1 + model.states.len())?;
     let mut values = BTreeMap::<Term, Value>::new();
     for (state, bit) in model.states.iter().zip(bits(&line, model.states.len(), "latches")?) {
         match (state.init, bit) {
@@ -78,6 +83,7 @@ fn read_witness(model: &Model, cursor: &mut Cursor) -> Result<Witness, ParseErro
         if line.rest == b"." {
             return Ok(witness);
         }
+        line.place.charge(meter, 1 + model.inputs.len())?;
         let inputs = model.inputs.iter().zip(bits(&line, model.inputs.len(), "inputs")?);
         values.extend(inputs.filter_map(|(input, bit)| Some((input.term, bit?.into()))));
         witness.trace.steps.push(std::mem::take(&mut values));
@@ -89,10 +95,11 @@ fn claims(model: &Model, line: &Line) -> Result<Witness, ParseError> {
     let text = String::from_utf8_lossy(line.rest).replace('b', " b").replace('j', " j");
     let mut witness = Witness::default();
     for word in text.split_whitespace() {
-        match model.properties().find(|property| property.to_string() == word) {
-            Some(Property::Bad(position)) => witness.bads.push(position),
-            Some(Property::Justice(position)) => witness.justice.push(position),
-            None => {
+        let position = |kind, count| word.strip_prefix(kind)?.parse().ok().filter(|&at| at < count);
+        match (position('b', model.bads.len()), position('j', model.justice.len())) {
+            (Some(bad), _) => witness.bads.push(bad),
+            (_, Some(justice)) => witness.justice.push(justice),
+            _ => {
                 let word = btor2::quote(word.as_bytes());
                 return Err(line.place.fault(format!("the model has no property {word}")));
             }

@@ -1,14 +1,9 @@
-//! The parsers by themselves, for the fuzz targets.
+//! The parser of expressions by itself, for its fuzz target.
 
-use crate::abi::Signature;
+use binary::abi::Signature;
+
 use crate::expression::Compiler;
-use crate::{Condition, Error, Program, isa};
-
-/// The text and the length of the instruction that starts in the low end of `bits`.
-pub fn decode(bits: u32, xlen: u32) -> Option<(String, u64)> {
-    let decoded = isa::decode(bits, xlen)?;
-    Some((decoded.instruction.text(|offset| offset.to_string()), decoded.length))
-}
+use crate::{Condition, Error, Program};
 
 /// Compiles `text` as a condition on the return of `function`.
 pub fn compile_condition(program: &Program, function: u64, text: &str) -> Result<(), Error> {

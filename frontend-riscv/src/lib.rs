@@ -1,55 +1,60 @@
 //! Questions about RISC-V programs, as BTOR2 models, with answers in source terms.
 //!
-//! ```text
-//! elf, dwarf -> program -> setting -> layers -> engine -> interpreter -> lift
-//!                                       ^---- lessons ----'
-//! ```
+//! A module uses only those below it. The crate `binary` loads and decodes the file.
 //!
-//! `isa` and `machine` say once what a step does, on `words` that are numbers or terms. The
-//! `interpreter` runs that on numbers, and `symbolic` and the `layers` on terms. `decide` chooses
-//! the models, has `invariants` strengthen them, and replays every trace. For a whole program,
-//! `compile` builds the file and `process` adds a library and a system to it. Two functions
-//! are proved alike in `lockstep`, and `validate` asks that of every function of a file.
+//! | Module | Job |
+//! | --- | --- |
+//! | `synthesis`, `validate` | Ask many questions: to find constants or code, and to compare whole files. |
+//! | `verify` | Decides one question: chooses the models, and refines them by their counterexamples. |
+//! | `equivalence` | Proves two functions equivalent by induction on their product program. |
+//! | `trace` | Tells a counterexample in source terms. |
+//! | `encode` | Builds the models of each layer. |
+//! | `invariants`, `solver` | The templates from which the engine infers invariants, and the calls of the engine. |
+//! | `execute` | Runs a program on numbers, at random, or symbolically. |
+//! | `semantics` | Says once what an instruction does, for numbers and terms. |
+//! | `memory` | The memory models. |
+//! | `machine` | The state that the semantics work on, and the ways in which a run stops. |
+//! | `query`, `expression`, `question` | A question, and the same with its names resolved. |
+//! | `words` | Path conditions and value sets. |
+//! | `toolchain` | Runs compilers. |
+//! | `program`, `environment` | A binary, with the library and the system around it. |
+//!
+//! To add an instruction, see the top of `binary/src/isa/mod.rs`.
 //!
 //! This crate is internal to rotor, and its interface may change in any release.
 
-mod abi;
-mod compile;
-mod decide;
-mod dwarf;
-mod elf;
+mod encode;
+mod environment;
+mod equivalence;
 mod error;
+mod execute;
 mod expression;
-mod float;
 pub mod fuzzing;
-mod interpreter;
 mod invariants;
-mod isa;
-mod layers;
-mod lessons;
-mod lift;
-mod lockstep;
 mod machine;
-mod process;
+mod memory;
 mod program;
+mod query;
 mod question;
-mod ranges;
-mod setting;
+mod semantics;
 mod solver;
-mod symbolic;
 mod synthesis;
+mod toolchain;
+mod trace;
 mod validate;
+mod verify;
 mod words;
 
-pub use compile::{Build, Compiler, compile, compile_sanitised};
-pub use decide::{Explanation, InputByte, Inspection, Outcome, Verdict};
-pub use dwarf::SourceLine;
-pub use elf::MAX_FILE_BYTES;
+pub use binary::dwarf::SourceLine;
+pub use binary::elf::MAX_FILE_BYTES;
+pub use binary::{Function, ListedInstruction, Place, Summary};
+
+pub use environment::{Check, Scenario};
 pub use error::Error;
-pub use layers::GOAL;
-pub use lift::{Event, Failure, Input, Run, Setup, StackFrame, Story, Tape};
-pub use process::{Check, Scenario};
-pub use program::{Function, ListedInstruction, Place, Program, Summary};
-pub use question::{Aim, Comparison, Condition, Difference, Layer, Question};
+pub use program::Program;
+pub use question::{Comparison, Condition, Difference, Goal, Layer, Question};
 pub use synthesis::{FilledHole, SequenceSearch, Synthesis, SynthesisVerdict};
+pub use toolchain::{Build, Compiler, Limits, compile, compile_sanitised};
+pub use trace::{Event, Failure, Input, InputStream, LiftedTrace, Run, Setup, StackFrame};
 pub use validate::{Batch, Finding, Findings};
+pub use verify::{Counterexample, Explanation, InputByte, Inspection, Outcome};

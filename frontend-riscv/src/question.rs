@@ -14,7 +14,7 @@ pub struct Question<'a> {
     /// The function, by name or by address.
     pub function: &'a str,
     /// What a counterexample does.
-    pub aim: &'a Aim,
+    pub goal: &'a Goal,
     /// C expressions that hold at entry.
     pub assumptions: &'a [String],
     /// Whether variables start with their load-time values, and not with any.
@@ -25,9 +25,22 @@ pub struct Question<'a> {
     pub prefers_usable_pointers: bool,
 }
 
+impl<'a> Question<'a> {
+    /// With variables that start as anything, and at the default layer.
+    pub(crate) fn new(
+        program: &'a Program,
+        function: &'a str,
+        goal: &'a Goal,
+        assumptions: &'a [String],
+    ) -> Self {
+        let (initial_data, layer, prefers_usable_pointers) = Default::default();
+        Self { program, function, goal, assumptions, initial_data, layer, prefers_usable_pointers }
+    }
+}
+
 /// The event that a question looks for.
 #[derive(Clone, Debug)]
-pub enum Aim {
+pub enum Goal {
     /// A run comes to an address, a `FILE:LINE` or a symbol.
     Reach(String),
     /// The function returns, and the condition fails.
@@ -65,7 +78,8 @@ pub enum Separation {
 }
 
 /// In what two functions differ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Difference {
     /// The result, or a register that the caller counts on.
@@ -81,7 +95,7 @@ pub enum Difference {
 impl Difference {
     /// The name in reports.
     pub fn name(self) -> &'static str {
-        ["result", "memory", "ending", "undefined-behaviour"][self as usize]
+        self.into()
     }
 }
 
@@ -103,21 +117,19 @@ pub enum Condition {
 }
 
 /// A comparison, signed or unsigned, named as in BTOR2.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
 #[allow(missing_docs)]
 #[rustfmt::skip]
 pub enum Comparison { Eq, Neq, Slt, Slte, Sgt, Sgte, Ult, Ulte, Ugt, Ugte }
 
 impl Comparison {
     /// Every comparison.
-    pub const ALL: &[Self] = {
-        use Comparison::*;
-        &[Eq, Neq, Slt, Slte, Sgt, Sgte, Ult, Ulte, Ugt, Ugte]
-    };
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 
     /// The name on the command line.
     pub fn name(self) -> &'static str {
-        ["eq", "neq", "slt", "slte", "sgt", "sgte", "ult", "ulte", "ugt", "ugte"][self as usize]
+        self.into()
     }
 
     /// The operator, whether its operands change places, and whether it is negated.
@@ -148,26 +160,30 @@ impl std::fmt::Display for Condition {
 }
 
 /// A way to turn a question into a model. It changes the cost, never the answer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
 #[non_exhaustive]
 pub enum Layer {
     /// Layer 0: one instruction a step, 32 registers and an array of bytes.
+    #[strum(serialize = "0")]
     Machine,
     /// Layer 1: symbolic execution, which unrolls every loop.
+    #[strum(serialize = "1")]
     Unrolled,
     /// Layer 2: the same, but cut into blocks at loops that do not unroll, with their invariants.
+    #[strum(serialize = "2")]
     Blocks,
     /// Layer 3: the same, with sets of values that prune branches, resolve jumps and narrow state.
     #[default]
+    #[strum(serialize = "3")]
     ValueSets,
 }
 
 impl Layer {
     /// Every layer, the plainest first.
-    pub const ALL: &[Self] = &[Self::Machine, Self::Unrolled, Self::Blocks, Self::ValueSets];
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 
     /// The number on the command line.
     pub fn name(self) -> &'static str {
-        ["0", "1", "2", "3"][self as usize]
+        self.into()
     }
 }

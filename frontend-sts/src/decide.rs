@@ -1,89 +1,90 @@
-//! Races the ways to decide a system.
+//! The portfolio for a system, and the rounds in which the systems of a specification take turns.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use engine::{Backend, Contest, Engine, InternalError, Lane, Monitor, Options, Work};
+use engine::{
+    Backend, Context, Engine, InternalError, Monitor, Options, Outcome, Paused, Portfolio, Verdict,
+    Work,
+};
+use runtime::{Profile, tunable};
 
 use crate::{System, Trace, bits, z3};
 
-/// An answer, with where it came from.
-#[derive(Debug)]
-pub struct Outcome {
-    /// The answer.
-    pub verdict: Verdict,
-    /// The engine that gave it, or the one that was asked for if none did.
-    pub backend: &'static str,
-    /// What the user should know.
-    pub warnings: Vec<String>,
+tunable! {
+    /// The ticks for each property of a specification at first. They triple from round to round.
+    FIRST_ROUND: "sts.first-round-ticks" = 50_000_000, 1..=u64::MAX;
 }
 
-/// An answer whose evidence has been checked.
-#[derive(Debug)]
-pub enum Verdict {
-    /// The property fails at the last step. Under a bound, it fails no earlier.
-    Violated(Trace),
-    /// The property holds up to the bound, or for ever if there is none.
-    Holds {
-        /// Set when that is so because no state is initial.
-        vacuous: bool,
-        /// The invariant in SMT-LIB, if that was asked for and the proof is Spacer's.
-        invariant: Option<String>,
-    },
-    /// No answer.
-    Unknown {
-        /// Why not, in plain words.
-        reason: String,
-        /// The last step up to which the property holds.
-        cleared: Option<usize>,
-    },
-}
-
-/// Decides whether the property of `system` holds in every reachable state.
-pub fn decide(
-    system: &Arc<System>,
+/// Decides whether the property of each system holds in every reachable state. `report` gets each
+/// outcome with the position of its system, until it breaks. A hard system holds up no other.
+pub fn decide_each(
+    systems: &[&Arc<System>],
     options: &Options,
     monitor: &Monitor,
-) -> Result<Outcome, InternalError> {
-    let plain = Options { property: None, certificate: false, external: None, ..options.clone() };
-    let ending = lineup(system, options).run(&plain, monitor)?;
-    let mut outcome = ending.answer.map_or_else(
-        |reason| {
-            let advice = Backend::Z3.ensure_built().err();
-            let reason = advice.into_iter().fold(reason, |reason, advice| reason + "; " + &advice);
-            let verdict = Verdict::Unknown { reason, cleared: ending.cleared };
-            Outcome { verdict, backend: options.engine.name(), warnings: Vec::new() }
-        },
-        |(_, outcome)| outcome,
-    );
-    outcome.warnings.extend(ending.warnings);
-    Ok(outcome)
+    mut report: impl FnMut(usize, Outcome<Trace>) -> ControlFlow<()>,
+) -> Result<(), InternalError> {
+    let (root, mut paused) = (Context::new(options, monitor), Paused::default());
+    let (mut open, mut ticks) = (Vec::from_iter(0..systems.len()), FIRST_ROUND.get());
+    while !open.is_empty() {
+        if open.len() == 1 {
+            ticks = u64::MAX;
+        }
+        for position in std::mem::take(&mut open) {
+            let start = || Ok(portfolio(systems[position], &root));
+            match paused.attempt(position, &root, start, |portfolio| portfolio.decide(ticks))? {
+                None => open.push(position),
+                Some(outcome) => {
+                    if report(position, with_advice(outcome, options)).is_break() {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+        ticks = ticks.saturating_mul(3);
+    }
+    Ok(())
 }
 
-fn lineup(system: &Arc<System>, options: &Options) -> Contest<Outcome> {
-    let has_z3 =
-        Backend::Z3.ensure_built().is_ok() && options.backend.is_none_or(|it| it == Backend::Z3);
+fn portfolio(system: &Arc<System>, root: &Context) -> Portfolio<Outcome<Trace>> {
+    let options = Options { certificate: false, external: Vec::new(), ..root.options().clone() };
+    let has_z3 = Backend::Z3.is_built() && options.solver.is_none_or(|it| it == Backend::Z3);
     let runs = |engine| has_z3 && options.runs(engine);
-    let with_z3 = |backend, procedure: fn(&System, &Lane) -> Work<Verdict>| {
-        let system = Arc::clone(system);
-        let outcome = move |verdict| Some(Outcome { verdict, backend, warnings: Vec::new() });
-        move |lane: &Lane| procedure(&system, lane).map(outcome)
-    };
     // Only Spacer's invariants are about the numbers themselves.
-    let needs_spacer = options.invariant && options.engine == Engine::Auto && has_z3;
+    let needs_spacer = options.show_invariant && options.engine == Engine::Auto && has_z3;
 
-    let mut contest = Contest::default();
-    if !needs_spacer && options.backend != Some(Backend::Z3) && options.engine != Engine::Spacer {
+    let portfolio = Portfolio::new(root, options.clone());
+    let spawn = |profile, engine: fn(&System, &Context) -> Work<Outcome<Trace>>| {
         let system = Arc::clone(system);
-        contest.enter("bit-vectors", 1, move |lane| bits::decide(&system, lane).map(Some));
+        portfolio.spawner().spawn(profile, move |context| engine(&system, context).map(Some));
+    };
+    if !needs_spacer && options.solver != Some(Backend::Z3) && options.engine != Engine::Spacer {
+        spawn(Profile::new("bit-vectors", 1), bits::decide);
     }
     if runs(Engine::Spacer) || runs(Engine::Ic3) {
-        contest.enter("spacer", 2, with_z3("spacer", z3::spacer));
+        spawn(Profile::new("spacer", 2), z3::spacer);
     }
     if runs(Engine::Bmc) {
-        contest.enter_greedy("bmc", 1, with_z3("bmc", z3::bmc));
+        spawn(Profile::new("bmc.z3", 1).unbounded(), z3::bmc);
     }
     if runs(Engine::Kind) && !needs_spacer {
-        contest.enter_greedy("kind", 1, with_z3("kind", z3::kind));
+        spawn(Profile::new("kind.z3", 1).unbounded(), z3::kind);
     }
-    contest
+    portfolio
+}
+
+/// Says what was asked for and does not apply to STS, and what might help.
+fn with_advice(mut outcome: Outcome<Trace>, options: &Options) -> Outcome<Trace> {
+    match (&mut outcome.verdict, Backend::Z3.ensure_built()) {
+        (Verdict::Unknown { reason, .. }, Err(advice)) => *reason += &format!("; {advice}"),
+        (Verdict::Proved { .. }, _) if options.certificate => {
+            let warning = "the proof has no certificate: BTOR2 has no unbounded numbers";
+            outcome.warnings.push(warning.into());
+        }
+        _ => {}
+    }
+    if !options.external.is_empty() {
+        outcome.warnings.push("no external checker is run on STS".into());
+    }
+    outcome
 }

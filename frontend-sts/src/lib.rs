@@ -15,7 +15,7 @@ mod trace;
 mod value;
 mod z3;
 
-pub use decide::{Outcome, Verdict, decide};
+pub use decide::decide_each;
 pub use read::{is_sts, parse};
 pub use system::System;
 pub use trace::Trace;

@@ -1,5 +1,7 @@
 //! A system with its property, once names and types are resolved.
 
+use strum::{IntoStaticStr, VariantArray};
+
 use crate::expression::{Expr, Exprs, Type};
 
 /// One `property` of a specification, with the system that it is about.
@@ -10,7 +12,7 @@ pub struct System {
     pub(crate) exprs: Exprs,
     /// A constant without a value is a variable that `transition` keeps as it is.
     pub(crate) variables: Vec<Variable>,
-    /// In the order of [`Clause::ALL`].
+    /// One for each [`Clause`].
     pub(crate) clauses: [Expr; 4],
 }
 
@@ -27,7 +29,8 @@ pub struct Variable {
 }
 
 /// One of the four conditions of a system.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Clause {
     Initial,
     Invariant,
@@ -37,14 +40,12 @@ pub enum Clause {
 }
 
 impl Clause {
-    pub const ALL: [Self; 4] = [Self::Initial, Self::Invariant, Self::Transition, Self::Violation];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Initial => "initial",
-            Self::Invariant => "invariant",
-            Self::Transition => "transition",
-            Self::Violation => "violation",
-        }
+        self.into()
+    }
+
+    /// Every clause, in the order of [`System::clauses`].
+    pub fn all() -> [Self; 4] {
+        std::array::from_fn(|position| Self::VARIANTS[position])
     }
 }

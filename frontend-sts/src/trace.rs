@@ -17,7 +17,7 @@ pub struct Trace {
 
 /// A clause that must hold at a step of a counterexample.
 #[derive(Clone, Copy, Debug)]
-pub struct Claim {
+pub struct Obligation {
     pub clause: Clause,
     pub step: usize,
 }
@@ -27,27 +27,27 @@ impl Trace {
         Self { names: system.variables.iter().map(|it| it.name.clone()).collect(), steps }
     }
 
-    /// The claims that exact arithmetic leaves open, or the first that it refutes. The trace is a
+    /// The obligations that exact arithmetic leaves open, or the first that it refutes. The trace is a
     /// counterexample if there are none.
-    pub(crate) fn replay(&self, system: &System) -> Result<Vec<Claim>, Claim> {
+    pub(crate) fn replay(&self, system: &System) -> Result<Vec<Obligation>, Obligation> {
         let last = self.steps.len() - 1;
-        let at = |clause| move |step| Claim { clause, step };
-        let claims =
+        let at = |clause| move |step| Obligation { clause, step };
+        let obligations =
             (0..=last).map(at(Clause::Invariant)).chain((0..last).map(at(Clause::Transition)));
         let mut open = Vec::new();
-        for claim in claims.chain([at(Clause::Initial)(0), at(Clause::Violation)(last)]) {
-            let [now, next] = self.states_of(claim);
-            match holds(&system.exprs, system.clause(claim.clause), now, next) {
+        for obligation in obligations.chain([at(Clause::Initial)(0), at(Clause::Violation)(last)]) {
+            let [now, next] = self.states_of(obligation);
+            match holds(&system.exprs, system.clause(obligation.clause), now, next) {
                 Some(true) => {}
-                Some(false) => return Err(claim),
-                None => open.push(claim),
+                Some(false) => return Err(obligation),
+                None => open.push(obligation),
             }
         }
         Ok(open)
     }
 
-    /// The state that a claim is about, and the next one if it reads that.
-    pub(crate) fn states_of(&self, Claim { clause, step }: Claim) -> [&[Value]; 2] {
+    /// The state that an obligation is about, and the next one if it reads that.
+    pub(crate) fn states_of(&self, Obligation { clause, step }: Obligation) -> [&[Value]; 2] {
         [&self.steps[step], if clause == Clause::Transition { &self.steps[step + 1] } else { &[] }]
     }
 }

@@ -1,110 +1,118 @@
-//! Tells whether a step may be a clock cycle.
+//! Tells the clock of a process from its asynchronous resets.
 //!
-//! In the model that Yosys writes, every register takes its next value at every step, whatever its
-//! clock does. That is true to the design only if all have one edge of one input for their clock,
-//! nothing else reads that input, and no latch or global clock keeps a time of its own.
+//! As in synthesis, the resets are the edges whose signals the process tests. What a reset decides
+//! holds for as long as it lasts. What the process does regardless happens once, at that edge too.
 
-use std::collections::{BTreeMap, BTreeSet};
+use btor2::{Op, Term, Terms};
+use rustc_hash::FxHashMap;
 
-use serde::Deserialize;
-use serde_json::Value;
+use crate::circuit::Circuit;
+use crate::effects::{Check, Effects, Signal, Timing, Write};
+use crate::latches;
 
-pub const SEVERAL: &str =
-    "the design does not keep to one edge of one clock, so a step is any change of its inputs";
+const NO_ONE_CLOCK: &str =
+    "a block with several edges must test all but one of them, as asynchronous resets";
 
-/// Those of a register, and those of a memory.
-const CLOCK_PORTS: [&str; 3] = ["CLK", "RD_CLK", "WR_CLK"];
-
-/// The input that every register has for its clock.
-#[derive(Clone, Debug)]
-pub struct Clock {
-    /// The name of the input.
-    pub name: String,
-    /// Whether the registers take their values as it rises.
-    pub is_rising: bool,
+#[derive(Clone, Copy)]
+pub struct Edge {
+    /// The edge is the rise of this term.
+    pub active: Term,
+    /// The edge counts only where this holds.
+    pub gate: Term,
+    /// Free. Whether a reset acts on a change that a simulator would not wake the process for.
+    pub is_level_sensitive: Term,
 }
 
-pub enum Clocking {
-    /// It has no name if there is none, or if it is one bit of a wider input.
-    Single(Option<Clock>),
-    Several,
+/// A run of a clocked process.
+#[derive(Default)]
+pub struct Body {
+    pub effects: Effects,
+    /// The writes for `$past`, which only the clock makes.
+    pub history: Vec<Write>,
+    /// The conditions of its branches.
+    pub tests: Vec<Term>,
 }
 
-/// The parts of `write_json` that matter here.
-#[derive(Deserialize)]
-struct Netlist {
-    modules: BTreeMap<String, Module>,
-}
-
-#[derive(Deserialize)]
-struct Module {
-    attributes: BTreeMap<String, Value>,
-    ports: BTreeMap<String, Port>,
-    cells: BTreeMap<String, Cell>,
-}
-
-#[derive(Deserialize)]
-struct Port {
-    direction: String,
-    bits: Vec<Value>,
-}
-
-#[derive(Deserialize)]
-struct Cell {
-    r#type: String,
-    parameters: BTreeMap<String, Value>,
-    connections: BTreeMap<String, Vec<Value>>,
-}
-
-/// The number of a wire, which a constant lacks, and whether the edge is the rising one.
-type Edge = (Option<u64>, bool);
-
-/// The name of the top module, and how it is clocked.
-pub fn survey(json: &str) -> Result<(String, Clocking), String> {
-    let netlist: Netlist = serde_json::from_str(json)
-        .map_err(|error| format!("cannot read what Yosys has written: {error}"))?;
-    let mut modules = netlist.modules.into_iter();
-    let (name, top) = (modules.find(|(_, module)| module.attributes.contains_key("top")))
-        .ok_or("there is no module to check")?;
-    let edges: BTreeSet<Edge> = top.cells.values().flat_map(Cell::edges).collect();
-    let clocking = match Vec::from_iter(edges)[..] {
-        [] => Clocking::Single(None),
-        [(Some(wire), is_rising)] if !top.cells.values().any(|cell| cell.sees_within(wire)) => {
-            let mut inputs = top.ports.into_iter().filter(|(_, port)| port.direction == "input");
-            match inputs.find(|(_, port)| port.bits.contains(&wire.into())) {
-                Some((name, port)) => {
-                    Clocking::Single((port.bits.len() == 1).then_some(Clock { name, is_rising }))
-                }
-                None => Clocking::Several,
+pub fn separate(
+    edges: &[Edge],
+    Body { effects, history, tests }: &Body,
+    signals: &[Signal],
+    circuit: &mut Circuit,
+) -> Result<Vec<(Timing, Effects)>, &'static str> {
+    let signal_of = |edge: &Edge, circuit: &Circuit| without_not(edge.active, circuit).0;
+    let has_one_signal =
+        edges.iter().all(|it| signal_of(it, circuit) == signal_of(&edges[0], circuit));
+    let (mut parts, mut clocks) = (Vec::new(), Vec::new());
+    for edge in edges {
+        let mut during = given(effects, edge.active, true, circuit);
+        let apart = (!has_one_signal).then(|| given(effects, edge.active, false, circuit));
+        let mut images = FxHashMap::from_iter([(signal_of(edge, circuit), Term::TRUE)]);
+        let is_tested =
+            |_: &Effects| tests.iter().any(|&it| circuit.cofactor(it, &mut images) != it);
+        match apart.filter(is_tested) {
+            Some(apart) => parts.extend(reset(*edge, during, &apart, signals, circuit)),
+            None => {
+                clocks.push(signal_of(edge, circuit));
+                during.writes.extend(history);
+                parts.push((Timing::Clock(edge.active), gated(during, edge.gate, circuit)));
             }
         }
-        _ => Clocking::Several,
-    };
-    Ok((name, clocking))
+    }
+    clocks.dedup();
+    let is_idle = effects.writes.is_empty() && effects.checks.is_empty() && history.is_empty();
+    if clocks.len() == 1 || is_idle { Ok(parts) } else { Err(NO_ONE_CLOCK) }
 }
 
-impl Cell {
-    /// Whether it can tell apart the moments within a cycle of this clock.
-    fn sees_within(&self, clock: u64) -> bool {
-        let mut data =
-            self.connections.iter().filter(|(port, _)| !CLOCK_PORTS.contains(&&port[..]));
-        self.r#type == "$ff" || data.any(|(_, wires)| wires.contains(&clock.into()))
-    }
-
-    fn edges(&self) -> Vec<Edge> {
-        let flag = |name: String, position: usize| {
-            let digits = self.parameters.get(&name)?.as_str()?;
-            Some(digits.bytes().nth_back(position) == Some(b'1'))
-        };
-        let mut edges = Vec::new();
-        for port in CLOCK_PORTS {
-            for (position, wire) in self.connections.get(port).into_iter().flatten().enumerate() {
-                if flag(format!("{port}_ENABLE"), position) != Some(false) {
-                    let is_rising = flag(format!("{port}_POLARITY"), position) != Some(false);
-                    edges.push((wire.as_u64(), is_rising));
-                }
+fn reset(
+    Edge { active, gate, is_level_sensitive }: Edge,
+    during: Effects,
+    apart: &Effects,
+    signals: &[Signal],
+    circuit: &mut Circuit,
+) -> [(Timing, Effects); 2] {
+    let (mut lasting, mut once) =
+        (Effects::default(), Effects { writes: Vec::new(), checks: during.checks });
+    for (write, other) in during.writes.into_iter().zip(&apart.writes) {
+        let is_constant =
+            write.enable == Term::TRUE && circuit.as_constant(write.value.bits).is_some();
+        if write == *other && !is_constant {
+            once.writes.push(write);
+        } else {
+            let mut write = latches::without_feedback(write, signals, circuit);
+            if circuit.as_constant(write.value.bits).is_none() {
+                let was_active = circuit.delayed(active, Term::FALSE);
+                let is_missed = circuit.and_not(was_active, is_level_sensitive);
+                write.enable = circuit.and_not(write.enable, is_missed);
             }
+            lasting.writes.push(write);
         }
-        edges
     }
+    once.checks.retain(|check| check.condition != Term::FALSE);
+    let is_resetting = circuit.and(active, gate);
+    [
+        (Timing::ResetEdge(active), gated(once, gate, circuit)),
+        (Timing::Reset, gated(lasting, is_resetting, circuit)),
+    ]
+}
+
+/// The term below a `not`, and whether there is one.
+pub fn without_not(term: Term, terms: &Terms) -> (Term, bool) {
+    if terms[term].op == Op::Not { (terms[term].args[0], true) } else { (term, false) }
+}
+
+/// The effects where `active` has this value.
+fn given(effects: &Effects, active: Term, value: bool, circuit: &mut Circuit) -> Effects {
+    let (signal, is_inverted) = without_not(active, circuit);
+    let mut images = FxHashMap::from_iter([(signal, (value != is_inverted).into())]);
+    let mut image = |term| circuit.cofactor(term, &mut images);
+    let writes = effects.writes.iter().map(|write| write.map(&mut image)).collect();
+    let checks = effects.checks.iter().map(|it| Check { condition: image(it.condition), ..*it });
+    Effects { writes, checks: checks.collect() }
+}
+
+fn gated(mut effects: Effects, gate: Term, circuit: &mut Circuit) -> Effects {
+    effects.writes.iter_mut().for_each(|write| write.enable = circuit.and(write.enable, gate));
+    effects.writes.retain(|write| write.enable != Term::FALSE);
+    effects.checks.iter_mut().for_each(|it| it.condition = circuit.and(it.condition, gate));
+    effects
 }

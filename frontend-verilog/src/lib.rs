@@ -1,21 +1,38 @@
-//! Verilog and SystemVerilog with `assert`, `assume` and `cover`, as Yosys reads them.
+//! Verilog and SystemVerilog with `assert`, `assume` and `cover`.
+//!
+//! slang parses and elaborates the sources, and refuses what is illegal (`slang`, `tree`). Each
+//! process is then run on terms (`execute`), each signal is given the value that its drivers make
+//! (`signals`), and the whole becomes a model (`assemble`).
 //!
 //! This crate is internal to rotor, and its interface may change in any release.
 
+mod assemble;
+mod circuit;
 mod clocks;
-mod outline;
-mod script;
-mod statements;
+mod effects;
+mod execute;
+mod file_list;
+mod gating;
+mod index;
+mod latches;
+mod memory;
+mod operators;
+mod resolve;
+mod signals;
+mod slang;
+mod steps;
 mod tokens;
-mod yosys;
+mod tree;
+mod word;
 
-use btor2::Model;
-pub use clocks::Clock;
-use clocks::Clocking;
+use btor2::{Meter, Model, Term};
+pub use file_list::FileList;
+use serde::Deserialize;
+pub use tokens::is_verilog;
+use tree::{Role, Tree};
 
-/// Yosys puts each model between these. A line of JSON never starts with a semicolon.
-const START_OF_MODEL: &str = "\n; BTOR description";
-const END_OF_MODEL: &str = "; end of yosys output\n";
+const SEVERAL_CLOCKS: &str =
+    "the design does not keep to one edge of one clock, so a step is any change of its inputs";
 
 /// The text of a file, with the path that messages and `` `include `` go by.
 pub struct Source<'t> {
@@ -40,32 +57,51 @@ pub struct Settings {
     pub multiclock: bool,
 }
 
-/// A design as two models, which differ in their `bad` lines.
+/// A design as a model without properties, and the statements about it in the order of the source.
 pub struct Design {
     /// The name of the top module.
     pub top: String,
-    /// Each is bad where it fails.
-    pub assertions: Statements,
-    /// Each is bad where it is reached.
-    pub covers: Statements,
+    /// Its `wires` are the signals of the design, by their hierarchical names.
+    pub model: Model,
+    /// The assertions, and each `$error` and `$fatal` outside of them.
+    pub assertions: Vec<Statement>,
+    /// The assumptions.
+    pub assumptions: Vec<Statement>,
+    /// The covers.
+    pub covers: Vec<Statement>,
     /// The one clock, if a step is a cycle of it.
     pub clock: Option<Clock>,
-    /// What Yosys has warned of, and what else the user should know.
+    /// If a step is no cycle, what must hold again and again for a proof to count: that some clock
+    /// of an assertion has ticked, and the edges of the inputs that clock an assumption.
+    pub ticks: Vec<Term>,
+    /// What the user should know.
     pub warnings: Vec<String>,
 }
 
-/// A model with a `bad` line for each statement of a kind, named by its label or else its place.
-pub struct Statements {
-    /// The model.
-    pub model: Model,
-    /// The place of each statement as `file:line`, where Yosys has kept it.
-    pub places: Vec<Option<String>>,
+/// An assertion, an assumption or a cover of one instance.
+#[derive(Clone, Debug)]
+pub struct Statement {
+    /// When it is violated, or as a cover is hit.
+    pub condition: Term,
+    /// The hierarchical name of its label.
+    pub label: Option<String>,
+    /// As `file:line`.
+    pub place: Option<String>,
+}
+
+/// The input that every register has for its clock.
+#[derive(Clone, Debug)]
+pub struct Clock {
+    /// The input.
+    pub input: Term,
+    /// Whether the registers take their values as it rises.
+    pub is_rising: bool,
 }
 
 /// Why there is no design.
-#[derive(Debug)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct Error {
-    /// The file and the line at fault, if Yosys names them.
+    /// The file and the line at fault, if there is one.
     pub place: Option<(String, usize)>,
     /// What is wrong.
     pub cause: String,
@@ -77,35 +113,30 @@ impl From<String> for Error {
     }
 }
 
-/// Whether `text` has a module, outside of comments.
-pub fn is_verilog(text: &[u8]) -> bool {
-    tokens::words(text).any(|(_, word)| word == b"endmodule")
+/// Reads the sources as one compilation unit.
+pub fn read(sources: &[Source], settings: &Settings, meter: &Meter) -> Result<Design, Error> {
+    let tree = slang::elaborate(sources, settings)?;
+    count_assertions(&tree)?;
+    let behaviour = execute::execute(&tree, meter)?;
+    if !settings.multiclock
+        && let Some(design) = assemble::assemble(&tree, behaviour.clone(), true, meter)?
+    {
+        return Ok(design);
+    }
+    let mut design =
+        assemble::assemble(&tree, behaviour, false, meter)?.expect("any design has changes");
+    design.warnings.extend((!settings.multiclock).then(|| SEVERAL_CLOCKS.into()));
+    Ok(design)
 }
 
-/// Has Yosys read the sources.
-pub fn read(sources: &[Source], settings: &Settings) -> Result<Design, Error> {
-    outline::check(sources, settings)?;
-    let (printed, mut warnings) = yosys::run(script::job(sources, settings)?)?;
-    let (netlist, models) = printed.split_at(printed.find(START_OF_MODEL).unwrap_or(0));
-    let [assertions, covers] = models.split_terminator(END_OF_MODEL).collect::<Vec<_>>()[..] else {
-        return Err(String::from("Yosys has written no model").into());
-    };
-    let (top, clocking) = clocks::survey(netlist)?;
-    let clock = match clocking {
-        Clocking::Single(clock) => clock,
-        Clocking::Several if settings.multiclock => None,
-        Clocking::Several => {
-            let mut design = read(sources, &Settings { multiclock: true, ..settings.clone() })?;
-            design.warnings.push(clocks::SEVERAL.into());
-            return Ok(design);
-        }
-    };
-    warnings.dedup();
-    Ok(Design {
-        top,
-        assertions: statements::read(assertions, "assert", sources)?,
-        covers: statements::read(covers, "cover", sources)?,
-        clock,
-        warnings,
-    })
+/// An assertion that got lost would make a proof worthless.
+fn count_assertions(tree: &Tree) -> Result<(), String> {
+    let (source, model) = (
+        tree.source_assertions,
+        tree.assertions.iter().filter(|it| it.role != Role::Report).count(),
+    );
+    if source == model {
+        return Ok(());
+    }
+    Err(format!("the source has {source} assertions, but the model would have {model}"))
 }

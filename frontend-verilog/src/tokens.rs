@@ -1,36 +1,14 @@
 //! Splits Verilog just far enough to tell its words from its comments and strings.
 
-/// A piece of text that is neither a comment nor punctuation.
-#[derive(Clone, Copy)]
-pub enum Token<'t> {
-    /// A keyword, a name, a number or a directive. An escaped name comes without its backslash.
-    Word(&'t [u8]),
-    /// A string, with its quotes.
-    Text(&'t [u8]),
+/// Whether `text` has a module, outside of comments.
+pub fn is_verilog(text: &[u8]) -> bool {
+    words(text).any(|word| word == b"endmodule")
 }
 
-/// The tokens of `text`, each with the line on which it ends.
-pub fn tokens(mut text: &[u8]) -> impl Iterator<Item = (usize, Token<'_>)> {
-    let mut line = 1;
-    let pieces = std::iter::from_fn(move || {
-        let piece;
-        (piece, text) = text.split_at(piece_length(text)?);
-        line += piece.iter().filter(|&&byte| byte == b'\n').count();
-        Some((line, piece))
-    });
-    pieces.filter_map(|(line, piece)| match piece {
-        [b'"', ..] => Some((line, Token::Text(piece))),
-        [b'\\', name @ ..] if !name.is_empty() => Some((line, Token::Word(name))),
-        _ => is_in_word(&piece[0]).then_some((line, Token::Word(piece))),
-    })
-}
-
-/// The words outside comments and strings, each with its line.
-pub fn words(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    tokens(text).filter_map(|(line, token)| match token {
-        Token::Word(word) => Some((line, word)),
-        Token::Text(_) => None,
-    })
+/// The keywords, names, numbers and directives.
+fn words(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let pieces = std::iter::from_fn(move || text.split_off(..piece_length(text)?));
+    pieces.filter(|piece| is_in_word(&piece[0]))
 }
 
 fn is_in_word(byte: &u8) -> bool {
@@ -68,14 +46,14 @@ mod tests {
     use super::*;
 
     fn words_of(text: &str) -> Vec<&str> {
-        words(text.as_bytes()).map(|(_, word)| str::from_utf8(word).unwrap()).collect()
+        words(text.as_bytes()).map(|word| str::from_utf8(word).unwrap()).collect()
     }
 
     #[test]
     fn an_escape_neither_hides_a_word_nor_shows_one() {
         assert_eq!(words_of(r#"a "say \"bind\"" b "\\" c"#), ["a", "b", "c"]);
         assert_eq!(words_of(r#"a "\"/*\"" bind"#), ["a", "bind"]);
-        assert_eq!(words_of(r"\a/*b bind /*/ c */ d"), ["a/*b", "bind", "d"]);
+        assert_eq!(words_of(r"\a/*b bind /*/ c */ d"), ["bind", "d"]);
         assert_eq!(words_of("a \\\n\"open\nb \"\\"), ["a", "b"]);
     }
 }

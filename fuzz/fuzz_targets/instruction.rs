@@ -1,7 +1,11 @@
 //! Any bits are refused, or are an instruction that depends on no bit beyond its length.
 #![no_main]
 
-use riscv::fuzzing::decode;
+/// The text and the length of the instruction.
+fn decode(bits: u32, xlen: u32) -> Option<(String, u64)> {
+    let decoded = binary::isa::decode(bits, xlen)?;
+    Some((decoded.instruction.text(|offset| offset.to_string()), decoded.length))
+}
 
 libfuzzer_sys::fuzz_target!(|bits: u32| {
     for xlen in [32, 64] {

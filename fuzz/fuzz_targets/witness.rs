@@ -9,14 +9,21 @@ static WORDS: LazyLock<Model> = LazyLock::new(|| {
     btor2::parse(include_bytes!("../../examples/memory.btor2")).expect("the example is a model")
 });
 static GATES: LazyLock<Model> = LazyLock::new(|| {
-    aiger::parse(include_bytes!("../../examples/handshake.aag")).expect("the example is a model")
+    aiger::parse(include_bytes!("../../examples/handshake.aag"), &btor2::Meter::unlimited())
+        .expect("the example is a model")
 });
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     for model in [&WORDS, &GATES] {
-        judge(model, btor2::read_witnesses(model, text).unwrap_or_default());
+        judge(
+            model,
+            btor2::read_witnesses(model, text, &btor2::Meter::unlimited()).unwrap_or_default(),
+        );
     }
-    judge(&GATES, aiger::read_witnesses(&GATES, text).unwrap_or_default());
+    judge(
+        &GATES,
+        aiger::read_witnesses(&GATES, text, &btor2::Meter::unlimited()).unwrap_or_default(),
+    );
 });
 
 fn judge(model: &Model, witnesses: Vec<Witness>) {

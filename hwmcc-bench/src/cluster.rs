@@ -6,10 +6,12 @@ use std::path::{self, Path};
 use anyhow::{Context, Result, bail, ensure};
 use slurm::{Cluster, Event, Task};
 
+use crate::console::{note, print};
 use crate::measure::Assignment;
 use crate::process::{Interrupted, Supervisor};
+use crate::report::Failures;
 use crate::results::Record;
-use crate::{Failures, corpus, machine, note, print};
+use crate::{corpus, machine};
 
 /// Has the nodes carry out the assignments of the run that writes to `out`.
 pub fn spread(
@@ -63,7 +65,7 @@ fn tasks(assignments: &[Assignment], out: &Path) -> Result<Vec<Task>> {
 pub fn serve(assignment: &str) -> Result<Failures> {
     let assignment: Assignment = serde_json::from_str(assignment).context("bad assignment")?;
     let mut records = Vec::new();
-    assignment.carry_out(&Supervisor::new()?, |record| {
+    assignment.measure_all(&Supervisor::new()?, |record| {
         records.push(Record { machine: Some(machine::describe()), ..record });
         Ok(())
     })?;

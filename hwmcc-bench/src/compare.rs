@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::console::{note, print};
 use crate::manifest::{self, Instance};
-use crate::report::{Contender, Field, markdown, plot};
+use crate::report::{Contender, Failures, Scoreboard, markdown, plot};
 use crate::results::Results;
 use crate::selection::Selection;
-use crate::{Failures, note, print};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -49,36 +49,38 @@ pub fn compare(options: &Options) -> Result<Failures> {
         let best = best(definition, &contenders).with_context(|| format!("--best {definition}"))?;
         contenders.push(best);
     }
-    let mut field = Field { contenders, instances, limits: runs[0].header.limits };
+    let mut scores = Scoreboard { contenders, instances, limits: runs[0].header.limits };
     // A wrong verdict counts even if its tool is not scored.
-    let mut failures = field.faults();
-    options.drop_unscored(&mut field.contenders)?;
+    let mut failures = scores.faults();
+    options.drop_unscored(&mut scores.contenders)?;
     let baseline = match &options.baseline {
-        Some(name) => named(name, &field.contenders)?,
-        None => &field.contenders[0],
+        Some(name) => named(name, &scores.contenders)?,
+        None => &scores.contenders[0],
     };
     if options.fail_on_loss {
-        failures.extend(field.losses(baseline));
+        failures.extend(scores.losses(baseline));
     }
 
     // Scores over different instances would not be comparable.
-    let total = field.instances.len();
-    field.instances.retain(|each| field.contenders.iter().all(|tool| tool.record(each).is_some()));
-    ensure!(!field.instances.is_empty(), "no instance was run by every tool");
-    if field.instances.len() < total {
-        let common = field.instances.len();
+    let total = scores.instances.len();
+    scores
+        .instances
+        .retain(|each| scores.contenders.iter().all(|tool| tool.record(each).is_some()));
+    ensure!(!scores.instances.is_empty(), "no instance was run by every tool");
+    if scores.instances.len() < total {
+        let common = scores.instances.len();
         note(format_args!("warning: only {common} of {total} instances were run by every tool"));
     }
     if let Some(path) = &options.plot {
-        write(path, "svg", &plot::cactus(&field)?).context("--plot")?;
+        write(path, "svg", &plot::cactus(&scores)?).context("--plot")?;
     }
     if let Some(path) = &options.unsolved {
-        write(path, "tsv", &manifest::text(field.left_by_some())).context("--unsolved")?;
+        write(path, "tsv", &manifest::text(scores.unsolved_by_some())).context("--unsolved")?;
     }
     let machines: BTreeSet<_> =
         runs.iter().flat_map(Results::machines).map(|it| markdown::escape(it)).collect();
     let machines = Vec::from_iter(machines).join("; ");
-    print(&format!("Machine: {machines}.\n{}", markdown::comparison(&field, baseline)))?;
+    print(&format!("Machine: {machines}.\n{}", markdown::comparison(&scores, baseline)))?;
     Ok(failures)
 }
 

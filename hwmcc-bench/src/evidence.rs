@@ -97,7 +97,7 @@ impl Checkers {
         let execution = supervisor.execute(checker, limits)?;
         Ok(match execution.ending {
             Ending::Exited(status) if status.success() => Evidence::Accepted,
-            Ending::Exited(_) => Evidence::Refused(execution.complaint()),
+            Ending::Exited(_) => Evidence::Refused(execution.diagnostic()),
             Ending::Timeout | Ending::OutOfMemory => Evidence::Undecided,
         })
     }

@@ -6,12 +6,12 @@
 mod btorsim;
 mod cluster;
 mod compare;
+mod console;
 mod corpus;
 mod evidence;
 mod machine;
 mod manifest;
 mod measure;
-mod os;
 mod process;
 mod report;
 mod results;
@@ -19,14 +19,14 @@ mod run;
 mod selection;
 mod time_limit;
 mod tool;
+mod usage;
 mod verdict;
 
-use std::fmt::Display;
-use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
 use clap::Parser;
+
+use crate::console::note;
 
 /// Runs BTOR2 model checkers over the HWMCC corpus, checks their answers and compares them.
 #[derive(Parser)]
@@ -48,9 +48,6 @@ const EXIT_ERROR: u8 = 2;
 /// What a shell reports for a command that Ctrl-C has killed.
 const EXIT_INTERRUPTED: u8 = 130;
 
-/// The reasons why a command that ran to its end did not pass.
-type Failures = Vec<String>;
-
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(options) => run::run(&options),
@@ -71,18 +68,5 @@ fn main() -> ExitCode {
             note(format_args!("error: {error:#}"));
             ExitCode::from(EXIT_ERROR)
         }
-    }
-}
-
-/// Writes a line to standard error. A closed terminal is no reason to abandon a long run.
-fn note(message: impl Display) {
-    let _ = writeln!(io::stderr(), "{message}");
-}
-
-/// Writes to standard output, whose reader may be `head`.
-fn print(text: &str) -> Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to standard output"),
     }
 }

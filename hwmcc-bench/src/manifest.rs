@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use crate::verdict::Verdict;
+use crate::verdict::{self, Verdict};
 
 const BUILT_IN: &str = include_str!("../manifest.tsv");
 const COLUMNS: [&str; 6] = ["name", "sha256", "track", "family", "verdict", "suite"];
@@ -26,8 +26,9 @@ pub struct Instance {
     pub suite: Suite,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Track {
     /// Bit-vectors only
     Bv,
@@ -35,8 +36,9 @@ pub enum Track {
     Array,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Suite {
     /// Easy instances, for tests
     Smoke,
@@ -49,19 +51,13 @@ pub enum Suite {
 impl Instance {
     /// The track and the family, since one submitter's models differ a lot between tracks.
     pub fn group(&self) -> String {
-        format!("{}/{}", spelling(&self.track), self.family)
+        format!("{}/{}", self.track, self.family)
     }
-}
-
-/// The name of a track or suite, as flags and manifests have it.
-fn spelling(value: &impl ValueEnum) -> String {
-    value.to_possible_value().expect("no variant is skipped").get_name().into()
 }
 
 /// A manifest of these instances.
 pub fn text<'a>(instances: impl Iterator<Item = &'a Instance>) -> String {
     let rows = instances.map(|Instance { name, sha256, track, family, expected, suite }| {
-        let (track, suite) = (spelling(track), spelling(suite));
         format!("{name}\t{sha256}\t{track}\t{family}\t{expected}\t{suite}\n")
     });
     COLUMNS.join("\t") + "\n" + &rows.collect::<String>()
@@ -69,13 +65,14 @@ pub fn text<'a>(instances: impl Iterator<Item = &'a Instance>) -> String {
 
 /// Reads the manifest at `path`, or else the built-in one.
 pub fn load(path: Option<&Path>) -> Result<Vec<Instance>> {
-    let Some(path) = path else { return parse(BUILT_IN, "built-in manifest") };
+    let Some(path) = path else { return parse(BUILT_IN.as_bytes(), "built-in manifest") };
     let name = path.display().to_string();
-    parse(&fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?, &name)
+    parse(&fs::read(path).with_context(|| format!("cannot read {name}"))?, &name)
 }
 
-fn parse(text: &str, file: &str) -> Result<Vec<Instance>> {
-    let mut lines = text.trim_start_matches('\u{feff}').lines();
+fn parse(bytes: &[u8], file: &str) -> Result<Vec<Instance>> {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let mut lines = text.lines();
     ensure!(
         fields(lines.next().unwrap_or_default()) == COLUMNS,
         "{file}:1: expected the tab-separated header `{}`",
@@ -112,7 +109,7 @@ fn parse_row(line: &str) -> Result<Instance> {
         track: Track::from_str(track, true)
             .map_err(|_| anyhow!("track `{track}` is not bv or array"))?,
         family: family.into(),
-        expected: Verdict::from_name(verdict)
+        expected: verdict::named(verdict)
             .filter(|&verdict| verdict != Verdict::Unreachable)
             .with_context(|| format!("verdict `{verdict}` is not proved, reachable or unknown"))?,
         suite: Suite::from_str(suite, true)
@@ -127,7 +124,7 @@ mod tests {
     #[test]
     fn line_ends_and_a_byte_order_mark_do_not_matter() {
         let windows = format!("\u{feff}{}\r\n", BUILT_IN.replace('\n', "\r\n"));
-        assert_eq!(parse(&windows, "m").unwrap().len(), load(None).unwrap().len());
+        assert_eq!(parse(windows.as_bytes(), "m").unwrap().len(), load(None).unwrap().len());
     }
 
     #[test]
@@ -147,7 +144,7 @@ mod tests {
             (good.clone(), "listed twice"),
         ] {
             let text = format!("{}\n{good}\n{row}\n", COLUMNS.join("\t"));
-            let error = format!("{:#}", parse(&text, "m.tsv").unwrap_err());
+            let error = format!("{:#}", parse(text.as_bytes(), "m.tsv").unwrap_err());
             assert!(error.starts_with("m.tsv:3: ") && error.contains(cause), "{error}");
         }
     }

@@ -10,7 +10,7 @@ use crate::manifest::Instance;
 use crate::process::{Ending, Limits, Supervisor};
 use crate::results::{Record, Status};
 use crate::tool::{Bindings, Tool};
-use crate::verdict::Verdict;
+use crate::verdict::{Verdict, recognise};
 
 /// Tools take turns on each instance, so that a busy spell or a slow node hits them alike.
 #[derive(Serialize, Deserialize)]
@@ -23,7 +23,7 @@ pub struct Assignment {
 }
 
 impl Assignment {
-    pub fn carry_out(
+    pub fn measure_all(
         &self,
         supervisor: &Supervisor,
         mut store: impl FnMut(Record) -> Result<()>,
@@ -40,7 +40,7 @@ impl Assignment {
             timeout: self.limits.timeout_seconds,
         };
         let execution = supervisor.execute(tool.command.fill(&bindings), self.limits)?;
-        let answer = Verdict::recognise(&execution.stdout);
+        let answer = recognise(&execution.stdout);
         let status = match execution.ending {
             Ending::Timeout => Status::Timeout,
             Ending::OutOfMemory => Status::OutOfMemory,
@@ -67,7 +67,7 @@ impl Assignment {
             cpu_seconds: rounded(execution.cpu_seconds),
             peak_mb: rounded(execution.peak_mb),
             evidence,
-            detail: (status == Status::Crash).then(|| execution.complaint()),
+            detail: (status == Status::Crash).then(|| execution.diagnostic()),
             machine: None,
         })
     }

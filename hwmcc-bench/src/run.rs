@@ -5,16 +5,17 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
+use crate::console::{note, print};
 use crate::corpus::Corpus;
 use crate::evidence::{Checkers, Evidence};
 use crate::manifest::{self, Instance};
 use crate::measure::Assignment;
 use crate::process::{Limits, Supervisor};
-use crate::report::{Contender, Field, markdown};
+use crate::report::{Contender, Failures, Scoreboard, markdown};
 use crate::results::{Journal, Record, Results};
 use crate::selection::Selection;
 use crate::tool::Tool;
-use crate::{Failures, cluster, note, print, time_limit};
+use crate::{cluster, time_limit};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -89,7 +90,7 @@ pub fn run(options: &Options) -> Result<Failures> {
     };
     match cluster {
         Some(cluster) => cluster::spread(&cluster, &options.out, &pending, &supervisor, store)?,
-        None => pending.iter().try_for_each(|it| it.carry_out(&supervisor, &mut store))?,
+        None => pending.iter().try_for_each(|it| it.measure_all(&supervisor, &mut store))?,
     }
     conclude(options, &journal.results, instances)
 }
@@ -126,13 +127,13 @@ fn progress(record: &Record) -> String {
 fn conclude(options: &Options, results: &Results, instances: Vec<&Instance>) -> Result<Failures> {
     let contenders =
         results.tools.iter().map(|tool| Contender::stored(&tool.name, tool, results)).collect();
-    let mut field = Field { contenders, instances, limits: options.limits() };
+    let mut scores = Scoreboard { contenders, instances, limits: options.limits() };
     // Tools of earlier runs can still contradict those of this one.
-    let mut failures = field.faults();
-    field.contenders.retain(|each| options.tools.iter().any(|tool| tool.name == each.name));
-    print(&markdown::summary(&field))?;
+    let mut failures = scores.faults();
+    scores.contenders.retain(|each| options.tools.iter().any(|tool| tool.name == each.name));
+    print(&markdown::summary(&scores))?;
     if options.require_solved {
-        failures.extend(field.unsolved());
+        failures.extend(scores.unsolved());
     }
     Ok(failures)
 }

@@ -1,9 +1,7 @@
 //! Command lines with placeholders. They are split into words once, and no shell sees them, so a
 //! path with spaces or quotes in it stays one argument.
 
-use std::env;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
@@ -34,24 +32,13 @@ pub struct Bindings {
 }
 
 /// What a command may name in braces.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Placeholder {
     Model,
     Witness,
     Certificate,
     Timeout,
-}
-
-impl Placeholder {
-    fn named(name: &str) -> Option<Self> {
-        match name {
-            "model" => Some(Self::Model),
-            "witness" => Some(Self::Witness),
-            "certificate" => Some(Self::Certificate),
-            "timeout" => Some(Self::Timeout),
-            _ => None,
-        }
-    }
 }
 
 impl FromStr for Tool {
@@ -74,7 +61,7 @@ impl FromStr for Template {
         let words = shlex::split(text).context("a quote is not closed")?;
         for (_, name, _) in words.iter().flat_map(|word| placeholders(word)) {
             ensure!(
-                Placeholder::named(name).is_some(),
+                Placeholder::from_str(name).is_ok(),
                 "{{{name}}} is none of {{model}}, {{witness}}, {{certificate}} and {{timeout}}"
             );
         }
@@ -94,7 +81,7 @@ impl Template {
         self.words
             .iter()
             .flat_map(|word| placeholders(word))
-            .any(|(_, name, _)| Placeholder::named(name) == Some(placeholder))
+            .any(|(_, name, _)| name.parse() == Ok(placeholder))
     }
 
     pub fn fill(&self, bindings: &Bindings) -> Command {
@@ -111,7 +98,7 @@ impl Bindings {
         let mut copied = 0;
         for (start, name, end) in placeholders(word) {
             filled.push(&word[copied..start]);
-            filled.push(match Placeholder::named(name).expect("parsing admits no other name") {
+            filled.push(match name.parse().expect("parsing admits no other name") {
                 Placeholder::Model => self.model.as_os_str(),
                 Placeholder::Witness => self.witness.as_os_str(),
                 Placeholder::Certificate => self.certificate.as_os_str(),
@@ -135,15 +122,5 @@ fn placeholders(word: &str) -> impl Iterator<Item = (usize, &str, usize)> {
 
 /// Looks a program up as a shell would, so that a typing mistake shows before the run starts.
 pub fn find_program(name: &Path) -> Result<PathBuf> {
-    let candidates = if name.components().count() > 1 {
-        vec![name.to_owned()]
-    } else {
-        let folders = env::var_os("PATH").unwrap_or_default();
-        env::split_paths(&folders).map(|folder| folder.join(name)).collect()
-    };
-    let is_executable = |path: &PathBuf| {
-        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
-    let found = candidates.into_iter().find(is_executable);
-    found.with_context(|| format!("no executable `{}` was found", name.display()))
+    which::which(name).ok().with_context(|| format!("no executable `{}` was found", name.display()))
 }

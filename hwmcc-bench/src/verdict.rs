@@ -1,78 +1,44 @@
 //! Verdicts, and how rotor, rIC3 and btormc spell them on standard output.
 
-use std::fmt;
+pub use engine::VerdictKind as Verdict;
+use serde::Deserialize;
 
-use serde::{Deserialize, Serialize};
-
-/// Ordered so that the verdict on several properties is the greatest of theirs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Proved,
-    /// Only within a bound, so it neither solves an instance nor contradicts anything.
-    Unreachable,
-    Unknown,
-    Reachable,
+/// `unreachable` holds only within a bound, so it neither solves an instance nor contradicts anything.
+pub fn is_final(verdict: Verdict) -> bool {
+    matches!(verdict, Verdict::Proved | Verdict::Reachable)
 }
 
-impl Verdict {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Proved => "proved",
-            Self::Unreachable => "unreachable",
-            Self::Unknown => "unknown",
-            Self::Reachable => "reachable",
-        }
-    }
-
-    pub fn from_name(name: &str) -> Option<Self> {
-        [Self::Proved, Self::Unreachable, Self::Unknown, Self::Reachable]
-            .into_iter()
-            .find(|verdict| verdict.name() == name)
-    }
-
-    pub fn is_final(self) -> bool {
-        matches!(self, Self::Proved | Self::Reachable)
-    }
-
-    pub fn contradicts(self, other: Self) -> bool {
-        self.is_final() && other.is_final() && self != other
-    }
-
-    /// Finds the verdict in all that a tool printed.
-    pub fn recognise(output: &str) -> Option<Self> {
-        Self::in_json(output).or_else(|| output.lines().filter_map(Self::in_line).max())
-    }
-
-    fn in_json(text: &str) -> Option<Self> {
-        #[derive(Deserialize)]
-        struct Answer {
-            verdict: Verdict,
-        }
-        serde_json::from_str::<Answer>(text).ok().map(|answer| answer.verdict)
-    }
-
-    fn in_line(line: &str) -> Option<Self> {
-        let (key, value) = line.split_once(':').unwrap_or(("", line));
-        match (key.trim().to_lowercase().as_str(), value.trim().to_lowercase().as_str()) {
-            ("verdict", name) => Self::from_name(name),
-            ("", "unsat") => Some(Self::Proved),
-            ("", "sat") => Some(Self::Reachable),
-            ("", "unknown") => Some(Self::Unknown),
-            _ => Self::in_json(line),
-        }
-    }
+pub fn named(name: &str) -> Option<Verdict> {
+    serde_json::from_value(name.into()).ok()
 }
 
-impl fmt::Display for Verdict {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(self.name())
+/// Finds the verdict in all that a tool printed.
+pub fn recognise(output: &str) -> Option<Verdict> {
+    in_json(output).or_else(|| output.split(['\n', '\r']).filter_map(in_line).max())
+}
+
+fn in_json(text: &str) -> Option<Verdict> {
+    #[derive(Deserialize)]
+    struct Answer {
+        verdict: Verdict,
+    }
+    serde_json::from_str::<Answer>(text).ok().map(|answer| answer.verdict)
+}
+
+fn in_line(line: &str) -> Option<Verdict> {
+    let (key, value) = line.split_once(':').unwrap_or(("", line));
+    match (key.trim().to_lowercase().as_str(), value.trim().to_lowercase().as_str()) {
+        ("verdict", name) => named(name),
+        ("", "unsat") => Some(Verdict::Proved),
+        ("", "sat") => Some(Verdict::Reachable),
+        ("", "unknown") => Some(Verdict::Unknown),
+        _ => in_json(line),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Verdict::{self, *};
+    use super::Verdict::*;
 
     #[test]
     fn each_tool_is_understood() {
@@ -82,12 +48,13 @@ mod tests {
             ("{\n  \"verdict\": \"reachable\",\n  \"step\": 3\n}\n", Some(Reachable)),
             ("{\"error\": \"sat\"}\n", None),
             ("unsat\nb0\n", Some(Proved)),
+            ("frame 7\runsat\n", Some(Proved)),
             ("unsat\nb0\nsat\nb1\n@0\n.\n", Some(Reachable)),
             ("UNSAT\n", Some(Proved)),
             ("SAT\n", Some(Reachable)),
             ("solver: sat\nsaturating\n", None),
         ] {
-            assert_eq!(Verdict::recognise(output), verdict, "{output}");
+            assert_eq!(super::recognise(output), verdict, "{output}");
         }
     }
 }

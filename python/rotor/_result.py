@@ -18,13 +18,15 @@ class Result:
 
     verdict: Verdict
     bound: int | None
-    """The bound that was asked for; with `unknown`, the last step that is cleared."""
+    """The bound that was asked for; with `unknown`, the last step that is known to be safe."""
     step: int | None
     """The last step of the counterexample, counted from zero."""
     elapsed: float
     """Wall time in seconds."""
     backend: str
     """The engine that answered."""
+    configuration: str = ""
+    """The same with its variant, as the portfolio names it."""
     meaning: str
     """What the verdict means for this question, in plain words."""
     reason: str | None

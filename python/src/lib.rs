@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
-use rotor::{Design, Model};
+use rotor::{Answer, Design, Error, Format, ReadOptions};
 
 use crate::answer::Fields;
 use crate::options::Options;
@@ -38,8 +38,17 @@ mod _native {
 #[pyfunction]
 fn solve_btor2(python: Python<'_>, path: PathBuf, options: &Options) -> PyResult<Fields> {
     let options = options.0.clone();
+    let mut reading = ReadOptions::default();
+    (reading.format, reading.memory_limit) = (Some(Format::Btor2), options.memory_limit);
     supervise(python, move |monitor| {
-        let design = Design::from(Model::read(path)?);
+        let design = match Design::read(&[path], &reading) {
+            Err(Error::MemoryLimit { .. }) => {
+                let reason = "memory limit while reading the model";
+                let answer = Answer::unknown(options.engine.name(), reason);
+                return Ok(Fields::new(rotor::presentation::STILL_OPEN.into(), answer));
+            }
+            design => design?,
+        };
         let answer = design.solve(&options, monitor)?;
         Ok(Fields::new(design.meaning(&answer), answer))
     })

@@ -34,17 +34,18 @@ impl Options {
         let timeout = timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         let bound = bound.map(usize::try_from).transpose();
 
-        let mut options = rotor::Options::default();
-        options.bound = bound.map_err(|_| PyValueError::new_err("the bound must be 0 or more"))?;
-        options.deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        options.memory_limit = memory_limit.map(|mb| mb.get().saturating_mul(BYTES_PER_MB));
-        options.jobs = jobs;
-        options.seed = seed;
-        options.engine = one_of(engine, Engine::ALL, Engine::name)?;
-        options.property = property;
-        options.certificate = certificate;
-        options.show_invariant = true;
-        Ok(Self(options))
+        Ok(Self(rotor::Options {
+            bound: bound.map_err(|_| PyValueError::new_err("the bound must be 0 or more"))?,
+            deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
+            memory_limit: memory_limit.map(|mb| mb.get().saturating_mul(BYTES_PER_MB)),
+            jobs,
+            seed,
+            engine: one_of(engine, Engine::ALL, Engine::name)?,
+            property,
+            certificate,
+            show_invariant: true,
+            ..Default::default()
+        }))
     }
 }
 

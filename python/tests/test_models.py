@@ -1,6 +1,7 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 
 import pytest
@@ -22,6 +23,7 @@ def test_a_failure_has_a_witness(examples):
 def test_a_proof_has_an_invariant_and_a_certificate(examples):
     result = solve_btor2(examples / "arbiter.btor2", engine="ic3", certificate=True)
     assert (result.verdict, result.backend) == ("proved", "ic3")
+    assert result.configuration.split(".")[0] == "ic3"
     assert "grant_a" in result.invariant
     assert certify(examples / "arbiter.btor2", result.certificate) == 0
 
@@ -29,6 +31,18 @@ def test_a_proof_has_an_invariant_and_a_certificate(examples):
 def test_limits_give_unknown(endless):
     assert "time" in solve_btor2(endless, timeout=0.1).reason
     assert "memory" in solve_btor2(endless, memory_limit=1).reason
+
+
+def test_the_memory_limit_holds_while_reading(tmp_path):
+    wide = tmp_path / "wide.btor2"
+    constants = (f"{line} constd 1 -{line}\n" for line in range(2, 600))
+    wide.write_text("1 sort bitvec 16777216\n" + "".join(constants))
+    reason = "memory limit while reading the model"
+    assert solve_btor2(wide, memory_limit=100).reason == reason
+
+    script = f"import rotor; print(rotor.solve_btor2({str(wide)!r}).reason)"
+    capped = ["sh", "-c", 'ulimit -v 600000; exec "$@"', "sh", sys.executable, "-c", script]
+    assert subprocess.check_output(capped, text=True, cwd=tmp_path).strip() == reason
 
 
 def test_an_error_names_the_line(tmp_path):

@@ -5,10 +5,14 @@ use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
 use crate::Task;
+
+/// How late one machine may see the file of another. NFS caches a folder for up to a minute.
+pub const LATENCY: Duration = Duration::from_secs(75);
 
 /// The output gets its name only when it is whole.
 const BEFORE_COMMAND: &str = r#"[ -e "$task.out" ] && exit 0
@@ -23,8 +27,10 @@ rm -f "$part"
 exit $status
 "#;
 
+const NOT_THERE_YET: [ErrorKind; 2] = [ErrorKind::NotFound, ErrorKind::StaleNetworkFileHandle];
+
 /// Keeps a reason short, whatever a task has printed.
-const MAX_COMPLAINT_CHARS: usize = 300;
+const MAX_DIAGNOSTIC_CHARS: usize = 300;
 
 pub struct Folder {
     path: PathBuf,
@@ -67,10 +73,15 @@ impl Folder {
             .with_context(|| format!("cannot write {}", path.display()))
     }
 
+    /// NFS remembers that a file was missing until it has a reason to look at the folder again.
+    pub fn refresh(&self) {
+        let _ = fs::read_dir(&self.path).map(|mut entries| entries.next());
+    }
+
     pub fn output(&self, task: &Task) -> Result<Option<Vec<u8>>> {
         let path = self.file(task, "out");
         match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) if NOT_THERE_YET.contains(&error.kind()) => Ok(None),
             read => read.map(Some).with_context(|| format!("cannot read {}", path.display())),
         }
     }
@@ -81,10 +92,10 @@ impl Folder {
     }
 
     /// The last words of a task that did not finish.
-    pub fn complaint(&self, task: &Task) -> String {
+    pub fn diagnostic(&self, task: &Task) -> String {
         let log = fs::read(self.file(task, "log")).unwrap_or_default();
         match String::from_utf8_lossy(&log).lines().rfind(|line| !line.trim().is_empty()) {
-            Some(line) => format!("{line:.MAX_COMPLAINT_CHARS$}"),
+            Some(line) => format!("{line:.MAX_DIAGNOSTIC_CHARS$}"),
             None => format!("Slurm's logs are in {}", self.path.display()),
         }
     }

@@ -5,12 +5,15 @@
 //!
 //! This crate is internal to rotor, and its interface may change in any release.
 
+mod client;
 mod fingerprint;
 mod folder;
 #[cfg(feature = "loopback")]
 mod loopback;
 mod queue;
 mod run;
+mod submit;
+mod task;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -22,6 +25,7 @@ use folder::Folder;
 pub use loopback::Loopback;
 use queue::Queue;
 use run::Run;
+pub use task::{Event, Task};
 
 /// The flags of a command that can use a cluster.
 #[derive(clap::Args)]
@@ -33,24 +37,6 @@ pub struct Flags {
     /// Pass a flag to sbatch, as in --sbatch=--partition=long; repeatable
     #[arg(long, value_name = "FLAG", requires = "slurm", allow_hyphen_values = true)]
     sbatch: Vec<OsString>,
-}
-
-/// A command that runs in the current directory. It has finished if it exits with 0.
-pub struct Task {
-    /// A file name that stands for all that the output depends on. See [`fingerprint()`].
-    pub name: String,
-    /// The program and its arguments.
-    pub command: Vec<OsString>,
-}
-
-/// What happens during a run. A number is a position among the tasks.
-pub enum Event {
-    /// A task has finished, now or in an earlier run, with this standard output.
-    Finished(usize, Vec<u8>),
-    /// A task is given up, for this reason.
-    Lost(usize, String),
-    /// Something that the user should know.
-    Note(String),
 }
 
 /// A shared folder, which this process alone manages, and the jobs that belong to it.
@@ -67,7 +53,7 @@ impl Cluster {
         let folder = Folder::open(path)?;
         let cores = cores.map(|cores| format!("--cpus-per-task={cores}").into());
         let flags = cores.into_iter().chain(flags.sbatch.iter().cloned()).collect();
-        Ok(Some(Self { queue: Queue::new(folder.path(), array_size, flags), folder }))
+        Ok(Some(Self { queue: Queue::open(folder.path(), array_size, flags)?, folder }))
     }
 
     /// Has a task run again if `is_stale` holds of what it printed in an earlier run.
@@ -85,7 +71,8 @@ impl Cluster {
         is_stopped: impl Fn() -> bool,
         listen: impl FnMut(Event) -> Result<()>,
     ) -> Result<()> {
-        let result = Run::new(self, tasks, &is_stopped, listen).finish();
+        let (Self { folder, queue }, open) = (self, (0..tasks.len()).collect());
+        let result = Run { folder, queue, tasks, open, is_stopped: &is_stopped, listen }.finish();
         // Ctrl-C also kills a call of sbatch or squeue, which is then no error.
         if is_stopped() { self.queue.cancel() } else { result }
     }

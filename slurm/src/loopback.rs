@@ -13,7 +13,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 /// It only keeps a failing test from hanging.
-const PATIENCE: Duration = Duration::from_secs(120);
+const START_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Debian's Slurm on the loopback address. Its arrays hold two tasks, so that tests need several.
 pub struct Loopback {
@@ -107,7 +107,7 @@ impl Loopback {
         let start = Instant::now();
         while !is_ready(self)? {
             let log = fs::read_to_string(self.file(daemon))?;
-            ensure!(start.elapsed() < PATIENCE, "{daemon} did not come up:\n{log}");
+            ensure!(start.elapsed() < START_TIMEOUT, "{daemon} did not come up:\n{log}");
             thread::sleep(Duration::from_millis(50));
         }
         Ok(())

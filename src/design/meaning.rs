@@ -4,16 +4,17 @@ use btor2::Property;
 
 use super::part::{Notation, Part};
 use super::{Design, Entry};
+use crate::presentation::STILL_OPEN;
 use crate::{Answer, Verdict};
 
 impl Design {
     /// One line about an answer that this design has given.
     pub fn meaning(&self, answer: &Answer) -> String {
-        let is_named = |entry: &&Entry| Some(&entry.listed.label) == answer.property.as_ref();
-        let (verb, object) = self.event(self.entries.iter().find(is_named), answer);
+        let entry = answer.property.as_deref().and_then(|label| self.labelled(label));
+        let (verb, object) = self.event(entry, answer);
         let meaning = match (answer.verdict, answer.bound) {
             (Verdict::Reachable, _) => format!("an execution {verb} {object}"),
-            (Verdict::Unknown, None) => "the question is still open".into(),
+            (Verdict::Unknown, None) => STILL_OPEN.into(),
             (Verdict::Unknown, Some(bound)) => {
                 format!("no execution {verb} {object} in steps 0 to {bound}; later steps are open")
             }
@@ -22,11 +23,21 @@ impl Design {
         };
         match (answer.loop_start(), answer.step()) {
             (Some(first), Some(last)) => format!("{meaning}, by repeating steps {first} to {last}"),
-            _ if answer.vacuous => {
+            _ if answer.vacuous && answer.verdict != Verdict::Unknown => {
                 meaning + ", but only because no execution satisfies the constraints"
             }
             _ => meaning,
         }
+    }
+
+    /// By bisection, since a report asks this for each property. The entries are in the order of
+    /// their labels: by kind and then by number.
+    fn labelled(&self, label: &str) -> Option<&Entry> {
+        fn order(label: &str) -> (Option<char>, usize, &str) {
+            (label.chars().next(), label.len(), label)
+        }
+        let found = self.entries.binary_search_by_key(&order(label), |it| order(&it.listed.label));
+        Some(&self.entries[found.ok()?])
     }
 
     /// What an execution would do to the property in question, or to any.

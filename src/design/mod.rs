@@ -1,18 +1,19 @@
 //! Models, circuits and specifications in any format that rotor reads.
 
-mod execution;
 mod identity;
 mod meaning;
+mod options;
 mod part;
 mod read;
 mod solve;
+mod vacuity;
+mod verilog;
 
-pub use execution::Execution;
+pub use options::{Format, ReadOptions};
 use part::{Notation, Part};
-pub use read::{Format, ReadOptions};
 
 use crate::property::PropertyInfo;
-use crate::{Error, Model};
+use crate::{Answer, Error, Model, Monitor, Options};
 
 /// A system with its properties, from BTOR2, AIGER, STS or Verilog. Answers use its own names.
 ///
@@ -35,6 +36,8 @@ pub struct Design {
     entries: Vec<Entry>,
     /// Whether a question that names no property is about the covers, and not about the others.
     is_about_covers: bool,
+    /// Only Verilog has them. In the other formats, constraints may end every execution.
+    assumptions: Option<vacuity::Assumptions>,
     warnings: Vec<String>,
 }
 
@@ -66,6 +69,13 @@ impl Design {
         self.entries.iter().filter(is_asked).map(|entry| &entry.listed)
     }
 
+    /// Whether this question is about covers alone, as [`ReadOptions::cover`] asks. The design
+    /// then passes if each of them is reachable.
+    pub fn asks_for_covers(&self, options: &Options) -> bool {
+        let are_covers = |asked: Vec<&Entry>| asked.iter().all(|entry| entry.is_cover);
+        self.is_about_covers && self.asked(options, false).is_ok_and(are_covers)
+    }
+
     /// What the user should know about how it was read. Each answer repeats this.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
@@ -73,7 +83,7 @@ impl Design {
 
     fn empty(file: String) -> Self {
         let (parts, entries, warnings) = Default::default();
-        Self { file, parts, entries, is_about_covers: false, warnings }
+        Self { file, parts, entries, is_about_covers: false, assumptions: None, warnings }
     }
 
     fn of_model(model: Model, notation: Notation) -> Self {
@@ -85,6 +95,13 @@ impl Design {
         design.entries = model.btor2.properties().map(entry).collect();
         design.parts = vec![Part::Model(model, notation)];
         design
+    }
+}
+
+impl Model {
+    /// Decides whether any property fails. Evidence is checked before it is returned.
+    pub fn solve(&self, options: &Options, monitor: &Monitor) -> Result<Answer, Error> {
+        Design::from(self.clone()).solve(options, monitor)
     }
 }
 

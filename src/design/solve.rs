@@ -1,37 +1,43 @@
 //! The questions: does any property fail, and which of them do?
 
 use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use btor2::Property;
 
-use super::part::Part;
+use super::part::{Part, sts_answer};
+use super::vacuity::Vacuity;
 use super::{Design, Entry};
-use crate::{Answer, Error, Monitor, Options, Verdict, property};
-
-/// The time for each part at first, where there are several. It triples from round to round.
-const FIRST_SLICE: Duration = Duration::from_millis(500);
+use crate::presentation::rank;
+use crate::{Answer, Error, Model, Monitor, Options, Verdict, property};
 
 impl Design {
     /// Decides whether any property fails. Evidence is checked before it is returned.
     pub fn solve(&self, options: &Options, monitor: &Monitor) -> Result<Answer, Error> {
         let asked = self.asked(options, false)?;
         let is_plain = |entry: &&Entry| matches!(entry.property, Property::Bad(_));
-        let mut answer = match self.parts.get(usize::from(self.is_about_covers)) {
-            Some(Part::Model(model, notation))
-                if options.property.is_none() && asked.iter().all(is_plain) =>
-            {
-                let (failed, answer) = notation.solve_any(model, options, monitor)?;
-                match asked.iter().find(|entry| Some(entry.property) == failed) {
-                    Some(entry) => entry.name(answer),
-                    None => answer,
+        let mut answer =
+            match (self.parts.get(usize::from(self.is_about_covers)), options.validated()) {
+                (Some(Part::Model(model, notation)), Ok(options))
+                    if options.property.is_none()
+                        && self.nothing_to_check().is_none()
+                        && asked.iter().all(is_plain) =>
+                {
+                    let mut vacuity = Vacuity::new(self, &options, monitor);
+                    let outcome = engine::check(&model.btor2, &options, monitor)?;
+                    let answer = notation.answer(model, outcome, &options, Property::Bad);
+                    let failed = answer.counterexample.as_ref().map(|it| it.property);
+                    match asked.iter().find(|entry| Some(entry.property) == failed) {
+                        Some(entry) => answer.about(&entry.listed),
+                        None if self.is_about_covers => answer,
+                        None => vacuity.check(answer)?,
+                    }
                 }
-            }
-            _ => self.solve_apart(&asked, options, monitor)?,
-        };
+                _ => self.solve_apart(&asked, options, monitor)?,
+            };
         answer.warnings.splice(0..0, self.warnings_for(&asked));
         let has_covers = self.entries.iter().any(|entry| entry.is_cover);
-        if has_covers && !self.is_about_covers && options.property.is_none() {
+        if has_covers && !asked.is_empty() && !self.is_about_covers && options.property.is_none() {
             answer
                 .warnings
                 .push("only the assertions are checked; `--cover` asks about the covers".into());
@@ -50,14 +56,14 @@ impl Design {
     ) -> Result<Answer, Error> {
         let asked = self.asked(options, true)?;
         let mut summary = None;
-        self.each(asked.clone(), options, monitor, |entry, answer| {
+        self.each(&asked, options, monitor, |entry, answer| {
             report(&answer);
             if entry.listed.decides_verdict || options.property.is_some() {
                 summary = Some(worse(summary.take(), answer));
             }
             ControlFlow::Continue(())
         })?;
-        Ok(Answer { warnings: self.warnings_for(&asked), ..in_general(summary, options) })
+        Ok(Answer { warnings: self.warnings_for(&asked), ..self.in_general(summary, options) })
     }
 
     fn solve_apart(
@@ -67,7 +73,7 @@ impl Design {
         monitor: &Monitor,
     ) -> Result<Answer, Error> {
         let mut summary = None;
-        self.each(asked.to_vec(), options, monitor, |_, answer| {
+        self.each(asked, options, monitor, |_, answer| {
             // Under a bound, another property may have a shorter counterexample.
             let is_final = answer.verdict == Verdict::Reachable && options.bound.is_none();
             summary = Some(worse(summary.take(), answer));
@@ -75,7 +81,7 @@ impl Design {
         })?;
         let mut answer = match summary {
             Some(only) if options.property.is_some() || asked.len() == 1 => return Ok(only),
-            summary => in_general(summary, options),
+            summary => self.in_general(summary, options),
         };
         if answer.verdict == Verdict::Proved && options.certificate {
             answer.warnings.push("these properties have no one certificate; ask about each".into());
@@ -83,7 +89,7 @@ impl Design {
         Ok(answer)
     }
 
-    fn asked(&self, options: &Options, with_covers: bool) -> Result<Vec<&Entry>, Error> {
+    pub(super) fn asked(&self, options: &Options, with_covers: bool) -> Result<Vec<&Entry>, Error> {
         if let Some(wanted) = &options.property {
             let all: Vec<_> = self.entries.iter().map(|entry| &entry.listed).collect();
             return Ok(vec![&self.entries[property::find(&self.file, &all, wanted)?]]);
@@ -95,67 +101,113 @@ impl Design {
 
     fn warnings_for(&self, asked: &[&Entry]) -> Vec<String> {
         let aimless = "the model has no property, so nothing can fail";
-        self.warnings.iter().cloned().chain(asked.is_empty().then(|| aimless.into())).collect()
+        let is_aimless = asked.is_empty() && self.nothing_to_check().is_none();
+        self.warnings.iter().cloned().chain(is_aimless.then(|| aimless.into())).collect()
     }
 
-    /// The parts take turns, so that a hard one holds up no other.
+    /// What the worst answer says of all the properties.
+    fn in_general(&self, worst: Option<Answer>, options: &Options) -> Answer {
+        match worst {
+            Some(failure) if failure.verdict == Verdict::Reachable => failure,
+            Some(Answer {
+                verdict,
+                backend,
+                configuration,
+                bound,
+                vacuous,
+                reason,
+                warnings,
+                ..
+            }) => {
+                let bare = Answer::bare(verdict, backend);
+                Answer { configuration, bound, vacuous, reason, warnings, ..bare }
+            }
+            None => self.trivial_answer(options),
+        }
+    }
+
+    /// The answer if there is no property to ask about.
+    #[doc(hidden)]
+    pub fn trivial_answer(&self, options: &Options) -> Answer {
+        if let Some(reason) = self.nothing_to_check() {
+            return Answer::unknown(options.engine.name(), reason);
+        }
+        let verdict = options.bound.map_or(Verdict::Proved, |_| Verdict::Unreachable);
+        Answer { bound: options.bound, ..Answer::bare(verdict, options.engine.name()) }
+    }
+
+    /// Gives `report` an answer for each entry that is `asked`, until it breaks.
     fn each(
         &self,
-        mut open: Vec<&Entry>,
+        asked: &[&Entry],
         options: &Options,
         monitor: &Monitor,
         mut report: impl FnMut(&Entry, Answer) -> ControlFlow<()>,
     ) -> Result<(), Error> {
-        let (mut slice, mut flow) = (FIRST_SLICE, ControlFlow::Continue(()));
-        while !open.is_empty() {
-            let round = std::mem::take(&mut open);
-            for group in round.chunk_by(|a, b| a.part == b.part) {
-                let turn_end = Instant::now().checked_add(slice).filter(|&end| {
-                    group.len() < round.len() && options.deadline.is_none_or(|last| end < last)
-                });
-                let options =
-                    Options { deadline: turn_end.or(options.deadline), ..options.clone() };
-                let properties: Vec<Property> = group.iter().map(|entry| entry.property).collect();
-                self.parts[group[0].part].solve_each(
-                    &properties,
-                    &options,
-                    monitor,
-                    |it, answer| {
-                        let entry = group[properties.partition_point(|&property| property < it)];
-                        let is_late = turn_end.is_some_and(|end| Instant::now() >= end);
-                        match answer.verdict {
-                            Verdict::Unknown if is_late => open.push(entry),
-                            _ => flow = report(entry, entry.name(answer)),
-                        }
-                        flow
-                    },
-                )?;
-                if flow.is_break() {
-                    return Ok(());
+        let (mut vacuity, mut result) = (Vacuity::new(self, options, monitor), Ok(()));
+        let mut report = |entry: &Entry, answer: Answer| {
+            let answer = answer.about(&entry.listed);
+            match if entry.is_cover { Ok(answer) } else { vacuity.check(answer) } {
+                Ok(answer) => report(entry, answer),
+                Err(error) => {
+                    result = Err(error);
+                    ControlFlow::Break(())
                 }
             }
-            open.sort_by_key(|entry| (entry.part, entry.property));
-            slice = slice.saturating_mul(3);
+        };
+        let (mut models, mut systems) = (Vec::new(), Vec::new());
+        for entry in asked {
+            match &self.parts[entry.part] {
+                Part::Model(model, notation) => models.push((model, notation)),
+                Part::Sts(system) => systems.push(system),
+            }
         }
-        Ok(())
+        match options.validated() {
+            Err(reason) => {
+                let answer = Answer::unknown(options.engine.name(), reason);
+                let _ = asked.iter().try_for_each(|entry| report(entry, answer.clone()));
+            }
+            Ok(options) if models.is_empty() => {
+                sts::decide_each(&systems, &options, monitor, |position, outcome| {
+                    report(asked[position], sts_answer(outcome, &options))
+                })?
+            }
+            Ok(options) => {
+                let (joint, properties) =
+                    joint_model(models[0].0, models[models.len() - 1].0, asked);
+                engine::check_each(&joint, &properties, &options, monitor, |property, outcome| {
+                    let position = properties.partition_point(|&other| other < property);
+                    let (entry, (model, notation)) = (asked[position], models[position]);
+                    report(entry, notation.answer(model, outcome, &options, |_| entry.property))
+                })?
+            }
+        }
+        result
     }
 }
 
-impl Entry {
-    fn name(&self, answer: Answer) -> Answer {
-        let property::PropertyInfo { label, name, place, .. } = self.listed.clone();
-        Answer { property: Some(label), property_name: name, place, ..answer }
+/// One model for the assertions of the `first` and the covers of the `last`, so that they share
+/// their work. With it comes each property that is `asked`, in ascending order.
+fn joint_model(
+    first: &Model,
+    last: &Model,
+    asked: &[&Entry],
+) -> (Arc<btor2::Model>, Vec<Property>) {
+    let (mut joint, offset) = (Arc::clone(&first.btor2), first.btor2.bads.len());
+    if !Arc::ptr_eq(&first.btor2, &last.btor2) {
+        Arc::make_mut(&mut joint).bads.extend_from_slice(&last.btor2.bads);
     }
+    let property = |entry: &&Entry| match entry.property {
+        Property::Bad(bad) if entry.part != asked[0].part => Property::Bad(offset + bad),
+        property => property,
+    };
+    (joint, asked.iter().map(property).collect())
 }
 
 /// The answer that stands for both: the earlier failure, or else the less that is known.
 fn worse(earlier: Option<Answer>, later: Answer) -> Answer {
     let Some(earlier) = earlier else { return later };
-    let rank = |answer: &Answer| match answer.verdict {
-        Verdict::Reachable => (0, answer.step()),
-        Verdict::Unknown => (1, answer.bound),
-        Verdict::Proved | Verdict::Unreachable => (2, Some(answer.vacuous.into())),
-    };
+    let rank = |it: &Answer| rank(it.verdict, it.step(), it.bound, it.vacuous);
     let (mut kept, mut other) =
         if rank(&later) < rank(&earlier) { (later, earlier) } else { (earlier, later) };
     if kept.verdict != Verdict::Reachable {
@@ -163,18 +215,4 @@ fn worse(earlier: Option<Answer>, later: Answer) -> Answer {
         kept.warnings.append(&mut other.warnings);
     }
     kept
-}
-
-/// What the worst answer says of all the properties.
-fn in_general(worst: Option<Answer>, options: &Options) -> Answer {
-    match worst {
-        Some(failure) if failure.verdict == Verdict::Reachable => failure,
-        Some(Answer { verdict, backend, bound, vacuous, reason, warnings, .. }) => {
-            Answer { bound, vacuous, reason, warnings, ..Answer::bare(verdict, backend) }
-        }
-        None => {
-            let verdict = options.bound.map_or(Verdict::Proved, |_| Verdict::Unreachable);
-            Answer { bound: options.bound, ..Answer::bare(verdict, options.engine.name()) }
-        }
-    }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use riscv::{Build, Explanation, Layer, Outcome, Scenario, Story};
+use riscv::{Build, Explanation, Layer, LiftedTrace, Outcome, Scenario};
 
 use super::outcome::{decide, meaning};
 use crate::{Answer, Error, Monitor, Options, SourceTrace};
@@ -41,7 +41,7 @@ pub struct Inspection {
 /// An outcome, with what goes with its counterexample.
 struct Findings {
     outcome: Outcome,
-    others: Vec<Story>,
+    others: Vec<LiftedTrace>,
     explanation: Option<Explanation>,
 }
 
@@ -51,7 +51,15 @@ impl Harness {
     pub fn load(files: &[PathBuf], function: Option<&str>, build: &Build) -> Result<Self, Error> {
         let program = match files {
             [file] if !Build::is_source(file) => super::load(file)?,
-            _ => riscv::compile(build, files, function.is_some())?,
+            _ => {
+                let (options, monitor) = &Default::default();
+                riscv::compile(
+                    build,
+                    files,
+                    function.is_some(),
+                    riscv::Limits { options, monitor },
+                )?
+            }
         };
         Ok(Self(Arc::new(program.into_process(function)?)))
     }
@@ -107,10 +115,10 @@ impl Harness {
     pub(super) fn posed<'a>(
         &'a self,
         Inspection { scenario, assumptions, layer }: &'a Inspection,
-        options: &'a engine::Options,
+        options: &'a Options,
         monitor: &'a Monitor,
     ) -> riscv::Inspection<'a> {
-        let (program, layer, monitor) = (&*self.0, *layer, &monitor.0);
+        let (program, layer, monitor) = (&*self.0, *layer, monitor);
         riscv::Inspection { program, scenario, assumptions, layer, options, monitor }
     }
 
@@ -125,8 +133,8 @@ impl Harness {
             let Findings { outcome, others, explanation } =
                 search(self.posed(inspection, options, monitor))?;
             let other_failures = others.into_iter().map(trace).collect();
-            let tell = move |story| {
-                let mut first = trace(story);
+            let tell = move |lifted| {
+                let mut first = trace(lifted);
                 first.other_failures = other_failures;
                 first.explanation = explanation;
                 first
@@ -136,7 +144,7 @@ impl Harness {
     }
 }
 
-fn trace(story: Story) -> SourceTrace {
-    let headline = story.failure.as_ref().map(|failure| format!("a run fails: {}", failure.cause));
-    SourceTrace::new("check", headline.unwrap_or_default(), story)
+fn trace(lifted: LiftedTrace) -> SourceTrace {
+    let headline = lifted.failure.as_ref().map(|failure| format!("a run fails: {}", failure.cause));
+    SourceTrace::new("check", headline.unwrap_or_default(), lifted)
 }

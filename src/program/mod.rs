@@ -7,7 +7,6 @@ mod question;
 mod refinement;
 mod survey;
 mod synthesis;
-mod trace;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -19,7 +18,6 @@ pub use question::Question;
 pub use refinement::Refinement;
 use riscv::{Function, ListedInstruction, MAX_FILE_BYTES, Summary};
 pub use survey::{Compared, Skipped, Survey, Table};
-pub use trace::{SourceTrace, TraceFormat};
 
 use crate::Error;
 

@@ -1,10 +1,11 @@
 //! What every question on a program has in common, from its options to its [`Answer`].
 
 use btor2::Property;
-use riscv::{Outcome, Story};
+use riscv::{LiftedTrace, Outcome};
 
+use crate::presentation::STILL_OPEN;
 use crate::property::{GOAL_LABEL, GOAL_NAME};
-use crate::{Answer, Counterexample, Error, Model, Options, SourceTrace, Verdict, engine_options};
+use crate::{Answer, Counterexample, Error, Model, Options, SourceTrace, Verdict};
 
 /// Refuses a choice of any other property than the one that a program has.
 pub fn ensure_goal(file: &str, options: &Options) -> Result<(), Error> {
@@ -18,13 +19,13 @@ pub fn ensure_goal(file: &str, options: &Options) -> Result<(), Error> {
 }
 
 /// The answer that `search` comes to. It also says how a counterexample is to be told.
-pub fn decide<Tell: FnOnce(Story) -> SourceTrace>(
+pub fn decide<Tell: FnOnce(LiftedTrace) -> SourceTrace>(
     program: &riscv::Program,
     options: &Options,
-    search: impl FnOnce(&engine::Options) -> Result<(Outcome, Tell), Error>,
+    search: impl FnOnce(&Options) -> Result<(Outcome, Tell), Error>,
 ) -> Result<Answer, Error> {
     ensure_goal(program.file(), options)?;
-    let (outcome, tell) = match engine_options::translate(options, None) {
+    let (outcome, tell) = match options.validated() {
         Ok(options) => search(&options)?,
         Err(reason) => return Ok(Answer::unknown(options.engine.name(), reason)),
     };
@@ -36,44 +37,27 @@ pub fn answer(
     file: &str,
     options: &Options,
     outcome: Outcome,
-    tell: impl FnOnce(Story) -> SourceTrace,
+    tell: impl FnOnce(LiftedTrace) -> SourceTrace,
 ) -> Answer {
-    let Outcome { verdict, model, backend, assumptions, warnings } = outcome;
-    let obligation = model.clone().map(|btor2| Model { file: file.into(), btor2 });
-    let bound = options.bound;
-    let plain = |verdict| Answer {
-        bound,
-        warnings,
+    let Outcome { verdict, model, backend, configuration, assumptions, warnings } = outcome;
+    let outcome = engine::Outcome { verdict, backend, configuration, warnings };
+    let answer = Answer::from_outcome(outcome, options, |answer, property, found| {
+        let (goal, riscv::Counterexample { lifted, trace }) = (Property::Bad(property), *found);
+        answer.counterexample = model.as_ref().map(|model| Counterexample::new(model, goal, trace));
+        answer.source_trace = Some(tell(lifted));
+    });
+    Answer {
         assumptions,
-        obligation,
-        ..Answer::bare(verdict, backend)
-    };
-    let mut answer = match verdict {
-        riscv::Verdict::Reachable { story, trace } => {
-            let goal = Property::Bad(riscv::GOAL);
-            let counterexample = model.map(|model| Counterexample::new(&model, goal, trace));
-            Answer { counterexample, source_trace: Some(tell(*story)), ..plain(Verdict::Reachable) }
-        }
-        riscv::Verdict::Safe { vacuous, .. } if bound.is_some() => {
-            Answer { vacuous, ..plain(Verdict::Unreachable) }
-        }
-        riscv::Verdict::Safe { vacuous, invariant, certificate } => {
-            let invariant = (!invariant.is_empty()).then(|| invariant.join("\n"));
-            Answer { vacuous, invariant, ..plain(Verdict::Proved) }.with_certificate(certificate)
-        }
-        riscv::Verdict::Unknown { reason, cleared } => {
-            Answer { bound: cleared, reason: Some(reason), ..plain(Verdict::Unknown) }
-        }
-    };
-    answer.note_unchecked_proof(options);
-    answer
+        obligation: model.map(|btor2| Model { file: file.into(), btor2 }),
+        ..answer
+    }
 }
 
 /// What an answer says about a `kind` of run, such as a call, and an `event` such as "f returns".
 pub fn meaning(answer: &Answer, kind: &str, event: &str) -> String {
     let meaning = match (answer.verdict, answer.bound) {
         (Verdict::Reachable, _) => format!("a {kind} of {event}"),
-        (Verdict::Unknown, None) => "the question is still open".into(),
+        (Verdict::Unknown, None) => STILL_OPEN.into(),
         (Verdict::Unknown, Some(bound)) => {
             format!("in steps 0 to {bound}, no {kind} of {event}; later steps are open")
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use riscv::{Aim, Condition, Layer};
+use riscv::{Condition, Goal, Layer};
 
 use super::outcome::{decide, meaning};
 use crate::{Answer, Error, Monitor, Options, Program, SourceTrace};
@@ -14,7 +14,7 @@ use crate::{Answer, Error, Monitor, Options, Program, SourceTrace};
 #[non_exhaustive]
 pub struct Question {
     function: String,
-    aim: Aim,
+    goal: Goal,
     /// C expressions that hold at entry.
     pub assumptions: Vec<String>,
     /// Let variables start with their load-time values, and not with any.
@@ -29,22 +29,22 @@ pub struct Question {
 impl Question {
     /// Can a run come to `target`: an address, a `FILE:LINE` or a symbol?
     pub fn reach(function: &str, target: &str) -> Self {
-        Self::new(function, Aim::Reach(target.into()))
+        Self::new(function, Goal::Reach(target.into()))
     }
 
     /// Can the function return while `condition` fails?
     pub fn ensures(function: &str, condition: Condition) -> Self {
-        Self::new(function, Aim::Violate(condition))
+        Self::new(function, Goal::Violate(condition))
     }
 
     /// Can `condition` fail at any step?
     pub fn invariant(function: &str, condition: Condition) -> Self {
-        Self::new(function, Aim::Break(condition))
+        Self::new(function, Goal::Break(condition))
     }
 
     /// Can the function return while `condition` holds?
     pub fn find_input(function: &str, condition: Condition) -> Self {
-        Self::new(function, Aim::Satisfy(condition))
+        Self::new(function, Goal::Satisfy(condition))
     }
 
     /// Can a function of `other` end differently from the same call? With a `register`, only that
@@ -56,14 +56,14 @@ impl Question {
         register: Option<&str>,
     ) -> Self {
         let (program, register) = (Arc::clone(&other.0), register.map(String::from));
-        Self::new(function, Aim::Differ { program, function: other_function.into(), register })
+        Self::new(function, Goal::Differ { program, function: other_function.into(), register })
     }
 
-    pub(super) fn new(function: &str, aim: Aim) -> Self {
+    pub(super) fn new(function: &str, goal: Goal) -> Self {
         let (assumptions, layer) = Default::default();
         Self {
             function: function.into(),
-            aim,
+            goal,
             assumptions,
             initial_data: false,
             layer,
@@ -80,7 +80,7 @@ impl Question {
         riscv::Question {
             program: &program.0,
             function: &self.function,
-            aim: &self.aim,
+            goal: &self.goal,
             assumptions: &self.assumptions,
             initial_data: self.initial_data,
             layer: self.layer,
@@ -90,14 +90,16 @@ impl Question {
 
     pub(super) fn event(&self) -> String {
         let function = &self.function;
-        match &self.aim {
-            Aim::Reach(target) => format!("{function} reaches {target}"),
-            Aim::Violate(condition) => format!("{function} returns with `{condition}` false"),
-            Aim::Satisfy(condition) => format!("{function} returns with `{condition}` true"),
-            Aim::Break(condition) => format!("{function} has a step with `{condition}` false"),
-            Aim::Fail(_) => format!("{function} fails a check"),
-            Aim::Refine(target) => format!("{function} is defined while {target} ends differently"),
-            Aim::Differ { program, function: other, register } => {
+        match &self.goal {
+            Goal::Reach(target) => format!("{function} reaches {target}"),
+            Goal::Violate(condition) => format!("{function} returns with `{condition}` false"),
+            Goal::Satisfy(condition) => format!("{function} returns with `{condition}` true"),
+            Goal::Break(condition) => format!("{function} has a step with `{condition}` false"),
+            Goal::Fail(_) => format!("{function} fails a check"),
+            Goal::Refine(target) => {
+                format!("{function} is defined while {target} ends differently")
+            }
+            Goal::Differ { program, function: other, register } => {
                 let scope =
                     register.as_ref().map(|register| format!(" in {register}")).unwrap_or_default();
                 format!("{function} ends differently{scope} from {other} of {}", program.file())
@@ -107,13 +109,13 @@ impl Question {
 
     /// The name of the kind of question.
     fn verb(&self) -> &'static str {
-        match self.aim {
-            Aim::Reach(_) => "reach",
-            Aim::Violate(_) | Aim::Break(_) => "verify",
-            Aim::Satisfy(_) => "find-input",
-            Aim::Fail(_) => "check",
-            Aim::Differ { .. } => "equivalent",
-            Aim::Refine(_) => "refine",
+        match self.goal {
+            Goal::Reach(_) => "reach",
+            Goal::Violate(_) | Goal::Break(_) => "verify",
+            Goal::Satisfy(_) => "find-input",
+            Goal::Fail(_) => "check",
+            Goal::Differ { .. } => "equivalent",
+            Goal::Refine(_) => "refine",
         }
     }
 }
@@ -128,8 +130,8 @@ impl Program {
     ) -> Result<Answer, Error> {
         let headline = format!("a call of {}", question.event());
         decide(&self.0, options, |options| {
-            let outcome = question.posed(self).ask(options, &monitor.0)?;
-            Ok((outcome, |story| SourceTrace::new(question.verb(), headline, story)))
+            let outcome = question.posed(self).ask(options, monitor)?;
+            Ok((outcome, |lifted| SourceTrace::new(question.verb(), headline, lifted)))
         })
     }
 }

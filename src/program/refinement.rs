@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use riscv::{Aim, Build, Layer};
+use riscv::{Build, Goal, Layer};
 
 use super::{Program, Question};
 use crate::{Answer, Error, Monitor, Options};
@@ -52,7 +52,13 @@ impl Refinement {
         options: &Options,
         monitor: &Monitor,
     ) -> Result<Answer, Error> {
-        let program = riscv::compile_sanitised(&self.build, file.as_ref())?;
+        let limits = riscv::Limits { options, monitor };
+        let program = match riscv::compile_sanitised(&self.build, file.as_ref(), limits) {
+            Err(riscv::Error::Stopped { reason, .. }) => {
+                return Ok(Answer::unknown(options.engine.name(), reason));
+            }
+            program => program?,
+        };
         Program(Arc::new(program)).ask(&self.question(), options, monitor)
     }
 
@@ -62,7 +68,7 @@ impl Refinement {
     }
 
     fn question(&self) -> Question {
-        let mut question = Question::new(&self.source, Aim::Refine(self.target.clone()));
+        let mut question = Question::new(&self.source, Goal::Refine(self.target.clone()));
         question.assumptions = self.assumptions.clone();
         (question.initial_data, question.layer) = (self.initial_data, self.layer);
         question

@@ -6,7 +6,7 @@ use std::time::Duration;
 use riscv::{Batch, Build, Finding, Findings, Layer};
 
 use super::outcome::{answer, ensure_goal};
-use crate::{Answer, Error, Monitor, Options, Program, SourceTrace, Verdict, engine_options};
+use crate::{Answer, Error, Monitor, Options, Program, SourceTrace, Verdict};
 
 /// Keeps a few hard functions from holding up the table of a whole file.
 const DEFAULT_TIME_EACH: Duration = Duration::from_secs(10);
@@ -48,6 +48,8 @@ pub struct Table {
     pub compared: Vec<Compared>,
     /// Those that have no counterpart, or that count as a part of their callers.
     pub skipped: Vec<Skipped>,
+    /// The limit that was reached before any function could be compared, if one was.
+    pub reason: Option<String>,
 }
 
 /// A function with a verdict, which is [`Verdict::Reachable`] if it has changed.
@@ -120,10 +122,10 @@ impl Survey {
         search: impl FnOnce(Batch) -> Result<Findings, riscv::Error>,
     ) -> Result<Table, Error> {
         ensure_goal(file, options)?;
-        let limits = engine_options::translate(options, None)
-            .map_err(|cause| Error::Program { file: file.into(), cause })?;
+        let limits =
+            options.validated().map_err(|cause| Error::Program { file: file.into(), cause })?;
         let Self { functions, assumptions, initial_data, layer, time_each } = self.clone();
-        let (functions, assumptions, monitor) = (&functions[..], &assumptions[..], &monitor.0);
+        let (functions, assumptions, monitor) = (&functions[..], &assumptions[..], monitor);
         let findings = search(Batch {
             functions,
             assumptions,
@@ -132,10 +134,16 @@ impl Survey {
             time_each,
             options: &limits,
             monitor,
-        })?;
+        });
+        let findings = match findings {
+            Err(riscv::Error::Stopped { reason, .. }) => {
+                return Ok(Table::stopped(reason));
+            }
+            findings => findings?,
+        };
         let row = |Finding { function, outcome, elapsed, trigger }| {
             let tell =
-                |story| SourceTrace::new(verb, format!("a call of {function} {event}"), story);
+                |lifted| SourceTrace::new(verb, format!("a call of {function} {event}"), lifted);
             Compared { answer: answer(file, options, outcome, tell), function, elapsed, trigger }
         };
         let skipped =
@@ -143,17 +151,19 @@ impl Survey {
         Ok(Table {
             compared: findings.compared.into_iter().map(row).collect(),
             skipped: skipped.collect(),
+            reason: None,
         })
     }
 }
 
 impl Table {
+    /// The table of a survey that has reached a limit before it compared anything.
+    pub fn stopped(reason: String) -> Self {
+        Self { reason: Some(reason), ..Self::default() }
+    }
+
     /// The worst verdict of any function, or `unknown` if there is none.
     pub fn verdict(&self) -> Verdict {
-        let occurs =
-            |verdict: &Verdict| self.compared.iter().any(|row| row.answer.verdict == *verdict);
-        let worst_first =
-            [Verdict::Reachable, Verdict::Unknown, Verdict::Unreachable, Verdict::Proved];
-        worst_first.into_iter().find(occurs).unwrap_or(Verdict::Unknown)
+        self.compared.iter().map(|row| row.answer.verdict).max().unwrap_or(Verdict::Unknown)
     }
 }

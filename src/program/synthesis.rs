@@ -2,7 +2,7 @@
 
 use riscv::{SequenceSearch, Synthesis};
 
-use crate::{Error, Harness, Inspection, Monitor, Options, Program, Question, engine_options};
+use crate::{Error, Harness, Inspection, Monitor, Options, Program, Question};
 
 impl Harness {
     /// Finds values for `const volatile` variables with which no check fails, the nearest to those
@@ -40,7 +40,7 @@ impl Program {
         monitor: &Monitor,
     ) -> Result<Synthesis, Error> {
         let (posed, event) = (question.posed(self), format!("call of {}", question.event()));
-        synthesize(options, |options| posed.fill_holes(holes, &event, options, &monitor.0))
+        synthesize(options, |options| posed.fill_holes(holes, &event, options, monitor))
     }
 
     /// Finds a shortest sequence of instructions, with no branch and no access to memory, that can
@@ -51,17 +51,17 @@ impl Program {
         options: &Options,
         monitor: &Monitor,
     ) -> Result<Synthesis, Error> {
-        synthesize(options, |options| self.0.shortest_sequence(search, options, &monitor.0))
+        synthesize(options, |options| self.0.shortest_sequence(search, options, monitor))
     }
 }
 
 /// A result holds at any depth, so a bound has no say.
 fn synthesize(
     options: &Options,
-    search: impl FnOnce(&engine::Options) -> Result<Synthesis, riscv::Error>,
+    search: impl FnOnce(&Options) -> Result<Synthesis, riscv::Error>,
 ) -> Result<Synthesis, Error> {
-    match engine_options::translate(options, None) {
-        Ok(options) => Ok(search(&engine::Options { bound: None, certificate: false, ..options })?),
+    match options.validated() {
+        Ok(options) => Ok(search(&Options { bound: None, certificate: false, ..options })?),
         Err(reason) => Ok(Synthesis::unknown(reason)),
     }
 }

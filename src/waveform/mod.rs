@@ -9,7 +9,7 @@ mod numbers;
 use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 
-use btor2::{BitVec, Model, Op, Simulator, Sort, Term, Terms, Trace, Value};
+use btor2::{BitVec, Model, Simulator, Sort, Term, Terms, Trace, Value};
 use names::Named;
 pub(crate) use numbers::write_numbers;
 use vcd::{IdCode, TimescaleUnit};
@@ -52,7 +52,7 @@ pub(crate) fn write(
     let wires = declare(model, trace, &top, &signals, &mut out)?;
     // A step is a cycle of the clock, whatever the trace says of that input.
     let clock = hierarchy.and_then(|hierarchy| hierarchy.clock.as_ref());
-    let is_clock = |wire: &Wire| clock.is_some_and(|it| is_input(model, wire.term, &it.name));
+    let is_clock = |wire: &Wire| clock.is_some_and(|clock| clock.input == wire.term);
     let (clocks, mut wires): (Vec<Wire>, Vec<Wire>) = wires.into_iter().partition(is_clock);
 
     let mut simulator = Simulator::new(model, trace);
@@ -71,18 +71,6 @@ pub(crate) fn write(
     // Viewers give the last step no width unless time goes on.
     out.timestamp(trace.steps.len() as u64 * cycle)?;
     out.flush()
-}
-
-/// Whether `term` is the input with this name, or one of the aliases that Yosys gives it.
-fn is_input(model: &Model, mut term: Term, name: &str) -> bool {
-    while model.terms[term].op == Op::Uext(0) {
-        term = model.terms[term].args[0];
-    }
-    model.terms.is_variable(term)
-        && model
-            .inputs
-            .iter()
-            .any(|input| input.term == term && input.name.as_deref() == Some(name))
 }
 
 fn declare(

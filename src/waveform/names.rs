@@ -32,12 +32,9 @@ pub fn flat(model: &Model) -> Vec<Named> {
 
 /// The signals that the user has named, with a scope for what comes before each dot.
 pub fn nested(model: &Model) -> Vec<Named> {
-    let [inputs, states, outputs, wires, ..] = kinds(model).map(|(_, signals)| signals);
     let mut by_place = BTreeMap::new();
-    for signal in [inputs, states, outputs, wires].concat() {
-        let Some(path) = signal.name.as_deref().filter(|name| !name.starts_with('$')) else {
-            continue;
-        };
+    for signal in &model.wires {
+        let Some(path) = &signal.name else { continue };
         let mut scopes: Vec<String> = path.split('.').map(identifier).collect();
         let name = scopes.pop().unwrap_or_default();
         by_place.insert((scopes, name), signal.term);

@@ -1,5 +1,8 @@
 //! The properties of one model on a real Slurm.
 
+mod faults;
+
+use std::fs;
 use std::process::{Child, Command};
 
 use slurm::Loopback;
@@ -37,6 +40,21 @@ fn answers_are_merged_and_only_stale_ones_are_sought_again() {
 
     folder.write("it's", ENDLESS);
     assert_eq!(run("--bound 3 --witness it.wit --json").json(0)["verdict"], "unreachable");
+}
+
+#[test]
+fn a_folder_of_the_first_version_is_resumed() {
+    let (folder, slurm) = (Folder::new(), Loopback::start().unwrap());
+    folder.write("it's", "1 sort bitvec 1\n2 input 1\n3 bad 2\n4 zero 1\n5 bad 4\n");
+    fs::create_dir(folder.path("$run")).unwrap();
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/cluster/first_version");
+    for file in fs::read_dir(stored).unwrap().map(Result::unwrap) {
+        fs::copy(file.path(), folder.path("$run").join(file.file_name())).unwrap();
+    }
+    let run = Run::of(spawn(&folder, &slurm, "--json"));
+    assert!(!run.stderr.contains("submitted"), "{run:?}");
+    let properties = &run.json(1)["properties"];
+    assert_eq!((&properties[0]["step"], &properties[1]["backend"]), (&0.into(), &"cegar".into()));
 }
 
 #[test]

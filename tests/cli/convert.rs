@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::Folder;
+use crate::{Folder, assert_no_init_reads_an_input};
 
 #[track_caller]
 fn convert(folder: &Folder, arguments: &str) -> String {
@@ -30,6 +30,20 @@ fn aiger_keeps_its_inputs_and_latches_unless_it_is_simplified() {
     folder.write("idle.aag", "aag 4 2 2 0 0 1\n2\n4\n6 6\n8 4\n8\n");
     assert_eq!(convert(&folder, "idle.aag --to aag"), folder.read("idle.aag"));
     assert_eq!(convert(&folder, "idle.aag --to aag --simplify"), "aag 2 1 1 0 0 1\n2\n4 2\n4\n");
+}
+
+#[test]
+fn no_init_reads_an_input() {
+    let folder = Folder::new();
+    // One latch resets to the input, and the other to a gate over that latch and a second input.
+    folder.write("reset.aag", "aag 6 3 2 0 1 2\n2\n4\n6\n8 8 2\n10 10 12\n10\n6\n12 8 4\n");
+    for flags in ["", "--simplify"] {
+        let text = convert(&folder, &format!("reset.aag {flags}"));
+        assert_no_init_reads_an_input(&text);
+        folder.write("reset.btor2", text);
+        assert_eq!(folder.json("solve reset.btor2 --property b0 --bound 2", 1)["step"], 0);
+    }
+    assert_eq!(convert(&folder, "reset.aag").matches(" input ").count(), 1);
 }
 
 #[test]

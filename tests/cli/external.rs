@@ -4,7 +4,9 @@ use std::process::Child;
 
 use serde_json::{Value, json};
 
-use crate::{ENDLESS, Folder, Run, assert_mentions, eventually};
+use crate::{
+    ENDLESS, Folder, Run, assert_mentions, assert_no_init_reads_an_input, eventually, state_of,
+};
 
 /// It fails for the two prime factors of a number, which no solver finds in the time of a test.
 /// `late` starts as `early`, so the two change places when the model is printed.
@@ -26,12 +28,6 @@ const FACTORS: &str = "\
 15 bad 12 factored
 ";
 
-/// The letter by which Linux says what a process is doing, if there is one.
-fn state_of(pid: &str) -> Option<char> {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    status.rsplit_once(") ")?.1.chars().next()
-}
-
 /// BMC against `script`. BMC never ends on a safe model, so there only the script can answer.
 fn start(folder: &Folder, arguments: &str, script: &str) -> Child {
     folder.write("my checker", script);
@@ -51,6 +47,14 @@ fn a_proof_is_reported_as_the_checkers_own() {
     assert_mentions(&answer["warnings"][0], "no certificate");
     assert_mentions(&answer["warnings"][1], "by sh, and is not checked");
     assert!(!folder.path("proof").exists());
+}
+
+#[test]
+fn the_checker_gets_no_init_that_reads_an_input() {
+    let folder = Folder::new();
+    folder.write("reset", format!("{ENDLESS}10 input 1\n11 state 1\n12 init 1 11 10\n"));
+    race(&folder, "reset", r#"cp "$1" given; echo unsat"#, 0);
+    assert_no_init_reads_an_input(&folder.read("given"));
 }
 
 #[test]
@@ -118,5 +122,5 @@ fn its_children_take_turns_and_die_with_rotor() {
     rotor.kill().unwrap();
     rotor.wait().unwrap();
     eventually("the child is dead", || matches!(state_of(&child), None | Some('Z')));
-    assert!(!std::path::Path::new(&path).exists());
+    eventually("the model is removed", || !std::path::Path::new(&path).exists());
 }

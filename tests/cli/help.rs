@@ -30,3 +30,9 @@ fn each_command_has_a_manual_page_with_its_examples() {
     assert!(folder.read("pages/man1/rotor.1").contains(r"rotor\-certify(1)"));
     assert!(folder.read("pages/man1/rotor-certify.1").contains("rotor certify model.btor2"));
 }
+
+#[test]
+fn the_help_gives_the_exit_status_for_covers() {
+    let help = Folder::new().run("solve --help").stdout;
+    assert!(help.contains("With --cover: 0 every cover is hit, 1 one cannot be"), "{help}");
+}

@@ -66,9 +66,10 @@ fn a_closed_pipe_changes_no_exit_status() {
 }
 
 /// The text as other editors and systems save it, with an accent in one of its names.
-fn untidy(text: &str, name: &str) -> [String; 6] {
+fn untidy(text: &str, name: &str) -> [String; 7] {
     [
         text.replace('\n', "\r\n"),
+        text.trim_end().replace('\n', "\r") + "\n",
         format!("\u{feff}{text}"),
         text.replace(' ', "\t"),
         format!("\n{}", text.replace('\n', "\n\n")),
@@ -98,5 +99,36 @@ fn untidy_files_give_the_same_answers() {
             folder.write("modèle.txt", &text);
             assert_eq!(gist("modèle.txt"), clean, "{text}");
         }
+    }
+}
+
+#[test]
+fn a_lone_carriage_return_ends_a_comment() {
+    let folder = Folder::new();
+    folder.write("model.btor2", "1 sort bitvec 1\n2 input 1 ; a request\r3 bad 2\n");
+    folder.write("model.aag", "aag 1 1 0 0 0 1\n2\r2\ni0 request\rb0 requested\n");
+    assert_eq!(folder.json("solve model.btor2", 1)["step"], 0);
+    assert_eq!(folder.json("solve model.aag", 1)["property_name"], "requested");
+    for (model, witness) in [
+        ("model.btor2", "sat\nb0\n@0 ; the only step\r0 1\n.\n"),
+        ("model.aag", "1\nb0\n\nc the only step\r1\n.\n"),
+    ] {
+        folder.write("witness", witness);
+        folder.json(&format!("certify {model} witness"), 0);
+    }
+    folder.write("broken", "; one\r; two\r\n; three\n1 bad 7\n");
+    assert_eq!(folder.json("solve-btor2 broken", 2)["line"], 4);
+}
+
+#[test]
+fn the_library_takes_utf_16_in_every_format() {
+    let (folder, options) = (Folder::new(), rotor::ReadOptions::default());
+    for example in ["counter.btor2", "handshake.aag", "bakery.sts"] {
+        let text = folder.read(example);
+        let wide =
+            Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes));
+        let [plain, wide] = [text.as_bytes(), &wide]
+            .map(|bytes| slurm::fingerprint(&rotor::Design::parse("it", bytes, &options).unwrap()));
+        assert_eq!(plain, wide, "{example}");
     }
 }

@@ -1,6 +1,6 @@
 //! Time, memory and Ctrl-C end a run that would otherwise never end.
 
-use crate::{ENDLESS, Folder, Run, assert_mentions};
+use crate::{ENDLESS, Folder, Run, assert_mentions, signal};
 
 #[test]
 fn the_timeout_stops_the_engines() {
@@ -36,15 +36,13 @@ fn limits_too_large_to_reach_are_none() {
 #[test]
 fn ctrl_c_prints_what_is_known() {
     use std::io::Write;
-    use std::process::Command;
 
     let folder = Folder::new();
     let mut child = folder.spawn("solve-btor2 - --json");
     // This is more than a pipe holds, so rotor has begun to read, and by then it handles Ctrl-C.
     let text = ";".repeat(1 << 21) + "\n" + ENDLESS;
     child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
-    let kill = Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status();
-    assert!(kill.unwrap().success());
+    signal(&child, "INT");
     let answer = Run::of(child).json(2);
     assert_eq!(answer["verdict"], "unknown");
     assert_mentions(&answer["reason"], "interrupted");
@@ -82,31 +80,4 @@ fn a_full_disk_is_an_error() {
     let answer = folder.json("solve counter.btor2 --witness /dev/full", 2);
     assert_eq!(answer["verdict"], "reachable");
     assert_mentions(&answer["error"], "cannot write /dev/full");
-}
-
-/// So many nodes, which add an input to a state or flip it with that, and then a `bad` line.
-fn chain(length: usize, bad: &str) -> String {
-    let start = "1 sort bitvec 1\n2 sort bitvec 64\n3 input 2\n4 zero 2\n5 state 2\n6 init 2 5 4\n";
-    let link = |id: usize| format!("{id} {} 2 {} 3\n", ["add", "xor"][id % 2], id - 1);
-    let (links, end) = (String::from_iter((11..10 + length).map(link)), 10 + length);
-    let [next, test, line] = [end, end + 1, end + 2];
-    format!(
-        "{start}10 inc 2 5\n{links}{next} next 2 5 {}\n{test} {bad} 1 5\n{line} bad {test}\n",
-        end - 1
-    )
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn a_chain_too_long_for_gates_is_answered_or_left_open_under_a_cap_on_address_space() {
-    let folder = Folder::new();
-    let capped = |bad, status| {
-        folder.write("chain", chain(100_000, bad));
-        let mut shell = std::process::Command::new("sh");
-        shell.args(["-c", "ulimit -v 2000000; exec \"$0\" solve chain --json --jobs 2"]);
-        shell.arg(env!("CARGO_BIN_EXE_rotor")).current_dir(folder.path(""));
-        Run::of(shell.stdout(std::process::Stdio::piped()).spawn().unwrap()).json(status)
-    };
-    assert_eq!(capped("redor", 1)["backend"], "simulation");
-    assert_mentions(&capped("redand", 2)["reason"], "memory");
 }

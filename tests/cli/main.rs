@@ -3,6 +3,8 @@
 mod aiger;
 mod certify;
 mod cluster;
+#[cfg(target_os = "linux")]
+mod compilers;
 mod convert;
 mod evidence;
 #[cfg(target_os = "linux")]
@@ -10,6 +12,9 @@ mod external;
 mod help;
 mod input;
 mod limits;
+#[cfg(target_os = "linux")]
+mod memory;
+mod observing;
 mod properties;
 mod solve;
 mod solvers;
@@ -129,6 +134,26 @@ impl Run {
 #[track_caller]
 fn assert_mentions(value: &Value, words: &str) {
     assert!(value.as_str().is_some_and(|text| text.contains(words)), "{value} lacks `{words}`");
+}
+
+/// btor2tools refuses such a model.
+#[track_caller]
+fn assert_no_init_reads_an_input(text: &str) {
+    let model = btor2::parse(text.as_bytes()).unwrap();
+    let read = model.terms.cone(model.states.iter().filter_map(|state| state.init));
+    assert!(!model.inputs.iter().any(|input| read.contains(&input.term)), "{text}");
+}
+
+fn signal(child: &Child, name: &str) {
+    let kill = Command::new("sh").args(["-c", &format!("kill -s {name} {}", child.id())]).status();
+    assert!(kill.unwrap().success());
+}
+
+/// The letter by which Linux says what a process is doing, if there is one.
+#[cfg(target_os = "linux")]
+fn state_of(pid: &str) -> Option<char> {
+    let status = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    status.rsplit_once(") ")?.1.chars().next()
 }
 
 /// Waits for another process. The limit only keeps a failing test from hanging.

@@ -6,7 +6,7 @@ use crate::{Folder, assert_mentions};
 
 #[test]
 fn the_text_has_one_line_for_each_key() {
-    let run = Folder::new().run("solve-btor2 counter.btor2 --bound 20 --engine bmc");
+    let run = Folder::new().run("solve-btor2 counter.btor2 --bound 20 --engine bmc --no-bvdd");
     let lines: Vec<_> =
         run.stdout.lines().filter(|line| !line.starts_with("elapsed  : ")).collect();
     let expected = [

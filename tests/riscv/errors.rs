@@ -94,8 +94,7 @@ fn no_damage_to_a_file_makes_rotor_panic() {
                     random.choice([0, 0x80, 0xff, random.clone().u8(..)]).unwrap();
             }
             let Ok(program) = Program::parse("damaged", &bytes) else { continue };
-            let mut options = Options::default();
-            options.bound = Some(80);
+            let options = Options { bound: Some(80), ..Options::default() };
             let mut question = Question::reach("audit", "fail");
             question.assumptions.push("last->previous->value == 3".into());
             drop(program.disassemble("audit"));

@@ -1,4 +1,4 @@
-//! A compiler that gets one instruction wrong is never validated.
+//! A compiler that gets one instruction wrong is never validated, and is most often caught.
 
 use std::os::unix::fs::PermissionsExt;
 
@@ -58,7 +58,7 @@ fn behaviour(folder: &Folder, code: &str) -> Option<String> {
 }
 
 #[test]
-fn a_mutant_that_qemu_tells_apart_is_never_proved() {
+fn a_mutant_that_qemu_tells_apart_is_never_proved_and_mostly_caught() {
     let (folder, source) = (Folder::new(), fixture("firmware.c"));
     let compiler = format!("{GCC} --specs=picolibc.specs");
     folder.compile(
@@ -77,6 +77,7 @@ fn a_mutant_that_qemu_tells_apart_is_never_proved() {
     std::fs::copy(source, folder.path("firmware.c")).unwrap();
     let assembly = folder.read("right.s");
     let lines: Vec<&str> = assembly.lines().collect();
+    let (mut caught, mut missed) = (0, 0);
     for mut random in seeds().map(Rng::with_seed) {
         let mutant = |_| {
             let position = random.usize(..lines.len());
@@ -100,7 +101,12 @@ fn a_mutant_that_qemu_tells_apart_is_never_proved() {
         for (name, line, wrong) in (0..).filter_map(mutant).take(MUTANTS_PER_SEED) {
             let answer = folder.ask(&format!("validate firmware.c --function {name} -- -O2 -B./"));
             println!("{name}: `{line}` as `{wrong}` is {}", answer["verdict"]);
-            assert_ne!(answer["verdict"], "proved");
+            match answer["verdict"].as_str() {
+                Some("reachable") => caught += 1,
+                Some("unknown") => missed += 1,
+                _ => panic!("{answer}"),
+            }
         }
     }
+    assert!(caught > missed, "{caught} are caught, and {missed} are unknown");
 }

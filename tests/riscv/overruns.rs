@@ -21,7 +21,13 @@ fn number(random: &mut Rng) -> String {
 fn statement(random: &mut Rng) -> String {
     let (object, index) = (random.choice(OBJECTS).unwrap(), number(random));
     let guard = format!("if (x {} {})", random.choice(["<", ">", "&"]).unwrap(), random.u8(..));
-    match random.u32(..12) {
+    // Only an index that is added to the start of an array may go past its red zone.
+    let near = format!("(x % {} - {})", random.u32(2..8), random.u32(..8) / 7);
+    let shape = random.choice(["STEPPED", "FROM_END"]).unwrap();
+    match random.u32(..18) {
+        12 | 13 => format!("{guard} {shape}({object}, {near}) = y + 1;"),
+        14 | 15 => format!("y = {shape}({object}, {near}) & 255;"),
+        16.. => format!("{guard} COPY({object}, {near});"),
         0 => format!("{guard} FREE({});", random.choice(["block", "zeros"]).unwrap()),
         1 => format!("{guard} y = DIVIDE(200, {index}) & 255;"),
         2 => format!("ASSERT(y != {});", random.u32(..8)),

@@ -37,8 +37,8 @@ impl Program {
         let folder = Folder::new();
         folder.write("a.c", &self.source);
         if let Some(build) = build {
-            let header =
-                Path::new(env!("CARGO_MANIFEST_DIR")).join("frontend-riscv/src/compile/caffeine.h");
+            let header = Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("frontend-riscv/src/toolchain/caffeine.h");
             std::fs::copy(header, folder.path("caffeine.h")).unwrap();
             std::fs::copy(fixture("interface.c"), folder.path("interface.c")).unwrap();
             folder.tool(build);
@@ -67,10 +67,20 @@ fn optimised() {
 }
 
 #[test]
-fn an_index_from_the_middle_of_an_array_is_followed_unless_it_is_optimised() {
+fn an_index_from_the_middle_of_an_array_is_followed_in_unoptimised_code() {
     let mut program = named("stack_into_neighbour").remove(0);
     program.source = program.source.replace("set(a,", "set(a + 1,");
-    program.check(None, "a.c", "");
+    program.check(None, "a.c", "-O0");
+}
+
+/// For `a[i - 100]`, an optimiser may add `i` to an address that lies inside the array before `a`.
+#[test]
+fn a_base_that_is_moved_into_another_array_is_no_alarm_in_optimised_code() {
+    named("biased_base")[0].check(None, "a.c", "-O2");
+    let mut program = named("biased_base").remove(0);
+    program.source = program.source.replace("i < 148", "i <= 148");
+    program.expected = "out-of-bounds".into();
+    program.check(None, "a.c", "-O2");
 }
 
 #[test]

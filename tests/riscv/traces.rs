@@ -7,6 +7,8 @@ use super::*;
 const QUESTION: &str =
     "reach a.elf --function audit --target fail --assume 'bias == -3 && ceiling == 20'";
 
+const SARIF: &str = "--trace trace --trace-format sarif";
+
 fn trace(folder: &Folder, format: &str) -> String {
     folder.expect(&format!("{QUESTION} --trace trace --trace-format {format}"), "reachable");
     folder.read("trace")
@@ -82,11 +84,68 @@ fn sarif_validates_against_its_schema() {
     assert_eq!(frame["region"]["startLine"], line_of("story.c", "    fail();"));
     assert_mentions(&frame["artifactLocation"]["uri"], "fixtures/story.c");
 
+    for question in
+        ["--ensures 1", "--ensures 1 --bound 3", "--ensures 1 --timeout 0", "--ensures ("]
+    {
+        folder.run(&format!("rotor verify a.elf --function add {question} {SARIF}"));
+        folder.tool(&validate);
+    }
+
     folder.tool("riscv64-unknown-elf-strip --strip-debug a.elf");
     folder.expect("equivalent a.elf a.elf --function add --function-b fail --trace trace --trace-format sarif", "reachable");
     folder.tool(&validate);
     std::fs::write(folder.path("trace"), r#"{ "version": "2.1.0", "runs": [{}] }"#).unwrap();
     assert_ne!(folder.run(&validate).status, Some(0));
+}
+
+fn sarif_run(folder: &Folder) -> Value {
+    serde_json::from_str::<Value>(&folder.read("trace")).unwrap()["runs"][0].take()
+}
+
+#[test]
+fn every_run_replaces_the_sarif_log() {
+    let folder = Folder::new();
+    let source = r#"int one(void) { return 1; } void system_call(void) { __asm__("ecall"); }"#;
+    std::fs::write(folder.path("a.c"), source).unwrap();
+    folder.tool(&format!("{GCC} -g -c a.c -o a.elf"));
+    for (question, status, results, is_successful) in [
+        ("one --ensures result", 0, serde_json::json!([]), true),
+        ("one --ensures result --bound 3", 0, serde_json::json!([]), true),
+        ("system_call --ensures 0", 2, serde_json::json!([]), false),
+        ("one --ensures nonsense", 2, Value::Null, false),
+    ] {
+        folder.expect(&format!("verify a.elf --function one --ensures 0 {SARIF}"), "reachable");
+        let run = folder.run(&format!("rotor verify a.elf --function {question} {SARIF}"));
+        assert_eq!(run.status, Some(status), "{run:?}");
+        let log = sarif_run(&folder);
+        assert_eq!(log["results"], results, "{question}");
+        assert_eq!(log["invocations"][0]["executionSuccessful"], is_successful, "{question}");
+    }
+    let run = folder.run(&format!("rotor {QUESTION} {SARIF} --certificate trace"));
+    assert!(run.stderr.contains("name the same file"), "{run:?}");
+}
+
+#[test]
+fn sarif_gives_a_file_for_code_without_lines() {
+    let folder = Folder::new();
+    let caller = "int peek(int *);\nint f(void) {\n  return peek(0);\n}\n";
+    std::fs::write(folder.path("own.c"), caller).unwrap();
+    std::fs::write(folder.path("library.c"), "int peek(int *p) { return *p; }").unwrap();
+    folder.tool(&format!("{GCC} -c library.c"));
+    folder.tool(&format!("{GCC} -g -nostdlib -Wl,-e,f own.c library.o -o a.elf"));
+    folder.expect(&format!("check a.elf --function f {SARIF}"), "reachable");
+
+    let result = &sarif_run(&folder)["results"][0];
+    let uri = |location: &Value| location["physicalLocation"]["artifactLocation"]["uri"].clone();
+    let uris = |list: &Value| -> Vec<Value> {
+        list.as_array().unwrap().iter().map(|entry| uri(&entry["location"])).collect()
+    };
+    assert_eq!(uris(&result["stacks"][0]["frames"]), ["a.elf", "own.c"]);
+    assert!(
+        uris(&result["codeFlows"][0]["threadFlows"][0]["locations"]).iter().all(Value::is_string)
+    );
+    assert_eq!(uri(&result["locations"][0]), "own.c");
+    assert_eq!(result["locations"][0]["physicalLocation"]["region"]["startLine"], 3);
 }
 
 /// What GDB prints for `commands` once it has run the script `trace` on `a.elf`.

@@ -1,4 +1,4 @@
-//! The operators outside the core, said with those inside it.
+//! The operators outside the core, said with those inside it. Each `match` arm is a rule.
 
 use crate::{BitVec, Op, Term, Terms};
 
@@ -22,7 +22,6 @@ impl Terms {
         match op {
             Op::Iff => self.equal(a, b),
             Op::Implies => self.implies(a, b),
-            Op::Or => self.or(a, b),
             Op::Neq => self.negated(Op::Eq, a, b),
             Op::Nand => self.negated(Op::And, a, b),
             Op::Nor => self.negated(Op::Or, a, b),
@@ -30,7 +29,6 @@ impl Terms {
             Op::Ugt => self.less(b, a),
             Op::Ugte => self.negated(Op::Ult, a, b),
             Op::Ulte => self.negated(Op::Ult, b, a),
-            Op::Slt => self.signed_less(a, b),
             Op::Sgt => self.signed_less(b, a),
             Op::Sgte => self.negated(Op::Slt, a, b),
             Op::Slte => self.negated(Op::Slt, b, a),
@@ -57,13 +55,6 @@ impl Terms {
     fn negated(&mut self, op: Op, a: Term, b: Term) -> Term {
         let plain = self.build(op, &[a, b]);
         self.not(plain)
-    }
-
-    /// Flipping the signs turns signed order into unsigned order.
-    fn signed_less(&mut self, a: Term, b: Term) -> Term {
-        let sign = self.constant(BitVec::most_negative(self.width(a)));
-        let (a, b) = (self.xor(a, sign), self.xor(b, sign));
-        self.less(a, b)
     }
 
     fn rotate(&mut self, forward: Op, backward: Op, a: Term, distance: Term) -> Term {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use rotor_btor2::{BitVec, PrintStyle, Simulator, TermMap, Trace};
+use rotor_btor2::{BitVec, Op, PrintStyle, Simulator, Sort, TermMap, Terms, Trace};
 
 use crate::{parsed, printed};
 
@@ -26,4 +26,16 @@ fn a_chain_of_a_million_terms_is_parsed_printed_simulated_and_rewritten() {
 
     let rewritten = model.terms.substitute(next, &mut TermMap::default());
     assert_eq!(model.terms.cone([rewritten]).len(), 3);
+}
+
+#[test]
+fn word_level_rules_look_only_so_far_down_a_chain() {
+    let mut terms = Terms::word_level();
+    let [mut chain, other] = [(); 2].map(|()| terms.variable(Sort::Bits(64)));
+    for op in [Op::Mul, Op::Xor].into_iter().cycle().take(200_000) {
+        chain = terms.build(op, &[chain, other]);
+    }
+    let before = terms.count();
+    terms.slice(chain, 31, 0);
+    assert!((2..200).contains(&(terms.count() - before)));
 }

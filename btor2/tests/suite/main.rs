@@ -9,6 +9,7 @@ mod reference_parser;
 mod rewriting;
 mod simulation;
 mod witnesses;
+mod words;
 
 use rotor_btor2::{Model, PrintStyle};
 

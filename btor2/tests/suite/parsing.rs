@@ -86,7 +86,8 @@ fn untidy_files_give_the_same_model() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for (position, bytes) in untidy.iter().enumerate() {
         std::fs::write(&file, bytes).unwrap();
-        let model = parse(&read_file(file.path()).unwrap()).unwrap();
+        let model =
+            parse(&read_file(file.path(), &rotor_btor2::Meter::unlimited()).unwrap()).unwrap();
         let [found, expected] =
             [model, parsed(&tidy)].map(|m| printed(&m, PrintStyle::WithSymbols));
         assert_eq!(found, expected, "variant {position}");

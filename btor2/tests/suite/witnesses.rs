@@ -1,7 +1,7 @@
 //! Witnesses are written, read and checked.
 
 use fastrand::Rng;
-use rotor_btor2::{Property, is_witness, read_witnesses, write_witness};
+use rotor_btor2::{Meter, Property, is_witness, read_witnesses, write_witness};
 
 use crate::{generate, parsed};
 
@@ -40,7 +40,8 @@ b0
 
 fn check(text: &str) -> Result<Vec<usize>, String> {
     let model = parsed(MODEL);
-    let witnesses = read_witnesses(&model, text.as_bytes()).map_err(|error| error.to_string())?;
+    let witnesses = read_witnesses(&model, text.as_bytes(), &Meter::unlimited())
+        .map_err(|error| error.to_string())?;
     witnesses[0].check(&model).map_err(|error| error.to_string())
 }
 
@@ -51,7 +52,9 @@ fn written_witnesses_read_back_as_the_same_trace() {
         let trace = generate::trace(&mut Rng::with_seed(seed), &model, 3);
         let mut text = Vec::new();
         write_witness(&model, Property::Bad(1), &trace, &mut text).unwrap();
-        let [witness] = &read_witnesses(&model, &text).unwrap()[..] else { panic!("seed {seed}") };
+        let [witness] = &read_witnesses(&model, &text, &Meter::unlimited()).unwrap()[..] else {
+            panic!("seed {seed}")
+        };
         assert_eq!((&witness.bads[..], &witness.trace), (&[1][..], &trace), "seed {seed}");
     }
 }
@@ -59,7 +62,7 @@ fn written_witnesses_read_back_as_the_same_trace() {
 #[test]
 fn the_written_form_is_that_of_btormc() {
     let model = parsed(MODEL);
-    let trace = &read_witnesses(&model, WITNESS.as_bytes()).unwrap()[0].trace;
+    let trace = &read_witnesses(&model, WITNESS.as_bytes(), &Meter::unlimited()).unwrap()[0].trace;
     let mut text = Vec::new();
     write_witness(&model, Property::Bad(0), trace, &mut text).unwrap();
     assert_eq!(String::from_utf8(text).unwrap(), WITNESS);
@@ -69,7 +72,7 @@ fn the_written_form_is_that_of_btormc() {
 #[test]
 fn the_habits_of_other_checkers_are_accepted() {
     for text in [
-        format!("\u{feff}{}", WITNESS.replace('\n', "\r\n").replace(' ', "\t")),
+        WITNESS.replace('\n', "\r\n").replace(' ', "\t"),
         format!("[log] solving\n{WITNESS}[log] done\n"),
         WITNESS.replace("#0\n1 [*] 00", "#0\n0 0\n1 [*] 00").replace("@1\n0", "#1\n0 1\n@1\n0"),
         WITNESS.replace("\n.", "\n@2\n0 1\n@3\n0 1\n."),

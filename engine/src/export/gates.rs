@@ -3,12 +3,11 @@
 use std::cell::Cell;
 
 use btor2::{Model, Op, Signal, Sort, State, Term, TermMap, Terms};
+use runtime::{Budget, Stop, Work};
 
-use super::{cause, roots, substitute, transform};
-use crate::budget::{Budget, Stop, Work};
-use crate::circuit::{Blaster, Lit};
-use crate::passes::flatten;
-use crate::way_back::WayBack;
+use super::{roots, substitute, transform};
+use crate::preprocess::{Reconstruction, flatten};
+use crate::solver::aig::{Blaster, Lit};
 
 /// The gates that the operations on one sort of arrays may come to.
 const MAX_ARRAY_GATES: u64 = 20_000_000;
@@ -32,9 +31,9 @@ pub fn to_gates(model: &Model) -> Result<Model, String> {
     split_outputs(&mut model);
     substitute(&mut model, TermMap::default());
     if model.terms.iter().any(|term| model.terms.sort(term).is_array()) {
-        split_arrays(&mut model, &budget).map_err(cause)?;
+        split_arrays(&mut model, &budget).map_err(|stop| stop.to_string())?;
     }
-    blast(model, &budget).map_err(cause)
+    blast(model, &budget).map_err(|stop| stop.to_string())
 }
 
 /// `signal` as one of its `count` bits.
@@ -57,9 +56,9 @@ fn split_outputs(model: &mut Model) {
 fn split_arrays(model: &mut Model, budget: &Budget) -> Work<()> {
     let names: TermMap<String> =
         model.variables().filter_map(|signal| Some((signal.term, signal.name.clone()?))).collect();
-    let mut way_back = WayBack::default();
+    let mut reconstruction = Reconstruction::default();
     transform(model, budget, |mut system| {
-        flatten(&mut system, MAX_ARRAY_GATES, &mut way_back, budget)?;
+        flatten(&mut system, MAX_ARRAY_GATES, &mut reconstruction, budget)?;
         match system.has_arrays() {
             true => Err(Stop::Declined("an array is too large to be written as latches".into())),
             false => Ok(system),
@@ -68,7 +67,7 @@ fn split_arrays(model: &mut Model, budget: &Budget) -> Work<()> {
 
     // The terms for the cells only serve to name them, and stay out of the model.
     let mut scratch = model.terms.clone();
-    let cells = way_back.meanings(&mut scratch);
+    let cells = reconstruction.meanings(&mut scratch);
     for signal in model.variables_mut() {
         if let Some(&cell) = cells.get(signal.term) {
             signal.name = cell_name(&scratch, cell, &names);

@@ -1,32 +1,32 @@
 //! Rewrites a whole model, for other tools to read.
 
 mod gates;
+mod init_inputs;
 mod resets;
 
 use btor2::{Model, Signal, Sort, State, Term, TermMap};
 pub use gates::to_gates;
+pub use init_inputs::init_inputs_to_states;
 pub use resets::with_constant_resets;
+use runtime::{Budget, Work};
 
-use crate::budget::{Budget, Stop, Work};
-use crate::passes::{merge_states, to_netlist};
-use crate::selection::Selectors;
+use crate::preprocess::{Reconstruction, Selectors, merge_states, to_netlist};
 use crate::system::System;
-use crate::way_back::WayBack;
 
 /// A model with the same verdicts and without outputs: the cone of its properties, rewritten, with
 /// states that stay equal merged. One of single bits is swept too.
 pub fn simplify(model: &Model) -> Result<Model, String> {
     let mut model = Model { outputs: Vec::new(), ..model.clone() };
-    let (budget, way_back) = (Budget::new(|_| Ok(())), &mut WayBack::default());
+    let (budget, reconstruction) = (Budget::unlimited(), &mut Reconstruction::default());
     let pass = |mut system: System| {
-        merge_states(&mut system, true, way_back, &budget)?;
+        merge_states(&mut system, true, reconstruction, &budget)?;
         if system.cone().into_iter().any(|term| system.terms.sort(term) != Sort::BOOL) {
             return Ok(system);
         }
-        let (netlist, terms) = to_netlist(system, way_back, 0, &budget)?;
+        let (netlist, terms) = to_netlist(system, reconstruction, 0, &budget)?;
         Ok(netlist.to_system(terms))
     };
-    transform(&mut model, &budget, pass).map(|()| model).map_err(cause)
+    transform(&mut model, &budget, pass).map(|()| model).map_err(|stop| stop.to_string())
 }
 
 /// Puts `model`, whose outputs must be single bits, through a pass. Variables that stay keep their
@@ -85,11 +85,4 @@ fn substitute(model: &mut Model, mut images: TermMap<Term>) {
     let mut terms = std::mem::take(&mut model.terms);
     roots(model).for_each(|root| *root = terms.substitute(*root, &mut images));
     model.terms = terms;
-}
-
-fn cause(stop: Stop) -> String {
-    match stop {
-        Stop::Cancelled => "interrupted".into(),
-        Stop::Failed(cause) | Stop::Declined(cause) | Stop::Internal(cause) => cause,
-    }
 }

@@ -1,4 +1,4 @@
-//! The engines that a race on a small model never lets finish, each alone against enumeration.
+//! The engines that the portfolio on a small model never lets finish, each alone against enumeration.
 
 #[path = "../../tests/random_models/enumerate.rs"]
 mod enumerate;
@@ -6,27 +6,25 @@ mod enumerate;
 #[path = "../../tests/random_models/generate.rs"]
 mod generate;
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use btor2::{Model, Term, Terms};
 use generate::{Family, random_model};
+use runtime::{Budget, Monitor, Stop, Work};
 
-use super::PREPROCESSING;
-use crate::budget::{Stop, Work};
-use crate::cegar::{Level, Scope, cegar};
-use crate::circuit::Netlist;
-use crate::evidence::Finding;
-use crate::ic3::{Style, styled_ic3};
-use crate::judge::Judge;
-use crate::kind::bit_level_kind;
-use crate::passes::to_netlist;
-use crate::proof::failed_check;
-use crate::race::{Context, Race};
-use crate::random_walk::{implications, random_walk};
-use crate::symbolic::cluster_invariants;
-use crate::system::System;
-use crate::way_back::WayBack;
-use crate::{Monitor, Options, Verdict};
+use crate::certify::failed_check;
+use crate::context::{Context, Portfolio};
+use crate::engines::cegar::{Level, Scope, cegar};
+use crate::engines::ic3::{Style, bit_level_ic3};
+use crate::engines::kind::bit_level_kind;
+use crate::engines::reach::cluster_invariants;
+use crate::engines::simulation::random_walk;
+use crate::invariants::implications;
+use crate::options::{Engine, Options};
+use crate::portfolio::checker::Checker;
+use crate::preprocess::{Reconstruction, to_netlist};
+use crate::system::{Finding, Netlist, System};
 
 const MODELS: u64 = 150;
 
@@ -35,26 +33,29 @@ const MODELS: u64 = 150;
 fn decide(
     model: &Model,
     ticks: u64,
-    engine: impl FnOnce(System, &mut WayBack, &Context) -> Work<(Finding, Terms)> + Send + 'static,
+    engine: impl FnOnce(System, &mut Reconstruction, &Context) -> Work<(Finding, Terms)>
+    + Send
+    + 'static,
 ) -> Option<bool> {
-    let system = System::new(model, None);
-    let judge = Judge { model: Arc::new(model.clone()), system: Arc::new(system.clone()) };
-    let run = move |context: &Context, race: &Race<Option<bool>>| {
-        race.enter(PREPROCESSING, move |context, _| {
-            (0..ticks / 1000).try_for_each(|_| context.budget.spend(1000)).map(|()| Some(None))
-        });
-        let mut way_back = WayBack::default();
-        let (finding, terms) = match engine(system, &mut way_back, context) {
-            Err(Stop::Declined(_)) => return Ok(Some(None)),
+    let system = System::simplified(model, None, &Budget::unlimited()).unwrap();
+    let checker = Checker { model: Arc::new(model.clone()), system: Arc::new(system.clone()) };
+    let run = move |context: &Context| {
+        let mut reconstruction = Reconstruction::default();
+        let (finding, terms) = match engine(system, &mut reconstruction, context) {
+            Err(Stop::Declined(_)) => return Ok(None),
             result => result?,
         };
-        let (verdict, _) = judge.judge(way_back.carry(&terms, finding), context)?;
-        Ok(Some(Some(matches!(verdict, Verdict::Reachable { .. }))))
+        checker.check(reconstruction.map_back(&terms, finding), context).map(Some)
     };
-    let options = Options { jobs: 1, certificate: true, ..Options::default() };
-    let finish = Race::run(&options, &Monitor::default(), PREPROCESSING, run).unwrap();
-    assert_eq!(finish.warnings, [""; 0]);
-    finish.answer.unwrap().1
+    let options = Options {
+        jobs: NonZeroUsize::new(1),
+        engine: Engine::Kind,
+        certificate: true,
+        ..Options::default()
+    };
+    let root = Context::new(&options, &Monitor::default());
+    let outcome = Portfolio::single("test", &root, options, run).resume(ticks).unwrap()??;
+    Some(!outcome.verdict.is_safe())
 }
 
 fn decide_on_bits(
@@ -62,8 +63,8 @@ fn decide_on_bits(
     ticks: u64,
     engine: impl FnOnce(&Netlist, Terms, &Context) -> Work<Finding> + Send + 'static,
 ) -> Option<bool> {
-    decide(model, ticks, |system, way_back, context| {
-        let (netlist, terms) = to_netlist(system, way_back, 0, &context.budget)?;
+    decide(model, ticks, |system, reconstruction, context| {
+        let (netlist, terms) = to_netlist(system, reconstruction, 0, &context.budget)?;
         Ok((engine(&netlist, terms.clone(), context)?, terms))
     })
 }
@@ -80,7 +81,7 @@ fn enumerated() -> impl Iterator<Item = (u64, Model, bool)> {
 fn publish(netlist: &Netlist, mut terms: Terms, context: &Context) -> Work<usize> {
     implications(netlist, context)?;
     cluster_invariants(netlist, context)?;
-    let cubes = netlist.invariants.news(&mut 0);
+    let cubes = netlist.lemmas.news(&mut 0);
     let lemmas: Vec<Term> = cubes.iter().map(|cube| netlist.lemma(&mut terms, cube)).collect();
     let system = System { bad: Term::FALSE, ..netlist.to_system(terms) };
     assert_eq!(failed_check(&system, &lemmas, context)?, None);
@@ -105,7 +106,7 @@ fn every_style_of_ic3_agrees_with_enumeration() {
                 if style.shares_lemmas && seed % 2 == 0 {
                     publish(netlist, terms.clone(), context)?;
                 }
-                styled_ic3(netlist, terms, style, context)
+                bit_level_ic3(netlist, terms, style, context)
             });
             assert_eq!(answer, Some(expected), "seed {seed}, style {}", style.seed);
         }
@@ -114,16 +115,19 @@ fn every_style_of_ic3_agrees_with_enumeration() {
 
 #[test]
 fn the_styles_of_ic3_agree_on_wide_models() {
+    let mut compared = 0;
     for seed in 0..MODELS {
         let model = random_model(Family::WideBits, seed);
         let answer = |style| {
             decide_on_bits(&model, 20_000_000, move |netlist, terms, context| {
-                styled_ic3(netlist, terms, style, context)
+                bit_level_ic3(netlist, terms, style, context)
             })
         };
         let answers: Vec<bool> = styles().step_by(3).filter_map(answer).collect();
         assert!(answers.iter().all(|&answer| answer == answers[0]), "seed {seed}");
+        compared += u64::from(answers.len() > 1);
     }
+    assert!(compared > MODELS * 3 / 4, "only {compared} models got two answers");
 }
 
 #[test]
@@ -133,7 +137,7 @@ fn published_invariants_hold_and_serve_induction() {
         let sender = sender.clone();
         let answer = decide_on_bits(&model, u64::MAX, move |netlist, terms, context| {
             sender.send(publish(netlist, terms.clone(), context)?).unwrap();
-            bit_level_kind(netlist, terms, true, context)
+            bit_level_kind(netlist, terms, context)
         });
         assert_eq!(answer, Some(expected), "seed {seed}");
     }
@@ -164,14 +168,12 @@ fn random_walks_find_most_bugs_and_no_others() {
 }
 
 #[test]
-fn a_step_that_was_wrongly_cleared_gives_no_proof_by_induction() {
+fn a_step_that_was_wrongly_called_safe_gives_no_proof_by_induction() {
     // The state keeps its value, so the step holds, but it starts bad.
     let text = b"1 sort bitvec 1\n2 one 1\n3 state 1\n4 init 1 3 2\n5 next 1 3 3\n6 bad 3\n";
-    let system = System::new(&btor2::parse(text).unwrap(), None);
-    let run = move |context: &Context, _: &Race<()>| {
-        context.clear(10);
-        crate::kind::kind(system, true, context).map(|_| Some(()))
-    };
-    let finish = Race::run(&Options::default(), &Monitor::default(), PREPROCESSING, run);
-    assert_eq!(finish.err().unwrap().0, "the base of an induction failed its check");
+    let system = System::whole(&btor2::parse(text).unwrap(), None);
+    let context = Context::new(&Options::default(), &Monitor::default());
+    context.raise_safe_depth(10);
+    let stop = crate::engines::kind::kind(system, &context).err().unwrap();
+    assert_eq!(stop.to_string(), "the base of an induction failed its check");
 }

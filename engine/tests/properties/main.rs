@@ -10,14 +10,15 @@ mod generate;
 mod lassos;
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use btor2::{Justice, Model, Property, Sort, Term};
 use generate::Family;
 use rotor_engine::{
-    Certification, Engine, Monitor, Options, Verdict, check_certificate, check_each, check_one,
-    simplify, to_gates, with_constant_resets,
+    Certification, Check, Context, Engine, Monitor, Options, Verdict, check_certificate,
+    check_each, simplify, to_gates, with_constant_resets,
 };
 
 const BOUND: usize = 3;
@@ -77,7 +78,7 @@ fn last_step(model: &Model, property: Property, verdict: Verdict) -> Option<usiz
         }
         (Verdict::Proved { certificate: Some(circuit), .. }, Property::Bad(bad)) => {
             let (options, monitor) = Default::default();
-            let answer = check_certificate(model, &circuit, Some(bad), &options, &monitor);
+            let answer = check_certificate(model, &circuit, None, Some(bad), &options, &monitor);
             assert_eq!(answer, Certification::Valid);
         }
         (Verdict::Unknown { reason, .. }, _) => panic!("{property} is unknown: {reason}"),
@@ -112,9 +113,14 @@ fn justice_agrees_with_enumeration() {
                 (Property::Justice(justice), lassos::shortest_lasso(&model, justice));
             verdicts[usize::from(shortest.is_some())] += 1;
             let decide = |engine, bound| {
-                let options = Options { engine, bound, seed, jobs: 1, ..Options::default() };
-                let outcome = check_one(&model, property, &options, &Monitor::default());
-                last_step(&model, property, outcome.unwrap().verdict)
+                let options = Options {
+                    engine,
+                    bound,
+                    seed,
+                    jobs: NonZeroUsize::new(1),
+                    ..Options::default()
+                };
+                last_step(&model, property, check_one(&model, property, &options))
             };
             for engine in [Engine::Auto, Engine::Ic3] {
                 assert_eq!(decide(engine, None).is_some(), shortest.is_some(), "seed {seed}");
@@ -135,6 +141,7 @@ fn each_property_agrees_with_enumeration() {
             [(Engine::Auto, false), (Engine::Ic3, true), (Engine::Kind, false)]
         {
             let jobs = 1 + seed as usize % 3;
+            let jobs = NonZeroUsize::new(jobs);
             let options = Options { engine, certificate, seed, jobs, ..Options::default() };
             assert_eq!(
                 failing(&decided_together(&model, &options)),
@@ -156,7 +163,7 @@ fn an_exported_model_keeps_each_verdict() {
         assert!(gates.terms.iter().all(|term| gates.terms.sort(term) == Sort::BOOL));
         for exported in [simplify(&model).unwrap(), simplify(&gates).unwrap(), gates] {
             let (exported, options) =
-                (Arc::new(exported), Options { jobs: 1, ..Options::default() });
+                (Arc::new(exported), Options { jobs: NonZeroUsize::new(1), ..Options::default() });
             assert_eq!(
                 failing(&decided_together(&exported, &options)),
                 failing(&expected),
@@ -181,8 +188,12 @@ fn justice_over_arrays_agrees_with_enumeration_of_their_cells() {
         model.justice.push(Justice { conditions, name: None });
         let gates = to_gates(&with_constant_resets(&model)).unwrap();
         let (model, property) = (Arc::new(model), Property::Justice(0));
-        let outcome = check_one(&model, property, &Options::default(), &Monitor::default());
-        let found = last_step(&model, property, outcome.unwrap().verdict);
+        let found = last_step(&model, property, check_one(&model, property, &Options::default()));
         assert_eq!(found.is_some(), lassos::shortest_lasso(&gates, 0).is_some(), "seed {seed}");
     }
+}
+
+fn check_one(model: &Arc<Model>, property: Property, options: &Options) -> Verdict {
+    let root = Context::new(options, &Monitor::default());
+    Check::of(property, model, options.clone(), &root).finish().unwrap().verdict
 }

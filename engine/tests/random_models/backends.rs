@@ -13,7 +13,7 @@ const THINNING: usize = 5;
 
 fn agrees_with_the_others(backend: Backend) {
     for seed in seeds().step_by(THINNING) {
-        let on = |engine| Options { engine, backend: Some(backend), seed, ..Options::default() };
+        let on = |engine| Options { engine, solver: Some(backend), seed, ..Options::default() };
         for family in [Family::Bits, Family::TinyArrays] {
             let (model, name) =
                 (Arc::new(random_model(family, seed)), format!("{family:?}-{seed}"));
@@ -27,7 +27,7 @@ fn agrees_with_the_others(backend: Backend) {
             );
         }
         let model = Arc::new(random_model(Family::LargeArrays, seed));
-        let expected = bounded_answer(&model, &Options { backend: None, ..on(Engine::Bmc) });
+        let expected = bounded_answer(&model, &Options { solver: None, ..on(Engine::Bmc) });
         for engine in [Engine::Bmc, Engine::Kind] {
             assert_eq!(bounded_answer(&model, &on(engine)), expected, "LargeArrays-{seed}");
         }

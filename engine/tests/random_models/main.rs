@@ -8,13 +8,14 @@ mod backends;
 mod enumerate;
 mod generate;
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use btor2::{Model, Node, Op, PrintStyle};
 use enumerate::shortest_counterexample;
 use generate::{Family, random_model};
 use rotor_engine::{
-    Backend, Certification, Diagrams, Engine, Monitor, Options, Verdict, check, check_certificate,
+    Backend, BvddUse, Certification, Engine, Monitor, Options, Verdict, check, check_certificate,
 };
 
 const BOUND: usize = 6;
@@ -31,10 +32,6 @@ const ENGINES: [(Engine, Option<Backend>); 8] = [
 
 fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("ROTOR_TEST_MODELS").map_or(200, |count| count.parse().unwrap())
-}
-
-fn diagrams(on: bool) -> Diagrams {
-    Diagrams { frames: on, reach: on, invariants: on, bmc: on }
 }
 
 fn text(model: &Model) -> String {
@@ -70,7 +67,7 @@ fn is_reachable(model: &Arc<Model>, options: &Options, name: &str) -> bool {
     };
     let parsed = btor2::parse(circuit.as_bytes()).unwrap();
     assert_eq!(
-        check_certificate(model, &parsed, None, options, &Monitor::default()),
+        check_certificate(model, &parsed, None, None, options, &Monitor::default()),
         Certification::Valid,
         "{name}"
     );
@@ -91,11 +88,11 @@ fn agrees_with_enumeration(family: Family) {
             let name = format!("{family:?}-{seed}-{}-{position}", engine.name());
             let options = Options {
                 engine,
-                backend,
+                solver: backend,
                 seed,
-                jobs: 1 + seed as usize % 2,
+                jobs: NonZeroUsize::new(1 + seed as usize % 2),
                 certificate: true,
-                diagrams: diagrams(seed % 4 < 2),
+                no_bvdd: if seed % 4 < 2 { Vec::new() } else { BvddUse::ALL.into() },
                 ..Options::default()
             };
             assert_eq!(
@@ -129,8 +126,9 @@ fn diagrams_decide_wide_models_as_the_solvers_do() {
     let mut reachable = 0;
     for seed in seeds() {
         let model = Arc::new(random_model(Family::WideBits, seed));
-        let options = Options { jobs: 1, certificate: true, ..Options::default() };
-        let by_solvers = Options { diagrams: diagrams(false), ..options.clone() };
+        let options =
+            Options { jobs: NonZeroUsize::new(1), certificate: true, ..Options::default() };
+        let by_solvers = Options { no_bvdd: BvddUse::ALL.into(), ..options.clone() };
         let by_diagrams = Options { engine: Engine::Bvdd, ..options };
         let expected = is_reachable(&model, &by_solvers, &format!("WideBits-{seed}-auto"));
         let name = format!("WideBits-{seed}-bvdd");
@@ -153,7 +151,15 @@ fn large_array_models_agree_across_engines() {
         });
         let answers: Vec<Option<usize>> = engines
             .map(|(engine, backend)| {
-                bounded_answer(&model, &Options { engine, backend, jobs: 1, ..Options::default() })
+                bounded_answer(
+                    &model,
+                    &Options {
+                        engine,
+                        solver: backend,
+                        jobs: NonZeroUsize::new(1),
+                        ..Options::default()
+                    },
+                )
             })
             .collect();
         assert!(answers.iter().all(|&answer| answer == answers[0]), "seed {seed}: {answers:?}");

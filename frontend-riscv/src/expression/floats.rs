@@ -1,12 +1,11 @@
 //! Floating point in expressions. It rounds to nearest whatever `frm` says, and raises no flags.
 
+use binary::dwarf::Type;
+use binary::softfloat::{CLASS_BITS, Format, INFINITIES, Integer, NANS, Operation, Rounding};
 use btor2::Op;
 
-use super::operand::Operand;
-use super::operators::{self, Scalar, boolean, number, resize};
+use super::operand::{Operand, Scalar, boolean, number, resize};
 use super::{Compiled, Expression, Node, compare, negation};
-use crate::dwarf::Type;
-use crate::float::{CLASS_BITS, Format, INFINITIES, Integer, NANS, Operation, Rounding};
 use crate::question::Comparison;
 
 /// What can be called, of `<math.h>`. Each works in the type of its argument.
@@ -85,7 +84,7 @@ pub fn signed(symbol: &str, (value, of): Scalar) -> Operand {
 pub fn binary(symbol: &str, format: Format, a: Scalar, b: Scalar) -> Compiled<Operand> {
     let refusal = format!("`{symbol}` does not apply to `{}` and `{}`", a.1.name, b.1.name);
     let of = Type::float(format);
-    let [a, b] = [a, b].map(|operand| operators::convert(operand, &of));
+    let [a, b] = [a, b].map(|operand| convert(operand, &of));
     let test = |operation, operands| Ok(boolean(apply(operation, format, operands)));
     let operation = match symbol {
         "==" => return test(Operation::Eq, [a, b]),

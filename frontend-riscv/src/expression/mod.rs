@@ -1,6 +1,5 @@
 //! C expressions over source names, compiled to operations on words.
 
-mod evaluate;
 mod floats;
 mod names;
 mod operand;
@@ -10,20 +9,20 @@ mod token;
 mod types;
 
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::Arc;
 
+use binary::abi::Signature;
+use binary::isa::Register;
+use binary::parse_number;
+use binary::softfloat::{Format, Operation, Rounding};
 use btor2::Op;
+use btor2::word::{Word, mask};
 
-use crate::abi::Signature;
-use crate::float::{Format, Operation, Rounding};
-use crate::isa::Register;
-use crate::program::parse_number;
 use crate::question::{Comparison, Condition};
-use crate::words::{Word, mask};
 use crate::{Error, Program};
 
 /// A computation on the state of the machine. It is only as deep as its text is long.
-pub type Expression = Rc<Node>;
+pub type Expression = Arc<Node>;
 
 pub enum Node {
     Number(Word),

@@ -1,12 +1,13 @@
 //! What the names in an expression stand for.
 
+use binary::abi::{Parameter, Piece, Slot};
+use binary::dwarf::{Entry, Home, Shape, Type};
+use binary::elf::SymbolKind;
+use binary::isa::Register;
+use binary::suggestion;
+
 use super::operand::{Operand, Part};
 use super::{Compiled, Compiler, Expression, Node, floats};
-use crate::abi::{Parameter, Piece, Slot};
-use crate::dwarf::{Entry, Home, Shape, Type};
-use crate::elf::SymbolKind;
-use crate::error::suggestion;
-use crate::isa::Register;
 
 impl<'a> Compiler<'a> {
     /// The first of: the result, a parameter, a global, an enumerator, a register.

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use binary::dwarf::{Shape, Type};
+use binary::suggestion;
 use btor2::Op;
+use btor2::word::Word;
 
 use super::{Compiled, Compiler, Expression, Node};
-use crate::dwarf::{Shape, Type};
-use crate::error::suggestion;
-use crate::words::Word;
 
 /// How many base classes and anonymous records are searched for a field.
 const MAX_NAMELESS: usize = 256;
@@ -185,4 +185,18 @@ fn gather(first: u64, width: u64, parts: Vec<Part>) -> Option<Expression> {
     let whole =
         parts.into_iter().filter_map(piece).reduce(|low, high| Node::Concat { high, low }.into());
     whole.filter(|_| found == width)
+}
+
+pub type Scalar = (Expression, Type);
+
+pub fn resize(operand: Expression, width: u32, is_signed: bool) -> Expression {
+    Node::Resize { operand, width, is_signed }.into()
+}
+
+pub fn number(width: u32, value: u64) -> Expression {
+    Node::Number(Word::new(width, value)).into()
+}
+
+pub fn boolean(bit: Expression) -> Operand {
+    Operand::computed(Type::int(), resize(bit, 32, false))
 }

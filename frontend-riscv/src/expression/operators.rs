@@ -1,15 +1,13 @@
 //! C's conversions and operators. Signed arithmetic wraps, as the machine's does.
 
+use binary::dwarf::{Shape, Type};
+use binary::softfloat::Operation;
 use btor2::Op;
+use btor2::word::mask;
 
-use super::operand::Operand;
+use super::operand::{Operand, Scalar, boolean, number, resize};
 use super::{Compiled, Compiler, Expression, Node, compare, floats, negation};
-use crate::dwarf::{Shape, Type};
-use crate::float::Operation;
 use crate::question::Comparison;
-use crate::words::{Word, mask};
-
-pub type Scalar = (Expression, Type);
 
 impl Compiler<'_> {
     /// Whether an operand is not zero, as one bit.
@@ -205,16 +203,4 @@ pub fn convert((value, of): Scalar, target: &Type) -> Expression {
         return floats::convert((value, of), target);
     }
     resize(value, target.bits(), of.is_signed())
-}
-
-pub fn resize(operand: Expression, width: u32, is_signed: bool) -> Expression {
-    Node::Resize { operand, width, is_signed }.into()
-}
-
-pub fn number(width: u32, value: u64) -> Expression {
-    Node::Number(Word::new(width, value)).into()
-}
-
-pub fn boolean(bit: Expression) -> Operand {
-    Operand::computed(Type::int(), resize(bit, 32, false))
 }

@@ -1,10 +1,11 @@
 //! The grammar of C's expressions, without those that change anything.
 
+use binary::dwarf::{Shape, Type};
+
 use super::floats::Function;
 use super::operand::Operand;
 use super::token::{Token, tokens};
 use super::{Compiled, Compiler, Expression};
-use crate::dwarf::{Shape, Type};
 
 /// How deep operands may stand inside each other.
 const MAX_NESTING: u32 = 100;

@@ -1,9 +1,10 @@
 //! The names of types, in casts and `sizeof`.
 
+use binary::dwarf::{Entry, Shape, Type};
+use binary::softfloat::Format;
+
 use super::names::agreed;
 use super::{Compiled, Compiler};
-use crate::dwarf::{Entry, Shape, Type};
-use crate::float::Format;
 
 impl Compiler<'_> {
     /// The type that a row of words spells, such as `unsigned long` or `uint8_t`.

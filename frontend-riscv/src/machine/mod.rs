@@ -1,33 +1,27 @@
-//! What a run does, written once. The interpreter and every layer supply only a [`Machine`]:
+//! The state that the semantics work on. The interpreter and every layer supply only a [`Machine`]:
 //! somewhere to keep registers and memory, and something to do when a run stops.
 
-mod access;
-mod call;
-mod ending;
-mod execute;
-mod float;
-mod imports;
-mod origin;
+mod address;
 mod process;
+mod provenance;
 
-use std::fmt;
+use std::rc::Rc;
 
-use crate::isa::Register;
-use crate::process::Fault;
-use crate::program::FrameExtent;
-use crate::setting::{Setting, Side};
-use crate::words::{Interval, Word, Words};
-pub use call::{Call, Entry};
-pub use execute::Flow;
-pub use origin::{Origin, Value};
-pub use process::{Draw, Source};
+use binary::FrameExtent;
+use binary::isa::Register;
+use binary::softfloat::Format;
+use btor2::word::{Interval, Word, Words};
+
+use crate::environment::Fault;
+use crate::query::{Query, Side};
+pub use provenance::{Provenance, Value};
 
 pub trait Machine {
     fn register(&self, register: Register) -> Value;
 
     fn set_register(&mut self, register: Register, value: Value);
 
-    /// Constants give the file's bytes. A byte that was never written has [`Origin::CALLER`].
+    /// Constants give the file's bytes. A byte that was never written has [`Provenance::CALLER`].
     fn read(&mut self, access: Access) -> Value;
 
     fn write(&mut self, access: Access, value: Value);
@@ -63,6 +57,46 @@ pub trait Machine {
     fn note(&mut self, _draw: Draw) {}
 }
 
+/// The registers whose first values a run remembers.
+pub const WATCHED: [Register; 3] = [Register::FRM, Register::FA0, Register::FA1];
+
+/// What a run remembers of its start.
+#[derive(Clone)]
+pub struct EntryState {
+    pub captured: Rc<Vec<Value>>,
+    pub probe: Word,
+    pub watched: [Word; WATCHED.len()],
+}
+
+/// Some bytes of the input stream.
+#[derive(Clone, Copy)]
+pub struct Draw {
+    pub source: Source,
+    pub start: Word,
+    pub size: Word,
+}
+
+/// What the program takes them for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// An object, by its address and that of its name.
+    Object {
+        address: Word,
+        name: Word,
+    },
+    Nondet {
+        bits: u32,
+        is_signed: bool,
+    },
+    NondetFloat(Format),
+    /// What `read` gives for this descriptor.
+    File(Word),
+    /// The parameter at this position, or without DWARF the register.
+    Argument(usize),
+    /// What that parameter points to.
+    Pointee(usize),
+}
+
 /// Some bytes of the memory that all sides share.
 #[derive(Clone, Copy)]
 pub struct Access {
@@ -89,93 +123,86 @@ pub enum Stop {
 }
 
 /// Something whose effect rotor does not know.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Unmodelled {
+    #[strum(to_string = "an instruction that is not modelled")]
     Instruction,
+    #[strum(to_string = "a reserved rounding mode in frm")]
     ReservedRounding,
+    #[strum(to_string = "a return with another rounding mode")]
     RoundingChange,
+    #[strum(
+        to_string = "a result that may be in fa0 or fa1, which only DWARF or --output-register can tell,"
+    )]
     UndescribedResult,
+    #[strum(to_string = "a system call")]
     SystemCall,
+    #[strum(to_string = "a jump out of the code")]
     NoCode,
+    #[strum(to_string = "a jump to an address that the caller chooses")]
     IndirectJump,
+    #[strum(to_string = "a write to code or constants")]
     WriteToConstant,
+    #[strum(to_string = "an exhausted stack")]
     StackExhausted,
+    #[strum(to_string = "a misaligned atomic access")]
     MisalignedAtomic,
+    #[strum(to_string = "an address that has no counterpart in the other file")]
     AddressInComparison,
+    #[strum(to_string = "a pointer that may be the caller's or the program's own")]
     UnclearPointer,
+    #[strum(to_string = "an object that starts with other bytes in the other file")]
     UnclearVariable,
+    #[strum(to_string = "a variable that is thread-local, or that the optimiser has split")]
     UnsharedVariable,
+    #[strum(to_string = "the address of a weak symbol that may stay undefined")]
     WeakSymbol,
+    #[strum(to_string = "an access far from the start of a symbol of another file")]
     OutsideImport,
+    #[strum(to_string = "a distance between symbols that only the linker knows")]
     ImportDistance,
+    #[strum(to_string = "memory that the file does not give")]
     Elsewhere,
+    #[strum(to_string = "more allocations than the heap has slots for")]
     HeapExhausted,
+    #[strum(to_string = "an allocation that is too large for a slot of the heap")]
     LargeBlock,
+    #[strum(to_string = "a system call that moves more than 8 KiB")]
     LongTransfer,
-}
-
-impl fmt::Display for Unmodelled {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Instruction => "an instruction that is not modelled",
-            Self::ReservedRounding => "a reserved rounding mode in frm",
-            Self::RoundingChange => "a return with another rounding mode",
-            Self::UndescribedResult => {
-                "a result that may be in fa0 or fa1, which only DWARF or --output-register can tell,"
-            }
-            Self::SystemCall => "a system call",
-            Self::NoCode => "a jump out of the code",
-            Self::IndirectJump => "a jump to an address that the caller chooses",
-            Self::WriteToConstant => "a write to code or constants",
-            Self::StackExhausted => "an exhausted stack",
-            Self::MisalignedAtomic => "a misaligned atomic access",
-            Self::AddressInComparison => "an address that has no counterpart in the other file",
-            Self::UnclearPointer => "a pointer that may be the caller's or the program's own",
-            Self::UnclearVariable => "an object that starts with other bytes in the other file",
-            Self::UnsharedVariable => "a variable that is thread-local, or that the optimiser has split",
-            Self::WeakSymbol => "the address of a weak symbol that may stay undefined",
-            Self::OutsideImport => "an access far from the start of a symbol of another file",
-            Self::ImportDistance => "a distance between symbols that only the linker knows",
-            Self::Elsewhere => "memory that the file does not give",
-            Self::HeapExhausted => "more allocations than the heap has slots for",
-            Self::LargeBlock => "an allocation that is too large for a slot of the heap",
-            Self::LongTransfer => "a system call that moves more than 8 KiB",
-        })
-    }
 }
 
 /// Runs one side of a question on a machine.
 pub struct Cpu<'a> {
     pub words: &'a Words,
     pub machine: &'a mut dyn Machine,
-    pub entry: Entry,
-    setting: &'a Setting<'a>,
-    side: &'a Side<'a>,
+    pub entry: EntryState,
+    pub query: &'a Query,
+    pub side: &'a Side,
     /// The instruction that is at work.
-    pc: u64,
+    pub pc: u64,
     /// The condition under which the present work is done at all.
-    active: Word,
+    pub active: Word,
     /// Whether the call is being set up. A run that stops then counts as not assumed, so giving
     /// up would drop it without a word.
-    is_entering: bool,
+    pub is_entering: bool,
 }
 
 /// What stays the same for a whole run of one side.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub words: &'a Words,
-    pub setting: &'a Setting<'a>,
-    pub side: &'a Side<'a>,
+    pub query: &'a Query,
+    pub side: &'a Side,
 }
 
 impl<'a> Context<'a> {
-    pub fn cpu(self, machine: &'a mut dyn Machine, entry: &Entry) -> Cpu<'a> {
-        let Self { words, setting, side } = self;
+    pub fn cpu(self, machine: &'a mut dyn Machine, entry: &EntryState) -> Cpu<'a> {
+        let Self { words, query, side } = self;
         Cpu {
             words,
             machine,
             entry: entry.clone(),
-            setting,
+            query,
             side,
             pc: side.entry,
             active: Word::TRUE,
@@ -186,7 +213,7 @@ impl<'a> Context<'a> {
 
 impl Cpu<'_> {
     pub fn word(&self, value: u64) -> Word {
-        Word::new(self.setting.xlen, value)
+        Word::new(self.query.xlen, value)
     }
 
     /// Does `work`, which may stop the run only where `condition` holds.
@@ -198,14 +225,14 @@ impl Cpu<'_> {
         result
     }
 
-    fn stop_if(&mut self, condition: Word, stop: Stop) {
+    pub fn stop_if(&mut self, condition: Word, stop: Stop) {
         let condition = self.words.and(self.active, condition);
         if condition != Word::FALSE {
             self.machine.stop_if(condition, stop);
         }
     }
 
-    fn give_up_if(&mut self, condition: Word, cause: Unmodelled) {
+    pub fn give_up_if(&mut self, condition: Word, cause: Unmodelled) {
         if !self.is_entering {
             self.stop_if(condition, Stop::Unmodelled(cause));
         }

@@ -1,10 +1,10 @@
 //! Tries sequences with common immediates on numbers. That most often finds one long before the
 //! solver would, but never shows that there is none.
 
+use btor2::word::{Word, Words};
 use rustc_hash::FxHashSet;
 
 use super::sketch::{Example, Sketch};
-use crate::words::{Word, Words};
 
 const COMMON_IMMEDIATES: [i64; 8] = [0, 1, -1, 31, 63, 32, 16, 8];
 /// Two results that agree on so many examples count as the same.

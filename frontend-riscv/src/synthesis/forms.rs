@@ -3,11 +3,10 @@
 use std::mem::discriminant;
 use std::ops::RangeInclusive;
 
+use binary::isa::{Alu, COMPUTING_OPCODES, Instruction, Operand, Width, decode, mnemonic};
+use binary::suggestion;
 use btor2::Op;
-
-use crate::error::suggestion;
-use crate::isa::{Alu, COMPUTING_OPCODES, Instruction, Operand, Width, decode, mnemonic};
-use crate::words::{Word, Words};
+use btor2::word::{Word, Words};
 
 const BASE: &str = "i";
 /// The width of the immediate of `lui`, and of the others.

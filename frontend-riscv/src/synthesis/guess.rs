@@ -1,53 +1,75 @@
-//! Has the engine find values that meet some conditions.
+//! The synthesiser of CEGIS: finds values that meet all conditions so far, on one incremental solver.
 
-use std::sync::Arc;
-
-use btor2::{Model, Simulator, State};
+use btor2::word::{Export, Word, Words};
+use engine::{Context, Solver, Stop, Workload};
 
 use crate::Error;
-use crate::solver::{Answer, Halt, Solver};
-use crate::words::{Export, Word, Words};
 
-pub struct Guesser<'a> {
+pub struct Synthesiser<'a> {
     pub words: &'a Words,
-    solver: Solver<'a>,
-    required: Word,
+    export: Export<'a>,
+    solver: Box<dyn Solver>,
+    /// What the solver has yet to be told.
+    required: Vec<Word>,
 }
 
-impl<'a> Guesser<'a> {
-    pub fn new(words: &'a Words, solver: Solver<'a>) -> Self {
-        Self { words, solver, required: Word::TRUE }
+/// Why a search ends early.
+pub enum Halt {
+    Unknown(String),
+    Error(Error),
+}
+
+impl<'a> Synthesiser<'a> {
+    pub fn new(words: &'a Words, task: &Context) -> Self {
+        let solver = engine::new_solver(task, Workload::FewHard);
+        Self { words, export: Export::new(words), solver, required: Vec::new() }
     }
 
     /// Makes every later guess meet `condition`.
     pub fn require(&mut self, condition: Word) {
-        self.required = self.words.and(self.required, condition);
+        self.required.push(condition);
     }
 
     /// Numbers for the `wanted` words with which `condition` holds too, if there are any.
-    pub fn guess(&self, condition: Word, wanted: &[Word]) -> Result<Option<Vec<Word>>, Halt> {
-        let (words, mut export) = (self.words, Export::new(self.words));
-        let goal = words.and(self.required, condition);
-        let variables = words.variables(&[wanted, &[goal]].concat());
-        let free = |word| State { signal: export.term(word).into(), init: None, next: None };
-        let states = variables.into_iter().map(free).collect();
+    pub fn guess(&mut self, condition: Word, wanted: &[Word]) -> Result<Option<Vec<Word>>, Halt> {
+        let Self { export, solver, required, .. } = self;
+        for fact in required.drain(..) {
+            let fact = export.term(fact);
+            solver.assert(&mut export.terms, fact)?;
+        }
         let terms: Vec<_> = wanted.iter().map(|&word| export.term(word)).collect();
-        let bads = vec![export.term(goal).into()];
-        let model = Arc::new(Model { terms: export.terms, states, bads, ..Model::default() });
-        let Answer::Trace(trace) = self.solver.find_state(&model)? else { return Ok(None) };
-        let mut simulator = Simulator::new(&model, &trace);
-        let number = |(word, term): (&Word, _)| {
-            word.like(simulator.value(term).bits().to_u64().unwrap_or(0))
-        };
-        Ok(Some(wanted.iter().zip(terms).map(number).collect()))
+        let assumption = export.term(condition);
+        if !solver.check(&mut export.terms, &[assumption])? {
+            return Ok(None);
+        }
+        let values = wanted.iter().zip(solver.values(&export.terms, &terms)?);
+        Ok(Some(
+            values.map(|(word, value)| word.like(value.bits().to_u64().unwrap_or(0))).collect(),
+        ))
     }
 }
 
-/// Why a search has stopped, unless that is an error.
-pub fn reason(halt: Halt) -> Result<String, Error> {
-    match halt {
-        Halt::Unknown(reason, _) => Ok(reason),
-        Halt::Slice => Err(Error::Internal("a slice of time ended the search".into())),
-        Halt::Error(error) => Err(error),
+impl Halt {
+    /// The reason for answering `unknown`, unless it is an error.
+    pub fn reason(self) -> Result<String, Error> {
+        match self {
+            Self::Unknown(reason) => Ok(reason),
+            Self::Error(error) => Err(error),
+        }
+    }
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Internal(cause) => Error::Internal(cause).into(),
+            _ => Self::Unknown(stop.to_string()),
+        }
     }
 }

@@ -3,12 +3,13 @@
 
 use std::ops::Range;
 
-use crate::dwarf::{Entry, Home, Shape, Type};
-use crate::error::suggestion;
-use crate::float::{Fpu, Operation, Rounding, rank};
-use crate::lift::show;
-use crate::ranges::extent;
-use crate::words::{Lifetime, Word, Words, little_endian};
+use binary::dwarf::{Entry, Home, Shape, Type};
+use binary::ranges::extent;
+use binary::softfloat::{Fpu, Operation, Rounding, rank};
+use binary::suggestion;
+use btor2::word::{Lifetime, Word, Words, little_endian};
+
+use crate::trace::show;
 use crate::{Error, Program};
 
 /// Each makes every example larger.

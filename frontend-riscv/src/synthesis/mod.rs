@@ -1,4 +1,5 @@
-//! Synthesis guided by counterexamples (Solar-Lezama): the solver guesses what is right on some
+//! Counterexample-guided inductive synthesis, CEGIS (Solar-Lezama et al., "Combinatorial Sketching
+//! for Finite Programs", ASPLOS 2006): the solver guesses what is right on some
 //! examples, and an ordinary question either proves the guess or gives the next example.
 //!
 //! Nothing trusts a guess. That there is none, or no better one, rests on the examples: each may
@@ -11,8 +12,6 @@ mod holes;
 mod repair;
 mod sequence;
 mod sketch;
-
-use std::fmt;
 
 pub use holes::FilledHole;
 pub use sequence::SequenceSearch;
@@ -42,7 +41,8 @@ pub struct Synthesis {
 }
 
 /// Whether there is a solution.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum SynthesisVerdict {
     /// There is one, and the engine has proved it right.
     Found,
@@ -50,12 +50,6 @@ pub enum SynthesisVerdict {
     Impossible,
     /// Out of time or memory, or something is not modelled.
     Unknown,
-}
-
-impl fmt::Display for SynthesisVerdict {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(["found", "impossible", "unknown"][*self as usize])
-    }
 }
 
 impl Synthesis {

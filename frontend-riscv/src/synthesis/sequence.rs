@@ -1,26 +1,30 @@
-//! Finds a shortest sequence of instructions that can take the place of a function.
+//! Superoptimisation: finds a shortest sequence of instructions that can take the place of a function.
+//!
+//! Each length is searched by CEGIS over a sketch whose opcodes and operands are variables, much as
+//! in Gulwani et al., "Synthesis of Loop-free Programs" (PLDI 2011).
 
 use std::sync::Arc;
 
+use binary::abi::Slot;
+use binary::dwarf::Shape;
+use binary::isa::{Decoded, Instruction, Register};
+use btor2::word::{Word, Words};
 use btor2::{ArrayValue, BitVec};
+use engine::Verdict;
 use engine::{Monitor, Options};
 use fastrand::Rng;
 
 use super::enumerate::enumerate;
 use super::forms::{self, Form};
-use super::guess::{Guesser, reason};
+use super::guess::{Halt, Synthesiser};
 use super::sketch::{Example, Sketch, TEMPORARIES};
 use super::{Synthesis, SynthesisVerdict};
-use crate::abi::Slot;
-use crate::decide::random_call;
-use crate::dwarf::Shape;
-use crate::interpreter::{Interpreter, Witness};
-use crate::isa::{Decoded, Instruction, Register};
-use crate::machine::{Call, Context, Machine, Origin, Stop};
-use crate::setting::Setting;
-use crate::solver::{Halt, Solver};
-use crate::words::{Word, Words};
-use crate::{Aim, Condition, Error, Layer, Program, Question, Verdict};
+use crate::execute::interpreter::{Interpreter, Witness};
+use crate::execute::random::random_call;
+use crate::machine::{Context, Machine, Provenance, Stop};
+use crate::query::Query;
+use crate::semantics::Call;
+use crate::{Condition, Error, Goal, Program, Question};
 
 const MAX_LENGTH: usize = TEMPORARIES.len() + 1;
 /// With 16 registers, the temporaries end at `t2`.
@@ -44,10 +48,10 @@ pub struct SequenceSearch {
     pub assumptions: Vec<String>,
 }
 
-struct Seeker<'a> {
+struct Superoptimiser<'a> {
     /// The function against itself.
     question: &'a Question<'a>,
-    setting: &'a Setting<'a>,
+    query: &'a Query,
     options: &'a Options,
     monitor: &'a Monitor,
     forms: &'a [Form],
@@ -92,38 +96,37 @@ impl Program {
         }
         let forms =
             &forms::named(instructions, self.image.xlen).map_err(|cause| self.error(cause))?;
-        let aim =
-            &Aim::Differ { program: Arc::clone(self), function: function.clone(), register: None };
-        let (program, layer) = (&**self, Layer::default());
-        let question = &Question {
-            program,
-            function,
-            aim,
-            assumptions,
-            initial_data: false,
-            layer,
-            prefers_usable_pointers: false,
-        };
-        let setting = &Setting::new(question)?;
-        let arguments = argument_registers(setting)
+        let goal =
+            &Goal::Differ { program: Arc::clone(self), function: function.clone(), register: None };
+        let question = &Question::new(self, function, goal, assumptions);
+        let query = &Query::new(question)?;
+        let arguments = argument_registers(query)
             .map_err(|cause| self.error(format!("`{function}` {cause}")))?;
         let (examples, samples) = Default::default();
-        let mut seeker =
-            Seeker { question, setting, options, monitor, forms, arguments, examples, samples };
-        seeker.sample();
+        let mut optimiser = Superoptimiser {
+            question,
+            query,
+            options,
+            monitor,
+            forms,
+            arguments,
+            examples,
+            samples,
+        };
+        optimiser.sample();
         Ok(Synthesis {
             vocabulary: forms.iter().map(|form| form.name.clone()).collect(),
-            assumptions: setting.stated_assumptions(question),
-            warnings: setting.warnings.clone(),
-            ..seeker.search(*max_length)?
+            assumptions: query.stated_assumptions(question),
+            warnings: query.warnings.clone(),
+            ..optimiser.search(*max_length)?
         })
     }
 }
 
 /// How many registers the function takes.
-fn argument_registers(setting: &Setting) -> Result<usize, &'static str> {
+fn argument_registers(query: &Query) -> Result<usize, &'static str> {
     let signature =
-        setting.sides[0].signature.as_ref().ok_or("needs DWARF that says how it is called")?;
+        query.sides[0].signature.as_ref().ok_or("needs DWARF that says how it is called")?;
     let is_integer = |slot| matches!(slot, Slot::Register(register) if !register.is_float());
     let mut count = 0;
     for parameter in &signature.parameters {
@@ -137,10 +140,10 @@ fn argument_registers(setting: &Setting) -> Result<usize, &'static str> {
     fits.then_some(count).ok_or("does not return an integer or a pointer in one register")
 }
 
-impl Seeker<'_> {
+impl Superoptimiser<'_> {
     fn sample(&mut self) {
         let (words, mut random) = (Words::default(), Rng::with_seed(self.options.seed));
-        let any = Call::any(&words, self.setting);
+        let any = Call::any(&words, self.query);
         for _ in 0..SAMPLES {
             let memory = ArrayValue::filled(BitVec::new(8, 0_u8).into()).into();
             let witness = Witness { call: random_call(&words, &any, &mut random), memory };
@@ -150,15 +153,14 @@ impl Seeker<'_> {
 
     /// `None` unless the function returns by its step `last`.
     fn example(&self, witness: &Witness, last: usize) -> Option<Example> {
-        let (words, setting) = (&Words::default(), self.setting);
-        let mut run =
-            Interpreter::new(Context { words, setting, side: &setting.sides[0] }, witness);
+        let (words, query) = (&Words::default(), self.query);
+        let mut run = Interpreter::new(Context { words, query, side: &query.sides[0] }, witness);
         run.run(last);
         let (a0, result) = (Register::A0.index(), run.register(Register::A0));
         matches!(&run.stop, Some(Stop::Ended(seen)) if seen[0] == Word::TRUE).then(|| Example {
             arguments: witness.call.registers[a0..][..self.arguments].into(),
             result: result.word,
-            is_own_address: Origin::OWN.is_in(words, result.origin) == Word::TRUE,
+            is_own_address: Provenance::OWN.is_in(words, result.provenance) == Word::TRUE,
         })
     }
 
@@ -190,10 +192,10 @@ impl Seeker<'_> {
                     );
                     Synthesis::new(SynthesisVerdict::Impossible, meaning)
                 }
-                Err(halt) if length == 0 => Synthesis::unknown(reason(halt)?),
+                Err(halt) if length == 0 => Synthesis::unknown(halt.reason()?),
                 Err(halt) => {
                     let meaning = format!("{}; longer ones are open", none(length - 1));
-                    Synthesis { meaning, ..Synthesis::unknown(reason(halt)?) }
+                    Synthesis { meaning, ..Synthesis::unknown(halt.reason()?) }
                 }
             });
         }
@@ -202,10 +204,12 @@ impl Seeker<'_> {
 
     fn seek(&mut self, length: usize) -> Result<Sought, Halt> {
         let words = &Words::rewriting();
-        let mut guesser = Guesser::new(words, Solver::new(self.options, self.monitor));
+        let mut synthesiser =
+            Synthesiser::new(words, &engine::Context::new(self.options, self.monitor));
+        tracing::debug!(length, examples = self.examples.len(), "searching the sequences");
         let any = Sketch::any(words, self.forms, self.arguments, length);
-        guesser.require(words.not(any.is_redundant(words)));
-        self.examples.iter().for_each(|example| guesser.require(any.fits(words, example)));
+        synthesiser.require(words.not(any.is_redundant(words)));
+        self.examples.iter().for_each(|example| synthesiser.require(any.fits(words, example)));
         let mut enumerates = true;
         loop {
             let known = [&self.examples[..], &self.samples].concat();
@@ -213,7 +217,7 @@ impl Seeker<'_> {
             enumerates = likely.is_some();
             let guess = match likely {
                 Some(guess) => guess,
-                None => match guesser.guess(Word::TRUE, &any.fields)? {
+                None => match synthesiser.guess(Word::TRUE, &any.fields)? {
                     Some(fields) => any.with(fields),
                     None => return Ok(Sought::Absent),
                 },
@@ -232,7 +236,7 @@ impl Seeker<'_> {
                     },
                 },
             };
-            guesser.require(any.fits(words, &example));
+            synthesiser.require(any.fits(words, &example));
             self.examples.push(example);
         }
     }
@@ -243,7 +247,7 @@ impl Seeker<'_> {
         let Question { program, function, .. } = self.question;
         let refuse = |fault: &str| Err(program.error(format!("`{function}` {fault}")).into());
         let known = || self.examples.iter().chain(&self.samples);
-        let signature = self.setting.sides[0].signature.as_ref();
+        let signature = self.query.sides[0].signature.as_ref();
         if signature.is_some_and(|signature| matches!(signature.result.shape, Shape::Pointer(_)))
             && known().any(|example| example.is_own_address)
         {
@@ -251,12 +255,12 @@ impl Seeker<'_> {
         } else if known().next().is_some() {
             return Ok(());
         }
-        let aim = &Aim::Satisfy(Condition::Expression("1".into()));
-        let returning = Question { aim, ..self.question.clone() };
+        let goal = &Goal::Satisfy(Condition::Expression("1".into()));
+        let returning = Question { goal, ..self.question.clone() };
         match returning.ask(self.options, self.monitor)?.verdict {
             Verdict::Reachable { .. } => Ok(()),
-            Verdict::Safe { .. } => refuse("never returns"),
-            Verdict::Unknown { reason, .. } => Err(Halt::Unknown(reason, None)),
+            Verdict::Proved { .. } | Verdict::Unreachable { .. } => refuse("never returns"),
+            Verdict::Unknown { reason, .. } => Err(Halt::Unknown(reason)),
         }
     }
 
@@ -271,19 +275,22 @@ impl Seeker<'_> {
         }
         let program = Arc::new(program);
         for register in [Some(Register::A0.to_string()), None] {
-            let aim = &Aim::Differ {
+            let goal = &Goal::Differ {
                 program: Arc::clone(&program),
                 function: start.to_string(),
                 register,
             };
-            let question = Question { program: &program, aim, ..self.question.clone() };
+            let question = Question { program: &program, goal, ..self.question.clone() };
             match question.ask(self.options, self.monitor)?.verdict {
-                Verdict::Safe { vacuous: false, .. } => {}
-                Verdict::Safe { .. } => {
+                Verdict::Proved { vacuous: false, .. }
+                | Verdict::Unreachable { vacuous: false } => {}
+                Verdict::Proved { .. } | Verdict::Unreachable { .. } => {
                     return Err(program.error("no call satisfies the assumptions").into());
                 }
-                Verdict::Reachable { story, .. } => return Ok(Some((story.witness, story.step))),
-                Verdict::Unknown { reason, .. } => return Err(Halt::Unknown(reason, None)),
+                Verdict::Reachable { trace, .. } => {
+                    return Ok(Some((trace.lifted.witness, trace.lifted.step)));
+                }
+                Verdict::Unknown { reason, .. } => return Err(Halt::Unknown(reason)),
             }
         }
         Ok(None)

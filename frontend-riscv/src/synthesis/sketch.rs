@@ -3,9 +3,10 @@
 //! Each instruction has a register of its own for its result. It picks its sources by position
 //! among `zero`, the arguments and the results before it.
 
+use binary::isa::{Instruction, Operand, Register};
+use btor2::word::{Interval, Lifetime, Word, Words, signed};
+
 use super::forms::{Form, Kind, LOWER_BITS, UPPER_BITS};
-use crate::isa::{Instruction, Operand, Register};
-use crate::words::{Interval, Lifetime, Word, Words, signed};
 
 /// `t0` to `t6`, which hold all results but the last.
 pub const TEMPORARIES: [u32; 7] = [5, 6, 7, 28, 29, 30, 31];

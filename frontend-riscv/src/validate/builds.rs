@@ -1,15 +1,18 @@
-//! Every function of an optimised build, against the sanitised reference.
+//! Translation validation (Pnueli, Siegel and Singerman, TACAS 1998): every function of an
+//! optimised build has to refine that of an unoptimised one, in which undefined behaviour traps.
 
 use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Instant;
 
+use binary::elf::demangle;
+use engine::Verdict;
+
 use super::narrow::Narrowing;
-use super::{Batch, Finding, Findings};
-use crate::compile::{Counterparts, Twin};
-use crate::elf::demangle;
-use crate::question::{Aim, Separation};
-use crate::{Build, Error, Outcome, Verdict};
+use super::{Batch, Finding, Findings, is_mismatch};
+use crate::question::{Goal, Separation};
+use crate::toolchain::{Counterparts, PairedBuild};
+use crate::{Build, Error, Outcome};
 
 /// A freedom that C gives the optimiser, and whose misuse no sanitizer sees.
 struct Licence {
@@ -50,29 +53,30 @@ struct Validation<'a> {
     batch: Batch<'a>,
     build: &'a Build,
     source: &'a Path,
-    twin: Twin,
+    paired: PairedBuild,
     /// For each licence, the builds without it and those before it. Few files need them.
-    stricter: [OnceLock<Option<Twin>>; LICENCES.len()],
+    stricter: [OnceLock<Option<PairedBuild>>; LICENCES.len()],
 }
 
 impl Batch<'_> {
     /// Asks of each function of `source` whether `build` has preserved it.
     pub fn validate(self, build: &Build, source: &Path) -> Result<Findings, Error> {
-        let twin = Twin::new(build, source)?;
-        let names: Vec<&str> = twin.functions.iter().map(|function| &function.name[..]).collect();
+        let paired = PairedBuild::new(build, source, self.limits())?;
+        let names: Vec<&str> = paired.functions.iter().map(|function| &function.name[..]).collect();
         if names.is_empty() {
-            return Err(twin.program.error("it defines no function"));
+            return Err(paired.program.error("it defines no function"));
         }
-        let wanted = twin.functions.iter().filter(|function| self.wants(&function.name));
+        let wanted = paired.functions.iter().filter(|function| self.wants(&function.name));
         let entries: Vec<u64> = wanted.map(|function| function.reference).collect();
-        self.check_names(&twin.program, &names, &entries)?;
+        self.check_names(&paired.program, &names, &entries)?;
 
         let validation =
-            Validation { batch: self, build, source, twin, stricter: Default::default() };
-        let wanted = validation.twin.functions.iter().filter(|function| self.wants(&function.name));
+            Validation { batch: self, build, source, paired, stricter: Default::default() };
+        let wanted =
+            validation.paired.functions.iter().filter(|function| self.wants(&function.name));
         let wanted: Vec<_> = wanted.collect();
         let mut findings = Findings::default();
-        for found in self.in_parallel(&wanted, |function| validation.judge(function))? {
+        for found in self.in_parallel(&wanted, |function| validation.compare(function)) {
             match found {
                 Ok(finding) => findings.compared.push(finding),
                 Err(skipped) => findings.skipped.push(skipped),
@@ -81,27 +85,27 @@ impl Batch<'_> {
         Ok(findings)
     }
 
-    /// Whether the optimised `function` refines its reference, if `twin` has both.
-    pub(super) fn refines(self, twin: &Twin, function: &str) -> Option<Outcome> {
-        let (entry, aim) = refinement(twin, function)?;
-        Some(self.ask(&twin.program, entry, &aim))
+    /// Whether the optimised `function` refines its reference, if `paired` has both.
+    pub(super) fn refines(self, paired: &PairedBuild, function: &str) -> Option<Outcome> {
+        let (entry, goal) = refinement(paired, function)?;
+        Some(self.ask(&paired.program, entry, &goal))
     }
 }
 
 /// The entry of the reference, and what is asked of it.
-fn refinement(twin: &Twin, function: &str) -> Option<(u64, Aim)> {
-    let function = twin.functions.iter().find(|other| other.name == function)?;
-    Some((function.reference, Aim::Refine(format!("{:#x}", function.optimised?))))
+fn refinement(paired: &PairedBuild, function: &str) -> Option<(u64, Goal)> {
+    let function = paired.functions.iter().find(|other| other.name == function)?;
+    Some((function.reference, Goal::Refine(format!("{:#x}", function.optimised?))))
 }
 
 impl Validation<'_> {
     /// The finding, or the name with the reason why there is none.
-    fn judge(&self, counterparts: &Counterparts) -> Result<Finding, (String, String)> {
+    fn compare(&self, counterparts: &Counterparts) -> Result<Finding, (String, String)> {
         let (start, name) = (Instant::now(), &counterparts.name);
         let function = demangle(name, true);
-        let outcome = match self.batch.refines(&self.twin, name) {
+        let outcome = match self.batch.refines(&self.paired, name) {
             None => return Err((function, "it is inlined, specialised or unused".into())),
-            Some(outcome) if counterparts.is_internal && !is_proved(&outcome) => {
+            Some(outcome) if counterparts.is_internal && !outcome.verdict.is_safe() => {
                 return Err((function, "it is static, and counts as a part of its callers".into()));
             }
             Some(outcome) => outcome,
@@ -117,10 +121,11 @@ impl Validation<'_> {
     fn investigate(&self, name: &str, finding: &mut Finding) {
         let (last, time_each) = (LICENCES.len() - 1, self.batch.time_each / SIDE_SHARE);
         let outcome = |index: usize| {
-            let twin = self.stricter[index]
-                .get_or_init(|| Twin::new(&self.revoking(index), self.source).ok());
+            let paired = self.stricter[index].get_or_init(|| {
+                PairedBuild::new(&self.revoking(index), self.source, self.batch.limits()).ok()
+            });
             Batch { time_each, ..self.batch }
-                .refines(twin.as_ref()?, name)
+                .refines(paired.as_ref()?, name)
                 .filter(|outcome| !is_mismatch(outcome))
         };
         let Some(strictest) = outcome(last) else {
@@ -129,7 +134,7 @@ impl Validation<'_> {
             return;
         };
         // A search that has only run out of time says less than a proof with one more licence gone.
-        let is_cure = |outcome: &Outcome| is_proved(outcome) || !is_proved(&strictest);
+        let is_cure = |outcome: &Outcome| outcome.verdict.is_safe() || !strictest.verdict.is_safe();
         let cured = (0..last).find_map(|index| Some((index, outcome(index).filter(is_cure)?)));
         let (index, outcome) = cured.unwrap_or((last, strictest));
         if let Some(proof) = self.prove_apart(name, LICENCES[index].separation) {
@@ -137,17 +142,20 @@ impl Validation<'_> {
             return;
         }
         let Licence { name, meaning, .. } = LICENCES[index];
-        let rest =
-            if is_proved(&outcome) { "they are proved alike" } else { "no difference is found" };
+        let rest = if outcome.verdict.is_safe() {
+            "they are proved alike"
+        } else {
+            "no difference is found"
+        };
         let reason = format!("{meaning}; without {name}, {rest}");
         finding.outcome.verdict = Verdict::Unknown { reason, cleared: None };
         finding.trigger = Some(name.into());
     }
 
     fn prove_apart(&self, name: &str, separation: Separation) -> Option<Outcome> {
-        let (entry, aim) =
-            refinement(&self.twin, name).filter(|_| separation != Separation::None)?;
-        self.batch.pose(&self.twin.program, entry, &aim, |question, options| {
+        let (entry, goal) =
+            refinement(&self.paired, name).filter(|_| separation != Separation::None)?;
+        self.batch.pose(&self.paired.program, entry, &goal, |question, options| {
             question.prove_apart(separation, options, self.batch.monitor)
         })
     }
@@ -160,12 +168,4 @@ impl Validation<'_> {
         );
         build
     }
-}
-
-fn is_proved(outcome: &Outcome) -> bool {
-    matches!(outcome.verdict, Verdict::Safe { .. })
-}
-
-pub fn is_mismatch(outcome: &Outcome) -> bool {
-    matches!(outcome.verdict, Verdict::Reachable { .. })
 }

@@ -4,13 +4,16 @@ mod builds;
 mod narrow;
 mod patches;
 
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::num::NonZeroUsize;
+use std::time::Duration;
 
+use engine::Verdict;
 use engine::{Monitor, Options};
+use rayon::prelude::*;
 
-use crate::question::{Aim, Layer, Question};
-use crate::{Error, Outcome, Program, Verdict};
+use crate::question::{Goal, Layer, Question};
+use crate::solver;
+use crate::{Error, Limits, Outcome, Program};
 
 /// What the native solvers count on.
 const STACK_BYTES: usize = 8 << 20;
@@ -55,41 +58,29 @@ pub struct Findings {
     pub skipped: Vec<(String, String)>,
 }
 
-impl Batch<'_> {
-    /// What `work` makes of each of the `items`, in their order.
-    fn in_parallel<T: Sync, U: Send>(
-        self,
-        items: &[T],
-        work: impl Fn(&T) -> U + Sync,
-    ) -> Result<Vec<U>, Error> {
-        let pending = Mutex::new(items.iter().enumerate());
-        let take = || pending.lock().ok()?.next();
-        let drain =
-            || std::iter::from_fn(take).map(|(at, item)| (at, work(item))).collect::<Vec<_>>();
-        let mut results = std::thread::scope(|scope| {
-            let builder = || std::thread::Builder::new().stack_size(STACK_BYTES);
-            let helpers = 1..self.options.jobs.min(items.len());
-            let helpers: Vec<_> =
-                helpers.filter_map(|_| builder().spawn_scoped(scope, drain).ok()).collect();
-            let mut results = drain();
-            for helper in helpers {
-                results.extend(
-                    helper.join().map_err(|_| Error::Internal("a thread has failed".into()))?,
-                );
-            }
-            Ok::<_, Error>(results)
-        })?;
-        results.sort_by_key(|&(at, _)| at);
-        Ok(results.into_iter().map(|(_, result)| result).collect())
+impl<'a> Batch<'a> {
+    fn limits(self) -> Limits<'a> {
+        Limits { options: self.options, monitor: self.monitor }
     }
 
-    fn is_late(self) -> bool {
-        self.options.deadline.is_some_and(|end| Instant::now() >= end)
+    /// What `work` makes of each of the `items`, in their order.
+    fn in_parallel<T: Sync, U: Send>(self, items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
+        let threads = self.options.job_count().min(items.len());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+        // Under a cap on the address space, there may be no room for threads.
+        match (threads > 1).then(|| pool.build().ok()).flatten() {
+            Some(pool) => pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()),
+            None => items.iter().map(work).collect(),
+        }
+    }
+
+    fn check_limits(self) -> Result<(), runtime::Limit> {
+        runtime::Watchdog::new(self.options.limits(), self.monitor).check()
     }
 
     fn wants(self, symbol: &str) -> bool {
         self.functions.is_empty()
-            || self.functions.iter().any(|name| crate::elf::spells(symbol, name))
+            || self.functions.iter().any(|name| binary::elf::spells(symbol, name))
     }
 
     /// Refuses a function that is not among the `symbols`, and an assumption that fits none of the
@@ -101,9 +92,9 @@ impl Batch<'_> {
         entries: &[u64],
     ) -> Result<(), Error> {
         let is_known =
-            |name: &&String| symbols.iter().any(|symbol| crate::elf::spells(symbol, name));
+            |name: &&String| symbols.iter().any(|symbol| binary::elf::spells(symbol, name));
         if let Some(name) = self.functions.iter().find(|name| !is_known(name)) {
-            let hint = crate::error::suggestion(name, symbols.iter().map(|&symbol| symbol.into()));
+            let hint = binary::suggestion(name, symbols.iter().map(|&symbol| symbol.into()));
             return Err(program.error(format!("there is no function `{name}` to compare{hint}")));
         }
         for text in self.assumptions {
@@ -118,46 +109,38 @@ impl Batch<'_> {
         self,
         program: &Program,
         entry: u64,
-        aim: &Aim,
+        goal: &Goal,
         decide: impl FnOnce(&Question, &Options) -> T,
     ) -> T {
         let fits = |text: &&String| program.check_assumption(entry, text).is_ok();
         let assumptions: Vec<String> = self.assumptions.iter().filter(fits).cloned().collect();
-        let deadline = Instant::now()
-            .checked_add(self.time_each)
-            .into_iter()
-            .chain(self.options.deadline)
-            .min();
-        let question = Question {
-            program,
-            function: &format!("{entry:#x}"),
-            aim,
-            assumptions: &assumptions,
-            initial_data: self.initial_data,
-            layer: self.layer,
-            prefers_usable_pointers: false,
-        };
-        decide(&question, &Options { deadline, jobs: 1, ..self.options.clone() })
+        let options = solver::within(self.options, self.time_each);
+        let function = format!("{entry:#x}");
+        let plain = Question::new(program, &function, goal, &assumptions);
+        let question = Question { initial_data: self.initial_data, layer: self.layer, ..plain };
+        decide(&question, &Options { jobs: NonZeroUsize::new(1), ..options })
     }
 
     /// What is wrong with one function must not cost the verdicts of the others.
-    fn ask(self, program: &Program, entry: u64, aim: &Aim) -> Outcome {
-        let outcome = self.pose(program, entry, aim, |question, options| match self.is_late() {
-            true => Err("timeout".into()),
-            false => question.ask(options, self.monitor).map_err(|error| error.to_string()),
+    fn ask(self, program: &Program, entry: u64, goal: &Goal) -> Outcome {
+        let outcome = self.pose(program, entry, goal, |question, options| {
+            self.check_limits().map_err(|limit| limit.to_string())?;
+            question.ask(options, self.monitor).map_err(|error| error.to_string())
         });
         outcome.unwrap_or_else(|reason| {
-            let verdict = Verdict::Unknown { reason, cleared: None };
-            let (backend, warnings) = (self.options.engine.name(), Vec::new());
-            Outcome { verdict, model: None, backend, assumptions: Vec::new(), warnings }
+            Outcome::new(Verdict::Unknown { reason, cleared: None }, self.options.engine.name())
         })
     }
 }
 
 impl Program {
     fn check_assumption(&self, function: u64, text: &str) -> Result<(), Error> {
-        let signature = crate::abi::Signature::of(self, function);
+        let signature = binary::abi::Signature::of(self, function);
         let mut compiler = crate::expression::Compiler::new(self, function, signature.as_ref());
         compiler.assumption(text).map(drop)
     }
+}
+
+fn is_mismatch(outcome: &Outcome) -> bool {
+    matches!(outcome.verdict, Verdict::Reachable { .. })
 }

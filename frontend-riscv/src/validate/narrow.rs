@@ -3,9 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::Batch;
-use super::builds::is_mismatch;
-use crate::compile::{Twin, optimisation_steps};
+use super::{Batch, is_mismatch};
+use crate::toolchain::{PairedBuild, optimisation_steps};
 use crate::{Build, Compiler};
 
 /// A function on which the builds differ.
@@ -19,7 +18,7 @@ pub struct Narrowing<'a> {
 impl Narrowing<'_> {
     /// A step such that the builds differ with those up to it, and not with only those before it.
     pub fn trigger(&self) -> Option<String> {
-        let steps = optimisation_steps(self.build, self.source).ok()?;
+        let steps = optimisation_steps(self.build, self.source, self.batch.limits()).ok()?;
         if self.differs_with(&steps, 0)? {
             return self.level();
         }
@@ -64,7 +63,10 @@ impl Narrowing<'_> {
     fn differs(&self, flags: impl IntoIterator<Item = OsString>) -> Option<bool> {
         let mut build = self.build.clone();
         build.flags.extend(flags);
-        let outcome = self.batch.refines(&Twin::new(&build, self.source).ok()?, self.function)?;
-        (!self.batch.is_late()).then(|| is_mismatch(&outcome))
+        let outcome = self.batch.refines(
+            &PairedBuild::new(&build, self.source, self.batch.limits()).ok()?,
+            self.function,
+        )?;
+        self.batch.check_limits().ok().map(|()| is_mismatch(&outcome))
     }
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
+use binary::elf::{Symbol, demangle};
+
 use super::{Batch, Finding, Findings};
-use crate::elf::{Symbol, demangle};
-use crate::question::Aim;
+use crate::question::Goal;
 use crate::{Error, Program};
 
 impl Batch<'_> {
@@ -40,15 +41,15 @@ impl Batch<'_> {
         self.check_names(first, &names, &entries)?;
         findings.compared = self.in_parallel(&shared, |(a, b)| {
             let (start, function) = (Instant::now(), format!("{:#x}", b.address));
-            let aim = Aim::Differ { program: Arc::clone(second), function, register: None };
-            let outcome = self.ask(first, a.address, &aim);
+            let goal = Goal::Differ { program: Arc::clone(second), function, register: None };
+            let outcome = self.ask(first, a.address, &goal);
             Finding {
                 function: a.readable_name(),
                 outcome,
                 elapsed: start.elapsed(),
                 trigger: None,
             }
-        })?;
+        });
         Ok(findings)
     }
 }

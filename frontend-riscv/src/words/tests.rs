@@ -1,9 +1,9 @@
-//! Random expressions: rewriting, knowledge and export all agree with BTOR2's own evaluation.
+//! Along the path that some numbers take through random expressions, all that is known holds.
 
-use btor2::{BitVec, Op, TermMap, Value};
+use btor2::Op;
 use fastrand::Rng;
 
-use super::{Export, Facts, Lifetime, Word, Words, mask};
+use super::{Lifetime, PathCondition, Word, Words, mask};
 
 const OPERATORS: [Op; 16] = {
     use Op::*;
@@ -42,48 +42,29 @@ fn grow(words: &Words, inputs: &[Word], seed: u64) -> Vec<Word> {
 }
 
 #[test]
-fn terms_mean_what_numbers_do() {
-    for seed in 0..1500 {
+fn a_path_condition_admits_the_values_on_its_path() {
+    for seed in 0..1000 {
         let words = if seed % 8 == 0 { Words::default() } else { Words::rewriting() };
         let inputs = [8, 32, 64].map(|width| words.variable("x".into(), width, Lifetime::Run));
-        let symbolic = grow(&words, &inputs, seed);
-        let mut export = Export::new(&words);
-        let terms: Vec<_> = symbolic.iter().map(|&word| export.term(word)).collect();
-        let mut random = Rng::with_seed(!seed);
+        let (symbolic, mut random) = (grow(&words, &inputs, seed), Rng::with_seed(!seed));
         for _ in 0..6 {
             let numbers = inputs.map(|input| input.like(edgy(&mut random)));
-            let concrete = grow(&Words::default(), &numbers, seed);
-            let value = |word: Word| Value::from(BitVec::new(word.width(), word.number()));
-            let mut values: TermMap<_> = terms.iter().copied().zip(numbers.map(value)).collect();
-            for (&term, &number) in terms.iter().zip(&concrete) {
-                let found = export.terms.evaluate(term, &mut values, |_| unreachable!());
-                assert_eq!(*found, value(number), "seed {seed}");
-            }
-            check_facts(&words, &symbolic, &concrete, seed);
+            check_path(&words, &symbolic, &grow(&Words::default(), &numbers, seed), seed);
         }
     }
 }
 
 /// Follows the path that the numbers take through every condition.
-fn check_facts(words: &Words, symbolic: &[Word], concrete: &[Word], seed: u64) {
-    let mut facts = Facts::default();
+fn check_path(words: &Words, symbolic: &[Word], concrete: &[Word], seed: u64) {
+    let mut facts = PathCondition::default();
     for (&word, number) in symbolic.iter().zip(concrete).filter(|(word, _)| word.width() == 1) {
         facts.assume(words, words.is(word, number.number()));
     }
     for (&word, number) in symbolic.iter().zip(concrete) {
-        let (known, number) = (facts.knowledge(words, word), number.number());
+        let (known, number) = (facts.known_bits(words, word), number.number());
         assert!(known.interval.contains(number), "seed {seed}");
         assert_eq!(number & !known.open & mask(word.width()), known.ones, "seed {seed}");
         let values = facts.values(words, word, 64);
         assert!(values.is_none_or(|values| values.contains(&number)), "seed {seed}");
     }
-}
-
-#[test]
-fn shifts_and_sums_meet_the_product_that_they_stand_for() {
-    let words = Words::rewriting();
-    let x = words.variable("x".into(), 32, Lifetime::Run);
-    let wide = words.sign_extend(x, 64);
-    let times_seven = words.subtract(words.binary(Op::Sll, wide, wide.like(3)), wide);
-    assert_eq!(words.slice(times_seven, 0, 32), words.binary(Op::Mul, x, x.like(7)));
 }

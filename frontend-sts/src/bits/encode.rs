@@ -16,9 +16,9 @@ const MAX_TERM_WIDTH: u32 = 2048;
 
 /// Which executions a model has. See the parent module.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Fit {
-    Loose,
-    Tight,
+pub enum Approximation {
+    Over,
+    Under,
 }
 
 #[derive(Clone)]
@@ -28,7 +28,7 @@ enum Image {
 }
 
 /// The first states of the model are the variables, in order.
-pub fn encode(system: &System, width: u32, fit: Fit) -> Work<Model> {
+pub fn encode(system: &System, width: u32, approximation: Approximation) -> Work<Model> {
     let mut model = Model::default();
     let terms = &mut model.terms;
     for variable in &system.variables {
@@ -46,8 +46,8 @@ pub fn encode(system: &System, width: u32, fit: Fit) -> Work<Model> {
     for expr in system.exprs.cone(system.clauses) {
         let node = &system.exprs[expr];
         let image = match node.op {
-            Op::Now(position) => variable(terms, model.states[position].signal.term, fit),
-            Op::Next(position) => variable(terms, model.inputs[position].term, fit),
+            Op::Now(position) => variable(terms, model.states[position].signal.term, approximation),
+            Op::Next(position) => variable(terms, model.inputs[position].term, approximation),
             _ => apply(terms, node, &Vec::from_iter(node.operands.iter().map(|it| &images[it])))?,
         };
         if matches!(&image, Image::Range(range) if range.width() > MAX_TERM_WIDTH) {
@@ -57,7 +57,7 @@ pub fn encode(system: &System, width: u32, fit: Fit) -> Work<Model> {
     }
 
     let [initial, invariant, transition, violation] = system.clauses.map(|it| match &images[&it] {
-        Image::Truth(truth) if fit == Fit::Loose => truth.may,
+        Image::Truth(truth) if approximation == Approximation::Over => truth.may,
         Image::Truth(truth) => truth.must,
         Image::Range(_) => unreachable!("a clause is a condition"),
     });
@@ -80,11 +80,11 @@ fn unsupported() -> Stop {
     Stop::Declined("they take no rationals, arrays or quantifiers".into())
 }
 
-fn variable(terms: &mut Terms, term: Term, fit: Fit) -> Image {
-    match (terms.sort(term), fit) {
+fn variable(terms: &mut Terms, term: Term, approximation: Approximation) -> Image {
+    match (terms.sort(term), approximation) {
         (Sort::BOOL, _) => Image::Truth(Truth::exactly(term)),
-        (_, Fit::Loose) => Image::Range(Range::saturating(terms, term)),
-        (_, Fit::Tight) => Image::Range(Range::exactly(terms, term)),
+        (_, Approximation::Over) => Image::Range(Range::saturating(terms, term)),
+        (_, Approximation::Under) => Image::Range(Range::exactly(terms, term)),
     }
 }
 

@@ -1,52 +1,52 @@
 //! Decides a system of truth values and integers on bit-vectors, which widen until they suffice.
 //!
-//! Nothing ever wraps around. In the *loose* model the two ends of a word stand for all the numbers
-//! beyond them, so it has every execution of the system, and a proof of it is one of the system.
-//! The *tight* model has only the executions that fit, so each of its traces is real.
+//! Nothing ever wraps around. In the over-approximation the two ends of a word stand for all the
+//! numbers beyond them, so it has every execution of the system, and its proof is one of the system.
+//! The under-approximation has only the executions that fit, so each of its traces is real. A
+//! spurious trace refines both, by doubling the width.
 
 mod encode;
 mod range;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use btor2::{Model, Simulator};
 use dashu_int::ops::BitTest;
 use dashu_int::{IBig, UBig};
-use encode::{Fit, encode};
-use engine::{Lane, Stop, Work};
+use encode::{Approximation, encode};
+use engine::{Check, Context, Options, Outcome, Stop, Verdict, Work};
 
 use crate::expression::{Op, Type};
-use crate::{Outcome, System, Trace, Value, Verdict};
+use crate::{System, Trace, Value};
 
 const MIN_WIDTH: u32 = 4;
 const MAX_WIDTH: u32 = 256;
-/// The time for a question at first. One that runs out is asked again with three times as much.
-const FIRST_SLICE: Duration = Duration::from_millis(100);
+/// A search for a trace that fits gets these ticks, and as many as all the work before it.
+const FITTING_TICKS: u64 = 10_000_000;
 
-pub fn decide(system: &System, lane: &Lane) -> Work<Outcome> {
-    let (mut width, mut slice) = (first_width(system), FIRST_SLICE);
+pub fn decide(system: &System, context: &Context) -> Work<Outcome<Trace>> {
+    let mut width = first_width(system);
     while width <= MAX_WIDTH {
-        let loose = Arc::new(encode(system, width, Fit::Loose)?);
-        let Some(engine::Outcome { verdict, backend, warnings }) = lane.attempt(&loose, slice)?
-        else {
-            slice = slice.saturating_mul(3);
-            continue;
-        };
-        let verdict = match verdict {
-            engine::Verdict::Unknown { reason, .. } => return Err(Stop::Declined(reason)),
-            engine::Verdict::Proved { vacuous, .. } | engine::Verdict::Unreachable { vacuous } => {
-                Some(Verdict::Holds { vacuous, invariant: None })
-            }
-            engine::Verdict::Reachable { trace, .. } => match replayed(system, &loose, &trace) {
-                None => fitting_trace(system, width, trace.steps.len(), slice, lane)?,
+        let over = Arc::new(encode(system, width, Approximation::Over)?);
+        // An invariant on saturating words says little about the numbers.
+        let options = Options { show_invariant: false, ..context.options().clone() };
+        let Outcome { verdict, backend, configuration, warnings } =
+            Check::new(&over, options, context).finish()?;
+        if let Verdict::Unknown { reason, .. } = verdict {
+            return Err(Stop::Declined(reason));
+        }
+        // The error is `None` for a spurious trace.
+        let verdict = verdict.lift(|property, trace| {
+            let real = match replayed(system, &over, &trace) {
+                None => fitting_trace(system, width, trace.steps.len(), context).map_err(Some)?,
                 real => real,
-            }
-            .map(Verdict::Violated),
-        };
+            };
+            real.map(|trace| Verdict::Reachable { property, trace }).ok_or(None)
+        });
         match verdict {
-            Some(verdict) => return Ok(Outcome { verdict, backend, warnings }),
-            None => width *= 2,
+            Ok(verdict) => return Ok(Outcome { verdict, backend, configuration, warnings }),
+            Err(Some(stop)) => return Err(stop),
+            Err(None) => width *= 2,
         }
     }
     Err(Stop::Declined(format!("numbers of {MAX_WIDTH} bits do not decide it")))
@@ -61,21 +61,21 @@ fn first_width(system: &System) -> u32 {
     widths.fold(MIN_WIDTH, u32::max)
 }
 
-/// A counterexample of the tight model. No real one has fewer steps than `least`, and under a
+/// A counterexample of the under-approximation. No real one has fewer steps than `least`, and under a
 /// bound only one of so many is sure to be the shortest.
 fn fitting_trace(
     system: &System,
     width: u32,
     least: usize,
-    slice: Duration,
-    lane: &Lane,
+    context: &Context,
 ) -> Work<Option<Trace>> {
-    let tight = Arc::new(encode(system, width, Fit::Tight)?);
-    Ok(match lane.attempt(&tight, slice)?.map(|outcome| outcome.verdict) {
-        Some(engine::Verdict::Reachable { trace, .. })
-            if lane.options().bound.is_none() || trace.steps.len() == least =>
+    let under = Arc::new(encode(system, width, Approximation::Under)?);
+    let mut check = Check::new(&under, context.options().clone(), context);
+    Ok(match check.resume(FITTING_TICKS + context.used())?.map(|outcome| outcome.verdict) {
+        Some(Verdict::Reachable { trace, .. })
+            if context.options().bound.is_none() || trace.steps.len() == least =>
         {
-            replayed(system, &tight, &trace)
+            replayed(system, &under, &trace)
         }
         _ => None,
     })

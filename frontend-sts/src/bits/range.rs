@@ -94,10 +94,10 @@ impl Range {
         let [a, b] = self.both(other, (&self.limit).max(&other.limit), terms);
         let (is_equal, is_less) = (terms.equal(a, b), terms.build(Word::Slt, &[a, b]));
         let [up, down] = [terms.or(self.above, other.below), terms.or(self.below, other.above)];
-        let (closes_gap, is_loose) = (terms.ite(is_less, up, down), terms.or(up, down));
+        let (closes_gap, is_inexact) = (terms.ite(is_less, up, down), terms.or(up, down));
         Truth {
             may: terms.or(is_equal, closes_gap),
-            must: terms.ite(is_loose, Term::FALSE, is_equal),
+            must: terms.ite(is_inexact, Term::FALSE, is_equal),
         }
     }
 
@@ -132,7 +132,7 @@ impl Range {
             (Some(true), _) => (other.above, other.below),
             (Some(false), _) => (other.below, other.above),
             (_, Some(_)) => return other.multiply(self, terms),
-            (None, None) => [self.is_either_loose(other, terms); 2].into(),
+            (None, None) => [self.is_either_inexact(other, terms); 2].into(),
         };
         Self { value: terms.multiply(a, b), limit, below, above }
     }
@@ -156,7 +156,7 @@ impl Range {
                 terms.build(Word::Sdiv, &[multiple, b])
             }
         };
-        let causes = [self.is_either_loose(other, terms), terms.equal(b, zero)];
+        let causes = [self.is_either_inexact(other, terms), terms.equal(b, zero)];
         let is_anything = terms.any(causes);
         Self { value, limit, below: is_anything, above: is_anything }
     }
@@ -167,7 +167,7 @@ impl Range {
         terms.as_constant(self.value).filter(|_| is_exact).map(BitVec::is_negative)
     }
 
-    fn is_either_loose(&self, other: &Self, terms: &mut Terms) -> Term {
+    fn is_either_inexact(&self, other: &Self, terms: &mut Terms) -> Term {
         terms.any([self.below, self.above, other.below, other.above])
     }
 

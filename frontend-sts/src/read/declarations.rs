@@ -1,18 +1,13 @@
-//! Parses everything but expressions.
-
-use std::sync::Arc;
+//! Parses the specification and its blocks.
 
 use btor2::ParseError;
 
 use super::expressions::expression;
 use super::fault;
-use super::syntax::{Block, Body, Declaration, NamedSystem, Property, Specification};
+use super::syntax::{Block, Body, NamedSystem, Property, Specification};
 use super::tokens::Tokens;
-use crate::expression::Type;
+use super::types::declaration;
 use crate::system::Clause;
-
-/// It bounds every recursion over types and values.
-const MAX_TYPE_NESTING: usize = 16;
 
 pub fn specification<'t>(tokens: &mut Tokens<'t>) -> Result<Specification<'t>, ParseError> {
     let mut whole = Specification::default();
@@ -82,28 +77,4 @@ fn constant_or_variable<'t>(
         return Ok(false);
     }
     Ok(true)
-}
-
-pub fn declaration<'t>(tokens: &mut Tokens<'t>) -> Result<Declaration<'t>, ParseError> {
-    let name = tokens.name()?;
-    tokens.expect(":")?;
-    Ok(Declaration { name, ty: ty(tokens, 0)? })
-}
-
-fn ty(tokens: &mut Tokens, depth: usize) -> Result<Type, ParseError> {
-    let token = tokens.advance()?;
-    Ok(match token.text {
-        "bool" => Type::Bool,
-        "int" => Type::Int,
-        "rat" => Type::Rat,
-        "[" if depth == MAX_TYPE_NESTING => {
-            return Err(fault(token.line, format!("arrays nest more than {depth} deep")));
-        }
-        "[" => {
-            let index = ty(tokens, depth + 1)?;
-            ["]", "->"].into_iter().try_for_each(|text| tokens.expect(text))?;
-            Type::Array(Arc::new([index, ty(tokens, depth + 1)?]))
-        }
-        _ => return Err(token.unexpected("`bool`, `int`, `rat` or a type such as `[int] -> int`")),
-    })
 }

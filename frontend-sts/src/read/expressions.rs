@@ -3,10 +3,10 @@
 use btor2::ParseError;
 use dashu_ratio::RBig;
 
-use super::declarations::declaration;
 use super::fault;
 use super::syntax::{Postfix, Step};
 use super::tokens::{Token, Tokens};
+use super::types::declaration;
 use crate::expression::Type;
 
 /// It bounds the recursion of this parser.

@@ -3,7 +3,7 @@
 //! A block sees the specification's names, its system's parameters and its own names, of which the
 //! later hide the earlier. The condition of a property sees what its block sees.
 
-use btor2::ParseError;
+use btor2::{Meter, ParseError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fault;
@@ -22,11 +22,11 @@ const MAX_EXPRESSIONS: usize = 4_000_000;
 type Names<'t> = FxHashMap<&'t str, Expr>;
 type Systems<'s, 't> = FxHashMap<&'t str, &'s NamedSystem<'t>>;
 
-#[derive(Default)]
 struct Resolver<'t> {
+    meter: &'t Meter,
     exprs: Exprs,
     /// How many expressions there may be.
-    room: usize,
+    node_limit: usize,
     variables: Vec<Variable>,
     clauses: Vec<(Clause, Expr)>,
     /// The innermost comes last.
@@ -37,16 +37,15 @@ struct Resolver<'t> {
     binders: Vec<&'t str>,
 }
 
-pub fn systems(specification: &Specification) -> Result<Vec<System>, ParseError> {
+pub fn systems(specification: &Specification, meter: &Meter) -> Result<Vec<System>, ParseError> {
     let Specification { globals, systems, properties } = specification;
     ensure_distinct(systems.iter().map(|system| system.name))?;
     ensure_distinct(properties.iter().map(|property| property.name))?;
     let systems = systems.iter().map(|system| (system.name.text, system)).collect();
-    let mut room = MAX_EXPRESSIONS;
+    let mut node_limit = MAX_EXPRESSIONS;
     let system = |property: &Property| {
-        let system =
-            Resolver { room, ..Resolver::default() }.system(globals, &systems, property)?;
-        room = room.saturating_sub(system.exprs.count());
+        let system = Resolver::new(node_limit, meter).system(globals, &systems, property)?;
+        node_limit = node_limit.saturating_sub(system.exprs.count());
         Ok(system)
     };
     properties.iter().map(system).collect()
@@ -69,6 +68,11 @@ fn last_token<'t>(expression: &Postfix<'t>) -> Token<'t> {
 }
 
 impl<'t> Resolver<'t> {
+    fn new(node_limit: usize, meter: &'t Meter) -> Self {
+        let (exprs, variables, clauses, scopes, bound, binders) = Default::default();
+        Self { meter, exprs, node_limit, variables, clauses, scopes, bound, binders }
+    }
+
     fn system(
         mut self,
         globals: &Block<'t>,
@@ -80,7 +84,7 @@ impl<'t> Resolver<'t> {
         self.enter(block)?;
         let holds = self.condition(Clause::Violation, &property.condition)?;
         self.clauses.push((Clause::Violation, self.exprs.not(holds)));
-        let clauses = Clause::ALL.map(|wanted| {
+        let clauses = Clause::all().map(|wanted| {
             let of_kind = self.clauses.iter().filter(|&&(clause, _)| clause == wanted);
             self.exprs.all(of_kind.map(|&(_, condition)| condition))
         });
@@ -142,7 +146,7 @@ impl<'t> Resolver<'t> {
 
     fn declare(&mut self, name: Token<'t>, meaning: Expr) -> Result<(), ParseError> {
         self.scopes.last_mut().expect("a block has a scope").insert(name.text, meaning);
-        self.ensure_room(name)
+        self.ensure_within_limit(name)
     }
 
     fn variable(&mut self, Declaration { name, ty }: &Declaration) -> Expr {
@@ -175,9 +179,14 @@ impl<'t> Resolver<'t> {
     fn typed(&mut self, expression: &Postfix<'t>, ty: &Type) -> Result<Expr, ParseError> {
         let mut stack = Vec::new();
         for &(token, ref step) in expression {
+            let count = self.exprs.count();
             let result = self.apply(token, step, &mut stack).map_err(at(token))?;
+            // A prime copies its whole operand.
+            self.meter
+                .charge((self.exprs.count() - count) * Meter::ITEM_BYTES)
+                .map_err(at(token))?;
             stack.push(result);
-            self.ensure_room(token)?;
+            self.ensure_within_limit(token)?;
         }
         let [whole] = take(&mut stack);
         self.exprs.as_type(whole, ty).map_err(at(last_token(expression)))
@@ -225,11 +234,11 @@ impl<'t> Resolver<'t> {
         }
     }
 
-    fn ensure_room(&self, token: Token) -> Result<(), ParseError> {
-        if self.exprs.count() > self.room {
+    fn ensure_within_limit(&self, token: Token) -> Result<(), ParseError> {
+        if self.exprs.count() > self.node_limit {
             return Err(fault(token.line, format!("there are over {MAX_EXPRESSIONS} expressions")));
         }
-        Ok(())
+        token.charge(self.meter)
     }
 }
 

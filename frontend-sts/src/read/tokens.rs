@@ -1,11 +1,9 @@
 //! Splits text into tokens, one ahead of the parser.
 
-use btor2::ParseError;
+use btor2::{Meter, ParseError};
 use unicode_ident::{is_xid_continue, is_xid_start};
 
 use super::fault;
-
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// Each comes before its prefixes.
 const SYMBOLS: [&str; 23] = [
@@ -33,6 +31,7 @@ pub struct Tokens<'t> {
     line: usize,
     /// The brackets that are open. Only just inside `[` is `<-` other than `<` and `-`.
     brackets: Vec<&'t str>,
+    meter: &'t Meter,
 }
 
 impl Token<'_> {
@@ -42,6 +41,11 @@ impl Token<'_> {
 
     pub fn is_name(self) -> bool {
         self.text.starts_with(starts_word) && !KEYWORDS.contains(&self.text)
+    }
+
+    /// Charges for what is made of it.
+    pub fn charge(self, meter: &Meter) -> Result<(), ParseError> {
+        meter.charge(Meter::ITEM_BYTES + self.text.len()).map_err(|cause| fault(self.line, cause))
     }
 
     pub fn unexpected(self, wanted: &str) -> ParseError {
@@ -54,10 +58,9 @@ impl Token<'_> {
 }
 
 impl<'t> Tokens<'t> {
-    pub fn new(text: &'t [u8]) -> Result<Self, ParseError> {
-        let rest = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+    pub fn new(rest: &'t [u8], meter: &'t Meter) -> Result<Self, ParseError> {
         let mut tokens =
-            Self { ahead: Token { text: "", line: 1 }, rest, line: 1, brackets: vec![] };
+            Self { ahead: Token { text: "", line: 1 }, rest, line: 1, brackets: vec![], meter };
         tokens.advance().map(|_| tokens)
     }
 
@@ -67,6 +70,7 @@ impl<'t> Tokens<'t> {
 
     pub fn advance(&mut self) -> Result<Token<'t>, ParseError> {
         let next = self.scan()?;
+        next.charge(self.meter)?;
         Ok(std::mem::replace(&mut self.ahead, next))
     }
 

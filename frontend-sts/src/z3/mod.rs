@@ -8,49 +8,49 @@ mod session;
 mod values;
 
 use engine::protocol::UNWANTED_TRANSFORMATIONS;
-use engine::{Lane, Stop, Work};
+use engine::{Context, Outcome, Stop, Verdict, Work};
 use print::{applied, declared, parameters};
 use session::Session;
 
 use crate::system::Clause::{Initial, Invariant, Transition, Violation};
-use crate::{System, Trace, Verdict};
+use crate::{System, Trace};
 
 /// The unknown of the Horn clauses.
 const REACHED: &str = "reached";
 
-pub fn bmc(system: &System, lane: &Lane) -> Work<Verdict> {
-    match Search::new(system, lane)?.within(lane.options().max_steps())? {
-        Some(trace) => Ok(Verdict::Violated(trace)),
-        None => holds(&mut Session::new(system, lane)?, None),
+pub fn bmc(system: &System, context: &Context) -> Work<Outcome<Trace>> {
+    match BaseCase::new(system, context)?.within(context.options().max_steps())? {
+        Some(trace) => Ok(context.outcome(Verdict::Reachable { property: 0, trace })),
+        None => holds(&mut Session::new(system, context)?, None, context),
     }
 }
 
-pub fn kind(system: &System, lane: &Lane) -> Work<Verdict> {
-    let (mut base, mut step) = (Search::new(system, lane)?, Session::new(system, lane)?);
+pub fn kind(system: &System, context: &Context) -> Work<Outcome<Trace>> {
+    let (mut base, mut step) = (BaseCase::new(system, context)?, Session::new(system, context)?);
     let mut premises = String::new();
     for k in 0.. {
-        if lane.options().bound.is_some_and(|bound| k > bound) {
+        if context.options().bound.is_some_and(|bound| k > bound) {
             break;
         } else if let Some(trace) = base.within(k + 1)? {
-            return Ok(Verdict::Violated(trace));
+            return Ok(context.outcome(Verdict::Reachable { property: 0, trace }));
         }
-        let mut news = state(system, k);
+        let mut commands = state(system, k);
         if let Some(before) = k.checked_sub(1) {
-            news += &format!("(assert (not {}))", applied(system, Violation.name(), &[before]));
+            commands += &format!("(assert (not {}))", applied(system, Violation.name(), &[before]));
         }
-        step.run(&news)?;
-        premises += &news;
+        step.run(&commands)?;
+        premises += &commands;
         let violation = applied(system, Violation.name(), &[k]);
         if !step.can_hold(&violation)? {
             step.confirm(&premises, &[violation], "an induction step")?;
             break;
         }
     }
-    holds(&mut step, None)
+    holds(&mut step, None, context)
 }
 
-pub fn spacer(system: &System, lane: &Lane) -> Work<Verdict> {
-    let mut session = Session::unprepared(system, lane)?;
+pub fn spacer(system: &System, context: &Context) -> Work<Outcome<Trace>> {
+    let mut session = Session::unprepared(system, context)?;
     let mut script = String::from("(set-logic HORN) (set-option :fp.engine spacer)");
     for transformation in UNWANTED_TRANSFORMATIONS {
         script += &format!("(set-option :fp.xform.{transformation} false)");
@@ -64,7 +64,7 @@ pub fn spacer(system: &System, lane: &Lane) -> Work<Verdict> {
     session.run(&script)?;
     if !session.is_satisfiable()? {
         drop(session);
-        return bmc(system, lane);
+        return bmc(system, context);
     }
 
     let model = session.model()?;
@@ -77,8 +77,8 @@ pub fn spacer(system: &System, lane: &Lane) -> Work<Verdict> {
         Stop::Failed(cause) => Stop::Declined(cause),
         other => other,
     })?;
-    let shown = lane.options().invariant.then(|| values::with_names(system, definition));
-    holds(&mut session, shown.flatten())
+    let shown = context.options().show_invariant.then(|| values::with_names(system, definition));
+    holds(&mut session, shown.flatten(), context)
 }
 
 /// What an inductive invariant that excludes every violation satisfies.
@@ -104,7 +104,11 @@ fn state(system: &System, step: usize) -> String {
     script
 }
 
-fn holds(session: &mut Session, invariant: Option<String>) -> Work<Verdict> {
+fn holds(
+    session: &mut Session,
+    invariant: Option<String>,
+    context: &Context,
+) -> Work<Outcome<Trace>> {
     let system = session.system;
     session.reset()?;
     session.run(&state(system, 0))?;
@@ -112,26 +116,29 @@ fn holds(session: &mut Session, invariant: Option<String>) -> Work<Verdict> {
         Err(Stop::Declined(_)) => false,
         answer => !answer?,
     };
-    Ok(Verdict::Holds { vacuous, invariant })
+    Ok(context.outcome(match context.options().bound {
+        Some(_) => Verdict::Unreachable { vacuous },
+        None => Verdict::Proved { vacuous, certificate: None, invariant },
+    }))
 }
 
 /// Looks for a violation at one step after another.
-struct Search<'a> {
+struct BaseCase<'a> {
     session: Session<'a>,
-    lane: &'a Lane,
+    context: &'a Context,
     /// The steps that are asserted.
     depth: usize,
 }
 
-impl<'a> Search<'a> {
-    fn new(system: &'a System, lane: &'a Lane) -> Work<Self> {
-        Ok(Self { session: Session::new(system, lane)?, lane, depth: 0 })
+impl<'a> BaseCase<'a> {
+    fn new(system: &'a System, context: &'a Context) -> Work<Self> {
+        Ok(Self { session: Session::new(system, context)?, context, depth: 0 })
     }
 
     /// The shortest counterexample, if it has at most so many `steps`.
     fn within(&mut self, steps: usize) -> Work<Option<Trace>> {
         let system = self.session.system;
-        while self.lane.cleared() < steps {
+        while self.context.safe_depth() < steps {
             let step = self.depth;
             self.session.run(&state(system, step))?;
             if step == 0 {
@@ -139,10 +146,11 @@ impl<'a> Search<'a> {
             }
             self.depth += 1;
             let violation = applied(system, Violation.name(), &[step]);
-            if step >= self.lane.cleared() && self.session.can_hold(&violation)? {
+            if step >= self.context.safe_depth() && self.session.can_hold(&violation)? {
                 return self.session.replayed_trace(step).map(Some);
             }
-            self.lane.clear(step + 1);
+            self.context.raise_safe_depth(step + 1);
+            self.context.budget.report(step + 1);
         }
         Ok(None)
     }

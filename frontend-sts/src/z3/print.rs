@@ -59,21 +59,21 @@ pub fn definitions(system: &System) -> String {
         let body = shared(&system.exprs, system.clause(clause));
         format!("(define-fun {} ({}) Bool {body})\n", clause.name(), parameters(system, steps))
     };
-    Clause::ALL.map(definition).concat()
+    Clause::all().map(definition).concat()
 }
 
 /// `root`, with a name for each expression that does not need a quantifier around it.
 fn shared(exprs: &Exprs, root: Expr) -> String {
     let (mut text, mut names) = (String::new(), 0);
     for expr in exprs.cone([root]).into_iter().filter(|&it| exprs[it].outermost_free.is_none()) {
-        let _ = write!(text, "(let (({expr} {})) ", spelled_out(exprs, expr));
+        let _ = write!(text, "(let (({expr} {})) ", inlined(exprs, expr));
         names += 1;
     }
     format!("{text}{root}{}", ")".repeat(names))
 }
 
 /// `root`, down to the expressions that have names.
-fn spelled_out(exprs: &Exprs, root: Expr) -> String {
+fn inlined(exprs: &Exprs, root: Expr) -> String {
     let mut text = String::new();
     // `None` closes a parenthesis.
     let mut pending = vec![Some(root)];
@@ -91,7 +91,7 @@ fn spelled_out(exprs: &Exprs, root: Expr) -> String {
             (Op::Bound(depth), _) => write!(text, " q{depth}"),
             (Op::Forall, &[bound, body]) => {
                 pending.extend([None, Some(body)]);
-                let (name, sort) = (spelled_out(exprs, bound), sort(&exprs[bound].ty));
+                let (name, sort) = (inlined(exprs, bound), sort(&exprs[bound].ty));
                 write!(text, " (forall (({name} {sort}))")
             }
             (op, operands) => {

@@ -1,6 +1,7 @@
 //! A Z3 that knows the clauses of a system.
 
-use engine::{Lane, Script, Stop, Work};
+use engine::{Context, Script, Stop, Work};
+use runtime::{Budget, Counter};
 
 use super::{print, values};
 use crate::expression::Op;
@@ -16,22 +17,24 @@ const DEPENDS_ON_ZERO: &str = "a counterexample depends on the value of a divisi
 pub struct Session<'a> {
     pub system: &'a System,
     z3: Script,
+    budget: Budget,
     /// Whether the last condition of [`Session::can_hold`] is still asserted, for its model.
     has_scope: bool,
     has_quantifiers: bool,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(system: &'a System, lane: &Lane) -> Work<Self> {
-        let mut session = Self::unprepared(system, lane)?;
+    pub fn new(system: &'a System, context: &Context) -> Work<Self> {
+        let mut session = Self::unprepared(system, context)?;
         session.run(&print::definitions(system)).map(|_| session)
     }
 
     /// One that is yet to be told the clauses.
-    pub fn unprepared(system: &'a System, lane: &Lane) -> Work<Self> {
+    pub fn unprepared(system: &'a System, context: &Context) -> Work<Self> {
         let cone = system.exprs.cone(system.clauses);
         let has_quantifiers = cone.into_iter().any(|it| matches!(system.exprs[it].op, Op::Forall));
-        Ok(Self { system, z3: lane.z3()?, has_scope: false, has_quantifiers })
+        let (z3, budget) = (Script::start(context)?, context.budget.clone());
+        Ok(Self { system, z3, budget, has_scope: false, has_quantifiers })
     }
 
     pub fn run(&mut self, commands: &str) -> Work<String> {
@@ -51,6 +54,7 @@ impl<'a> Session<'a> {
     }
 
     fn decide(&mut self, command: &str) -> Work<bool> {
+        self.budget.count(Counter::Queries, 1);
         match self.z3.run(command)?.trim() {
             "sat" => Ok(true),
             "unsat" => Ok(false),
@@ -87,16 +91,20 @@ impl<'a> Session<'a> {
         self.z3.run(PLAIN_PRINTING)?;
         let steps = (0..=last).map(|step| self.state(step)).collect::<Work<_>>()?;
         let trace = Trace::new(self.system, steps);
-        let open = trace.replay(self.system).map_err(|claim| {
-            let (clause, step) = (claim.clause.name(), claim.step);
+        let open = trace.replay(self.system).map_err(|obligation| {
+            let (clause, step) = (obligation.clause.name(), obligation.step);
             Stop::Failed(format!("z3 is mistaken: its trace has no {clause} at step {step}"))
         })?;
         if !open.is_empty() {
             self.reset()?;
         }
         // With every variable given, only what a division by zero gives is left to choose.
-        for claim in open {
-            let holds = print::applied_to(self.system, claim.clause.name(), trace.states_of(claim));
+        for obligation in open {
+            let holds = print::applied_to(
+                self.system,
+                obligation.clause.name(),
+                trace.states_of(obligation),
+            );
             if self.can_hold(&format!("(not {holds})"))? {
                 return Err(Stop::Declined(DEPENDS_ON_ZERO.into()));
             }

@@ -10,11 +10,11 @@ use sha2::{Digest, Sha256};
 
 use super::Candidate;
 use super::unpack::{self, Member};
-use crate::note;
+use crate::console::note;
 
 const INDEX: &str = "index.json";
 /// How long a server may take to answer. The transfer itself may take as long as it needs.
-const PATIENCE: Duration = Duration::from_secs(60);
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Cache {
     root: PathBuf,
@@ -34,8 +34,8 @@ impl Cache {
             #[allow(deprecated, reason = "public, checksummed files need no post-quantum secrecy")]
             let _ = rustls::crypto::ring::default_provider().install_default();
             let request = ureq::get(address).config();
-            let request = request.timeout_connect(Some(PATIENCE));
-            let request = request.timeout_recv_response(Some(PATIENCE)).build();
+            let request = request.timeout_connect(Some(RESPONSE_TIMEOUT));
+            let request = request.timeout_recv_response(Some(RESPONSE_TIMEOUT)).build();
             let response = request.call().context("cannot download it")?;
             unpack::archive(response.into_body().into_reader(), folder)
         })

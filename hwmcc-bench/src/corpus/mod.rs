@@ -16,8 +16,8 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use self::cache::Cache;
+use crate::console::note;
 use crate::manifest::Instance;
-use crate::note;
 
 /// How many missing instances an error names.
 const MISSING_SHOWN: usize = 10;

@@ -2,20 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::{Contender, Field, time_ratio};
+use super::{Contender, Scoreboard, time_ratio};
 use crate::evidence::Evidence;
 use crate::manifest::Instance;
 use crate::results::{Record, Status};
 use crate::verdict::Verdict;
 
 /// How each tool's runs ended.
-pub fn summary(field: &Field) -> String {
+pub fn summary(scores: &Scoreboard) -> String {
     let mut table = Table::new(
         "Tool|Solved|Proved|Reachable|PAR-2|Peak MB|Timeout|Memory out|Crash|Wrong|Checked",
     );
     let mut remarks = String::new();
-    for tool in &field.contenders {
-        let records: Vec<_> = field.instances.iter().filter_map(|each| tool.record(each)).collect();
+    for tool in &scores.contenders {
+        let records: Vec<_> =
+            scores.instances.iter().filter_map(|each| tool.record(each)).collect();
         let count = |test: &dyn Fn(&Record) -> bool| records.iter().filter(|it| test(it)).count();
         let solved_as = |verdict| count(&|record| record.is_solved() && record.verdict == verdict);
         let ended_in = |status| count(&|record| record.status == status);
@@ -24,7 +25,7 @@ pub fn summary(field: &Field) -> String {
             count(&Record::is_solved).to_string(),
             solved_as(Verdict::Proved).to_string(),
             solved_as(Verdict::Reachable).to_string(),
-            format!("{:.2}", field.par2(tool, &field.instances)),
+            format!("{:.2}", scores.par2(tool, &scores.instances)),
             format!("{:.0}", records.iter().map(|record| record.peak_mb).fold(0.0, f64::max)),
             ended_in(Status::Timeout).to_string(),
             ended_in(Status::OutOfMemory).to_string(),
@@ -40,35 +41,36 @@ pub fn summary(field: &Field) -> String {
             );
         }
     }
-    let count = field.instances.len();
-    format!("Instances: {count}. Limits: {}.\n\n{}{remarks}", field.limits, table.render())
+    let count = scores.instances.len();
+    format!("Instances: {count}. Limits: {}.\n\n{}{remarks}", scores.limits, table.render())
 }
 
 /// The summary, then the standing against the baseline, overall and in each family.
-pub fn comparison(field: &Field, baseline: &Contender) -> String {
+pub fn comparison(scores: &Scoreboard, baseline: &Contender) -> String {
     let mut families: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for &instance in &field.instances {
+    for &instance in &scores.instances {
         families.entry(instance.group()).or_default().push(instance);
     }
     let mut table = Table::new("Family|Tool|Instances|Solved|PAR-2|Time ratio|Both solved|Unique");
     table.text_columns = 2;
-    for (family, instances) in [("all".into(), field.instances.clone())].into_iter().chain(families)
+    for (family, instances) in
+        [("all".into(), scores.instances.clone())].into_iter().chain(families)
     {
-        for tool in &field.contenders {
-            table.push(standing(field, &family, &instances, tool, baseline));
+        for tool in &scores.contenders {
+            table.push(standing(scores, &family, &instances, tool, baseline));
         }
     }
     format!(
         "{}\n## Against {}\n\n{}{}",
-        summary(field),
+        summary(scores),
         escape(&baseline.name),
         table.render(),
-        unique_solves(field)
+        unique_solves(scores)
     )
 }
 
 fn standing(
-    field: &Field,
+    scores: &Scoreboard,
     family: &str,
     instances: &[&Instance],
     tool: &Contender,
@@ -80,18 +82,18 @@ fn standing(
         escape(&tool.name),
         instances.len().to_string(),
         instances.iter().filter_map(|each| tool.time(each)).count().to_string(),
-        format!("{:.2}", field.par2(tool, instances)),
+        format!("{:.2}", scores.par2(tool, instances)),
         ratio.map_or("-".into(), |(ratio, _)| format!("{ratio:.2}")),
         ratio.map_or(0, |(_, common)| common).to_string(),
-        field.unique_solves(tool, instances).len().to_string(),
+        scores.unique_solves(tool, instances).len().to_string(),
     ]
 }
 
-fn unique_solves(field: &Field) -> String {
+fn unique_solves(scores: &Scoreboard) -> String {
     let mut table = Table::new("Tool|Instance|Verdict|Seconds");
     table.text_columns = 3;
-    for tool in &field.contenders {
-        for instance in field.unique_solves(tool, &field.instances) {
+    for tool in &scores.contenders {
+        for instance in scores.unique_solves(tool, &scores.instances) {
             let seconds = format!("{:.2}", tool.time(instance).unwrap_or_default());
             table.push([
                 escape(&tool.name),

@@ -5,14 +5,16 @@ pub mod plot;
 
 use std::collections::BTreeMap;
 
-use crate::Failures;
 use crate::manifest::Instance;
 use crate::process::Limits;
 use crate::results::{Record, Results, StoredTool};
-use crate::verdict::Verdict;
+use crate::verdict::{Verdict, is_final};
 
 /// Shorter times are start-up noise, and would swing a ratio.
 const SHORTEST_SECONDS: f64 = 0.01;
+
+/// The reasons why a command that ran to its end did not pass.
+pub type Failures = Vec<String>;
 
 /// A tool with its results, or the virtual best of several.
 pub struct Contender<'a> {
@@ -70,13 +72,13 @@ impl<'a> Contender<'a> {
 }
 
 /// Contenders, and the instances on which they are judged.
-pub struct Field<'a> {
+pub struct Scoreboard<'a> {
     pub contenders: Vec<Contender<'a>>,
     pub instances: Vec<&'a Instance>,
     pub limits: Limits,
 }
 
-impl<'a> Field<'a> {
+impl<'a> Scoreboard<'a> {
     /// Wrong verdicts, refused evidence, and disputes that no published verdict settles.
     pub fn faults(&self) -> Failures {
         let mut faults = Vec::new();
@@ -90,7 +92,7 @@ impl<'a> Field<'a> {
                 faults.extend(record.fault().map(|fault| format!("{tool} on {name}: {fault}")));
             }
             let who_says = |verdict| answers.iter().find(|(_, record)| record.verdict == verdict);
-            if !instance.expected.is_final()
+            if !is_final(instance.expected)
                 && let Some((prover, _)) = who_says(Verdict::Proved)
                 && let Some((refuter, _)) = who_says(Verdict::Reachable)
             {
@@ -107,7 +109,7 @@ impl<'a> Field<'a> {
     }
 
     /// The instances that at least one contender did not solve.
-    pub fn left_by_some(&self) -> impl Iterator<Item = &Instance> {
+    pub fn unsolved_by_some(&self) -> impl Iterator<Item = &Instance> {
         let is_left = |each: &&Instance| self.contenders.iter().any(|it| it.time(each).is_none());
         self.instances.iter().copied().filter(is_left)
     }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use plotters::prelude::*;
 
-use super::{Field, SHORTEST_SECONDS};
+use super::{SHORTEST_SECONDS, Scoreboard};
 
 /// The palette of Okabe and Ito, which stays distinct under colour blindness.
 const COLOURS: [RGBColor; 7] = [
@@ -18,22 +18,22 @@ const COLOURS: [RGBColor; 7] = [
 const FONT: (&str, u32) = ("sans-serif", 18);
 const PIXELS: (u32, u32) = (900, 560);
 
-pub fn cactus(field: &Field) -> Result<String> {
+pub fn cactus(scores: &Scoreboard) -> Result<String> {
     let mut svg = String::new();
-    draw(field, SVGBackend::with_string(&mut svg, PIXELS))?;
+    draw(scores, SVGBackend::with_string(&mut svg, PIXELS))?;
     Ok(svg)
 }
 
-fn draw(field: &Field, backend: SVGBackend) -> Result<()> {
+fn draw(scores: &Scoreboard, backend: SVGBackend) -> Result<()> {
     let mut curves = Vec::new();
-    for tool in &field.contenders {
-        let times = field.instances.iter().filter_map(|instance| tool.time(instance));
+    for tool in &scores.contenders {
+        let times = scores.instances.iter().filter_map(|instance| tool.time(instance));
         let mut times: Vec<_> = times.map(|time| time.max(SHORTEST_SECONDS)).collect();
         times.sort_by(f64::total_cmp);
         curves.push((&tool.name, times));
     }
     let most = curves.iter().map(|(_, times)| times.len()).max().unwrap_or(0);
-    let longest = field.limits.timeout_seconds.max(10.0 * SHORTEST_SECONDS);
+    let longest = scores.limits.timeout_seconds.max(10.0 * SHORTEST_SECONDS);
 
     let area = backend.into_drawing_area();
     area.fill(&WHITE)?;
@@ -44,7 +44,7 @@ fn draw(field: &Field, backend: SVGBackend) -> Result<()> {
         .build_cartesian_2d(0..most + 1, (SHORTEST_SECONDS..longest).log_scale())?;
     chart
         .configure_mesh()
-        .x_desc(format!("Instances solved, of {}", field.instances.len()))
+        .x_desc(format!("Instances solved, of {}", scores.instances.len()))
         .y_desc("Wall seconds for each")
         .y_label_formatter(&|seconds| format!("{}", (seconds * 1e3).round() / 1e3))
         .label_style(FONT)

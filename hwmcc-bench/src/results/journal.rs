@@ -8,10 +8,11 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
 use super::{Entry, FORMAT, Header, Record, Results, StoredTool, VERSION, without_cut_line};
+use crate::console::note;
 use crate::manifest::Instance;
 use crate::process::Limits;
 use crate::tool::Tool;
-use crate::{corpus, machine, note};
+use crate::{corpus, machine};
 
 /// A results file that is open, and locked, for a run.
 pub struct Journal {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::evidence::Evidence;
 use crate::manifest::Instance;
-use crate::verdict::Verdict;
+use crate::verdict::{Verdict, is_final};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
@@ -37,7 +37,7 @@ impl Record {
     /// What is wrong with the answer, if anything.
     pub fn fault(&self) -> Option<String> {
         let (verdict, expected) = (self.verdict, self.instance.expected);
-        if verdict.contradicts(expected) {
+        if is_final(verdict) && is_final(expected) && verdict != expected {
             Some(format!("wrong verdict: {verdict}, but the published one is {expected}"))
         } else if let Some(Evidence::Refused(reason)) = &self.evidence {
             Some(format!("evidence refused: {reason}"))
@@ -47,7 +47,7 @@ impl Record {
     }
 
     pub fn is_solved(&self) -> bool {
-        self.status == Status::Finished && self.verdict.is_final() && self.fault().is_none()
+        self.status == Status::Finished && is_final(self.verdict) && self.fault().is_none()
     }
 
     /// The verdict, or why there is none.

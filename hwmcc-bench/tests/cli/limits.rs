@@ -1,5 +1,6 @@
 //! Stopping a tool, with all its children.
 
+use std::process::Command;
 use std::time::Duration;
 
 use sysinfo::{Pid, ProcessStatus, ProcessesToUpdate, System};
@@ -52,4 +53,15 @@ fn an_interrupt_kills_the_tool_and_records_nothing() {
     bench.run(&format!("{TOOL} --timeout 600"), 130).has("interrupted");
     assert_child_ends(&bench);
     assert!(bench.stored("/status").is_empty());
+}
+
+#[test]
+fn no_tool_outlives_a_runner_that_is_killed() {
+    let bench = Bench::new();
+    bench.script("tool", "sleep 1; sleep 600 & echo $! > child; kill -KILL $PPID; wait");
+    let mut runner = Command::new(env!("CARGO_BIN_EXE_hwmcc-bench"));
+    let flags = "run --manifest manifest.tsv --cache cache --out out --corpus . --timeout 600";
+    runner.args(shlex::split(&format!("{flags} {TOOL}")).unwrap()).current_dir(bench.path(""));
+    assert_eq!(runner.env("TMPDIR", bench.path("")).output().unwrap().status.code(), None);
+    assert_child_ends(&bench);
 }

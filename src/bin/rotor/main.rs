@@ -1,68 +1,68 @@
 //! The command line of rotor.
+//!
+//! Each module imports only those after it in this list:
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `commands` | One file a command, with its own flags. |
+//! | `multi_property` | `--all-properties`, on this machine or on a cluster. |
+//! | `session` | One question, from its flags to its report. |
+//! | `watch` | Keeps each phase of a command to its limits. |
+//! | `tuning` | Sets and lists the tuning constants. |
+//! | `flags` | The flags that several commands share. |
+//! | `output` | Reports, evidence files, diagnostics and the exit status. |
 
-mod arguments;
-mod ask;
-mod btormc;
-mod certify;
-mod conclusion;
-mod convert;
-mod destination;
-mod each;
-mod evidence;
-mod help;
-mod listing;
-mod progress;
-mod reading;
-mod report;
-mod roundtrip;
-mod solve;
-mod status;
-mod synthesize;
-mod verbs;
+mod commands;
+mod flags;
+mod multi_property;
+mod output;
+mod session;
+mod tuning;
 mod watch;
 
-use std::time::Instant;
+use std::sync::LazyLock;
 
-use clap::FromArgMatches;
+use anyhow::{Result, anyhow};
+use clap::{ArgMatches, FromArgMatches};
 
-use crate::arguments::{Arguments, Command};
+use crate::commands::Command;
+use crate::output::{START, Status, error, log};
 
 fn main() {
-    let start = Instant::now();
-    let words = btormc::normalize(std::env::args_os().collect());
-    let matches = help::command().try_get_matches_from(words);
-    let arguments = matches.and_then(|matches| Arguments::from_arg_matches(&matches));
-    let arguments = arguments.unwrap_or_else(|error| refuse(&error));
-    let (json, status) = match &arguments.command {
-        Command::Solve { reading, search, spread } => (
-            search.common.json,
-            solve::run(&reading.files, reading.options(), search, spread, start),
-        ),
-        Command::SolveBtor2 { file, search, spread } => {
-            let files = std::slice::from_ref(file);
-            (search.common.json, solve::run(files, reading::only_btor2(), search, spread, start))
-        }
-        Command::Convert(convert) => (false, convert::run(convert)),
-        Command::Btormc(arguments) => (false, btormc::run(arguments, start)),
-        Command::Certify(certify) => (certify.common.json, certify::run(certify, start)),
-        Command::Program(command) => (command.json(), command.run(start)),
-        Command::Synthesize(arguments) => (arguments.json, synthesize::run(arguments, start)),
-        Command::Btor2Roundtrip { file } => (false, roundtrip::run(file)),
-        Command::Completions { shell } => (false, help::completions(*shell)),
-        Command::Man { folder } => (false, help::manual(folder)),
-    };
-    // The standard output of a task is thrown away when it fails.
-    let json = json && !arguments.command.is_task();
-    status.unwrap_or_else(|error| report::error(&error, json)).exit()
+    LazyLock::force(&START);
+    // Before the first thread, which would reserve a heap.
+    runtime::limit_heaps();
+    let words = commands::normalize(std::env::args_os().collect());
+    let matches = commands::interface().try_get_matches_from(words).unwrap_or_else(|it| refuse(it));
+    run(&matches).unwrap_or_else(|it| error::print(&it, wants_json(&matches))).exit()
 }
 
-fn refuse(error: &clap::Error) -> ! {
+fn run(matches: &ArgMatches) -> Result<Status> {
+    if matches.get_flag("list-tuning") {
+        return tuning::list();
+    }
+    // These two hold for the whole process, whichever command has them.
+    if let Some((_, flags)) = matches.subcommand() {
+        log::start(flags.try_get_one("verbose").ok().flatten().copied().unwrap_or(0));
+        tuning::apply(flags.try_get_many("tune").ok().flatten().into_iter().flatten())?;
+    }
+    Command::from_arg_matches(matches).unwrap_or_else(|it| refuse(it)).run()
+}
+
+/// btormc has no JSON, and the standard output of a cluster's task is thrown away when it fails.
+fn wants_json(matches: &ArgMatches) -> bool {
+    matches.subcommand().is_some_and(|(name, flags)| {
+        let is_task = flags.try_contains_id("slurm_task").unwrap_or(false);
+        name != "btormc" && !is_task && matches!(flags.try_get_one("json"), Ok(Some(true)))
+    })
+}
+
+fn refuse(error: clap::Error) -> ! {
     if !error.use_stderr() || !std::env::args_os().any(|argument| argument == "--json") {
         error.exit()
     }
     // What follows the first paragraph is the usage.
     let text = error.to_string();
     let lines: Vec<_> = text.lines().map(str::trim).take_while(|line| !line.is_empty()).collect();
-    let message = lines.join(" ");
-    report::error(&anyhow::anyhow!("{}", message.trim_start_matches("error: ")), true).exit()
+    error::print(&anyhow!("{}", lines.join(" ").trim_start_matches("error: ")), true).exit()
 }

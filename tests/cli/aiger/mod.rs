@@ -1,5 +1,6 @@
 //! AIGER.
 
+mod certificates;
 mod random;
 
 use rotor::{Design, ReadOptions};
@@ -45,7 +46,7 @@ fn a_witness_is_checked() {
 #[test]
 fn a_fault_is_named_with_its_place() {
     let folder = Folder::new();
-    let faults: [(&[u8], &str); 14] = [
+    let faults: [(&[u8], &str); 15] = [
         (b"aag 1 1 0 1\n", "line 1: the line ends where the number of gates should be"),
         (b"aag 1 2 0 0 0\n2\n4\n", "line 1: the header has 1 variables, but defines 2"),
         (b"aag 1 1 0 1 0\n2\n", "line 3: the file ends where an output should be"),
@@ -58,6 +59,7 @@ fn a_fault_is_named_with_its_place() {
         (b"aig 2 1 0 0 1\n\x05\x00", "byte 14: gate 4 has an operand below zero"),
         (b"aig 2 1 0 0 1\n\x82", "byte 15: the file ends within its gates"),
         (b"aig 2 1 0 0 1\r\n\x02\x00", "line 1: the line ends of this binary file have been"),
+        (b"aig 2 1 0 0 1\r\x02\x00", "line 1: the line ends of this binary file have been"),
         (b"aig 20000000 20000000 0 0 0\n", "line 1: the header claims 20000000 inputs"),
         (b"aig 20000000 0 0 0 20000000\n", "byte 28: the file ends within its gates"),
     ];

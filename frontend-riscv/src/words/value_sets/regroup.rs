@@ -36,7 +36,9 @@ impl ValueSets {
         columns.retain(|&(word, _)| word.term().is_some() && word.is_machine_sized());
         for (word, parts) in columns.iter_mut().filter(|(word, parts)| *parts == [*word; PATHS]) {
             // Sums are rewritten to their base and a constant, so it is the base that is asked for.
-            *word = words.base_and_offset(*word).0;
+            if let Some((Op::Add, [base, Word::Known { .. }, _])) = words.view(*word) {
+                *word = base;
+            }
             *parts = [*word; PATHS];
         }
         // The last are the most likely to be asked for.

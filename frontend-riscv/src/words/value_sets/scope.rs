@@ -8,8 +8,8 @@ use btor2::Op;
 use bvdd::{ByteSet, Diagram, Forest, Meter, Var};
 use rustc_hash::FxHashMap;
 
-use crate::words::word::fold;
-use crate::words::{Word, Words, mask, signed};
+use crate::words::fold;
+use crate::words::{Word, Words, mask};
 
 /// A round of a loop that reads more bytes than this is no state machine.
 const MAX_VARIABLES: usize = 64;
@@ -162,13 +162,7 @@ impl Scope {
         let second =
             if op.arity() == 2 { self.within_reach(words, b, reach)? } else { Diagram::EMPTY };
         let first = self.within_reach(words, a, reach)?;
-        self.apply(words, word, [first, second], |x, y| match op {
-            Op::Not => word.like(!x).number(),
-            Op::Sext(_) => word.like(signed(x, a.width()) as u64).number(),
-            Op::Slice { low, .. } => word.like(x >> low).number(),
-            Op::Concat => x << b.width() | y,
-            _ => fold(op, a.width(), x, y).number(),
-        })
+        self.apply(words, word, [first, second], |x, y| fold(op, a.like(x), b.like(y)).number())
     }
 
     /// The diagram of `word`, which is this `function` of two others.
@@ -208,7 +202,7 @@ impl Scope {
 
     /// `diagram`, with a free variable where a narrow `word` is unknown.
     fn completed(&mut self, words: &Words, word: Word, diagram: Diagram) -> Option<Diagram> {
-        if words.knowledge(word).interval.span > u8::MAX.into() {
+        if words.range(word).span > u8::MAX.into() {
             return Some(diagram);
         }
         let is_unknown =
@@ -218,7 +212,7 @@ impl Scope {
     }
 
     fn free(&mut self, words: &Words, word: Word) -> Option<Diagram> {
-        let interval = words.knowledge(word).interval;
+        let interval = words.range(word);
         let offset = self.choice(words, interval.span.try_into().ok()?)?;
         if interval.low == 0 {
             return Some(offset);

@@ -1,0 +1,104 @@
+//! Counterexamples to justice: traces whose last step leads back to an earlier state.
+//!
+//! Only the states that the property can see must come back. Any others are just driven along, so
+//! the execution goes on for ever whatever they do.
+
+use crate::sim::{check_constraints, check_shape};
+use crate::{Model, ReplayError, Simulator, State, Term, TermMap, Trace, Value};
+
+/// How many terms may be simulated in the search for a loop in every state.
+const MAX_CLOSING_WORK: usize = 1 << 24;
+
+impl Model {
+    /// The conditions that all hold again and again where this `justice` line is violated.
+    pub fn recurring(&self, justice: usize) -> Vec<Term> {
+        let fairness = self.fairness.iter().map(|line| line.term);
+        self.justice[justice].conditions.iter().copied().chain(fairness).collect()
+    }
+
+    /// The states that carry over from step to step.
+    pub fn memory(&self) -> Vec<Term> {
+        let carried = self.states.iter().filter(|state| state.next.is_some());
+        carried.map(|state| state.signal.term).collect()
+    }
+
+    /// The part of [`Model::memory`] that can influence this `justice` line or a constraint.
+    pub fn memory_of(&self, justice: usize) -> Vec<Term> {
+        let next_of = |state: &State| Some((state.signal.term, state.next?));
+        let nexts: TermMap<Term> = self.states.iter().filter_map(next_of).collect();
+        let constraints = self.constraints.iter().map(|line| line.term);
+        let roots = self.recurring(justice).into_iter().chain(constraints);
+        let mut cone = self.terms.cone_through(roots, |variable| nexts.get(variable).copied());
+        cone.retain(|&term| nexts.contains(term));
+        cone
+    }
+}
+
+/// Checks that `trace` violates this `justice` line, and gives the step that follows its last one.
+pub fn replay_lasso(model: &Model, justice: usize, trace: &Trace) -> Result<usize, ReplayError> {
+    check_shape(model, trace)?;
+    let loop_in = |memory: Vec<Term>| fair_loop(model, justice, trace, &memory);
+    loop_in(model.memory()).or_else(|_| loop_in(model.memory_of(justice)))
+}
+
+/// The lasso with its loop repeated until every state comes back, as other checkers demand.
+///
+/// That can take exponentially many rounds, so the search may give up.
+pub fn close_lasso(model: &Model, justice: usize, trace: &Trace) -> Option<Trace> {
+    let round = repeatable_steps(model, trace, replay_lasso(model, justice, trace).ok()?);
+    let (memory, mut trace) = (model.memory(), trace.clone());
+    let mut rounds = 1;
+    while fair_loop(model, justice, &trace, &memory).is_err() {
+        if (trace.steps.len() + rounds * round.steps.len()) * model.terms.count() > MAX_CLOSING_WORK
+        {
+            return None;
+        }
+        (0..rounds).for_each(|_| trace.steps.extend_from_slice(&round.steps));
+        rounds *= 2;
+    }
+    Some(trace)
+}
+
+/// The steps from `start` on. A state without `next` is listed even where its `init` gave it.
+fn repeatable_steps(model: &Model, trace: &Trace, start: usize) -> Trace {
+    let mut steps = trace.steps[start..].to_vec();
+    if start == 0 {
+        let mut simulator = Simulator::new(model, trace);
+        for state in model.states.iter().filter(|state| state.next.is_none()) {
+            steps[0].insert(state.signal.term, simulator.value(state.signal.term).clone());
+        }
+    }
+    Trace { steps }
+}
+
+/// The first step to which `memory` comes back, which gives the loop the most steps.
+fn fair_loop(
+    model: &Model,
+    justice: usize,
+    trace: &Trace,
+    memory: &[Term],
+) -> Result<usize, ReplayError> {
+    let conditions = model.recurring(justice);
+    let mut last_held = vec![None; conditions.len()];
+    let mut simulator = Simulator::new(model, trace);
+    for step in 0..trace.steps.len() {
+        check_constraints(model, &mut simulator, step)?;
+        for (last, &condition) in last_held.iter_mut().zip(&conditions) {
+            *last = simulator.value(condition).is_true().then_some(step).or(*last);
+        }
+        simulator.advance();
+    }
+    let end: Vec<Value> = memory.iter().map(|&state| simulator.value(state).clone()).collect();
+
+    let mut simulator = Simulator::new(model, trace);
+    let is_end = |_: &usize| {
+        let is_end = memory.iter().zip(&end).all(|(&state, value)| simulator.value(state) == value);
+        simulator.advance();
+        is_end
+    };
+    let start = (0..trace.steps.len()).find(is_end).ok_or(ReplayError::NoLoop)?;
+    match last_held.iter().all(|&last| last >= Some(start)) {
+        true => Ok(start),
+        false => Err(ReplayError::UnfairLoop { start }),
+    }
+}

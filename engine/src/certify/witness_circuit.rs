@@ -1,0 +1,87 @@
+//! Certificates: witness circuits in the format of Cerbtora (Froleyks, Yu, Biere and Heljanko).
+//!
+//! A witness circuit simulates the model, and its own property is inductive and stronger.
+
+use btor2::{Model, Signal, State, Term, TermMap};
+use runtime::{Monitor, Work};
+
+use super::inductive::failed_check;
+use super::mapping::{Link, default_mapping};
+use super::obligations::failed_simulation;
+use crate::ARRAY_INDICES;
+use crate::context::{Context, Portfolio};
+use crate::options::Options;
+use crate::system::{Invariant, System, conjuncts};
+use crate::verdict::Certification;
+
+/// Checks that a witness circuit proves one `bad` line of the model, or all of them, unreachable.
+///
+/// Without a `mapping`, the circuit's symbols give one, or else the positions of its variables.
+pub fn check_certificate(
+    model: &Model,
+    circuit: &Model,
+    mapping: Option<Vec<Link>>,
+    property: Option<usize>,
+    options: &Options,
+    monitor: &Monitor,
+) -> Certification {
+    if model.terms.has_array_indices() || circuit.terms.has_array_indices() {
+        return Certification::Unknown(ARRAY_INDICES.into());
+    }
+    let (model, circuit, root) = (model.clone(), circuit.clone(), Context::new(options, monitor));
+    let check = move |context: &_| failed_obligation(&model, &circuit, mapping, property, context);
+    match Portfolio::single("certify", &root, options.clone(), check).finish() {
+        Ok(None) => Certification::Valid,
+        Ok(Some(cause)) => Certification::Invalid(cause),
+        Err(stop) => Certification::Unknown(stop.to_string()),
+    }
+}
+
+/// The model with the invariant for its property. A variable named `=7` stands for line 7.
+pub fn witness_circuit(model: &Model, invariant: Invariant) -> Model {
+    let Invariant { mut terms, conjuncts, helpers, .. } = invariant;
+    let shared = |signal: &Signal| Signal {
+        name: signal.id.map(|id| format!("={id}")),
+        ..signal.term.into()
+    };
+    let states = model.states.iter().map(|state| State { signal: shared(&state.signal), ..*state });
+    let helpers = helpers.iter().map(|helper| State {
+        signal: helper.var.into(),
+        init: helper.init,
+        next: helper.next,
+    });
+    let holds = terms.all(conjuncts);
+    Model {
+        inputs: model.inputs.iter().map(shared).collect(),
+        states: states.chain(helpers).collect(),
+        bads: vec![terms.not(holds).into()],
+        constraints: model.constraints.iter().map(|line| line.term.into()).collect(),
+        // Certifaiger wants a counterpart that each fairness condition implies, and that keeps its
+        // value from step to step. A copy of the condition would not.
+        fairness: vec![Term::TRUE.into(); model.fairness.len()],
+        terms,
+        ..Model::default()
+    }
+}
+
+/// Why `circuit` does not prove `model` safe, if it does not.
+pub fn failed_obligation(
+    model: &Model,
+    circuit: &Model,
+    mapping: Option<Vec<Link>>,
+    property: Option<usize>,
+    context: &Context,
+) -> Work<Option<String>> {
+    let mapping = match mapping.map_or_else(|| default_mapping(model, circuit), Ok) {
+        Ok(mapping) => mapping,
+        Err(cause) => return Ok(Some(cause)),
+    };
+    if let Some(cause) = failed_simulation(model, circuit, &mapping, property, context)? {
+        return Ok(Some(cause));
+    }
+    let mut system = System::whole(circuit, None);
+    system.substitute(TermMap::default());
+    let holds = system.terms.not(system.bad);
+    let conjuncts = conjuncts(&system.terms, holds);
+    Ok(failed_check(&system, &conjuncts, context)?.map(|check| format!("the {check} check fails")))
+}

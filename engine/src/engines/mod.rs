@@ -1,0 +1,12 @@
+//! The model checking algorithms. Each takes a system or a netlist, and gives a checked finding.
+//!
+//! To add an engine, write it here and give it a row in `portfolio/table.rs`.
+
+pub mod bmc;
+pub mod cegar;
+pub mod external;
+pub mod ic3;
+pub mod kind;
+pub mod reach;
+pub mod simulation;
+pub mod spacer;

@@ -1,0 +1,113 @@
+//! Changes random inputs until they meet the constraints.
+//!
+//! The objective of flipping a broken constraint is traced back through its gates to the inputs, in
+//! all lanes at once, as in the backtrace of PODEM (Goel). Objectives may clash, so this is tried a
+//! few times.
+
+use fastrand::Rng;
+use runtime::{Budget, Work};
+
+use crate::solver::aig::{Gate, Lanes, Lit, Var, all_lanes, lanes_of};
+use crate::system::Netlist;
+
+const ATTEMPTS: usize = 8;
+
+/// When a gate can be changed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Freedom {
+    Never,
+    /// It reads a latch without an initial value.
+    AtFirst,
+    Always,
+}
+
+pub struct Repairer<'a> {
+    netlist: &'a Netlist,
+    /// The cone of the constraints, fan-in first.
+    cone: Vec<(Var, Gate)>,
+    freedoms: Vec<Freedom>,
+    objectives: Vec<Lanes>,
+}
+
+impl<'a> Repairer<'a> {
+    pub fn new(netlist: &'a Netlist) -> Self {
+        let circuit = &netlist.circuit;
+        let mut freedoms = vec![Freedom::Never; circuit.size()];
+        netlist.inputs.iter().for_each(|input| freedoms[input.var.index()] = Freedom::Always);
+        for latch in netlist.latches.iter().filter(|latch| latch.init.is_none()) {
+            freedoms[latch.var.index()] = Freedom::AtFirst;
+        }
+        let is_needed = circuit.cone(netlist.constraints.iter().copied(), |_| None);
+        let cone: Vec<_> = circuit.gates().filter(|(var, _)| is_needed[var.index()]).collect();
+        for (var, gate) in &cone {
+            let inherited = gate.fanin().iter().map(|lit| freedoms[lit.var().index()]);
+            freedoms[var.index()] = inherited.fold(freedoms[var.index()], Freedom::max);
+        }
+        Self { netlist, cone, freedoms, objectives: vec![0; circuit.size()] }
+    }
+
+    /// Changes the free leaves among `lanes`. Returns the lanes that then meet the constraints.
+    pub fn repair(
+        &mut self,
+        lanes: &mut [Lanes],
+        is_first_step: bool,
+        random: &mut Rng,
+        budget: &Budget,
+    ) -> Work<Lanes> {
+        let needed = if is_first_step { Freedom::AtFirst } else { Freedom::Always };
+        let constraints = &self.netlist.constraints;
+        for attempt in 0.. {
+            budget.spend(self.cone.len() / 2)?;
+            for &(var, gate) in self.cone.iter().filter(|(_, gate)| *gate != Gate::Leaf) {
+                lanes[var.index()] = gate.simulate(lanes);
+            }
+            let met = constraints.iter().fold(Lanes::MAX, |met, &lit| met & lanes_of(lanes, lit));
+            if met == Lanes::MAX || attempt == ATTEMPTS {
+                return Ok(met);
+            }
+            for &constraint in constraints {
+                self.objectives[constraint.var().index()] |= !lanes_of(lanes, constraint);
+            }
+            self.backtrace(lanes, needed, random);
+        }
+        unreachable!("the attempts are counted")
+    }
+
+    fn backtrace(&mut self, lanes: &mut [Lanes], needed: Freedom, random: &mut Rng) {
+        let is_free = |lit: Lit| self.freedoms[lit.var().index()] >= needed;
+        for &(var, gate) in self.cone.iter().rev() {
+            let objective = std::mem::take(&mut self.objectives[var.index()]);
+            if objective == 0 || !is_free(var.lit()) {
+                continue;
+            }
+            let mut pass =
+                |lit: Lit, lanes: Lanes| self.objectives[lit.var().index()] |= objective & lanes;
+            // The lanes in which the first of two is asked to change.
+            let mut first_of = |a, b| match (is_free(a), is_free(b)) {
+                (true, true) => random.u64(..),
+                (is_first_free, _) => all_lanes(is_first_free),
+            };
+            match gate {
+                Gate::Leaf => lanes[var.index()] ^= objective,
+                Gate::And([a, b]) => {
+                    let (first, holds) = (first_of(a, b), lanes[var.index()]);
+                    pass(a, holds & first | !lanes_of(lanes, a));
+                    pass(b, holds & !first | !lanes_of(lanes, b));
+                }
+                Gate::Xor([a, b]) => {
+                    let first = first_of(a, b);
+                    pass(a, first);
+                    pass(b, !first);
+                }
+                Gate::Ite([select, a, b]) => {
+                    let takes_a = lanes_of(lanes, select);
+                    let switch = takes_a & first_of(select, a) | !takes_a & first_of(select, b);
+                    let switch = switch & (lanes_of(lanes, a) ^ lanes_of(lanes, b));
+                    pass(select, switch);
+                    pass(a, takes_a & !switch);
+                    pass(b, !takes_a & !switch);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Random inputs that lean towards one value, differently in each lane.
+
+use fastrand::Rng;
+
+use crate::solver::aig::Lanes;
+
+/// Leanings last for the whole walk, or for that halved a few times.
+const MAX_HALVINGS: u32 = 3;
+const MIN_PHASE: usize = 8;
+
+pub struct Stimulus {
+    leanings: Vec<Leaning>,
+    /// The mean number of steps for which a lane keeps its leanings.
+    phase: usize,
+    /// The lanes that are due for new ones are these, turned further each time.
+    due: Lanes,
+    until_change: usize,
+}
+
+/// In each lane: the usual value, and how rare the other is.
+#[derive(Clone, Copy, Default)]
+struct Leaning {
+    usual: Lanes,
+    is_steady: Lanes,
+    is_steadier: Lanes,
+}
+
+impl Stimulus {
+    pub fn new(inputs: usize, length: usize, random: &mut Rng) -> Self {
+        let phase = (length >> random.u32(..=MAX_HALVINGS)).max(MIN_PHASE);
+        Self { leanings: vec![Leaning::default(); inputs], phase, due: Lanes::MAX, until_change: 0 }
+    }
+
+    /// The next value of each input.
+    pub fn draw(&mut self, random: &mut Rng) -> impl Iterator<Item = Lanes> {
+        if self.until_change == 0 {
+            self.change(random);
+        }
+        self.until_change -= 1;
+        self.leanings.iter().map(move |leaning| {
+            // The odds of the other value are 1/2, 1/4, 1/16 or 1/128.
+            let [a, b, c] = [(); 3].map(|()| random.u64(..));
+            let sixteenth = a & b & c & a.rotate_left(21);
+            let rarest = sixteenth & b.rotate_left(13) & c.rotate_left(29) & a.rotate_left(43);
+            let Leaning { usual, is_steady, is_steadier } = *leaning;
+            let slight = a & (b | !is_steadier);
+            let strong = sixteenth & (rarest | !is_steadier);
+            usual ^ (slight & !is_steady | strong & is_steady)
+        })
+    }
+
+    /// Gives an eighth of the lanes new leanings, and all of them at the start.
+    fn change(&mut self, random: &mut Rng) {
+        for Leaning { usual, is_steady, is_steadier } in &mut self.leanings {
+            for lanes in [usual, is_steady, is_steadier] {
+                *lanes ^= random.u64(..) & self.due;
+            }
+        }
+        self.due = if self.due == Lanes::MAX { 0xff } else { self.due.rotate_left(8) };
+        self.until_change = self.phase / 8;
+    }
+}

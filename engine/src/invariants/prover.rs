@@ -1,0 +1,146 @@
+//! Asks an incremental solver whether conditions over words can hold.
+
+use std::collections::BTreeSet;
+
+use btor2::word::{Datum, Environment, Export, Substitution, Valuation, Word, Words};
+use btor2::{Model, Op, Signal, State, Term};
+use runtime::{Work, tunable};
+use rustc_hash::FxHashMap;
+
+use crate::context::Context;
+use crate::preprocess::OperatorTables;
+use crate::solver::Workload;
+use crate::solver::smt::{Solver, new_solver};
+
+tunable! {
+    /// The solver is renewed when it holds this many terms for each that a query needs.
+    MAX_TERMS_PER_LIVE: "prover.terms-per-live-term" = 3, 0..=1000;
+    /// Reads are not expanded over more writes than this, as the terms grow with the square of it.
+    MAX_WRITES: "prover.expanded-writes" = 160, 0..=10_000;
+}
+/// The cost of making a word, by which the caller's rewriting is charged.
+const WORD_TICKS: usize = 40;
+
+/// Values for the variables of a condition.
+pub type Assignment = FxHashMap<Word, Datum>;
+
+/// A solver for conditions over one maker's words. What it learns from one serves the next.
+pub struct Prover<'a> {
+    words: &'a Words,
+    context: &'a Context,
+    export: Export<'a>,
+    solver: Option<Box<dyn Solver>>,
+    /// If it abstracts: the operators, and the variables that stand for any one index.
+    abstraction: Option<(OperatorTables, Vec<Word>)>,
+    refuted: BTreeSet<Word>,
+    charged_words: usize,
+}
+
+impl<'a> Prover<'a> {
+    /// One that gives each condition to the solver as it is.
+    pub fn new(words: &'a Words, context: &'a Context) -> Self {
+        let (export, charged_words) = (Export::new(words), words.count());
+        let (solver, abstraction, refuted) = Default::default();
+        Self { words, context, export, solver, abstraction, refuted, charged_words }
+    }
+
+    /// One for conditions that compare two similar computations. It expands reads, and tries with
+    /// uninterpreted products and quotients first. Each of the `cells` is a variable that stands for
+    /// any one index of an array.
+    pub fn abstracting(words: &'a Words, cells: &[Word], context: &'a Context) -> Self {
+        let abstraction = Some((OperatorTables::default(), cells.to_vec()));
+        Self { abstraction, ..Self::new(words, context) }
+    }
+
+    /// As [`Prover::example`], for a `failure` on whose absence a proof will rest.
+    pub fn counterexample(&mut self, failure: Word) -> Work<Option<Assignment>> {
+        let found = self.example(failure)?;
+        self.refuted.extend(found.is_none().then_some(failure));
+        Ok(found)
+    }
+
+    /// A model whose `goal` is any of the failures that have no counterexample, so that other tools
+    /// can check the proof. Like a frontend's other models, it also has a property `unmodelled`.
+    pub fn summary(&self) -> Model {
+        let (words, mut export) = (self.words, Export::new(self.words));
+        let goal = words.any(self.refuted.iter().copied());
+        let variables = words.variables(&[goal]).into_iter().map(|it| export.term(it));
+        let frozen = |term: Term| State { signal: term.into(), init: None, next: Some(term) };
+        let states = variables.map(frozen).collect();
+        let named = |(term, name): (Term, &str)| Signal { name: Some(name.into()), ..term.into() };
+        let bads = [(export.term(goal), "goal"), (Term::FALSE, "unmodelled")].map(named).into();
+        Model { terms: export.terms, states, bads, ..Model::default() }
+    }
+
+    /// Values for which `condition` holds.
+    pub fn example(&mut self, condition: Word) -> Work<Option<Assignment>> {
+        let words = self.words;
+        let charged = std::mem::replace(&mut self.charged_words, words.count());
+        self.context.budget.spend(WORD_TICKS * (1 + words.count() - charged))?;
+        if self.refuted.contains(&condition) {
+            return Ok(None);
+        }
+        let Some((tables, cells)) = &mut self.abstraction else {
+            return self.solve(condition, condition);
+        };
+        let exact = without_writes(words, condition, cells);
+        let abstracted = tables.abstract_condition(words, exact);
+        let Some(found) = self.solve(abstracted, exact)? else { return Ok(None) };
+        let holds = || Valuation::new(&Environment::of(found.clone()), 0, []).holds(words, exact);
+        if abstracted == exact || holds() { Ok(Some(found)) } else { self.solve(exact, exact) }
+    }
+
+    /// Values for the variables of `subject` under which `condition` holds.
+    fn solve(&mut self, condition: Word, subject: Word) -> Work<Option<Assignment>> {
+        if condition == Word::FALSE {
+            return Ok(None);
+        }
+        // A satisfying assignment has to cover the gates of all earlier conditions too.
+        let mut goal = self.export.term(condition);
+        let live = self.export.terms.cone([goal]).len();
+        if self.solver.is_some() && self.export.terms.count() > MAX_TERMS_PER_LIVE.count() * live {
+            (self.export, self.solver) = (Export::new(self.words), None);
+            goal = self.export.term(condition);
+        }
+        let solver = self.solver.get_or_insert_with(|| new_solver(self.context, Workload::FewHard));
+        let variables = self.words.variables(&[subject]);
+        let wanted = Vec::from_iter(variables.iter().map(|&variable| self.export.term(variable)));
+        if !solver.check(&mut self.export.terms, &[goal])? {
+            return Ok(None);
+        }
+        let values = solver.values(&self.export.terms, &wanted)?;
+        Ok(Some(variables.into_iter().zip(values.iter().map(Datum::from)).collect()))
+    }
+}
+
+/// A condition that can hold just if `condition` can, and reads only arrays that were never written.
+///
+/// The solver would compare the indices of every two cells. The rewriter turns all comparisons
+/// between two pointers into tests of their one distance, and decides most on the way.
+fn without_writes(words: &Words, condition: Word, cells: &[Word]) -> Word {
+    let cone = words.cone(&[condition]);
+    let nodes = cone.iter().filter_map(|&word| words.view(word));
+    let indices = Vec::from_iter(nodes.filter(|it| it.0 == Op::Write).map(|(_, [_, at, _])| at));
+    if indices.is_empty() || indices.len() > MAX_WRITES.count() {
+        return condition;
+    }
+    // The cell is either one of those written, or none of them.
+    let indices = BTreeSet::from_iter(indices);
+    let cases = cells.iter().find(|cell| cone.contains(cell)).map_or(condition, |&cell| {
+        let at =
+            |&index| words.substitute(condition, &mut Substitution::from_iter([(cell, index)]));
+        let is_elsewhere = words.all(indices.iter().map(|&index| words.differ(cell, index)));
+        words.any(indices.iter().map(at).chain([words.and(condition, is_elsewhere)]))
+    });
+    let mut images = Substitution::default();
+    for word in words.cone(&[cases]) {
+        if let Some((Op::Read, [array, index, _])) = words.view(word) {
+            let operands = [array, index].map(|operand| words.substitute(operand, &mut images));
+            let cell = words.with_terms(operands, |terms, [array, index]| {
+                terms.expand_read(array, index, usize::MAX).expect("words have no nested arrays")
+            });
+            images.insert(word, cell);
+        }
+    }
+    words.substitute(cases, &mut images)
+}

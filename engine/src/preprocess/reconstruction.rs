@@ -1,0 +1,165 @@
+//! Reconstruction: maps a witness or an invariant back through preprocessing.
+//!
+//! A pass only adds to the arena of terms. So it is enough to know what each new variable stands
+//! for, and which invariants the passes relied on.
+
+use std::collections::BTreeMap;
+
+use btor2::{ArrayValue, BitVec, Op, Sort, Term, TermMap, Terms, Value, Walk};
+
+use crate::system::{Finding, Invariant, State};
+
+/// What new variables stand for.
+#[derive(Clone, Debug)]
+enum Origin {
+    /// The bits of a variable, or its cells, in order and made one after the other.
+    Split { whole: Term, pieces: Vec<Term> },
+    /// A term over earlier variables.
+    Definition { variable: Term, meaning: Term },
+}
+
+/// What passes did to a system, as far as evidence needs to know.
+#[derive(Clone, Debug, Default)]
+pub struct Reconstruction {
+    origins: Vec<Origin>,
+    /// Uninterpreted functions: arrays that stand for operators, and are read at both operands.
+    tables: BTreeMap<Term, Op>,
+    facts: Vec<Term>,
+    helpers: Vec<State>,
+}
+
+impl Reconstruction {
+    /// Makes a variable for each bit of a bit-vector, or for each cell of an array.
+    pub fn split(&mut self, terms: &mut Terms, whole: Term) -> Vec<Term> {
+        let (count, sort) = match terms.shape(whole) {
+            Some(shape) => (1 << shape.index_width(), shape.element),
+            None => (terms.width(whole), Sort::BOOL),
+        };
+        let pieces: Vec<Term> = (0..count).map(|_| terms.variable(sort)).collect();
+        self.origins.push(Origin::Split { whole, pieces: pieces.clone() });
+        pieces
+    }
+
+    /// Notes the term that a new variable of an abstraction stands for.
+    pub fn define(&mut self, variable: Term, meaning: Term) {
+        self.origins.push(Origin::Definition { variable, meaning });
+    }
+
+    /// Notes the operator whose results a new array holds.
+    pub fn define_table(&mut self, table: Term, op: Op) {
+        self.tables.insert(table, op);
+    }
+
+    /// Notes an invariant on which a pass relied. It must be inductive with the earlier ones.
+    pub fn rely_on(&mut self, fact: Term) {
+        self.facts.push(fact);
+    }
+
+    /// Notes an auxiliary state that a pass added.
+    pub fn add_helper(&mut self, helper: State) {
+        self.helpers.push(helper);
+    }
+
+    /// The finding as one about the system before the passes.
+    pub fn map_back(&self, terms: &Terms, finding: Finding) -> Finding {
+        match finding {
+            Finding::Trace(mut trace) => {
+                trace.steps.iter_mut().for_each(|values| self.join_values(terms, values));
+                Finding::Trace(trace)
+            }
+            Finding::Safe(Ok(mut invariant)) => {
+                self.join_variables(&mut invariant);
+                Finding::Safe(Ok(invariant))
+            }
+            other => other,
+        }
+    }
+
+    /// What each new variable stands for, as a term over the variables before the passes.
+    pub fn meanings(&self, terms: &mut Terms) -> TermMap<Term> {
+        let mut images = TermMap::default();
+        for origin in &self.origins {
+            match *origin {
+                Origin::Definition { variable, meaning } => {
+                    let meaning = terms.substitute(meaning, &mut images);
+                    images.insert(variable, meaning);
+                }
+                Origin::Split { whole, ref pieces } => {
+                    let whole = terms.substitute(whole, &mut images);
+                    for (position, &piece) in (0..).zip(pieces) {
+                        images.insert(piece, part(terms, whole, position));
+                    }
+                }
+            }
+        }
+        images
+    }
+
+    fn join_values(&self, terms: &Terms, values: &mut BTreeMap<Term, Value>) {
+        for origin in self.origins.iter().rev() {
+            let Origin::Split { whole, pieces } = origin else { continue };
+            if values.last_key_value().is_none_or(|(&last, _)| last < pieces[0]) {
+                continue;
+            }
+            let mut listed = values.split_off(&pieces[0]);
+            let piece_values = pieces.iter().map(|piece| listed.remove(piece));
+            let value = match terms.shape(*whole) {
+                None => {
+                    BitVec::from_bits(piece_values.map(|bit| bit.is_some_and(|bit| bit.is_true())))
+                        .into()
+                }
+                Some(shape) => {
+                    let index = |position: u64| BitVec::new(shape.index_width(), position);
+                    let cells = (0..)
+                        .zip(piece_values)
+                        .filter_map(|(position, cell)| Some((index(position), cell?)));
+                    ArrayValue {
+                        default: Value::zero(terms, shape.element),
+                        cells: cells.collect(),
+                    }
+                    .into()
+                }
+            };
+            values.insert(*whole, value);
+        }
+    }
+
+    fn join_variables(&self, invariant: &mut Invariant) {
+        let Invariant { terms, conjuncts, helpers, .. } = invariant;
+        conjuncts.extend(&self.facts);
+        helpers.extend(&self.helpers);
+        let mut images = self.meanings(terms);
+        let definitions =
+            helpers.iter_mut().flat_map(|helper| [&mut helper.init, &mut helper.next]).flatten();
+        let mut without_tables = TermMap::default();
+        for root in definitions.chain(conjuncts) {
+            let joined = terms.substitute(*root, &mut images);
+            *root = self.restore_operators(terms, joined, &mut without_tables);
+        }
+    }
+
+    fn restore_operators(&self, terms: &mut Terms, root: Term, images: &mut TermMap<Term>) -> Term {
+        let mut walk = Walk::to(root);
+        while let Some(term) = walk.next(terms, |term| images.contains(term)) {
+            let [array, index, _] = terms[term].args;
+            let image = match self.tables.get(&array) {
+                None => terms.rebuild(term, |operand| images[operand]),
+                Some(&op) => {
+                    let width = terms.width(term);
+                    let operands =
+                        [width, 0].map(|low| terms.slice(images[index], low + width - 1, low));
+                    terms.build(op, &operands)
+                }
+            };
+            images.insert(term, image);
+        }
+        images[root]
+    }
+}
+
+/// A bit of a bit-vector, or a cell of an array.
+fn part(terms: &mut Terms, whole: Term, position: u32) -> Term {
+    let Some(shape) = terms.shape(whole) else { return terms.bit(whole, position) };
+    let index = terms.number(shape.index_width(), position.into());
+    terms.read(whole, index)
+}

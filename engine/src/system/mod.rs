@@ -1,0 +1,15 @@
+//! Transition systems on words and on gates, their unrollings, and the evidence about them.
+
+mod evidence;
+mod lemma_pool;
+mod netlist;
+mod signals;
+mod unroll;
+mod words;
+
+pub use evidence::{Finding, Invariant, Uncertified};
+pub use lemma_pool::{LemmaPool, outside};
+pub use netlist::{Input, Latch, Netlist};
+pub use signals::{Signal, Signals};
+pub use unroll::{Start, Unrolling};
+pub use words::{State, System, conjuncts};

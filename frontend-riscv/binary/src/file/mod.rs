@@ -1,0 +1,205 @@
+//! A loaded file: its image together with what the compiler says about it.
+
+mod listing;
+mod lookup;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::InputError;
+use crate::dwarf::{DebugInfo, Home, Shape, SourceLine};
+use crate::elf::{self, Image, SymbolKind};
+use crate::isa::{Alu, Instruction, Operand, Register};
+use crate::ranges::{RangeSet, extent};
+pub use listing::{Function, ListedInstruction, Summary};
+pub use lookup::parse_number;
+
+/// Labels that linkers put in `.sdata`, and that name no object.
+const LINKER_LABELS: [&str; 7] = [
+    "__SDATA_BEGIN__",
+    "__DATA_BEGIN__",
+    "__global_pointer$",
+    "__TMC_END__",
+    "_edata",
+    "__bss_start",
+    "_gp",
+];
+
+/// A RISC-V ELF file, loaded.
+#[derive(Clone)]
+pub struct Binary {
+    file: String,
+    pub image: Image,
+    pub debug: Arc<DebugInfo>,
+    pub global_pointer: Option<u64>,
+
+    warnings: Vec<String>,
+}
+
+/// An address in source terms.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The address of an instruction.
+    pub address: u64,
+    /// The function, if a symbol or DWARF names it.
+    pub function: Option<String>,
+    /// The line, if DWARF gives it.
+    pub source: Option<SourceLine>,
+}
+
+/// The stack frame of a call that stands at `pc`. It lies from `sp` up to `top`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FrameExtent {
+    pub pc: u64,
+    pub sp: u64,
+    pub top: u64,
+}
+
+impl FrameExtent {
+    pub fn contains(self, address: u64) -> bool {
+        (self.sp..self.top).contains(&address)
+    }
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{:#x}", self.address)?;
+        self.function.iter().try_for_each(|function| write!(out, " in {function}"))?;
+        self.source.iter().try_for_each(|source| write!(out, " ({source})"))
+    }
+}
+
+impl Binary {
+    /// Loads the `bytes` of an ELF file, which messages call `file`.
+    pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, InputError> {
+        let (image, sections) =
+            elf::load(bytes).map_err(|cause| InputError { file: file.into(), cause })?;
+        let debug = sections.and_then(|sections| {
+            DebugInfo::read(sections, &image).map_err(|error| error.to_string())
+        });
+        let lack = match &debug {
+            Err(cause) => Some(format!("the DWARF is damaged ({cause})")),
+            Ok(debug) => debug.is_empty().then(|| "no DWARF describes the code".into()),
+        };
+        let warning = lack.map(|lack| format!("{file}: {lack}, so answers are in machine terms"));
+        let mut binary = Self {
+            file: file.into(),
+            global_pointer: global_pointer(&image),
+            debug: debug.unwrap_or_else(|_| DebugInfo::none(&image)).into(),
+            image,
+
+            warnings: warning.into_iter().collect(),
+        };
+        binary.find_small_constants();
+        Ok(binary)
+    }
+
+    /// The name that messages use.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// What the user should know about the file.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    pub fn error(&self, cause: impl Into<String>) -> InputError {
+        InputError { file: self.file.clone(), cause: cause.into() }
+    }
+
+    pub fn place(&self, address: u64) -> Place {
+        let by_symbol =
+            self.image.symbols.at(address).map(|symbol| elf::demangle(&symbol.name, false));
+        let function = by_symbol.or_else(|| self.debug.function_at(address)?.name());
+        Place { address, function, source: self.debug.lines.at(address).cloned() }
+    }
+
+    /// The arrays and records in a stack frame. Those of blocks that are not open count too, and
+    /// may overlap others.
+    pub fn frame_objects(&self, FrameExtent { pc, sp, top }: FrameExtent) -> Vec<Range<u64>> {
+        let Some(function) = self.debug.function_at(pc) else { return Vec::new() };
+        let objects = function.local_variables().into_iter().filter_map(|variable| {
+            let (of, address) =
+                (variable.declared_type(), variable.stack_address(&function, pc, sp, top)?);
+            matches!(of.shape, Shape::Array(_) | Shape::Record(_)).then(|| extent(address, of.size))
+        });
+        objects.collect()
+    }
+
+    /// Whether DWARF knows every variable: all units list theirs, and no code is from elsewhere.
+    fn is_fully_described(&self) -> bool {
+        /// The bytes of `nop`, `c.nop` and zeros, with which functions are aligned.
+        const PADDING: [u8; 3] = [0x13, 0x01, 0];
+        let rest = self.image.code.clone().without(self.debug.function_ranges());
+        let mut undescribed = rest.ranges().flatten();
+        self.image.symbols.functions().next().is_some()
+            && self.debug.lists_variables()
+            && undescribed.all(|address| PADDING.contains(&self.image.byte(address)))
+    }
+
+    /// Small constants lie among the variables in the writable `.sdata`. Literals have no symbol,
+    /// which tells them from variables as long as local symbols were kept.
+    fn find_small_constants(&mut self) {
+        let knows_variables = self.image.keeps_local_symbols || self.is_fully_described();
+        let Image { symbols, small_data, constant, .. } = &mut self.image;
+        for section in small_data.ranges() {
+            let objects = symbols.iter().filter(|symbol| {
+                symbol.kind != SymbolKind::ThreadLocal && section.contains(&symbol.address)
+            });
+            let mut literals: RangeSet =
+                knows_variables.then(|| section.clone()).into_iter().collect();
+            // A label without a size may be a variable of any size.
+            for object in objects
+                .filter(|symbol| symbol.size > 0 || !LINKER_LABELS.contains(&&symbol.name[..]))
+            {
+                literals.remove(if object.size > 0 {
+                    object.range()
+                } else {
+                    object.address..section.end
+                });
+            }
+            constant.extend(literals.ranges());
+        }
+        for (home, variable) in self.debug.statics().filter(|_| !small_data.is_empty()) {
+            if let Home::Address(address) = home
+                && small_data.contains(address)
+            {
+                let range = extent(address, variable.declared_type().size);
+                let mark =
+                    if variable.is_constant_object() { RangeSet::insert } else { RangeSet::remove };
+                mark(constant, range);
+            }
+        }
+    }
+}
+
+/// The value of `gp`: by its symbol, or else by the start-up code that sets it.
+fn global_pointer(image: &Image) -> Option<u64> {
+    /// The opcode and the low bit of the register in the first byte of `auipc gp`.
+    const FIRST_BYTE: u8 = 0x97;
+    const GP: Register = Register::GP;
+    let set_at = |address: u64| {
+        let instruction = |offset| image.instruction_at(address + offset);
+        match (instruction(0)?, instruction(4)?) {
+            (
+                Instruction::Auipc { rd: GP, offset },
+                Instruction::Compute {
+                    alu: Alu::Add,
+                    rd: GP,
+                    rs1: GP,
+                    operand: Operand::Immediate(low),
+                    ..
+                },
+            ) => Some(image.beside(address, offset + low)),
+            _ => None,
+        }
+    };
+    let by_symbol = image.symbols.named("__global_pointer$").map(|symbol| symbol.address);
+    by_symbol.or_else(|| {
+        let stored =
+            image.segments.iter().flat_map(|segment| (segment.address..).zip(&segment.bytes));
+        stored.filter(|&(_, &byte)| byte == FIRST_BYTE).find_map(|(address, _)| set_at(address))
+    })
+}

@@ -1,0 +1,187 @@
+//! Layer 0, the reference: a program counter, the registers and an array of bytes. It takes one
+//! instruction a step, and rewrites nothing.
+
+use std::collections::BTreeSet;
+
+use binary::cfg::reachable_code;
+use binary::isa::{Instruction, Register};
+use btor2::word::{Interval, Word, Words};
+
+use super::{Latch, ModelBuilder, Obligation};
+use crate::environment::Intrinsic;
+use crate::execute::refinement::{Incompleteness, Refinements};
+use crate::execute::symbolic::{Ending, Stops, first_memory, with_constants};
+use crate::machine::{Access, Context, EntryState, Machine, Provenance, Stop, Value};
+use crate::query::Query;
+use crate::semantics::Flow;
+
+/// The program counter of a run that has stopped. No instruction has an odd address.
+const STOPPED: u64 = 1;
+
+/// The registers, and last the memory with the provenance of each byte.
+type Values = [Value; MEMORY + 1];
+const MEMORY: usize = Register::COUNT;
+
+/// A machine with one word for each register, and one array for all of memory.
+#[derive(Clone)]
+struct FlatMachine<'a> {
+    context: Context<'a>,
+    refinements: &'a Refinements,
+    values: Values,
+    alive: Word,
+    stops: Stops,
+}
+
+pub fn stepwise(query: &Query, refinements: &Refinements) -> Obligation {
+    let words = Words::default();
+    let mut builder = ModelBuilder::new(&words, query);
+    for side in 0..query.sides.len() {
+        add_side(&mut builder, side, refinements);
+    }
+    builder.compare_sides();
+    builder.finish()
+}
+
+fn add_side<'a>(builder: &mut ModelBuilder<'a>, side: usize, refinements: &'a Refinements) {
+    let (context, words, prefix) = (builder.context(side), builder.words, builder.prefix(side));
+    let address = |number| Word::new(context.query.xlen, number);
+    let memory = Value {
+        word: first_memory(context, refinements, builder.memory),
+        provenance: words.filled(context.query.xlen, Provenance::CALLER.word()),
+    };
+    let blank = FlatMachine {
+        context,
+        refinements,
+        values: [memory; _],
+        alive: Word::TRUE,
+        stops: Stops::default(),
+    };
+    let mut first = blank.clone();
+    let entry = context.enter(&mut first, &builder.call);
+    builder.assumed = first.alive;
+
+    let image = &context.side.program.image;
+    let learnt = refinements
+        .jumps
+        .iter()
+        .filter(|(site, _)| site.side == side)
+        .flat_map(|(_, targets)| targets);
+    let code = reachable_code(image, learnt.copied().chain([context.side.entry]).collect());
+    let mut instructions = code.iter().filter_map(|&at| image.instruction(at));
+    let changes_floats =
+        instructions.any(|decoded| match (decoded.instruction, &context.side.program.runtime) {
+            (Instruction::Custom(number), Some(runtime)) => {
+                matches!(runtime.intrinsics[number], Intrinsic::NondetFloat(_))
+            }
+            (instruction, _) => instruction.changes_floats(),
+        });
+    let changing = 1..if changes_floats { Register::COUNT } else { Register::INTEGERS };
+
+    let pc = words.state_like(format!("{prefix}pc"), address(0));
+    let mut now = FlatMachine { values: first.values, ..blank };
+    for index in changing.clone().chain([MEMORY]) {
+        let name = Register::all().get(index).map_or("bytes".into(), Register::to_string);
+        let value = &mut now.values[index];
+        value.word = words.state_like(format!("{prefix}{name}"), value.word);
+        value.provenance = words.state_like(format!("{prefix}{name}.provenance"), value.provenance);
+    }
+
+    let (next, next_pc, stops) = now.step(&entry, pc, code);
+    builder.latches.push(Latch {
+        state: pc,
+        init: Some(address(context.side.entry)),
+        next: next_pc,
+    });
+    for index in changing.chain([MEMORY]) {
+        let [state, first, next] = [&now.values, &first.values, &next].map(|values| values[index]);
+        builder.latches.push(Latch { state: state.word, init: Some(first.word), next: next.word });
+        builder.latches.push(Latch {
+            state: state.provenance,
+            init: Some(first.provenance),
+            next: next.provenance,
+        });
+    }
+    builder.add_side(stops);
+    builder.hold_ending();
+}
+
+impl FlatMachine<'_> {
+    /// The values and the program counter after the instruction at `pc`, and how runs stop at it.
+    fn step(&self, entry: &EntryState, pc: Word, code: BTreeSet<u64>) -> (Values, Word, Stops) {
+        let (context, words) = (self.context, self.context.words);
+        let address = |number| Word::new(context.query.xlen, number);
+        let (mut next, mut next_pc, mut stops) = (self.values, address(STOPPED), Stops::default());
+        let mut is_known = words.is(pc, STOPPED);
+        for here in code {
+            let (is_here, mut after) = (words.is(pc, here), self.clone());
+            let target = match context.cpu(&mut after, entry).step(here) {
+                Flow::To(target) => address(target),
+                Flow::Branch { is_taken, target, next } => {
+                    words.ite(is_taken, address(target), address(next))
+                }
+                Flow::Jump(target) => target,
+                Flow::Nowhere => address(STOPPED),
+            };
+            next_pc = words.ite(words.and(is_here, after.alive), target, next_pc);
+            for ((next, old), new) in next.iter_mut().zip(self.values).zip(after.values) {
+                if new != old {
+                    *next = Value::ite(words, is_here, new, *next);
+                }
+            }
+            stops.extend_if(words, is_here, after.stops);
+            is_known = words.or(is_known, is_here);
+        }
+        stops.incomplete.push((Incompleteness::Stray, words.not(is_known)));
+        (next, next_pc, stops)
+    }
+}
+
+impl Machine for FlatMachine<'_> {
+    fn register(&self, register: Register) -> Value {
+        self.values[register.index()]
+    }
+
+    fn set_register(&mut self, register: Register, value: Value) {
+        self.values[register.index()] = value;
+    }
+
+    fn read(&mut self, access: Access) -> Value {
+        let (words, memory) = (self.context.words, self.values[MEMORY]);
+        let byte = |offset| {
+            let address = words.offset(access.address, offset);
+            let (stored, bounds) = (words.read(memory.word, address), self.bounds(address));
+            let word = with_constants(self.context, self.refinements, address, bounds, stored);
+            Value { word, provenance: words.read(memory.provenance, address) }
+        };
+        Value::join(words, &(0..access.size.into()).map(byte).collect::<Vec<_>>())
+    }
+
+    fn write(&mut self, access: Access, value: Value) {
+        let (words, memory) = (self.context.words, &mut self.values[MEMORY]);
+        for (offset, byte) in (0..).zip(words.split_bytes(value.word)) {
+            let address = words.offset(access.address, offset);
+            memory.word = words.write(memory.word, address, byte);
+            memory.provenance = words.write(memory.provenance, address, value.provenance);
+        }
+    }
+
+    fn stop_if(&mut self, condition: Word, stop: Stop) {
+        let words = self.context.words;
+        let happens = words.and(self.alive, condition);
+        self.alive = words.unless(self.alive, condition);
+        match stop {
+            Stop::Goal | Stop::Failed(_) => self.stops.goals.push(happens),
+            Stop::Unassumed | Stop::Excluded => {}
+            Stop::Unmodelled(_) => {
+                self.stops.incomplete.push((Incompleteness::Unmodelled, happens))
+            }
+            Stop::Ended(seen) => {
+                self.stops.endings.push(Ending { happens, selector: happens, seen })
+            }
+        }
+    }
+
+    fn bounds(&self, word: Word) -> Interval {
+        self.context.words.range(word)
+    }
+}

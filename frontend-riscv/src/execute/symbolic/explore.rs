@@ -1,0 +1,291 @@
+//! Runs states in topological order, so that all paths to a place have come before it goes on.
+
+mod transfer;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use binary::cfg::Cfgs;
+use binary::isa::Decoded;
+use btor2::word::Word;
+use runtime::Budget;
+
+use super::machine::SymbolicMachine;
+use super::objects::Objects;
+use super::path::Paths;
+use super::position::Frame;
+use super::{Position, State, Stops};
+use crate::execute::refinement::{Incompleteness, Refinements, Site};
+use crate::machine::{Context, EntryState};
+use crate::semantics::{Call, Flow};
+use crate::words::ValueSets;
+
+/// How many rounds that every run gets through count as one that some run leaves.
+const SURE_ROUNDS_PER_ROUND: u64 = 256;
+/// What a new term costs, beside the one unit of an instruction.
+const TERM_WORK: usize = 4;
+/// The edges that diagrams may take for each unit of work. A question about one call gets only a
+/// share of that, as it is most often answered in milliseconds without them.
+const EDGES_PER_WORK: usize = 4;
+const CALL_SHARE: usize = 50;
+/// The ticks that a unit of work takes.
+const TICKS_PER_WORK: usize = 25;
+
+/// How far to unroll. Runs that go further leave a [`Incompleteness::Exhausted`].
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// Rounds of one loop, and calls of one function inside each other.
+    pub rounds: u64,
+    pub work: usize,
+
+    /// The last step that counts.
+    pub bound: Option<usize>,
+    /// If paths keep sets of values, and not only intervals: the work that those are worth.
+    pub value_set_work: Option<usize>,
+}
+
+/// What became of the runs from one state.
+#[derive(Default)]
+pub struct Exploration {
+    pub stops: Stops,
+    pub arrivals: Vec<Arrival>,
+    /// The heads of the loops that were not unrolled to their end.
+    pub open_loops: BTreeSet<u64>,
+    /// Where the shortest run was left off, and after how many steps.
+    pub first_exhausted: Option<(usize, u64)>,
+    /// The conditions that runs have parted on.
+    pub branches: Vec<Word>,
+    pub is_out_of_work: bool,
+    pub most_steps: usize,
+}
+
+/// A state that has come to a cut.
+pub struct Arrival {
+    pub position: Position,
+    pub state: State,
+    /// The condition for that.
+    pub happens: Word,
+}
+
+/// The states that wait at each position, by its key or its location.
+type Queue = BTreeMap<Vec<u64>, (Position, Vec<State>)>;
+
+pub struct Explorer<'a> {
+    pub context: Context<'a>,
+    side: usize,
+    refinements: &'a Refinements,
+    limits: Limits,
+    budget: &'a Budget,
+    /// The loop heads at which states are set aside.
+    pub cuts: BTreeSet<u64>,
+    /// The functions at which they are set aside too, each with whether it returns. A run that
+    /// starts at one does so at once.
+    pub skipped: BTreeMap<u64, bool>,
+    pub sure_rounds_per_round: u64,
+    entry: Option<EntryState>,
+    cfgs: Cfgs,
+    objects: Objects,
+    paths: Paths,
+    queue: Queue,
+    at_cuts: Queue,
+    work: usize,
+    /// How many terms have been paid for.
+    terms: usize,
+    /// Set when a graph lacked an edge, which spoils the exploration.
+    is_stale: bool,
+    found: Exploration,
+}
+
+impl<'a> Explorer<'a> {
+    pub fn new(
+        context: Context<'a>,
+        side: usize,
+        refinements: &'a Refinements,
+        limits: Limits,
+        budget: &'a Budget,
+    ) -> Self {
+        Self {
+            context,
+            side,
+            refinements,
+            limits,
+            budget,
+            cuts: BTreeSet::new(),
+            skipped: BTreeMap::new(),
+            sure_rounds_per_round: SURE_ROUNDS_PER_ROUND,
+            entry: None,
+            cfgs: Cfgs::default(),
+            objects: Objects::default(),
+            paths: Paths::default(),
+            queue: Queue::new(),
+            at_cuts: Queue::new(),
+            work: 0,
+            terms: context.words.count(),
+            is_stale: false,
+            found: Exploration::default(),
+        }
+    }
+
+    /// The state at entry, and the condition under which the call is assumed.
+    pub fn enter(&mut self, call: &Call<Word>, memory: Word) -> (State, Word) {
+        let (context, position) = (self.context, self.entry_position());
+        let mut state = State::new(context, super::first_memory(context, self.refinements, memory));
+        let share = if context.query.process().is_some() { 1 } else { CALL_SHARE };
+        let edges = |work: usize| (work / share).saturating_mul(EDGES_PER_WORK);
+        state.facts.sets =
+            self.limits.value_set_work.map(|work| ValueSets::new(context.words, edges(work)));
+        self.entry = Some(context.enter(&mut self.machine(&position, &mut state), call));
+        let assumed = std::mem::replace(&mut state.alive, Word::TRUE);
+        (state, assumed)
+    }
+
+    pub fn entry_position(&mut self) -> Position {
+        let Context { query, side, .. } = self.context;
+        let cfg = self.cfgs.get(&side.program.image, side.entry);
+        let current = Frame::new(cfg, query.layout.exit, Some(query.layout.stack_pointer));
+        Position { callers: Vec::new(), current }
+    }
+
+    /// Follows every run from `state`. `None` means that the control-flow graph has grown, and
+    /// that positions have to be made anew.
+    pub fn explore(&mut self, position: Position, state: State) -> Option<Exploration> {
+        (self.paths, self.found, self.is_stale) = Default::default();
+        if !self.is_skipped(&position) || self.skipped[&position.current.pc] {
+            self.run(position, state);
+        }
+        while let Some((_, (position, states))) = self.queue.pop_first() {
+            if self.found.is_out_of_work {
+                states.into_iter().for_each(|state| self.exhaust(&position, state));
+            } else if let Some(state) = self.merge(&position, states) {
+                self.resume(position, state);
+            }
+        }
+        for (mut position, states) in std::mem::take(&mut self.at_cuts).into_values() {
+            let Some(state) = self.merge(&position, states) else { continue };
+            let happens = self.context.words.and(self.paths.condition(state.path), state.alive);
+            position.restart();
+            self.found.arrivals.push(Arrival { position, state, happens });
+        }
+        (!self.is_stale).then(|| std::mem::take(&mut self.found))
+    }
+
+    /// Follows every run from the entry, starting over whenever the control-flow graph grows.
+    pub fn explore_from_entry(&mut self, state: &State) -> Exploration {
+        loop {
+            let position = self.entry_position();
+            if let Some(found) = self.explore(position, state.clone()) {
+                return found;
+            }
+        }
+    }
+
+    fn merge(&mut self, position: &Position, states: Vec<State>) -> Option<State> {
+        let mut state = State::merge(self.context, &mut self.paths, states)?;
+        if position.current.node().is_loop_head() {
+            state.regroup(self.context);
+        }
+        Some(state)
+    }
+
+    /// Runs a merged state, unless it is at a loop that has had its rounds.
+    fn resume(&mut self, mut position: Position, state: State) {
+        let round = position.current.start_round(state.path);
+        let rounds =
+            round.map_or(0, |round| round.undecided.max(round.count / self.sure_rounds_per_round));
+        if rounds > self.limits.rounds {
+            self.found.open_loops.insert(position.current.pc);
+            return self.exhaust(&position, state);
+        }
+        self.run(position, state);
+    }
+
+    fn machine<'s>(
+        &'s mut self,
+        position: &'s Position,
+        state: &'s mut State,
+    ) -> SymbolicMachine<'s> {
+        SymbolicMachine {
+            context: self.context,
+            refinements: self.refinements,
+            site: Site { side: self.side, address: position.current.pc },
+            path: self.paths.condition(state.path),
+            bound: self.limits.bound,
+            stops: &mut self.found.stops,
+            objects: &mut self.objects,
+            position,
+            state,
+        }
+    }
+
+    /// Runs one state until it stops, forks or may meet another.
+    fn run(&mut self, mut position: Position, mut state: State) {
+        let (context, Some(entry)) = (self.context, self.entry.clone()) else { return };
+        let image = &context.side.program.image;
+        while self.limits.bound.is_none_or(|bound| state.fewest_steps <= bound) {
+            if !self.spend() {
+                let loops = position.frames().flat_map(|frame| &frame.rounds);
+                self.found
+                    .open_loops
+                    .extend(loops.filter(|round| round.count > 0).map(|round| round.head));
+                return self.exhaust(&position, state);
+            }
+            let pc = position.current.pc;
+            let is_skipped = self.is_skipped(&position);
+            let mut machine = self.machine(&position, &mut state);
+            let mut cpu = context.cpu(&mut machine, &entry);
+            let flow = if is_skipped { cpu.execute(pc, Decoded::RETURN) } else { cpu.step(pc) };
+            self.found.most_steps = self.found.most_steps.max(state.most_steps + 1);
+            match flow {
+                _ if state.alive == Word::FALSE => return,
+                Flow::Nowhere => return,
+                Flow::Jump(target) => return self.jump(position, state, target),
+                Flow::Branch { is_taken, target, next } => {
+                    return self.branch(position, state, is_taken, target, next);
+                }
+                Flow::To(next) => {
+                    let is_call =
+                        image.instruction(pc).is_some_and(|decoded| decoded.instruction.is_call());
+                    if is_call
+                        || position.current.cfg.node(next).is_join
+                        || self.skipped.contains_key(&next)
+                    {
+                        return self.transfer(position, state, next);
+                    }
+                    self.count_step(&mut state);
+                    position.current.advance(next);
+                }
+            }
+        }
+    }
+
+    /// A function that calls itself is skipped only in those calls.
+    pub fn is_skipped(&self, position: &Position) -> bool {
+        let pc = position.current.pc;
+        self.skipped.contains_key(&pc)
+            && (pc != self.context.side.entry || !position.callers.is_empty())
+    }
+
+    /// Whether there is work left for one more instruction. A task that has to stop has none, and
+    /// learns why when it next polls its budget.
+    fn spend(&mut self) -> bool {
+        let terms = self.context.words.count();
+        let work = 1 + TERM_WORK * (terms - std::mem::replace(&mut self.terms, terms));
+        self.work += work;
+        let is_stopped = self.budget.spend(TICKS_PER_WORK * work).is_err();
+        self.found.is_out_of_work |= self.work > self.limits.work || is_stopped;
+        !self.found.is_out_of_work
+    }
+
+    fn count_step(&self, state: &mut State) {
+        (state.fewest_steps, state.most_steps) = (state.fewest_steps + 1, state.most_steps + 1);
+        if self.limits.bound.is_some() {
+            state.steps = self.context.words.offset(state.steps, 1);
+        }
+    }
+
+    fn exhaust(&mut self, position: &Position, mut state: State) {
+        let here = (state.fewest_steps, position.current.pc);
+        self.found.first_exhausted =
+            Some(self.found.first_exhausted.map_or(here, |first| first.min(here)));
+        self.machine(position, &mut state).mark_incomplete(Word::TRUE, Incompleteness::Exhausted);
+    }
+}

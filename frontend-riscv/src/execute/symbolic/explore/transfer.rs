@@ -1,0 +1,148 @@
+//! Takes a state on from a branch, a jump, a call or a return, to where it waits for others.
+
+use std::collections::BTreeSet;
+
+use binary::isa::{Decoded, Instruction, Register};
+use btor2::word::Word;
+
+use super::Explorer;
+use crate::execute::refinement::{Incompleteness, Site};
+use crate::execute::symbolic::position::Frame;
+use crate::execute::symbolic::{Position, State};
+use crate::machine::{Machine, Stop};
+use crate::query::Property;
+
+/// The most targets that one jump is followed to.
+const MAX_TARGETS: usize = 4096;
+
+impl Explorer<'_> {
+    pub(super) fn branch(
+        &mut self,
+        position: Position,
+        mut state: State,
+        is_taken: Word,
+        target: u64,
+        next: u64,
+    ) {
+        let context = self.context;
+        // A sanitizer's check is no fork, or it would be in every later choice.
+        let ways = [(is_taken, target, next), (context.words.not(is_taken), next, target)];
+        let check = ways.into_iter().find(|&(_, way, _)| context.side.is_excused_at(way));
+        if let Some((fails, _, onward)) = check {
+            self.machine(&position, &mut state).stop_if(fails, Stop::Unassumed);
+            return self.transfer(position, state, onward);
+        }
+        let [taken, passed] = self.fork(state, is_taken);
+        if let Some(state) = taken {
+            self.transfer(position.clone(), state, target);
+        }
+        if let Some(state) = passed {
+            self.transfer(position, state, next);
+        }
+    }
+
+    /// The states in which `condition` holds and fails.
+    fn fork(&mut self, state: State, condition: Word) -> [Option<State>; 2] {
+        let words = self.context.words;
+        match state.facts.decided(words, condition) {
+            Word::TRUE => [Some(state), None],
+            Word::FALSE => [None, Some(state)],
+            _ => {
+                self.found.branches.push(condition);
+                let [holds, fails] = self.paths.fork(words, state.path, condition);
+                [(state.clone(), holds, condition), (state, fails, words.not(condition))].map(
+                    |(mut state, path, fact)| {
+                        state.facts.assume(words, fact);
+                        Some(State { path, ..state })
+                    },
+                )
+            }
+        }
+    }
+
+    /// Follows a jump to each of its targets.
+    pub(super) fn jump(&mut self, position: Position, mut state: State, target: Word) {
+        let (words, code) = (self.context.words, &self.context.side.program.image.code);
+        let targets = match state.facts.values(words, target, MAX_TARGETS) {
+            Some(all) if all.len() == 1 || all.iter().all(|&address| code.contains(address)) => all,
+            listed => {
+                let site = Site { side: self.side, address: position.current.pc };
+                let mut likely = self.likely_targets(&position, site);
+                likely
+                    .extend(listed.into_iter().flatten().filter(|&address| code.contains(address)));
+                let is_likely = words.any(likely.iter().map(|&address| words.is(target, address)));
+                self.machine(&position, &mut state)
+                    .mark_incomplete(words.not(is_likely), Incompleteness::Jump(site));
+                likely.into_iter().collect()
+            }
+        };
+        let Some((&last, others)) = targets.split_last() else { return };
+        for &address in others {
+            let [there, elsewhere] = self.fork(state, words.is(target, address));
+            if let Some(state) = there {
+                self.transfer(position.clone(), state, address);
+            }
+            let Some(rest) = elsewhere else { return };
+            state = rest;
+        }
+        self.transfer(position, state, last);
+    }
+
+    /// Where a jump has been seen to go, where it should return to, and where the question asks
+    /// whether an overwritten return address can make it go.
+    fn likely_targets(&self, position: &Position, site: Site) -> BTreeSet<u64> {
+        let mut likely: BTreeSet<u64> = self.refinements.targets(site).collect();
+        likely.extend(position.callers.last().map(|_| position.current.return_address));
+        if let Property::At(goals) = &self.context.query.property {
+            likely.extend(goals.ranges().next().map(|range| range.start));
+        }
+        likely
+    }
+
+    /// Takes a state from its instruction to `target`, by a call, a return or an edge.
+    pub(super) fn transfer(&mut self, mut position: Position, mut state: State, target: u64) {
+        let (image, pc) = (&self.context.side.program.image, position.current.pc);
+        let decoded =
+            if self.is_skipped(&position) { Some(Decoded::RETURN) } else { image.instruction(pc) };
+        let (Some(decoded), false) = (decoded, state.alive == Word::FALSE) else { return };
+        self.count_step(&mut state);
+        if decoded.instruction.is_call() {
+            let top = state.registers[Register::SP.index()].word.known();
+            let callee = Frame::new(self.cfgs.get(image, target), pc + decoded.length, top);
+            position.callers.push(std::mem::replace(&mut position.current, callee));
+            let depth = position.callers.iter().filter(|caller| caller.cfg.entry == target).count();
+            return self.enqueue(position, state, depth as u64);
+        }
+        if matches!(decoded.instruction, Instruction::Jalr { .. }) {
+            let returning =
+                position.frames().enumerate().filter(|(_, frame)| frame.return_address == target);
+            if let Some((depth @ 1.., _)) = returning.last() {
+                position.callers.truncate(depth);
+                position.current = position.callers.remove(depth - 1);
+            }
+        }
+        let frame = &mut position.current;
+        if !frame.cfg.has_edge(frame.pc, target) {
+            self.cfgs.add_edge(frame.pc, target);
+            self.is_stale = true;
+            return;
+        }
+        frame.advance(target);
+        self.enqueue(position, state, 0);
+    }
+
+    /// `recursion` says how many calls of the function that was just called are open.
+    fn enqueue(&mut self, position: Position, state: State, recursion: u64) {
+        let frame = &position.current;
+        let (queue, key) = if recursion > self.limits.rounds {
+            return self.exhaust(&position, state);
+        } else if frame.node().is_loop_head() && self.cuts.contains(&frame.pc)
+            || self.is_skipped(&position)
+        {
+            (&mut self.at_cuts, position.location())
+        } else {
+            (&mut self.queue, position.key())
+        };
+        queue.entry(key).or_insert((position, Vec::new())).1.push(state);
+    }
+}

@@ -1,0 +1,193 @@
+//! A symbolic state as a [`Machine`].
+
+use std::collections::BTreeMap;
+
+use binary::FrameExtent;
+use binary::isa::Register;
+use btor2::word::{Interval, Word, Words};
+
+use super::objects::Objects;
+use super::{Position, State};
+use crate::execute::refinement::{Incompleteness, Refinements, Site};
+use crate::machine::{Access, Context, Machine, Stop, Value};
+
+/// The conditions under which the runs of one side stop.
+#[derive(Clone, Default)]
+pub struct Stops {
+    pub goals: Vec<Word>,
+    pub incomplete: Vec<(Incompleteness, Word)>,
+    pub endings: Vec<Ending>,
+    /// Only in a comparison, and not those that surely lie in the stack.
+    pub accesses: Vec<PathAccess>,
+}
+
+/// A load, or a store with its value.
+#[derive(Clone, Copy)]
+pub struct PathAccess {
+    pub access: Access,
+    pub stored: Option<Value>,
+    /// The condition of its path.
+    pub path: Word,
+}
+
+#[derive(Clone)]
+pub struct Ending {
+    /// Whether a run ends here.
+    pub happens: Word,
+    /// A weaker condition that still tells this ending from the later ones.
+    pub selector: Word,
+    pub seen: Vec<Word>,
+}
+
+pub struct SymbolicMachine<'a> {
+    pub context: Context<'a>,
+    pub refinements: &'a Refinements,
+    pub state: &'a mut State,
+    pub position: &'a Position,
+    pub site: Site,
+    /// The condition of the state's path.
+    pub path: Word,
+    pub bound: Option<usize>,
+    pub stops: &'a mut Stops,
+    pub objects: &'a mut Objects,
+}
+
+impl Stops {
+    /// Adds the findings of runs that start where `condition` holds.
+    pub fn extend_if(&mut self, words: &Words, condition: Word, other: Self) {
+        let both = |word| words.and(condition, word);
+        self.goals.extend(other.goals.into_iter().map(both));
+        self.incomplete
+            .extend(other.incomplete.into_iter().map(|(cause, word)| (cause, both(word))));
+        self.endings.extend(other.endings.into_iter().map(|Ending { happens, selector, seen }| {
+            Ending { happens: both(happens), selector: both(selector), seen }
+        }));
+    }
+
+    /// One condition for each cause that can arise.
+    pub fn incomplete_by_cause(&self, words: &Words) -> BTreeMap<Incompleteness, Word> {
+        let mut causes = BTreeMap::new();
+        for &(cause, happens) in self.incomplete.iter().filter(|it| it.1 != Word::FALSE) {
+            causes.entry(cause).and_modify(|all| *all = words.or(*all, happens)).or_insert(happens);
+        }
+        causes
+    }
+}
+
+impl SymbolicMachine<'_> {
+    /// Ends the runs for which `condition` holds, and says which of them count.
+    fn take(&mut self, condition: Word) -> Word {
+        let (words, state) = (self.context.words, &mut *self.state);
+        let mut taken = words.and(words.and(self.path, state.alive), condition);
+        if let Some(bound) = self.bound.filter(|&bound| bound < state.most_steps) {
+            taken = words.unless(taken, words.less(state.steps.like(bound as u64), state.steps));
+        }
+        state.alive = words.unless(state.alive, condition);
+        state.facts.sets.iter_mut().for_each(|sets| sets.assume(words, words.not(condition)));
+        taken
+    }
+
+    fn note_access(&mut self, access: Access, stored: Option<Value>) {
+        let query = self.context.query;
+        if !query.is_comparison() {
+            return;
+        }
+        let (stack, (first, last)) = (&query.layout.stack, self.bounds(access.address).unsigned());
+        let is_local =
+            access.is_foreign == Word::FALSE && stack.contains(&first) && stack.contains(&last);
+        let made = PathAccess { access, stored, path: self.path };
+        self.stops.accesses.extend((!is_local).then_some(made));
+    }
+
+    pub fn mark_incomplete(&mut self, condition: Word, cause: Incompleteness) {
+        let taken = self.take(condition);
+        self.stops.incomplete.push((cause, taken));
+    }
+}
+
+impl Machine for SymbolicMachine<'_> {
+    fn register(&self, register: Register) -> Value {
+        self.state.registers[register.index()]
+    }
+
+    fn set_register(&mut self, register: Register, value: Value) {
+        self.state.registers[register.index()] = value;
+    }
+
+    fn read(&mut self, access: Access) -> Value {
+        self.note_access(access, None);
+        self.state.memory.read(self.context, self.refinements, &self.state.facts, access)
+    }
+
+    fn write(&mut self, access: Access, value: Value) {
+        self.note_access(access, Some(value));
+        self.state.memory.write(self.context, &self.state.facts, access, value);
+    }
+
+    fn stop_if(&mut self, condition: Word, stop: Stop) {
+        let words = self.context.words;
+        let condition = self.state.facts.decided(words, condition);
+        let taken = self.take(condition);
+        match stop {
+            Stop::Goal => self.stops.goals.push(taken),
+            Stop::Failed(_) => {
+                self.stops.goals.push(taken);
+                self.state.facts.assume(words, words.not(condition));
+            }
+            Stop::Unassumed => self.state.facts.assume(words, words.not(condition)),
+            Stop::Excluded => {}
+            Stop::Unmodelled(_) => self.stops.incomplete.push((Incompleteness::Unmodelled, taken)),
+            Stop::Ended(seen) => {
+                let selector = words.and(self.path, condition);
+                self.stops.endings.push(Ending { happens: taken, selector, seen });
+            }
+        }
+    }
+
+    fn bounds(&self, word: Word) -> Interval {
+        self.state.facts.range(self.context.words, word)
+    }
+
+    /// An index without known bounds would put every return address and counter in doubt. So the
+    /// access is taken to stay in its array, and the model is asked whether it does.
+    fn confine(&mut self, address: Value, size: u32) {
+        let Context { words, side, .. } = self.context;
+        if address.word.known().is_some() || address.is_foreign(words) != Word::FALSE {
+            return;
+        }
+        let (base, size) = (words.constant_part(address.word), u64::from(size));
+        let sp = self.register(Register::SP).word.known();
+        // `a[i - 1]` starts from before its array, and a walk backwards from after it.
+        let mut near = [base, base.wrapping_add(size), base.wrapping_sub(size)].into_iter();
+        let object = near.find_map(|at| self.objects.holding(&side.program, self.position, sp, at));
+        let Some(object) = object.filter(|object| object.end - object.start >= size) else {
+            return;
+        };
+        let inside = Interval::between(address.word.width(), object.start, object.end - size);
+        self.confine_to(address.word, inside);
+    }
+
+    fn confine_to(&mut self, address: Word, inside: Interval) {
+        let words = self.context.words;
+        if !self.refinements.escaping.contains(&self.site)
+            && inside.hull(self.bounds(address)) != inside
+        {
+            let escapes =
+                self.state.facts.decided(words, words.not(words.is_within(address, inside)));
+            self.mark_incomplete(escapes, Incompleteness::Escape(self.site));
+            self.state.facts.confine(words, address, inside);
+        }
+    }
+
+    fn values(&self, word: Word, limit: usize) -> Option<Vec<u64>> {
+        self.state.facts.values(self.context.words, word, limit)
+    }
+
+    fn frame(&self, depth: usize) -> Option<FrameExtent> {
+        self.position.stack_frame(self.register(Register::SP).word.known(), depth)
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.state.alive == Word::FALSE
+    }
+}

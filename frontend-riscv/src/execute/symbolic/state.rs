@@ -1,0 +1,160 @@
+//! The state of all the runs that have come to one place in one way.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::rc::Rc;
+
+use binary::isa::Register;
+use btor2::word::{Substitution, Word};
+
+use super::memory::Memory;
+use super::path::{Path, Paths};
+use super::space::Space;
+use crate::machine::{Context, Value};
+use crate::words::{PathCondition, ValueSets};
+
+#[derive(Clone)]
+pub struct State {
+    pub registers: [Value; Register::COUNT],
+    pub memory: Memory,
+    pub path: Path,
+    /// Whether a run on this path has not stopped.
+    pub alive: Word,
+    /// What holds of the runs on this path that have not stopped.
+    pub facts: PathCondition,
+    /// How many instructions have run. It is kept up only under a bound.
+    pub steps: Word,
+    pub fewest_steps: usize,
+    pub most_steps: usize,
+}
+
+/// Where a state keeps a word.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    Register(Register),
+    /// This far from `sp` at entry.
+    Stack(i64),
+    Global(u64),
+    Array,
+}
+
+impl Place {
+    pub fn is_in_float_unit(self) -> bool {
+        matches!(self, Self::Register(register) if register.is_in_float_unit())
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Register(register) => register.fmt(out),
+            Self::Stack(offset) => write!(out, "stack[{offset}]"),
+            Self::Global(address) => write!(out, "memory[{address:#x}]"),
+            Self::Array => out.write_str("array"),
+        }
+    }
+}
+
+impl State {
+    /// A state whose registers have yet to be set.
+    pub fn new(context: Context, memory: Word) -> Self {
+        Self {
+            registers: [Value::plain(Word::FALSE); Register::COUNT],
+            memory: Memory::new(context, memory),
+            path: Path::ROOT,
+            alive: Word::TRUE,
+            facts: PathCondition::default(),
+            steps: Word::new(32, 0),
+            fewest_steps: 0,
+            most_steps: 0,
+        }
+    }
+
+    /// Replaces each value by what `combine` makes of it and of its counterpart in `other`.
+    /// The two arrays of a space count as one value.
+    pub fn combine(
+        &mut self,
+        context: Context,
+        other: &Self,
+        mut combine: impl FnMut(Place, Value, Value) -> Value,
+    ) {
+        for (register, own) in Register::all().into_iter().zip(&mut self.registers) {
+            *own = combine(Place::Register(register), *own, other.registers[register.index()]);
+        }
+        let layout = &context.query.layout;
+        let place = |address: u64| match layout.stack.contains(&address) {
+            true => Place::Stack(address.wrapping_sub(layout.stack_pointer) as i64),
+            false => Place::Global(address),
+        };
+        for (own, theirs) in self.memory.spaces_mut().into_iter().zip(other.memory.spaces()) {
+            own.cells =
+                Rc::new(own.combined_cells(context, theirs, |at, a, b| combine(place(at), a, b)));
+            let arrays = |space: &Space| Value { word: space.bytes, provenance: space.provenances };
+            Value { word: own.bytes, provenance: own.provenances } =
+                combine(Place::Array, arrays(own), arrays(theirs));
+        }
+    }
+
+    /// Becomes `other` where `condition` fails.
+    fn choose(&mut self, context: Context, condition: Word, other: &Self) {
+        let words = context.words;
+        let is_apart = (self.facts.sets.as_mut().zip(other.facts.sets.as_ref()))
+            .is_some_and(|(own, theirs)| !own.unite(words, theirs));
+        let mut columns = Vec::new();
+        self.combine(context, other, |place, own, theirs| {
+            let chosen = Value::ite(words, condition, own, theirs);
+            let is_column = is_apart && !place.is_in_float_unit();
+            columns.extend(is_column.then_some((chosen.word, [own.word, theirs.word])));
+            chosen
+        });
+        if let (true, Some(own), Some(theirs)) = (is_apart, &self.facts.sets, &other.facts.sets) {
+            self.adopt(context, ValueSets::regroup(words, [own, theirs], columns));
+        }
+        self.alive = words.ite(condition, self.alive, other.alive);
+        self.facts.merge_intervals(&other.facts);
+        self.steps = words.ite(condition, self.steps, other.steps);
+        self.fewest_steps = self.fewest_steps.min(other.fewest_steps);
+        self.most_steps = self.most_steps.max(other.most_steps);
+    }
+
+    /// Sums up what the value sets know, and makes each word only as wide as its values.
+    pub fn regroup(&mut self, context: Context) {
+        let Some(sets) = self.facts.sets.as_ref().filter(|sets| sets.has_grown()) else { return };
+        let cells = self.memory.spaces().into_iter().flat_map(|space| space.cells.values());
+        let columns = self.registers[..Register::INTEGERS]
+            .iter()
+            .chain(cells)
+            .map(|value| (value.word, [value.word]));
+        self.adopt(context, ValueSets::regroup(context.words, [sets], columns.collect()));
+    }
+
+    fn adopt(&mut self, context: Context, (sets, narrowed): (ValueSets, Substitution)) {
+        self.facts.sets = Some(sets);
+        if narrowed.iter().any(|(old, new)| old != new) {
+            let narrow = |word| narrowed.get(&word).copied().unwrap_or(word);
+            self.combine(context, &self.clone(), |_, value, _| value.map(narrow));
+        }
+    }
+
+    /// One state for all `states`. They climb the tree of paths, and merge where they meet.
+    pub fn merge(context: Context, paths: &mut Paths, states: Vec<Self>) -> Option<Self> {
+        let words = context.words;
+        let parts: Vec<Path> = states.iter().map(|state| state.path).collect();
+        let mut climbing: BTreeMap<Path, (Word, Self)> =
+            states.into_iter().map(|state| (state.path, (Word::TRUE, state))).collect();
+        loop {
+            let (path, (mut condition, mut state)) = climbing.pop_last()?;
+            if climbing.is_empty() {
+                state.path = paths.union(words, path, condition, parts);
+                return Some(state);
+            }
+            let (parent, step) = paths.last_step(path);
+            condition = words.and(step, condition);
+            if let Some((other_condition, other)) = climbing.remove(&parent) {
+                state.choose(context, condition, &other);
+                condition = words.or(condition, other_condition);
+            }
+            climbing.insert(parent, (condition, state));
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! A binary, with what rotor has added to it.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use binary::ranges::RangeSet;
+use binary::{Binary, ListedInstruction};
+
+use crate::Error;
+use crate::environment::Runtime;
+
+/// A RISC-V ELF file that questions can be asked about. Clones share it until one changes.
+#[derive(Clone)]
+pub struct Program {
+    binary: Arc<Binary>,
+    /// Present if it is to run as a whole.
+    pub(crate) runtime: Option<Arc<Runtime>>,
+    /// Present if it holds two builds of one source.
+    pub(crate) unshared: Option<UnsharedObjects>,
+}
+
+/// Where the two builds do not simply share an object.
+#[derive(Clone, Default)]
+pub struct UnsharedObjects {
+    /// All but the variables that other files can name.
+    pub private: RangeSet,
+    /// Variables that start with zeros, and that only the reference has.
+    pub removed: RangeSet,
+    /// Variables that the optimiser has split, shrunk or made up.
+    pub unclear: RangeSet,
+}
+
+impl Program {
+    /// Loads the `bytes` of an ELF file, which messages call `file`.
+    pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, Error> {
+        Ok(Self { binary: Binary::parse(file, bytes)?.into(), runtime: None, unshared: None })
+    }
+
+    /// The program with its runtime. A run starts at `function`, or else at `main`, or else at the
+    /// entry of the file.
+    pub fn into_process(mut self, function: Option<&str>) -> Result<Self, Error> {
+        self.runtime = Some(Runtime::install(&mut self, function)?.into());
+        Ok(self)
+    }
+
+    /// The instructions of a function, given by name or by address.
+    pub fn disassemble(&self, function: &str) -> Result<Vec<ListedInstruction>, Error> {
+        Ok(self.binary.disassemble(function)?)
+    }
+
+    pub(crate) fn error(&self, cause: impl Into<String>) -> Error {
+        self.binary.error(cause).into()
+    }
+}
+
+impl Deref for Program {
+    type Target = Binary;
+
+    fn deref(&self) -> &Binary {
+        &self.binary
+    }
+}
+
+impl DerefMut for Program {
+    fn deref_mut(&mut self) -> &mut Binary {
+        Arc::make_mut(&mut self.binary)
+    }
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_tuple("Program").field(&self.file()).finish()
+    }
+}

@@ -1,0 +1,149 @@
+//! A question with every name resolved, and the address space in which it is asked.
+
+mod assumptions;
+mod comparison;
+mod layout;
+mod property;
+mod side;
+mod target;
+mod translation;
+
+use binary::elf::{Symbol, SymbolKind};
+use binary::ranges::{RangeSet, extent};
+
+use crate::Error;
+use crate::environment::Process;
+use crate::expression::{Compiler, Expression};
+use crate::question::{Goal, Question, Separation};
+pub use layout::Layout;
+use layout::{PART_SIZE, reserve};
+pub use property::{Compared, Property};
+pub use side::Side;
+
+pub struct Query {
+    pub xlen: u32,
+    /// The function, or the two that are compared.
+    pub sides: Vec<Side>,
+    pub property: Property,
+    pub assumptions: Vec<Expression>,
+    /// What the expressions need to remember of the entry.
+    pub captured: Vec<Expression>,
+    /// Whether `frm` starts as anything that the assumptions allow, and not as round to nearest.
+    pub is_rounding_free: bool,
+    pub layout: Layout,
+    /// Memory that holds the file's bytes and never changes.
+    pub constant: RangeSet,
+    /// That, and the variables that start with the file's bytes.
+    pub fixed: RangeSet,
+    /// Constants and code: memory that must not be written.
+    pub protected: RangeSet,
+    /// In a comparison: where the caller's pointers do not lead, and what is not compared.
+    pub barred: RangeSet,
+    pub hidden: RangeSet,
+    /// Only a proof on the product program makes use of it.
+    pub separation: Separation,
+    /// If set, only calls whose pointers lead into this memory are looked at.
+    pub usable: Option<RangeSet>,
+    pub warnings: Vec<String>,
+}
+
+impl Query {
+    pub fn new(question: &Question) -> Result<Self, Error> {
+        let program = question.program;
+        let mut taken = program.image.mapped.clone();
+        let sides = Side::all(question, &mut taken)?;
+        let stack_size = match (question.goal, &program.runtime) {
+            (Goal::Fail(scenario), Some(_)) => scenario.stack_size,
+            _ => PART_SIZE,
+        };
+        let first = &sides[0];
+        let mut compiler = Compiler::new(program, first.function, first.signature.as_ref());
+        let mut layout = Layout::new(program, first.signature.as_ref(), stack_size, &mut taken)?;
+        let assumptions = (question.assumptions.iter())
+            .map(|text| compiler.assumption(text))
+            .collect::<Result<_, _>>()?;
+        let is_rounding_free = compiler.names_rounding;
+        let property = Property::new(question, &sides, &mut compiler, &mut layout, &mut taken)?;
+        let mut query = Self {
+            xlen: program.image.xlen,
+            property,
+            assumptions,
+            is_rounding_free,
+            captured: compiler.captured.into_inner(),
+            layout,
+            constant: RangeSet::default(),
+            fixed: RangeSet::default(),
+            protected: RangeSet::default(),
+            barred: RangeSet::default(),
+            hidden: RangeSet::default(),
+            separation: Separation::None,
+            usable: None,
+            warnings: side::warnings(&sides),
+            sides,
+        };
+        query.mark_memory(question.initial_data);
+        query.mark_comparison();
+        query.warnings.extend(query.target_warning(question));
+        Ok(query)
+    }
+
+    /// The same question, of calls whose pointers lead to the heap, or maybe to named objects.
+    pub fn with_usable_pointers(self, with_objects: bool) -> Self {
+        let symbols = self.sides[0].program.image.symbols.iter().filter(|_| with_objects);
+        let objects = symbols.filter(|symbol| symbol.kind == SymbolKind::Object).map(Symbol::range);
+        Self { usable: Some(objects.chain([self.layout.heap.clone()]).collect()), ..self }
+    }
+
+    fn mark_memory(&mut self, initial_data: bool) {
+        for Side { program, translation, .. } in &self.sides {
+            let image = &program.image;
+            self.constant.extend(translation.images(&image.constant));
+            self.protected
+                .extend(translation.images(&image.constant).chain(translation.images(&image.code)));
+            self.fixed.extend(translation.images(if initial_data {
+                &image.initialised
+            } else {
+                &image.constant
+            }));
+        }
+        if let Property::Failure(process) = &self.property {
+            self.fixed.extend([process.thread_area.clone(), self.layout.cleared.clone()]);
+        }
+        if initial_data {
+            let size = self.sides[0].program.image.thread_data.size;
+            self.fixed.insert(extent(self.layout.thread_pointer, size.min(PART_SIZE)));
+            let [first, last] =
+                [0, self.sides.len() - 1].map(|side| &self.sides[side].program.image.thread_data);
+            if (first.size, &first.bytes) != (last.size, &last.bytes) {
+                let both = extent(self.layout.thread_pointer, size.max(last.size).min(PART_SIZE));
+                self.sides.iter_mut().for_each(|side| side.unclear.insert(both.clone()));
+            }
+        }
+    }
+
+    /// The byte at an address of [`Query::fixed`].
+    pub fn fixed_byte(&self, address: u64) -> u8 {
+        let first = &self.sides[0].program.image;
+        if self.layout.block.contains(&address) {
+            let offset = address.wrapping_sub(self.layout.thread_pointer);
+            return first.thread_data.bytes.get(offset as usize).copied().unwrap_or(0);
+        }
+        match self.sides.get(1).filter(|_| !first.initialised.contains(address)) {
+            Some(second) => second.program.image.byte(second.translation.source(address)),
+            None => first.byte(address),
+        }
+    }
+
+    pub fn process(&self) -> Option<&Process> {
+        if let Property::Failure(process) = &self.property { Some(process) } else { None }
+    }
+
+    /// Whether the question is about two functions.
+    pub fn is_comparison(&self) -> bool {
+        self.sides.len() > 1
+    }
+
+    pub fn word_size(&self) -> u32 {
+        self.xlen / 8
+    }
+}

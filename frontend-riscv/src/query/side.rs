@@ -1,0 +1,138 @@
+//! The function that a question is about, or either of the two that it compares.
+
+use binary::abi::Signature;
+use binary::elf::demangle;
+use binary::isa::{Instruction, Register};
+use binary::ranges::RangeSet;
+
+use super::translation::{Translation, unclear_objects};
+use crate::question::{Goal, Question};
+use crate::{Error, Program};
+
+/// How many jumps may lie between a sanitizer's check and its trap.
+const MAX_JUMPS_TO_TRAP: usize = 2;
+
+/// One function that runs.
+pub struct Side {
+    pub program: Program,
+    /// The first instruction, and that of the function. A whole program has a start before it.
+    pub entry: u64,
+    pub(super) function: u64,
+    pub signature: Option<Signature>,
+    pub translation: Translation,
+    /// Its own addresses whose first value cannot be shared with the other side.
+    pub unclear: RangeSet,
+    /// Whether it is the source of a refinement, whose traps excuse a call.
+    pub is_source: bool,
+}
+
+impl Side {
+    /// The sides of `question`. The addresses that they need beyond the first file are `taken`.
+    pub(super) fn all(question: &Question, taken: &mut RangeSet) -> Result<Vec<Self>, Error> {
+        let program = question.program;
+        let mut sides = vec![match (question.goal, &program.runtime) {
+            (Goal::Fail(scenario), Some(runtime)) => {
+                scenario.validate(program)?;
+                taken.insert(runtime.library.clone());
+                let function = runtime.function.unwrap_or(runtime.start);
+                Side { entry: runtime.start, ..Side::at(program, function) }
+            }
+            _ => Side::new(program, question.function)?,
+        }];
+        if let Goal::Differ { program: other, function, .. } = question.goal {
+            if other.image.xlen != program.image.xlen {
+                return Err(other.error(format!(
+                    "its registers are not as wide as those of {}",
+                    program.file()
+                )));
+            }
+            let translation = Translation::new(program, other, taken)?;
+            let [first, unclear] = unclear_objects(program, other, question.initial_data);
+            sides[0].unclear = first;
+            sides.push(Side { translation, unclear, ..Side::new(other, function)? });
+        }
+        if let Goal::Refine(target) = question.goal {
+            sides[0].is_source = true;
+            sides.push(Side::new(program, target)?);
+        }
+        Ok(sides)
+    }
+
+    fn new(program: &Program, function: &str) -> Result<Self, Error> {
+        Ok(Self::at(program, program.function_address(function)?))
+    }
+
+    pub(super) fn at(program: &Program, entry: u64) -> Self {
+        let (translation, unclear) = Default::default();
+        let signature = Signature::of(program, entry);
+        Self {
+            program: program.clone(),
+            entry,
+            function: entry,
+            signature,
+            translation,
+            unclear,
+            is_source: false,
+        }
+    }
+
+    /// Whether DWARF gives it a result that may go on in `a1`.
+    pub(super) fn has_wide_result(&self) -> bool {
+        let (debug, image) = (&self.program.debug, &self.program.image);
+        let by_name = || {
+            let mut symbols = image.symbols.starting_at(self.function);
+            symbols.find_map(|symbol| debug.unplaced_function(&symbol.name))
+        };
+        debug.function_at(self.function).or_else(by_name).is_some_and(|function| {
+            let result = function.declared_type();
+            // A record that is only declared has no size.
+            result.size > u64::from(image.xlen / 8) || result.size == 0 && result.may_hold_address()
+        })
+    }
+
+    pub fn name(&self) -> String {
+        let symbol = self.program.image.symbols.starting_at(self.function).next();
+        symbol.map_or(format!("{:#x}", self.function), |symbol| demangle(&symbol.name, false))
+    }
+
+    /// Whether a run that comes to `address` is excused, with nothing else happening first.
+    pub fn is_excused_at(&self, mut address: u64) -> bool {
+        if !self.is_source {
+            return false;
+        }
+        let image = &self.program.image;
+        for _ in 0..=MAX_JUMPS_TO_TRAP {
+            match image.instruction_at(address) {
+                Some(Instruction::Ebreak) => return true,
+                Some(Instruction::Jal { rd: Register::ZERO, offset }) => {
+                    address = image.beside(address, offset)
+                }
+                _ => break,
+            }
+        }
+        false
+    }
+}
+
+/// What the user should know of the files, and of how the functions are called.
+pub(super) fn warnings(sides: &[Side]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for side in sides {
+        warnings.extend_from_slice(side.program.warnings());
+        let is_whole = side.program.runtime.as_ref().is_some_and(|runtime| runtime.is_whole);
+        if side.signature.is_none() && !is_whole && side.program.warnings().is_empty() {
+            let (file, name) = (side.program.file(), side.name());
+            warnings.push(format!(
+                "{file}: DWARF does not say how {name} is called, \
+                 so its arguments are whole registers"
+            ));
+        }
+    }
+    if let [Side { signature: Some(first), .. }, Side { signature: Some(second), .. }] = sides
+        && !first.is_called_like(second)
+    {
+        warnings.push("the functions take different arguments; both get those of the first".into());
+    }
+    warnings.dedup();
+    warnings
+}

@@ -1,0 +1,147 @@
+//! All input comes from one input stream, a part of memory that is free. So a run is its input stream, and
+//! objects, arguments and standard input can be saved and varied alike.
+
+use binary::abi::{Parameter, Piece, Slot, widened};
+use binary::dwarf::Shape;
+use binary::isa::Register;
+use binary::softfloat::{Format, boxed};
+use btor2::word::Word;
+
+use crate::environment::{Allocation, Counter, Variation};
+use crate::machine::{Cpu, Draw, Source, Stop};
+use crate::memory::bounds;
+
+/// Wide enough to count the bits of any input that is varied.
+const COUNT_BITS: u32 = 32;
+
+impl Cpu<'_> {
+    /// The address of the next `size` bytes of the input stream.
+    pub(super) fn draw(&mut self, source: Source, size: Word) -> Word {
+        let used = self.advance(Counter::InputUsed, size);
+        let start = self.in_stream(&self.process().map.input, used);
+        self.machine.note(Draw { source, start, size });
+        start
+    }
+
+    pub(super) fn draw_object(&mut self) {
+        let source = Source::Object { address: self.argument(0), name: self.argument(2) };
+        let start = self.draw(source, self.argument(1));
+        self.give(Register::T0, start);
+    }
+
+    pub(super) fn draw_result(&mut self, bits: u32, is_signed: bool) {
+        let number = self.draw_number(Source::Nondet { bits, is_signed }, bits);
+        self.give_result(number, is_signed);
+    }
+
+    pub(super) fn draw_float(&mut self, format: Format) {
+        let number = self.draw_number(Source::NondetFloat(format), format.bits());
+        match u64::from(format.bits() / 8) <= self.side.program.image.float_argument_size {
+            true => self.give(Register::FA0, boxed(self.words, number)),
+            false => self.give_result(number, true),
+        }
+    }
+
+    fn draw_number(&mut self, source: Source, bits: u32) -> Word {
+        let start = self.draw(source, self.word(bits.div_ceil(8).into()));
+        self.words.slice(self.peek(start, bits.div_ceil(8)), 0, bits)
+    }
+
+    fn give_result(&mut self, number: Word, is_signed: bool) {
+        let xlen = self.query.xlen;
+        self.give(Register::A0, widened(self.words, number, is_signed, xlen));
+        if number.width() > xlen {
+            self.give(Register::argument(1), self.words.slice(number, xlen, xlen));
+        }
+    }
+
+    /// Sets up the input and the arguments.
+    pub(super) fn start_process(&mut self) {
+        let process = self.process();
+        self.vary(&process.scenario.variation);
+        match &self.side.signature {
+            _ if process.runtime.is_whole => self.pass_command_line(),
+            Some(signature) => (signature.parameters.iter().enumerate())
+                .for_each(|(position, parameter)| self.pass(position, parameter)),
+            None => (0..8).for_each(|position| {
+                let start =
+                    self.draw(Source::Argument(position), self.word(self.query.word_size().into()));
+                let word = self.peek(start, self.query.word_size());
+                self.give(Register::argument(position as u64), word);
+            }),
+        }
+    }
+
+    /// As Linux leaves it at `sp`: the count, the name alone, no environment and no auxiliary data.
+    fn pass_command_line(&mut self) {
+        let (sp, size) = (self.query.layout.stack_pointer, u64::from(self.query.word_size()));
+        let at = |index: u64| sp + index * size;
+        for (index, word) in (0..).zip([1, at(6), 0, 0, 0, 0, b'a'.into()]) {
+            self.poke(self.word(at(index)), self.word(word));
+        }
+        // The entry of a file finds in `a0` a function to call at exit.
+        let count = self.process().runtime.function.is_some().into();
+        for (position, word) in (0..).zip([count, at(1), at(3)]) {
+            self.give(Register::argument(position), self.word(word));
+        }
+    }
+
+    fn pass(&mut self, position: usize, Parameter { of, pieces, is_by_reference, .. }: &Parameter) {
+        let source = Source::Argument(position);
+        let Some(&Piece { slot: first, .. }) = pieces.first() else { return };
+        if *is_by_reference {
+            return self.pass_object(first, source, of.size);
+        } else if let Some(size) = self.process().pointee_size(of) {
+            return self.pass_object(first, Source::Pointee(position), size);
+        }
+        let start = self.draw(source, self.word(of.size));
+        for piece in pieces {
+            let part = self.peek(self.words.offset(start, piece.bytes.start), piece.bits() / 8);
+            let part = if of.shape == Shape::Boolean { self.words.bit(part, 0) } else { part };
+            match piece.slot {
+                Slot::Register(register) if register.is_float() => {
+                    self.give(register, boxed(self.words, part))
+                }
+                slot => self.fill(slot, widened(self.words, part, of.is_signed(), self.query.xlen)),
+            }
+        }
+    }
+
+    fn pass_object(&mut self, slot: Slot, source: Source, size: u64) {
+        let block = bounds::allocate(self, self.word(size), Allocation::Sure);
+        let start = self.draw(source, self.word(size));
+        for offset in 0..size {
+            let byte = self.peek(self.words.offset(start, offset), 1);
+            self.poke(self.words.offset(block, offset), byte);
+        }
+        self.fill(slot, block);
+    }
+
+    fn fill(&mut self, slot: Slot, word: Word) {
+        let (sp, size) = (self.query.layout.stack_pointer, u64::from(self.query.word_size()));
+        match slot {
+            Slot::Register(register) => self.give(register, word),
+            Slot::Stack(index) => self.poke(self.word(sp + index * size), word),
+        }
+    }
+
+    fn vary(&mut self, Variation { bytes, most_bytes, most_bits }: &Variation) {
+        let (words, none) = (self.words, Word::new(COUNT_BITS, 0));
+        let (mut changed, mut flipped) = (none, none);
+        let count = |sum, bit| words.add(sum, words.zero_extend(bit, COUNT_BITS));
+        for (address, &(byte, may_change)) in (self.process().map.input.start..).zip(bytes) {
+            let (address, byte) = (self.word(address), Word::new(8, byte.into()));
+            if !may_change {
+                self.poke(address, byte);
+                continue;
+            }
+            let flips = words.xor(self.peek(address, 1), byte);
+            changed = count(changed, words.not(words.is(flips, 0)));
+            flipped = (0..8).map(|at| words.bit(flips, at)).fold(flipped, count);
+        }
+        for (most, sum) in [(most_bytes, changed), (most_bits, flipped)] {
+            let is_more = most.map_or(Word::FALSE, |most| words.less(sum.like(most), sum));
+            self.stop_if(is_more, Stop::Unassumed);
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! The semantics of each instruction. To add an instruction, see `binary/src/isa/mod.rs`.
+//!
+//! In one step, the property looks at the state, and then the instruction changes it.
+
+use binary::isa::{Alu, Atomic, Decoded, Instruction, Operand, Register, Width};
+use btor2::word::Word;
+
+use crate::machine::{Cpu, Provenance, Stop, Unmodelled, Value};
+use crate::memory::caller::exclude;
+use crate::memory::imports::check_import_distance;
+use crate::memory::{self, tags};
+use crate::query::Property;
+
+/// The reservation when there is none. No aligned access has this address.
+pub(super) const UNRESERVED: u64 = u64::MAX;
+
+/// Where a run goes on, if it has not stopped.
+pub enum Flow {
+    To(u64),
+    Branch { is_taken: Word, target: u64, next: u64 },
+    Jump(Word),
+    Nowhere,
+}
+
+impl Cpu<'_> {
+    pub fn step(&mut self, pc: u64) -> Flow {
+        let image = &self.side.program.image;
+        self.pc = pc;
+        let is_goal = match &self.query.property {
+            Property::At(targets) => targets.contains(pc).into(),
+            Property::AtAnyStep(condition) => self.evaluate(condition).word,
+            Property::AtReturn(_) | Property::Difference(_) | Property::Failure(_) => Word::FALSE,
+        };
+        self.stop_if(is_goal, Stop::Goal);
+        self.give_up_if(image.weak_references.contains(pc).into(), Unmodelled::WeakSymbol);
+        if let Some(decoded) = image.instruction(pc) {
+            return self.execute(pc, decoded);
+        }
+        let Some(bits) = image.instruction_bits(pc) else {
+            return self.give_up(Unmodelled::NoCode);
+        };
+        self.check_encoding(bits);
+        self.give_up(Unmodelled::Instruction)
+    }
+
+    pub fn execute(&mut self, pc: u64, Decoded { instruction, length }: Decoded) -> Flow {
+        let (words, image) = (self.words, &self.side.program.image);
+        let next = image.beside(pc, length as i64);
+        let link = Value::new(self.word(next), Provenance::IMAGE);
+        let is_process = self.query.process().is_some();
+        match instruction {
+            Instruction::Lui { rd, value } => {
+                let word = self.word(value as u64);
+                self.set(rd, Value::new(word, tags::of_upper(self, pc, word.number())));
+            }
+            Instruction::Auipc { rd, offset } => {
+                self.set(rd, Value::new(self.word(image.beside(pc, offset)), Provenance::IMAGE));
+            }
+            Instruction::Jal { rd, offset } => {
+                self.set(rd, link);
+                return Flow::To(image.beside(pc, offset));
+            }
+            Instruction::Jalr { rd, base, offset } => return self.jump(rd, base, offset, link),
+            Instruction::Branch { test, rs1, rs2, offset } => {
+                check_import_distance(self, self.get(rs1), self.get(rs2));
+                let is_taken = test.holds(words, self.get(rs1).word, self.get(rs2).word);
+                return Flow::Branch { is_taken, target: image.beside(pc, offset), next };
+            }
+            Instruction::Load { rd, base, offset, size, is_signed } => {
+                let address = self.address(base, offset, size);
+                let value = self.load(address, size);
+                self.fill_register(rd, value, is_signed);
+            }
+            Instruction::Store { source, base, offset, size } => {
+                let address = self.address(base, offset, size);
+                self.store(address, self.get(source).map(|word| words.slice(word, 0, 8 * size)));
+            }
+            Instruction::Compute { alu, width, rd, rs1, operand } => {
+                self.compute(alu, width, rd, rs1, operand, next);
+            }
+            Instruction::Atomic { kind, rd, base, source, size } => {
+                let address = self.address(base, 0, size);
+                let result = self.atomic(
+                    kind,
+                    address,
+                    self.get(source).map(|word| words.slice(word, 0, 8 * size)),
+                );
+                self.set(rd, result.map(|word| words.sign_extend(word, image.xlen)));
+            }
+            Instruction::Float(float) => self.compute_float(float),
+            Instruction::Control(control) => self.control(control),
+            Instruction::Fence => {}
+            Instruction::Custom(number) => {
+                self.run_intrinsic(self.process().runtime.intrinsics[number])
+            }
+            Instruction::Ecall if is_process => self.system_call(),
+            Instruction::Ebreak if is_process => return self.trap(),
+            Instruction::Ecall => return self.give_up(Unmodelled::SystemCall),
+            Instruction::Ebreak => {
+                self.stop_if(self.side.is_source.into(), Stop::Unassumed);
+                self.end_if(Word::TRUE, false);
+                return Flow::Nowhere;
+            }
+        }
+        Flow::To(next)
+    }
+
+    fn jump(&mut self, rd: Register, base: Register, offset: i64, link: Value) -> Flow {
+        let words = self.words;
+        let target = self.sum(base, offset).map(|word| words.unless(word, word.like(1)));
+        self.set(rd, link);
+        memory::model(self.query).check_jump(self, target);
+        if self.query.process().is_none() {
+            self.end_if(words.is(target.word, self.query.layout.exit), true);
+        }
+        Flow::Jump(target.word)
+    }
+
+    fn compute(
+        &mut self,
+        alu: Alu,
+        width: Width,
+        rd: Register,
+        rs1: Register,
+        operand: Operand,
+        next: u64,
+    ) {
+        let (a, b) = (self.get(rs1), self.operand(operand));
+        if matches!(alu, Alu::Sub | Alu::Xor | Alu::Slt | Alu::Sltu) {
+            check_import_distance(self, a, b);
+        }
+        if let (Alu::Add, Width::Full, Operand::Register(rs2)) = (alu, width, operand)
+            && rs1 != Register::ZERO
+        {
+            memory::model(self.query).check_sum(self, rd, [rs1, rs2], next);
+        }
+        self.check_division(alu, width, a.word, b.word);
+        let mut result = tags::compute(self, alu, width, a, b);
+        if let (Alu::Add, Register::ZERO, Operand::Immediate(value)) = (alu, rs1, operand) {
+            result.provenance = tags::of_small(self, self.word(value as u64).number()).word();
+        }
+        self.set(rd, result);
+    }
+
+    fn give_up(&mut self, cause: Unmodelled) -> Flow {
+        self.give_up_if(Word::TRUE, cause);
+        Flow::Nowhere
+    }
+
+    pub(super) fn get(&self, register: Register) -> Value {
+        self.machine.register(register)
+    }
+
+    pub(super) fn set(&mut self, register: Register, mut value: Value) {
+        if register == Register::SP {
+            value = memory::model(self.query).move_stack(self, value);
+        }
+        if register != Register::ZERO {
+            self.machine.set_register(register, value);
+        }
+    }
+
+    pub(super) fn operand(&self, operand: Operand) -> Value {
+        match operand {
+            Operand::None => Value::plain(self.word(0)),
+            Operand::Register(register) => self.get(register),
+            Operand::Immediate(value) => Value::plain(self.word(value as u64)),
+        }
+    }
+
+    fn sum(&self, base: Register, offset: i64) -> Value {
+        self.get(base).map(|word| self.words.offset(word, offset as u64))
+    }
+
+    fn address(&mut self, base: Register, offset: i64, size: u32) -> Value {
+        let address = self.sum(base, offset);
+        memory::model(self.query).prepare_access(self, address, size);
+        address
+    }
+
+    pub(super) fn load(&mut self, address: Value, size: u32) -> Value {
+        memory::model(self.query).load(self, address, size)
+    }
+
+    pub(super) fn store(&mut self, address: Value, value: Value) {
+        memory::model(self.query).store(self, address, value);
+    }
+
+    /// With one hart, `sc` succeeds just if the last `lr` since the last `sc` had its address.
+    fn atomic(&mut self, kind: Atomic, address: Value, operand: Value) -> Value {
+        let (words, size) = (self.words, operand.word.width() / 8);
+        let is_misaligned = words.not(words.is(words.slice(address.word, 0, size.ilog2()), 0));
+        exclude(self, address.is_foreign(words), is_misaligned, Unmodelled::MisalignedAtomic);
+        self.give_up_if(
+            words.unless(is_misaligned, address.is_foreign(words)),
+            Unmodelled::MisalignedAtomic,
+        );
+        let old = self.load(address, size);
+        match kind {
+            Atomic::LoadReserved => self.set(Register::RESERVATION, Value::plain(address.word)),
+            Atomic::StoreConditional => {
+                let succeeds = words.equal(self.get(Register::RESERVATION).word, address.word);
+                self.set(Register::RESERVATION, Value::plain(self.word(UNRESERVED)));
+                self.only_if(succeeds, |cpu| {
+                    cpu.store(address, Value::ite(words, succeeds, operand, old))
+                });
+                return Value::plain(words.zero_extend(words.not(succeeds), 8 * size));
+            }
+            Atomic::Swap => self.store(address, operand),
+            Atomic::Update(alu) => {
+                let word = alu.apply(words, Width::Full, old.word, operand.word);
+                let provenance = Provenance::of_result(
+                    words,
+                    alu,
+                    Width::Full,
+                    old.provenance,
+                    operand.provenance,
+                );
+                self.store(address, Value { word, provenance });
+            }
+        }
+        old
+    }
+}

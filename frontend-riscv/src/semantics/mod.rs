@@ -1,0 +1,16 @@
+//! What a step does, written once for numbers and terms.
+//!
+//! `instruction` has the meaning of each instruction, `call` and `ending` the two ends of a run,
+//! and `intrinsics`, `syscalls` and `input` what a whole program gets from its environment.
+
+mod call;
+mod ending;
+mod evaluate;
+mod float;
+mod input;
+mod instruction;
+mod intrinsics;
+mod syscalls;
+
+pub use call::Call;
+pub use instruction::Flow;

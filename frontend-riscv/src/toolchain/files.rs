@@ -1,0 +1,47 @@
+//! The files that go into a compiler and come out of it.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use object::{Object, ObjectSymbol};
+
+/// A compiler would wait for a pipe, and takes a name with a dash in front for a flag.
+pub fn as_argument(source: &Path) -> Result<PathBuf, String> {
+    if !fs::metadata(source).map_err(|error| error.to_string())?.is_file() {
+        return Err("it is not a regular file".into());
+    }
+    Ok(Path::new(if source.starts_with("/") { "" } else { "." }).join(source))
+}
+
+pub fn write(path: &Path, text: &str) -> Result<(), String> {
+    fs::write(path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, String> {
+    fs::read(path).map_err(|error| format!("the compiler has left no output: {error}"))
+}
+
+pub fn parse(bytes: &[u8]) -> Result<object::File<'_>, String> {
+    object::File::parse(bytes)
+        .map_err(|_| "with these flags, the compiler makes no machine code".into())
+}
+
+/// Whether a script can spell `name`.
+pub fn is_plain(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "._$".contains(c))
+}
+
+/// The symbols that `objects` leave undefined, the weak ones among them if `with_weak`.
+pub fn undefined(objects: &[PathBuf], with_weak: bool) -> Result<BTreeSet<String>, String> {
+    let mut names = BTreeSet::new();
+    for path in objects {
+        let bytes = read(path)?;
+        let file = parse(&bytes)?;
+        let needed = file.symbols().filter(|it| it.is_undefined() && (with_weak || !it.is_weak()));
+        names.extend(
+            needed.filter_map(|it| it.name().ok()).filter(|it| is_plain(it)).map(String::from),
+        );
+    }
+    Ok(names)
+}

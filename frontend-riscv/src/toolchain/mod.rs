@@ -1,0 +1,88 @@
+//! Runs compilers: for a whole program, and for the builds of one file that are compared.
+
+mod bind;
+mod files;
+mod folder;
+mod ir;
+mod layout;
+mod paired;
+mod steps;
+mod tools;
+mod unit;
+mod whole;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+pub use folder::Limits;
+pub use paired::{Counterparts, PairedBuild};
+pub use steps::optimisation_steps;
+pub use unit::compile_sanitised;
+pub use whole::compile;
+
+const CPLUSPLUS: [&str; 3] = ["-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics"];
+
+/// How source files are compiled.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Build {
+    /// The compiler for C and C++. LLVM IR always goes to clang, and gcc always links.
+    pub compiler: Compiler,
+    /// Flags for the compiler, such as `-O2`, `-Iinclude` or `-DNDEBUG`.
+    pub flags: Vec<OsString>,
+}
+
+/// A compiler for C and C++.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Compiler {
+    /// `riscv64-unknown-elf-gcc`.
+    #[default]
+    Gcc,
+    /// `clang`.
+    Clang,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Language {
+    C,
+    CPlusPlus,
+    Ir,
+}
+
+impl Compiler {
+    /// Every compiler.
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+impl Language {
+    fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()? {
+            "c" | "i" => Some(Self::C),
+            "cc" | "cpp" | "cxx" | "c++" | "C" => Some(Self::CPlusPlus),
+            "ll" | "bc" => Some(Self::Ir),
+            _ => None,
+        }
+    }
+}
+
+impl Build {
+    /// Whether the name of a file is that of C, C++ or LLVM IR.
+    pub fn is_source(path: &Path) -> bool {
+        Language::of(path).is_some()
+    }
+
+    /// IR may have been optimised before.
+    fn optimises(&self, sources: &[PathBuf]) -> bool {
+        let is_level =
+            |flag: &OsString| flag != "-O0" && flag.as_encoded_bytes().starts_with(b"-O");
+        self.flags.iter().any(is_level)
+            || sources.iter().any(|source| Language::of(source) == Some(Language::Ir))
+    }
+}

@@ -1,0 +1,193 @@
+//! Two builds of one source in one program: the user's, and a sanitised reference.
+//!
+//! The reference uses the variables and literals of the optimised build, where they are. So an
+//! address means the same to both, and may be stored, returned and compared like any number.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::path::Path;
+
+use binary::elf::{Symbol, SymbolKind};
+use binary::ranges::RangeSet;
+
+use super::bind::{Used, bind, escaping_functions};
+use super::files::read;
+use super::folder::{BuildError, Limits};
+use super::unit::{CODE, IMPORTS, REFERENCE, UnitBuild, VARIABLES, load};
+use super::{Build, Compiler};
+use crate::program::UnsharedObjects;
+use crate::{Error, Program};
+
+/// Both compilers define the left shift of any `int`, and firmware counts on that.
+const REFERENCE_FLAGS: [&str; 2] = ["-fno-sanitize=shift-base", "-fno-fast-math"];
+
+pub struct PairedBuild {
+    pub program: Program,
+    /// In the order of the reference, which is that of the source.
+    pub functions: Vec<Counterparts>,
+}
+
+/// One function of the source.
+pub struct Counterparts {
+    pub name: String,
+    pub reference: u64,
+    /// Absent if the optimiser has left no such function.
+    pub optimised: Option<u64>,
+    /// Whether the optimiser knows all its callers, and so need not keep to the ABI or the source.
+    pub is_internal: bool,
+}
+
+/// How the symbols of the reference relate to those of the optimised build.
+#[derive(Default)]
+struct Pairing {
+    addresses: BTreeMap<String, u64>,
+    /// The reference's variables that the optimiser has found never to change.
+    unchanging: RangeSet,
+    unshared: UnsharedObjects,
+}
+
+impl PairedBuild {
+    pub fn new(build: &Build, source: &Path, limits: Limits) -> Result<Self, Error> {
+        let fail = |error: BuildError| error.about(source);
+        let refuse = |cause: String| fail(cause.into());
+        let unit = UnitBuild::new(build, source, limits).map_err(fail)?;
+        let merging = (build.compiler == Compiler::Gcc).then_some("-fmerge-constants");
+        let flags: Vec<&str> = REFERENCE_FLAGS.into_iter().chain(merging).collect();
+        let optimised = unit.optimised().map_err(fail)?;
+        let escaping =
+            read(&optimised).and_then(|bytes| escaping_functions(&bytes)).map_err(refuse)?;
+        let reference = unit.sanitised("reference.o", &flags).map_err(fail)?;
+        unit.localise(&reference).map_err(fail)?;
+
+        let objects = [optimised, reference.clone()];
+        let apart = unit.link(&objects, None).map_err(fail)?;
+        let draft = load(source, &apart)?;
+        let functions = functions(&draft, &escaping);
+        let Pairing { mut addresses, unchanging, unshared } = Pairing::of(&draft);
+        let callable = functions.iter().filter(|function| !function.is_internal);
+        addresses.extend(
+            callable.filter_map(|function| Some((function.name.clone(), function.optimised?))),
+        );
+        let address = |used: Used| match used {
+            Used::Symbol(name) => addresses.get(name).copied(),
+            Used::Literal(text) => find_literal(&draft, text),
+        };
+        let bound = read(&reference).and_then(|bytes| bind(&bytes, address)).map_err(refuse)?;
+        std::fs::write(&reference, bound).map_err(|error| refuse(error.to_string()))?;
+
+        let mut program = load(source, &unit.link(&objects, Some(&apart)).map_err(fail)?)?;
+        if !defined(&program).eq(defined(&draft)) {
+            return Err(Error::Internal("the linker has moved a symbol".into()));
+        }
+        program.image.constant.extend(unchanging.ranges());
+        program.unshared = Some(unshared);
+        Ok(Self { program, functions })
+    }
+}
+
+fn is_in_reference(symbol: &Symbol) -> bool {
+    (REFERENCE..VARIABLES).contains(&symbol.address)
+}
+
+fn defined(program: &Program) -> impl Iterator<Item = &Symbol> {
+    program.image.symbols.iter().filter(|symbol| (CODE..IMPORTS).contains(&symbol.address))
+}
+
+fn functions(program: &Program, escaping: &BTreeSet<String>) -> Vec<Counterparts> {
+    let (reference, optimised): (Vec<_>, Vec<_>) =
+        program.image.symbols.functions().partition(|symbol| is_in_reference(symbol));
+    let counterparts = |symbol: &Symbol| {
+        let partner = optimised.iter().find(|other| other.name == symbol.name);
+        Counterparts {
+            name: symbol.name.clone(),
+            reference: symbol.address,
+            optimised: partner.map(|partner| partner.address),
+            is_internal: partner.is_none_or(|it| it.is_local && !escaping.contains(&it.name)),
+        }
+    };
+    reference.into_iter().map(counterparts).collect()
+}
+
+impl Pairing {
+    fn of(program: &Program) -> Self {
+        let image = &program.image;
+        let objects = defined(program).filter(|it| it.kind == SymbolKind::Object && it.size > 0);
+        let (reference, optimised): (Vec<_>, Vec<_>) = objects.partition(|it| is_in_reference(it));
+        let is_constant = |symbol: &Symbol| image.constant.contains(symbol.address);
+        let mut pairing = Self::default();
+        let variables = optimised.iter().filter(|symbol| !is_constant(symbol));
+        pairing.unshared.unclear.extend(variables.clone().map(|symbol| symbol.range()));
+        pairing.unshared.private.insert(CODE..IMPORTS);
+        for exported in variables.filter(|symbol| !symbol.is_local) {
+            pairing.unshared.private.remove(exported.range());
+        }
+        let identities: Vec<_> = optimised.iter().map(|symbol| identity(program, symbol)).collect();
+        for symbol in reference {
+            let own = identity(program, symbol);
+            let mut kin: Vec<_> = optimised
+                .iter()
+                .zip(&identities)
+                .filter(|(_, it)| **it == own)
+                .map(|(&other, _)| other)
+                .collect();
+            if kin.len() > 1 && kin.iter().any(|other| other.name == symbol.name) {
+                kin.retain(|other| other.name == symbol.name);
+            }
+            let bytes = image.leading_bytes(symbol.range());
+            match kin[..] {
+                // The optimiser has kept the variable.
+                [other] if other.size == symbol.size && !is_constant(other) => {
+                    pairing.addresses.insert(symbol.name.clone(), other.address);
+                    pairing.unshared.unclear.remove(other.range());
+                }
+                // It is constant there, with the same bytes.
+                [other]
+                    if other.size == symbol.size && image.leading_bytes(other.range()) == bytes =>
+                {
+                    pairing.addresses.insert(symbol.name.clone(), other.address);
+                }
+                // The reference can keep a constant of its own.
+                _ if is_constant(symbol) => {}
+                // It was split into numbered parts.
+                [] if identities.iter().any(|it| it.stem == symbol.name) => {
+                    pairing.unshared.unclear.insert(symbol.range())
+                }
+                // It starts with zeros, and was removed.
+                [] if bytes.is_empty() => pairing.unshared.removed.insert(symbol.range()),
+                // Its first value was folded into code or constants.
+                _ if kin.iter().all(|other| is_constant(other)) => {
+                    pairing.unchanging.insert(symbol.range())
+                }
+                _ => pairing.unshared.unclear.insert(symbol.range()),
+            }
+        }
+        pairing
+    }
+}
+
+/// What names an object in both builds. Compilers number static locals as they please, so those
+/// are told apart by where they are declared.
+#[derive(PartialEq)]
+struct Identity<'a> {
+    stem: &'a str,
+    declared_at: [u64; 2],
+}
+
+fn identity<'a>(program: &Program, symbol: &'a Symbol) -> Identity<'a> {
+    let stem = symbol.unnumbered().unwrap_or(&symbol.name);
+    let entry = symbol.unnumbered().and_then(|_| program.debug.static_at(symbol.address));
+    Identity { stem, declared_at: entry.map_or([0; 2], |entry| entry.declared_at()) }
+}
+
+/// Where the optimised build has `text`, if possible as a whole string.
+fn find_literal(program: &Program, text: &[u8]) -> Option<u64> {
+    let image = &program.image;
+    let rest: RangeSet = image.constant.within(CODE..REFERENCE).collect();
+    let rest = rest.without(image.code.ranges().chain(defined(program).map(Symbol::range)));
+    let places = |range: Range<u64>| {
+        let bytes: Vec<u8> = range.clone().map(|address| image.byte(address)).collect();
+        let found = bytes.windows(text.len()).enumerate().filter(|(_, window)| *window == text);
+        found.map(|(at, _)| (at > 0 && bytes[at - 1] != 0, range.start + at as u64)).min()
+    };
+    rest.ranges().filter_map(places).min().map(|(_, address)| address)
+}

@@ -1,0 +1,121 @@
+//! A question about two functions: random tests first, and then a proof on the product program,
+//! which the search for a difference joins unless it is quick.
+
+use std::sync::Arc;
+
+use btor2::word::Words;
+use engine::{Context, Monitor, Options, Portfolio, Verdict};
+use runtime::{Profile, Schedule, Stop, Work, lock, tunable};
+
+use super::Outcome;
+use super::cegar::Cegar;
+use super::strategy::Decision;
+use crate::equivalence::{self, ProofSearch, Theorem};
+use crate::execute::replay::Replay;
+use crate::query::Query;
+use crate::question::{Layer, Question, Separation};
+use crate::solver;
+
+tunable! {
+    /// The ticks that a proof of equivalence gets before the search for a difference starts.
+    HEAD_START: "riscv.product-head-start" = 200_000_000, 1..=u64::MAX;
+    /// Without a deadline, how many times that it may go on once that search has given up.
+    PATIENCE: "riscv.product-patience" = 30, 0..=u64::MAX;
+}
+
+const PRODUCT: Profile = Profile::new("lockstep", 3);
+const SEARCH: Profile = Profile { schedule: Schedule::Fading, ..Profile::new("riscv.search", 1) };
+
+impl Question<'_> {
+    /// A proof of a comparison that may assume a `separation`, if one is found.
+    pub(crate) fn prove_apart(
+        &self,
+        separation: Separation,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Option<Outcome> {
+        let query = Arc::new(Query { separation, ..Query::new(self).ok()? });
+        let search = ProofSearch::new(Arc::clone(&query), options.seed);
+        let theorem =
+            search.prove(&Context::new(options, monitor)).ok()?.filter(|it| !it.is_vacuous)?;
+        let mut outcome = proved(theorem);
+        outcome.assumptions.splice(..0, query.stated_assumptions(self));
+        outcome.warnings.clone_from(&query.warnings);
+        Some(outcome)
+    }
+}
+
+/// Whether a question gains by the product program.
+pub fn applies(Cegar { query, bound, .. }: &Cegar, layer: Layer) -> bool {
+    query.is_comparison()
+        && bound.is_none()
+        && matches!(layer, Layer::Blocks | Layer::ValueSets)
+        && (query.sides[0].is_source || equivalence::may_help(query))
+}
+
+pub fn decide(mut cegar: Cegar, layer: Layer, task: &Context) -> Work<Decision> {
+    let search = ProofSearch::new(Arc::clone(&cegar.query), task.options().seed);
+    if let Some((witness, steps)) = &search.tests.difference {
+        let step = Replay::new(&Words::default(), &cegar.query, witness, *steps).goal();
+        if let Some(step) = step
+            && let Some(outcome) = cegar.confirm(witness, step, task)?
+        {
+            return Ok(outcome);
+        }
+    }
+    let decision = race(&cegar, search.clone(), layer, task);
+    lock(&cegar.notes).stuck_at = search.stuck_at();
+    decision
+}
+
+fn race(cegar: &Cegar, search: ProofSearch, layer: Layer, task: &Context) -> Work<Decision> {
+    let mut portfolio = Portfolio::new(task, task.options().clone());
+    portfolio
+        .spawner()
+        .spawn(PRODUCT, move |task| search.prove(task)?.map(|it| certified(it, task)).transpose());
+    match portfolio.resume(HEAD_START.get()) {
+        Ok(Some(outcome)) => return Ok(outcome),
+        Ok(None) | Err(Stop::Declined(_)) => {}
+        Err(stop) => return Err(stop),
+    }
+    // What stops an unrolling, such as a call of an import, need not stop the proof.
+    let own = cegar.clone();
+    portfolio.spawner().spawn(SEARCH, move |task| {
+        let notes = Arc::clone(&own.notes);
+        super::search(own, layer, task).map(Some).inspect_err(|stop| {
+            if let Stop::Declined(reason) = stop {
+                lock(&notes).gave_up.get_or_insert(reason.clone());
+            }
+        })
+    });
+    let mut patience = PATIENCE.get();
+    loop {
+        if let Some(outcome) = portfolio.resume(HEAD_START.get())? {
+            return Ok(outcome);
+        } else if task.options().deadline.is_none()
+            && let Some(reason) = &lock(&cegar.notes).gave_up
+        {
+            patience = patience.checked_sub(1).ok_or_else(|| Stop::Declined(reason.clone()))?;
+        }
+    }
+}
+
+fn proved<W>(Theorem { model, invariant, premises, is_vacuous }: Theorem) -> Outcome<W> {
+    let verdict = Verdict::Proved { vacuous: is_vacuous, certificate: None, invariant: None };
+    let outcome = Outcome::new(verdict, PRODUCT.name).with_invariant(&invariant);
+    Outcome { model: Some(model), assumptions: premises, ..outcome }
+}
+
+/// The outcome of a proof, with a certificate if one is wanted.
+fn certified(theorem: Theorem, task: &Context) -> Work<Decision> {
+    let model = Arc::clone(&theorem.model);
+    let mut outcome = proved(theorem);
+    if task.options().certificate
+        && let Verdict::Proved { certificate, .. } = &mut outcome.verdict
+        && let Verdict::Proved { certificate: made, .. } =
+            solver::decide_stateless(task, &model)?.verdict
+    {
+        *certificate = made;
+    }
+    Ok(outcome)
+}

@@ -1,0 +1,117 @@
+//! Tells whether a difference between two runs is one between their sources.
+
+use binary::abi::{Slot, is_preserved};
+use binary::isa::Register;
+use btor2::BitVec;
+use btor2::word::{Words, little_endian, mask};
+
+use super::cegar::Found;
+use crate::execute::interpreter::{Interpreter, Witness};
+use crate::execute::replay::Replay;
+use crate::query::{Property, Query};
+use crate::question::Difference;
+use crate::trace::{first_difference, is_padding, seen};
+
+/// What uninitialised memory is changed by, to see whether it matters.
+const FLIPS: [u8; 3] = [0xff, 0x01, 0x5a];
+/// For `float` and `double`: the size, infinity, and the canonical NaN.
+const NANS: [(u64, u64, u64); 2] = [(4, 0x7f80_0000, 0x7fc0_0000), (8, 0x7ff0 << 48, 0x7ff8 << 48)];
+
+/// Why a counterexample may show no more than what C or DWARF leaves open.
+pub fn objection(query: &Query, found: &Found) -> Option<String> {
+    let words = Words::default();
+    let runs = Replay::new(&words, query, &found.witness, found.step).runs;
+    let (position, kind) = first_difference(&runs)?;
+    if let Property::Difference(compared) = &query.property
+        && let Some(&(register, _)) = compared.registers.get(position.wrapping_sub(1))
+        && compared.unsure == Some(register)
+    {
+        return Some(format!(
+            "the functions differ in {register}, and DWARF does not say whether the result is there"
+        ));
+    } else if !query.sides[0].is_source {
+        return None;
+    }
+    let probe = found.witness.call.probe.number();
+    let values = [0, 1].map(|side| match kind {
+        Difference::Memory => word_around(&runs[side], probe),
+        _ => seen(&runs[side])[position].number(),
+    });
+    let is_placed_freely = |&address: &u64| {
+        query.layout.stack.contains(&address)
+            || query.sides[0].program.unshared.is_some() && query.constant.contains(address)
+    };
+    let cause = if kind == Difference::Memory && is_padding(&runs[0], &found.witness, probe) {
+        "the padding of a record"
+    } else if values.iter().all(is_placed_freely) {
+        "the address of a local variable or of a constant"
+    } else if query.sides[0].program.unshared.is_some() && are_both_nan(&runs, position, probe) {
+        "the sign or payload of a NaN"
+    } else if is_indeterminate(&runs[0], &found.witness, position) {
+        "a value that the source leaves uninitialised"
+    } else {
+        return None;
+    };
+    Some(format!("the functions differ in {cause}"))
+}
+
+fn word_around(run: &Interpreter, address: u64) -> u64 {
+    let size = u64::from(run.context.query.word_size());
+    bytes_at(run, address - address % size, size)
+}
+
+fn bytes_at(run: &Interpreter, start: u64, size: u64) -> u64 {
+    let byte = |at: u64| run.byte(start.wrapping_add(at) & mask(run.context.query.xlen));
+    little_endian((0..size).map(byte))
+}
+
+/// Whether the difference at `position` lies between the NaN that arithmetic gives and another,
+/// as it does when an optimiser drops an operation such as `x * 1`.
+fn are_both_nan(runs: &[Interpreter], position: usize, probe: u64) -> bool {
+    let query = runs[0].context.query;
+    let Property::Difference(compared) = &query.property else { return false };
+    let Some(index) = position.checked_sub(1) else { return false };
+    let address = index.checked_sub(compared.registers.len()).map(|index| {
+        let byte = compared.result_bytes.get(index);
+        byte.map_or(probe, |(distance, _)| query.layout.stack_pointer + distance)
+    });
+    NANS.into_iter().any(|(size, infinity, canonical)| {
+        let fits = |values: [u64; 2]| {
+            let magnitudes = values.map(|value| value & mask(8 * size as u32 - 1));
+            magnitudes.contains(&canonical) && magnitudes.iter().all(|&bits| bits > infinity)
+        };
+        match address {
+            Some(address) => (0..size).any(|before| {
+                fits([0, 1].map(|side| bytes_at(&runs[side], address.wrapping_sub(before), size)))
+            }),
+            None => fits([0, 1].map(|side| seen(&runs[side])[position].number())),
+        }
+    })
+}
+
+/// Whether what the caller sees at `position` changes with what the stack and the registers
+/// happen to hold.
+fn is_indeterminate(run: &Interpreter, witness: &Witness, position: usize) -> bool {
+    let (query, signature) = (run.context.query, run.context.side.signature.as_ref());
+    let frames = query.layout.stack.start..query.layout.stack_pointer;
+    let is_junk = |register: Register| {
+        let slot = Slot::Register(register);
+        signature.is_some_and(|it| it.copy(slot).is_none() && it.parameter_in(slot).is_none())
+            && !is_preserved(&run.context.side.program.image, register)
+    };
+    FLIPS.into_iter().any(|flip| {
+        let (mut call, mut memory) = (witness.call.clone(), witness.memory.array().clone());
+        for &address in run.first_reads.keys().filter(|address| frames.contains(address)) {
+            let byte = BitVec::new(8, run.first_byte(address) ^ flip);
+            memory.cells.insert(BitVec::new(query.xlen, address), byte.into());
+        }
+        for register in Register::all().into_iter().filter(|&register| is_junk(register)) {
+            let word = &mut call.registers[register.index()];
+            *word = word.like(word.number() ^ (u64::from(flip) * (mask(64) / 0xff)));
+        }
+        let other = Witness { call, memory: memory.into() };
+        let mut again = Interpreter::new(run.context, &other);
+        again.run(run.steps.saturating_mul(2));
+        seen(&again).get(position) != seen(run).get(position)
+    })
+}

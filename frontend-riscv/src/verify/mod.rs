@@ -1,0 +1,121 @@
+//! From a question to its answer.
+
+mod cegar;
+mod compare;
+mod confirm;
+mod explain;
+mod improve;
+mod inspect;
+mod strategy;
+
+use std::sync::Arc;
+
+use btor2::word::Words;
+use btor2::{Model, Trace};
+use engine::{Context, Monitor, Options, Verdict};
+use runtime::{Stop, Work, lock};
+
+use crate::Error;
+use crate::execute::replay::Replay;
+use crate::query::Query;
+use crate::question::{Layer, Question};
+use crate::trace::{LiftedTrace, lift};
+use cegar::{Cegar, Found, Notes};
+pub use explain::{Explanation, InputByte};
+pub use inspect::Inspection;
+use strategy::Decision;
+
+/// The engine's answer to a [`Question`], with what the translation has to add to it.
+pub struct Outcome<W = Box<Counterexample>> {
+    /// The answer itself. A step is one instruction, and an invariant has a line for each loop.
+    pub verdict: Verdict<W>,
+    /// The model that the answer is about, with the properties `goal` and `unmodelled`.
+    pub model: Option<Arc<Model>>,
+    /// The engine that gave it, or the one that was asked for if none did.
+    pub backend: &'static str,
+    /// The same, with the variant of the engine.
+    pub configuration: &'static str,
+    /// What the question takes for granted, in words.
+    pub assumptions: Vec<String>,
+    /// What else the user should know.
+    pub warnings: Vec<String>,
+}
+
+/// A call that reaches the goal, in the model and on the interpreter.
+pub struct Counterexample {
+    /// The run in source terms.
+    pub lifted: LiftedTrace,
+    /// The run in the model, which ends where `goal` holds.
+    pub trace: Trace,
+}
+
+impl<W> Outcome<W> {
+    pub(crate) fn new(verdict: Verdict<W>, backend: &'static str) -> Self {
+        let (model, assumptions, warnings) = Default::default();
+        Self { verdict, model, backend, configuration: backend, assumptions, warnings }
+    }
+
+    fn with_invariant(mut self, lines: &[String]) -> Self {
+        if let Verdict::Proved { invariant, .. } = &mut self.verdict {
+            *invariant = (!lines.is_empty()).then(|| lines.join("\n"));
+        }
+        self
+    }
+}
+
+impl Question<'_> {
+    /// Decides the question. In `options`, a step is one instruction.
+    pub fn ask(&self, options: &Options, monitor: &Monitor) -> Result<Outcome, Error> {
+        let (query, task) = (Arc::new(Query::new(self)?), &Context::new(options, monitor));
+        let cegar = Cegar::new(Arc::clone(&query), options.bound);
+        let decide = if compare::applies(&cegar, self.layer) { compare::decide } else { search };
+        let decision = match decide(cegar.clone(), self.layer, task) {
+            Ok(decision) => decision,
+            Err(Stop::Internal(cause)) => return Err(Error::Internal(cause)),
+            Err(stop) => undecided(&stop, &lock(&cegar.notes), options),
+        };
+        let Outcome { verdict, mut model, backend, configuration, assumptions, warnings } =
+            decision;
+        let verdict = verdict.lift(|property, found| {
+            if let Some(reason) = confirm::objection(&query, &found) {
+                return Ok(Verdict::Unknown { reason, cleared: None });
+            }
+            let Found { witness, step, trace, .. } =
+                self.improve(&cegar, *found, &mut model, task)?;
+            let words = Words::default();
+            let runs = Replay::new(&words, &query, &witness, step).runs;
+            let lifted = lift(&runs, &witness);
+            Ok::<_, Error>(Verdict::Reachable {
+                property,
+                trace: Counterexample { lifted, trace }.into(),
+            })
+        })?;
+        let mut warnings = [&query.warnings[..], &lock(&cegar.notes).warnings, &warnings].concat();
+        warnings.dedup();
+        let assumptions = [query.stated_assumptions(self), assumptions].concat();
+        Ok(Outcome { verdict, model, backend, configuration, assumptions, warnings })
+    }
+}
+
+/// As [`strategy::search`], where a model that is safe only without some runs proves nothing.
+fn search(cegar: Cegar, layer: Layer, task: &Context) -> Work<Decision> {
+    let notes = Arc::clone(&cegar.notes);
+    let outcome = strategy::search(cegar, layer, task)?;
+    match lock(&notes).obstacle.clone() {
+        Some(obstacle) if !matches!(outcome.verdict, Verdict::Reachable { .. }) => {
+            Err(Stop::Declined(obstacle))
+        }
+        _ => Ok(outcome),
+    }
+}
+
+fn undecided(stop: &Stop, notes: &Notes, options: &Options) -> Decision {
+    let own = notes.gave_up.clone().filter(|_| matches!(stop, Stop::Declined(_)));
+    let stuck_at = notes.stuck_at.as_ref().map(|place| format!("; {place}")).unwrap_or_default();
+    let (reason, cleared) = match notes.obstacle.clone() {
+        Some(obstacle) => (obstacle, None),
+        None => (own.unwrap_or_else(|| stop.to_string()) + &stuck_at, notes.cleared),
+    };
+    let outcome = Outcome::new(Verdict::Unknown { reason, cleared }, options.engine.name());
+    Outcome { model: notes.model.clone(), ..outcome }
+}

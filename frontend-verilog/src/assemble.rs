@@ -1,0 +1,362 @@
+//! Puts the signals and the assertions of a design together into its models.
+
+use std::collections::BTreeSet;
+
+use btor2::{Meter, Model, Op, Signal as Line, State, Term, TermMap, Terms, Walk};
+use rustc_hash::FxHashSet;
+
+use crate::circuit::{Circuit, Meaning};
+use crate::clocks::without_not;
+use crate::effects::{Check, Drive, Driver, Signal, Source, Timing, Write};
+use crate::execute::Behaviour;
+use crate::resolve::Resolver;
+use crate::signals::{Definer, Storage};
+use crate::steps;
+use crate::tree::{Direction, ExpressionKind, Role, Tree, VariableId, VariableKind};
+use crate::{Clock, Design, Error, Statement};
+
+/// A design over placeholders.
+#[derive(Default)]
+struct Netlist {
+    inputs: Vec<Term>,
+    outputs: Vec<Line>,
+    wires: Vec<Line>,
+    /// For each assertion that can run, when it fails or is hit.
+    events: Vec<Option<Term>>,
+    /// The edges that a step of a whole cycle would take for one.
+    edges: Vec<Term>,
+    /// Each clock that has an assumption, and when it ticks.
+    assumed_clocks: Vec<(Term, Term)>,
+    /// If every assertion waits for an edge that may never come, whether one has come.
+    has_checked: Option<Term>,
+    storage: Storage,
+}
+
+/// Gives `None` if a step was to be a cycle, but the design does not keep to one.
+pub fn assemble(
+    tree: &Tree,
+    mut behaviour: Behaviour,
+    is_cycle: bool,
+    meter: &Meter,
+) -> Result<Option<Design>, Error> {
+    let netlist = connect(tree, &mut behaviour, is_cycle, meter)?;
+    let Behaviour { mut circuit, signals, drivers, .. } = behaviour;
+
+    // Resolving takes a graph of the terms, and a copy of them.
+    meter.charge(circuit.count() * Meter::ITEM_BYTES)?;
+    let mut export = Export::new(Resolver::new(&mut circuit, &signals));
+    for &input in &netlist.inputs {
+        export.term(input);
+    }
+    let mut statements = Vec::new();
+    for (assertion, event) in tree.assertions.iter().zip(&netlist.events) {
+        let Some(event) = event else { continue };
+        let (label, place) = (assertion.name.clone(), tree.describe(assertion.place));
+        statements
+            .push((assertion.role, Statement { condition: export.term(*event), label, place }));
+    }
+    let checked = Vec::from_iter(statements.iter().map(|(_, it)| it.condition));
+    export.model.outputs = export.lines(netlist.outputs);
+    match export.finish() {
+        // A reset that clears itself is a loop only if it acts at once.
+        Err(_) if is_cycle => return Ok(None),
+        result => result?,
+    }
+    let mut warnings = Vec::from_iter(tree.warnings.iter().chain(&export.warnings).cloned());
+    warnings.extend(idle_variables(tree, &drivers));
+
+    let mut clock = None;
+    if is_cycle {
+        let Storage { mistimed, latches, .. } = &netlist.storage;
+        let is_mistimed = mistimed.iter().any(|&state| export.copies.contains(state))
+            || netlist.storage.has_late_clock
+            || !netlist.edges.is_empty() && export.may_open_between_edges(latches, &netlist.inputs);
+        match export.only_clock(&netlist.edges, &checked).filter(|_| !is_mistimed) {
+            Some(only) => clock = only,
+            None => return Ok(None),
+        }
+    }
+    let mut ticks = Vec::from_iter(netlist.has_checked.map(|it| export.term(it)));
+    for (clock, rises) in netlist.assumed_clocks {
+        let clock = export.term(clock);
+        let input = without_not(clock, &export.model.terms).0;
+        if export.model.inputs.iter().any(|it| it.term == input) {
+            ticks.push(export.term(rises));
+        }
+    }
+    export.model.wires = export.lines(netlist.wires);
+    // What only the waveform shows may have faults.
+    let _ = export.finish();
+
+    let of = |roles: &[Role]| {
+        statements.iter().filter(|it| roles.contains(&it.0)).map(|it| it.1.clone()).collect()
+    };
+    Ok(Some(Design {
+        top: tree.top.clone(),
+        model: export.model,
+        assertions: of(&[Role::Assert, Role::Report]),
+        assumptions: of(&[Role::Assume]),
+        covers: of(&[Role::Cover]),
+        clock,
+        ticks,
+        warnings,
+    }))
+}
+
+fn connect(
+    tree: &Tree,
+    Behaviour { circuit, signals, drivers, sampled }: &mut Behaviour,
+    is_cycle: bool,
+    meter: &Meter,
+) -> Result<Netlist, Error> {
+    let mut netlist = Netlist { events: vec![None; tree.assertions.len()], ..Netlist::default() };
+    let mut drives: Vec<Vec<Drive>> = vec![Vec::new(); signals.len()];
+    let mut clocked_checks = Vec::new();
+    for Driver { source, effects } in drivers.iter() {
+        effects.writes.iter().for_each(|&write| drives[write.signal].push((*source, write)));
+        let is_clocking = matches!(source.timing, Timing::Clock(_)) && !effects.writes.is_empty();
+        let edge = source.timing.edge();
+        netlist.edges.extend(edge.filter(|_| is_clocking || !effects.checks.is_empty()));
+        for &check in &effects.checks {
+            match edge.filter(|_| !is_cycle) {
+                Some(edge) => clocked_checks.push((edge, check)),
+                None => netlist.add_check(check, source.timing, circuit),
+            }
+        }
+    }
+    for port in &tree.ports {
+        let Signal { variable, value, .. } = &signals[port.variable];
+        let name = Some(variable.name.clone());
+        let timing = match port.direction {
+            Direction::Out => {
+                netlist.outputs.push(Line { name, ..value.bits.into() });
+                continue;
+            }
+            Direction::In => Timing::Input,
+            Direction::InOut => Timing::Outside,
+        };
+        let input = circuit.like(value.bits);
+        circuit.names.insert(input, variable.name.clone());
+        netlist.inputs.push(input);
+        let source = Source { process: drivers.len(), place: variable.place, timing };
+        drives[port.variable]
+            .push((source, Write::whole(port.variable, circuit.known(input), Term::TRUE)));
+    }
+
+    let clock_logic = logic_of(&netlist.edges, signals, &drives, circuit);
+    let mut definer = Definer { tree, circuit, is_cycle, clock_logic, storage: Storage::default() };
+    for (signal, drives) in signals.iter().zip(drives) {
+        if signal.variable.kind != VariableKind::Automatic {
+            definer.define(signal, drives)?;
+            definer.circuit.charge(meter)?;
+        }
+        if matches!(signal.variable.kind, VariableKind::Net(_) | VariableKind::Static) {
+            netlist.wires.extend(wires_of(signal, definer.circuit));
+        }
+    }
+    netlist.storage = definer.storage;
+    if !is_cycle {
+        let registers = &netlist.storage.registers;
+        let settled =
+            steps::settle(registers, &clocked_checks, (signals, sampled), circuit, meter)?;
+        netlist.add_ticks(tree, drivers, &settled, circuit);
+        for (&(edge, check), condition) in clocked_checks.iter().zip(settled.events) {
+            netlist.add_check(Check { condition, ..check }, Timing::Clock(edge), circuit);
+        }
+    }
+    Ok(netlist)
+}
+
+/// The signals that `roots` are made of within a step.
+fn logic_of(
+    roots: &[Term],
+    signals: &[Signal],
+    drives: &[Vec<Drive>],
+    circuit: &Circuit,
+) -> BTreeSet<VariableId> {
+    let owners = TermMap::from_iter(signals.iter().enumerate().map(|(id, it)| (it.value.bits, id)));
+    let definitions = |name| {
+        let logic = owners.get(name).into_iter().flat_map(|&id| &drives[id]);
+        logic
+            .filter(|it| it.0.timing.edge().is_none())
+            .flat_map(|it| [it.1.value.bits, it.1.enable])
+    };
+    let cone = circuit.cone_through(roots.iter().copied(), definitions);
+    cone.into_iter().filter_map(|term| owners.get(term).copied()).collect()
+}
+
+impl Netlist {
+    fn add_check(&mut self, check: Check, timing: Timing, circuit: &mut Circuit) {
+        let applies = if timing == Timing::Initial { circuit.first_step } else { Term::TRUE };
+        let event = circuit.and(applies, check.condition);
+        let all = self.events[check.assertion].get_or_insert(Term::FALSE);
+        *all = circuit.or(*all, event);
+    }
+
+    /// Notes the edges without which a proof would be vacuous.
+    fn add_ticks(
+        &mut self,
+        tree: &Tree,
+        drivers: &[Driver],
+        settled: &steps::Settled,
+        circuit: &mut Circuit,
+    ) {
+        let mut checking = Vec::new();
+        for Driver { source, effects } in drivers {
+            let tick_of = |edge| settled.ticks.get(&edge).copied().unwrap_or(Term::FALSE);
+            let tick = source.timing.edge().map_or(Term::TRUE, tick_of);
+            for check in &effects.checks {
+                match (tree.assertions[check.assertion].role, source.timing) {
+                    (Role::Assume, Timing::Clock(edge)) => self.assumed_clocks.push((edge, tick)),
+                    (Role::Assert | Role::Report, _) => checking.push(tick),
+                    _ => {}
+                }
+            }
+        }
+        if !checking.is_empty() && !checking.contains(&Term::TRUE) {
+            let (now, earlier) = (circuit.any(checking), circuit.like(Term::FALSE));
+            let next = circuit.or(now, earlier);
+            circuit.define(earlier, Meaning::State { init: Some(Term::FALSE), next });
+            self.has_checked = Some(next);
+        }
+    }
+}
+
+/// Warns of two-state variables that nothing writes, which SymbiYosys would take for free.
+fn idle_variables<'t>(
+    tree: &'t Tree,
+    drivers: &[Driver],
+) -> impl Iterator<Item = String> + use<'t> {
+    let mut idle = BTreeSet::from_iter(tree.expressions.iter().filter_map(|it| match it.kind {
+        ExpressionKind::Variable(id) => Some(id),
+        _ => None,
+    }));
+    let written = drivers.iter().flat_map(|it| &it.effects.writes).map(|write| write.signal);
+    for id in written.chain(tree.ports.iter().map(|port| port.variable)) {
+        idle.remove(&id);
+    }
+    let idle = idle.into_iter().map(|id| &tree.variables[id]);
+    let idle = idle.filter(|it| it.kind == VariableKind::Static && !it.is_four_state);
+    idle.map(|it| tree.remark(it.place, format!("nothing writes `{}`, so it stays 0", it.name)))
+}
+
+/// A line for each element, but one for a whole memory.
+fn wires_of(Signal { variable, value, .. }: &Signal, circuit: &mut Circuit) -> Vec<Line> {
+    if circuit.sort(value.bits).is_array() {
+        return vec![Line { name: Some(variable.name.clone()), ..value.bits.into() }];
+    }
+    let element = |position: u64| {
+        let low = position as u32 * variable.element_width;
+        let term = circuit.slice(value.bits, low + variable.element_width - 1, low);
+        Line { name: Some(variable.element_name(position)), ..term.into() }
+    };
+    (0..variable.element_count()).map(element).collect()
+}
+
+/// Copies what is asked for, with all that it depends on, into a model.
+struct Export<'a> {
+    resolver: Resolver<'a>,
+    model: Model,
+    copies: TermMap<Term>,
+    /// The variables that have been copied and not yet declared.
+    undeclared: BTreeSet<Term>,
+    warnings: BTreeSet<String>,
+}
+
+impl<'a> Export<'a> {
+    fn new(resolver: Resolver<'a>) -> Self {
+        Self {
+            resolver,
+            model: Model::default(),
+            copies: TermMap::default(),
+            undeclared: BTreeSet::new(),
+            warnings: BTreeSet::new(),
+        }
+    }
+
+    fn term(&mut self, term: Term) -> Term {
+        let root = self.resolver.resolve(term);
+        let (from, mut walk): (&Terms, _) = (self.resolver.circuit, Walk::to(root));
+        while let Some(term) = walk.next(from, |term| self.copies.contains(term)) {
+            self.model.terms.import(from, term, &mut self.copies);
+            self.undeclared.extend(from.is_variable(term).then_some(term));
+        }
+        self.copies[root]
+    }
+
+    fn lines(&mut self, lines: Vec<Line>) -> Vec<Line> {
+        lines.into_iter().map(|line| Line { term: self.term(line.term), ..line }).collect()
+    }
+
+    /// Declares every variable, and gives the first fault among them.
+    fn finish(&mut self) -> Result<(), Error> {
+        let mut result = Ok(());
+        while let Some(variable) = self.undeclared.pop_first() {
+            let circuit = &*self.resolver.circuit;
+            let signal = Line {
+                name: circuit.names.get(&variable).cloned(),
+                ..self.copies[variable].into()
+            };
+            let (init, next) = match circuit.meanings.get(&variable).cloned() {
+                Some(Meaning::State { init, next }) => (init, Some(next)),
+                Some(Meaning::Fault(error)) => {
+                    result = result.and(Err(error));
+                    (None, None)
+                }
+                Some(Meaning::Doubt(warning)) => {
+                    self.warnings.insert(warning);
+                    (None, None)
+                }
+                _ => (None, None),
+            };
+            // An `init` line may read a free array only if that is a state.
+            if next.is_none() && !circuit.sort(variable).is_array() {
+                self.model.inputs.push(signal);
+            } else {
+                let [init, next] = [init, next].map(|term| term.map(|term| self.term(term)));
+                self.model.states.push(State { signal, init, next });
+            }
+        }
+        result
+    }
+
+    /// Whether the `inputs` can open and close one of the `latches` in the model within a cycle.
+    fn may_open_between_edges(&mut self, latches: &[(Term, Term)], inputs: &[Term]) -> bool {
+        let used = latches.iter().filter(|&&(state, _)| self.copies.contains(state));
+        let enables = BTreeSet::from_iter(used.map(|&(_, it)| self.resolver.resolve(it)));
+        let (circuit, inputs) = (&mut *self.resolver.circuit, FxHashSet::from_iter(inputs));
+        enables.into_iter().any(|enable| {
+            let is_closed = circuit.not(enable);
+            circuit.cone([enable]).iter().any(|term| inputs.contains(term))
+                && !circuit.is_impossible(is_closed)
+        })
+    }
+
+    /// A step may be a cycle only if all `edges` are one edge of one input, which the `checked`
+    /// terms do not read. One bit of a wider input is no [`Clock`].
+    fn only_clock(&mut self, edges: &[Term], checked: &[Term]) -> Option<Option<Clock>> {
+        let edges = BTreeSet::from_iter(edges.iter().map(|&edge| self.term(edge)));
+        let _ = self.finish();
+        let Model { terms, inputs, states, .. } = &self.model;
+        let (signal, is_falling) = match Vec::from_iter(edges)[..] {
+            [] => return Some(None),
+            [only] => without_not(only, terms),
+            _ => return None,
+        };
+        let (port, bit) = match terms[signal].op {
+            Op::Slice { low, .. } => (terms[signal].args[0], low),
+            _ => (signal, 0),
+        };
+        inputs.iter().find(|input| input.term == port)?;
+        let states: TermMap<&State> = states.iter().map(|it| (it.signal.term, it)).collect();
+        let next = |variable| states.get(variable).and_then(|state| state.next);
+        let cone = terms.cone_through(checked.iter().copied(), next);
+        let reads_clock = |&term: &Term| match terms[term].op {
+            Op::Slice { high, low } => terms[term].args[0] == port && (low..=high).contains(&bit),
+            _ => terms[term].operands().contains(&port) || next(term) == Some(port),
+        };
+        let is_read = checked.contains(&port) || cone.iter().any(reads_clock);
+        (!is_read)
+            .then_some((signal == port).then_some(Clock { input: port, is_rising: !is_falling }))
+    }
+}

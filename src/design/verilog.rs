@@ -1,0 +1,106 @@
+//! Makes a [`Design`] of Verilog: one model for the assertions, and one for the covers.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use btor2::{Property, Signal};
+use verilog::Statement;
+
+use super::part::{Notation, Part};
+use super::vacuity::Assumptions;
+use super::{Design, Entry, Format, ReadOptions};
+use crate::property::PropertyInfo;
+use crate::source::Source;
+use crate::waveform::Hierarchy;
+use crate::{Error, Model};
+
+impl ReadOptions {
+    /// Takes in the macros and the include folders of a simulator's file list, and gives its files.
+    pub fn read_file_list(&mut self, path: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
+        let (path, mut list) = (path.as_ref(), verilog::FileList::default());
+        list.read(path).map_err(|error| located(error, path.display().to_string()))?;
+        self.format.get_or_insert(Format::Verilog);
+        self.defines.splice(0..0, list.defines);
+        self.include_folders.extend(list.include_folders);
+        Ok(list.files)
+    }
+}
+
+impl Design {
+    pub(super) fn from_verilog(sources: &[Source], options: &ReadOptions) -> Result<Self, Error> {
+        let file = match sources {
+            [first, second, _, _, ..] => format!("{}, {} and others", first.file, second.file),
+            _ => Vec::from_iter(sources.iter().map(|source| &source.file[..])).join(", "),
+        };
+        let sources = Vec::from_iter(
+            sources.iter().map(|Source { file, text }| verilog::Source { file, text }),
+        );
+        let ReadOptions { top, defines, parameters, include_folders, multiclock, .. } =
+            options.clone();
+        let settings = verilog::Settings { top, defines, parameters, include_folders, multiclock };
+        let meter = engine::memory_meter(options.memory_limit);
+        let refusal = |error| match meter.is_exhausted() {
+            true => Error::MemoryLimit { file: file.clone() },
+            false => located(error, file.clone()),
+        };
+        let verilog::Design {
+            top,
+            mut model,
+            assertions,
+            assumptions,
+            covers,
+            clock,
+            ticks,
+            warnings,
+        } = verilog::read(&sources, &settings, &meter).map_err(refusal)?;
+
+        let holds = |it: &Statement| Signal { term: model.terms.not(it.condition), ..line(it) };
+        model.constraints = assumptions.iter().map(holds).collect();
+        model.terms.share();
+        let assumptions =
+            Some(Assumptions { names: assumptions.iter().map(describe).collect(), ticks });
+        let mut design =
+            Self { is_about_covers: options.cover, assumptions, warnings, ..Self::empty(file) };
+        let notation = Notation::Verilog(Arc::new(Hierarchy { top, clock }));
+        design.add_statements(model.clone(), assertions, false, notation.clone());
+        design.add_statements(model, covers, true, notation);
+        Ok(design)
+    }
+
+    fn add_statements(
+        &mut self,
+        mut model: btor2::Model,
+        all: Vec<Statement>,
+        is_cover: bool,
+        notation: Notation,
+    ) {
+        model.bads = all.iter().map(line).collect();
+        for (position, (bad, Statement { place, .. })) in model.bads.iter().zip(all).enumerate() {
+            let label = format!("{}{position}", if is_cover { 'c' } else { 'b' });
+            let (name, decides_verdict) = (bad.name.clone(), is_cover == self.is_about_covers);
+            let listed = PropertyInfo { label, name, place, decides_verdict };
+            let (part, property) = (self.parts.len(), Property::Bad(position));
+            self.entries.push(Entry { listed, part, property, is_cover });
+        }
+        let model = Model { file: self.file.clone(), btor2: Arc::new(model) };
+        self.parts.push(Part::Model(model, notation));
+    }
+}
+
+/// It is named by its label, or else by its place.
+fn line(statement: &Statement) -> Signal {
+    let name = statement.label.clone().or_else(|| statement.place.clone());
+    Signal { name, ..statement.condition.into() }
+}
+
+fn describe(Statement { label, place, .. }: &Statement) -> String {
+    Vec::from_iter(label.iter().chain(place).map(String::as_str)).join(" at ")
+}
+
+/// `file` stands in where the error has no place of its own.
+fn located(verilog::Error { place, cause }: verilog::Error, file: String) -> Error {
+    match place {
+        Some((file, line)) => Error::Malformed { file, line, cause },
+        None => Error::Design { file, cause },
+    }
+}
