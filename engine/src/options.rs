@@ -44,6 +44,9 @@ pub struct Options {
     pub external: Vec<String>,
     /// The uses of decision diagrams to leave out.
     pub no_bvdd: Vec<BvddUse>,
+    /// Have CaDiCaL's checker verify each step of every refutation.
+    #[doc(hidden)]
+    pub checks_refutations: bool,
 }
 
 #[doc(hidden)]

@@ -17,6 +17,10 @@ pub struct Program {
     pub(crate) runtime: Option<Arc<Runtime>>,
     /// Present if it holds two builds of one source.
     pub(crate) unshared: Option<UnsharedObjects>,
+    /// The variables that are `volatile` only so that synthesis can fill them.
+    pub(crate) holes: RangeSet,
+    /// An annotated build of the same source, which is checked first.
+    pub(crate) judge: Option<Arc<Program>>,
 }
 
 /// Where the two builds do not simply share an object.
@@ -33,14 +37,16 @@ pub struct UnsharedObjects {
 impl Program {
     /// Loads the `bytes` of an ELF file, which messages call `file`.
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, Error> {
-        Ok(Self { binary: Binary::parse(file, bytes)?.into(), runtime: None, unshared: None })
+        let (runtime, unshared, holes, judge) = Default::default();
+        Ok(Self { binary: Binary::parse(file, bytes)?.into(), runtime, unshared, holes, judge })
     }
 
     /// The program with its runtime. A run starts at `function`, or else at `main`, or else at the
     /// entry of the file.
     pub fn into_process(mut self, function: Option<&str>) -> Result<Self, Error> {
         self.runtime = Some(Runtime::install(&mut self, function)?.into());
-        Ok(self)
+        let judge = self.judge.take().map(|it| Arc::unwrap_or_clone(it).into_process(function));
+        Ok(Self { judge: judge.transpose()?.map(Arc::new), ..self })
     }
 
     /// The instructions of a function, given by name or by address.

@@ -53,12 +53,7 @@ impl Harness {
             [file] if !Build::is_source(file) => super::load(file)?,
             _ => {
                 let (options, monitor) = &Default::default();
-                riscv::compile(
-                    build,
-                    files,
-                    function.is_some(),
-                    riscv::Limits { options, monitor },
-                )?
+                riscv::compile(build, files, function, riscv::Limits { options, monitor })?
             }
         };
         Ok(Self(Arc::new(program.into_process(function)?)))

@@ -7,6 +7,8 @@ use crate::presentation::STILL_OPEN;
 use crate::property::{GOAL_LABEL, GOAL_NAME};
 use crate::{Answer, Counterexample, Error, Model, Options, SourceTrace, Verdict};
 
+const VACUOUS: &str = "no run both meets the assumptions and ends, so nothing was checked";
+
 /// Refuses a choice of any other property than the one that a program has.
 pub fn ensure_goal(file: &str, options: &Options) -> Result<(), Error> {
     match options.property.as_deref() {
@@ -46,6 +48,15 @@ pub fn answer(
         answer.counterexample = model.as_ref().map(|model| Counterexample::new(model, goal, trace));
         answer.source_trace = Some(tell(lifted));
     });
+    // A proof about no run at all is no proof.
+    let answer = match answer.vacuous {
+        true => Answer {
+            vacuous: true,
+            warnings: answer.warnings,
+            ..Answer::unknown(answer.backend, VACUOUS)
+        },
+        false => answer,
+    };
     Answer {
         assumptions,
         obligation: model.map(|btor2| Model { file: file.into(), btor2 }),
@@ -55,7 +66,7 @@ pub fn answer(
 
 /// What an answer says about a `kind` of run, such as a call, and an `event` such as "f returns".
 pub fn meaning(answer: &Answer, kind: &str, event: &str) -> String {
-    let meaning = match (answer.verdict, answer.bound) {
+    match (answer.verdict, answer.bound) {
         (Verdict::Reachable, _) => format!("a {kind} of {event}"),
         (Verdict::Unknown, None) => STILL_OPEN.into(),
         (Verdict::Unknown, Some(bound)) => {
@@ -63,7 +74,5 @@ pub fn meaning(answer: &Answer, kind: &str, event: &str) -> String {
         }
         (_, Some(bound)) => format!("in steps 0 to {bound}, no {kind} of {event}"),
         (_, None) => format!("no {kind} of {event}"),
-    };
-    let caveat = format!(", but only because no {kind} satisfies the assumptions");
-    if answer.vacuous { meaning + &caveat } else { meaning }
+    }
 }

@@ -38,7 +38,7 @@ impl Program {
         folder.write("a.c", &self.source);
         if let Some(build) = build {
             let header = Path::new(env!("CARGO_MANIFEST_DIR"))
-                .join("frontend-riscv/src/toolchain/caffeine.h");
+                .join("frontend-riscv/src/toolchain/include/caffeine.h");
             std::fs::copy(header, folder.path("caffeine.h")).unwrap();
             std::fs::copy(fixture("interface.c"), folder.path("interface.c")).unwrap();
             folder.tool(build);

@@ -9,6 +9,7 @@ mod export;
 mod number;
 mod operators;
 mod substitute;
+mod tuple;
 mod valuation;
 
 use std::cell::RefCell;
@@ -20,6 +21,7 @@ use crate::{Op, Sort, Term, Terms};
 pub use export::Export;
 pub use number::{Word, fold};
 pub use substitute::Substitution;
+pub use tuple::Tuple;
 pub use valuation::{Cells, Datum, Environment, Valuation};
 
 /// An operator that changes nothing, and that a model drops.
@@ -33,6 +35,7 @@ pub struct Words {
     lifetimes: RefCell<Vec<Lifetime>>,
     names: RefCell<FxHashMap<Word, String>>,
     range_checks: RefCell<FxHashSet<Word>>,
+    tuples: RefCell<tuple::Tuples>,
 }
 
 /// How long a word keeps its value.

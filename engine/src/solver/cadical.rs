@@ -7,6 +7,7 @@ use cadical_sys::{CaDiCal, Status, Terminator};
 use runtime::{Budget, Counter, Stop, Work};
 
 use super::Workload;
+use crate::options::Options;
 use crate::solver::aig::{Circuit, Gate, Lit, Var};
 
 const CLAUSE_TICKS: usize = 25;
@@ -51,14 +52,24 @@ impl Terminator for Poller {
 }
 
 impl Sat {
-    pub fn new(workload: Workload, seed: u64, budget: &Budget) -> Self {
+    pub fn new(workload: Workload, options: &Options, budget: &Budget) -> Self {
         let mut cadical = CaDiCal::new();
         cadical.set("quiet", 1);
-        cadical.set("seed", (seed % (1 << 30)) as i32);
+        cadical.set("seed", (options.seed % (1 << 30)) as i32);
         // Looking for lucky assignments walks the whole formula at every call.
         cadical.set("lucky", 0);
         if workload == Workload::ManyEasy {
             cadical.set("inprocessing", 0);
+        }
+        if options.checks_refutations {
+            // 2 is the checker of LRAT. The others look at models, which a replay does too.
+            let others = ["checkassumptions", "checkconstraint", "checkfailed", "checkwitness"];
+            for (option, value) in
+                others.map(|it| (it, 0)).into_iter().chain([("checkproof", 2), ("check", 1)])
+            {
+                let is_known = cadical.set(option, value);
+                assert!(is_known, "CaDiCaL has no option {option}");
+            }
         }
         let pace = Rc::new(Pace::default());
         cadical.connect_terminator(Poller(budget.clone(), Rc::clone(&pace)));

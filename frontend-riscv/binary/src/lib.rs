@@ -7,6 +7,7 @@
 //! | [`elf`], [`dwarf`] | The image in memory, and what the compiler says about it. |
 //! | [`abi`] | The calling convention. |
 //! | [`cfg`](mod@cfg) | Control-flow graphs and calls. |
+//! | [`origins`] | Which objects the addresses in a function are meant for. |
 //!
 //! This crate is internal to rotor, and its interface may change in any release.
 #![allow(missing_docs, reason = "most public fields are named as in the ISA, ELF or DWARF")]
@@ -18,6 +19,7 @@ pub mod elf;
 mod error;
 mod file;
 pub mod isa;
+pub mod origins;
 pub mod ranges;
 pub mod softfloat;
 

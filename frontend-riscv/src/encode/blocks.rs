@@ -10,11 +10,11 @@ use engine::Work;
 use engine::invariants::{Role, WordSystem, infer};
 
 use super::{Latch, ModelBuilder, Obligation};
-use crate::execute::refinement::{Refinements, Site};
+use crate::execute::refinement::{Incompleteness, Refinements, Site};
 use crate::execute::symbolic::cut_points::{self, CutPoint, Graph, TooLarge};
 use crate::execute::symbolic::{Explorer, Limits, Stops};
 use crate::invariants::{Location, Locations};
-use crate::machine::Context;
+use crate::machine::{Context, Unmodelled};
 use crate::query::Query;
 
 /// A longer step is not taken for that of a pointer through an array.
@@ -109,9 +109,13 @@ impl ModelBuilder<'_> {
                 next_location =
                     words.ite(words.and(is_here, arrival.happens), target, next_location);
                 // A variable counts only at its own head, so elsewhere it may take any value.
-                for (variable, value) in
-                    graph.points[index].template.assignments(context, &arrival.state)
-                {
+                let assignments = graph.points[index].template.assignments(context, &arrival.state);
+                if source == FIRST_HEAD + index as u64 && self.query.process().is_some() {
+                    let site = Site { side, address: arrival.position.current.pc };
+                    let spins = words.all([is_here, arrival.happens, spins(words, &assignments)]);
+                    stops.incomplete.push((Incompleteness::Doubt(site, Unmodelled::Spin), spins));
+                }
+                for (variable, value) in assignments {
                     next.entry(variable)
                         .and_modify(|other| *other = words.ite(is_here, value, *other))
                         .or_insert(value);
@@ -175,6 +179,19 @@ impl ModelBuilder<'_> {
             }
             locations.add(Location { counter: location, value, name, is_final: false }, variables);
         }
+    }
+}
+
+/// Whether a round leaves the state as it was, so that the run does nothing else for ever. That is
+/// asked only of a loop whose second round is sure to repeat the first.
+fn spins(words: &Words, assignments: &[(Word, Word)]) -> Word {
+    let (changed, values): (Vec<_>, Vec<_>) =
+        assignments.iter().filter(|it| it.0 != it.1).copied().unzip();
+    let makes_progress = changed.iter().any(|variable| !variable.is_machine_sized())
+        || words.variables(&values).iter().any(|variable| changed.contains(variable));
+    match makes_progress {
+        true => Word::FALSE,
+        false => words.all(changed.into_iter().zip(values).map(|(old, new)| words.equal(old, new))),
     }
 }
 

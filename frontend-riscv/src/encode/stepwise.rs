@@ -9,9 +9,11 @@ use btor2::word::{Interval, Word, Words};
 
 use super::{Latch, ModelBuilder, Obligation};
 use crate::environment::Intrinsic;
-use crate::execute::refinement::{Incompleteness, Refinements};
+use crate::execute::refinement::{Incompleteness, Refinements, Site};
 use crate::execute::symbolic::{Ending, Stops, first_memory, with_constants};
-use crate::machine::{Access, Context, EntryState, Machine, Provenance, Stop, Value};
+use crate::machine::{
+    Access, Context, EntryState, FIELD_NAMES, Machine, Provenance, Shadow, Stop, Unmodelled, Value,
+};
 use crate::query::Query;
 use crate::semantics::Flow;
 
@@ -28,6 +30,8 @@ struct FlatMachine<'a> {
     context: Context<'a>,
     refinements: &'a Refinements,
     values: Values,
+    first_memory: Word,
+    site: Site,
     alive: Word,
     stops: Stops,
 }
@@ -45,14 +49,23 @@ pub fn stepwise(query: &Query, refinements: &Refinements) -> Obligation {
 fn add_side<'a>(builder: &mut ModelBuilder<'a>, side: usize, refinements: &'a Refinements) {
     let (context, words, prefix) = (builder.context(side), builder.words, builder.prefix(side));
     let address = |number| Word::new(context.query.xlen, number);
+    let xlen = context.query.xlen;
+    let has_shadows =
+        context.query.process().is_some() || !context.side.program.image.annotated.is_empty();
     let memory = Value {
         word: first_memory(context, refinements, builder.memory),
-        provenance: words.filled(context.query.xlen, Provenance::CALLER.word()),
+        provenance: words.filled(xlen, Provenance::CALLER.word()),
+        shadow: Shadow::from_fields(
+            words,
+            Shadow::NONE.fields(words, xlen).map(|it| words.filled(xlen, it)),
+        ),
     };
     let blank = FlatMachine {
         context,
         refinements,
         values: [memory; _],
+        first_memory: builder.memory,
+        site: Site { side, address: context.side.entry },
         alive: Word::TRUE,
         stops: Stops::default(),
     };
@@ -75,15 +88,24 @@ fn add_side<'a>(builder: &mut ModelBuilder<'a>, side: usize, refinements: &'a Re
             }
             (instruction, _) => instruction.changes_floats(),
         });
-    let changing = 1..if changes_floats { Register::COUNT } else { Register::INTEGERS };
+    let changing = (1..=MEMORY).filter(|&at| {
+        changes_floats || !Register::all().get(at).is_some_and(|it| it.is_in_float_unit())
+    });
 
     let pc = words.state_like(format!("{prefix}pc"), address(0));
     let mut now = FlatMachine { values: first.values, ..blank };
-    for index in changing.clone().chain([MEMORY]) {
+    for index in changing.clone() {
         let name = Register::all().get(index).map_or("bytes".into(), Register::to_string);
         let value = &mut now.values[index];
         value.word = words.state_like(format!("{prefix}{name}"), value.word);
         value.provenance = words.state_like(format!("{prefix}{name}.provenance"), value.provenance);
+        if has_shadows {
+            let fields = value.shadow.fields(words, xlen);
+            let state = |at: usize| {
+                words.state_like(format!("{prefix}{name}.{}", FIELD_NAMES[at]), fields[at])
+            };
+            value.shadow = Shadow::from_fields(words, std::array::from_fn(state));
+        }
     }
 
     let (next, next_pc, stops) = now.step(&entry, pc, code);
@@ -92,14 +114,14 @@ fn add_side<'a>(builder: &mut ModelBuilder<'a>, side: usize, refinements: &'a Re
         init: Some(address(context.side.entry)),
         next: next_pc,
     });
-    for index in changing.chain([MEMORY]) {
-        let [state, first, next] = [&now.values, &first.values, &next].map(|values| values[index]);
-        builder.latches.push(Latch { state: state.word, init: Some(first.word), next: next.word });
-        builder.latches.push(Latch {
-            state: state.provenance,
-            init: Some(first.provenance),
-            next: next.provenance,
+    for index in changing {
+        let [states, first, next] = [&now.values, &first.values, &next].map(|values| {
+            let Value { word, provenance, shadow } = values[index];
+            let fields = shadow.fields(words, xlen).into_iter().filter(move |_| has_shadows);
+            [word, provenance].into_iter().chain(fields)
         });
+        let latch = |((state, init), next)| Latch { state, init: Some(init), next };
+        builder.latches.extend(states.zip(first).zip(next).map(latch));
     }
     builder.add_side(stops);
     builder.hold_ending();
@@ -114,6 +136,7 @@ impl FlatMachine<'_> {
         let mut is_known = words.is(pc, STOPPED);
         for here in code {
             let (is_here, mut after) = (words.is(pc, here), self.clone());
+            after.site.address = here;
             let target = match context.cpu(&mut after, entry).step(here) {
                 Flow::To(target) => address(target),
                 Flow::Branch { is_taken, target, next } => {
@@ -122,6 +145,9 @@ impl FlatMachine<'_> {
                 Flow::Jump(target) => target,
                 Flow::Nowhere => address(STOPPED),
             };
+            if context.query.process().is_some() && target.known() == Some(here) {
+                after.doubt_if(Word::TRUE, Unmodelled::Spin);
+            }
             next_pc = words.ite(words.and(is_here, after.alive), target, next_pc);
             for ((next, old), new) in next.iter_mut().zip(self.values).zip(after.values) {
                 if new != old {
@@ -151,7 +177,12 @@ impl Machine for FlatMachine<'_> {
             let address = words.offset(access.address, offset);
             let (stored, bounds) = (words.read(memory.word, address), self.bounds(address));
             let word = with_constants(self.context, self.refinements, address, bounds, stored);
-            Value { word, provenance: words.read(memory.provenance, address) }
+            let read = |array| words.read(array, address);
+            Value {
+                word,
+                provenance: read(memory.provenance),
+                shadow: memory.shadow.map(words, read),
+            }
         };
         Value::join(words, &(0..access.size.into()).map(byte).collect::<Vec<_>>())
     }
@@ -162,7 +193,23 @@ impl Machine for FlatMachine<'_> {
             let address = words.offset(access.address, offset);
             memory.word = words.write(memory.word, address, byte);
             memory.provenance = words.write(memory.provenance, address, value.provenance);
+            let fields = value.shadow.fields(words, address.width());
+            memory.shadow = memory
+                .shadow
+                .zip(words, memory.shadow, |at, array, _| words.write(array, address, fields[at]));
         }
+    }
+
+    fn first_contents(&mut self, address: Word, size: u32) -> Word {
+        let words = self.context.words;
+        words.join(
+            (0..size.into()).map(|at| words.read(self.first_memory, words.offset(address, at))),
+        )
+    }
+
+    fn doubt_if(&mut self, condition: Word, cause: Unmodelled) {
+        let happens = self.context.words.and(self.alive, condition);
+        self.stops.incomplete.push((Incompleteness::Doubt(self.site, cause), happens));
     }
 
     fn stop_if(&mut self, condition: Word, stop: Stop) {
@@ -170,7 +217,7 @@ impl Machine for FlatMachine<'_> {
         let happens = words.and(self.alive, condition);
         self.alive = words.unless(self.alive, condition);
         match stop {
-            Stop::Goal | Stop::Failed(_) => self.stops.goals.push(happens),
+            Stop::Goal | Stop::Failed(_) | Stop::SeesPlacement => self.stops.goals.push(happens),
             Stop::Unassumed | Stop::Excluded => {}
             Stop::Unmodelled(_) => {
                 self.stops.incomplete.push((Incompleteness::Unmodelled, happens))

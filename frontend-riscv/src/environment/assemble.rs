@@ -4,11 +4,11 @@ use binary::isa::{Alu, Instruction, Operand, Register, Test, Width};
 use binary::softfloat::Format;
 use rustc_hash::FxHashMap;
 
-use super::{Allocation, Check, Intrinsic};
+use super::{Allocation, Check, Family, Intrinsic};
 
 pub const LENGTH: u64 = 4;
 /// The words of a `jmp_buf` that come before its floating-point registers.
-const SAVED_WORDS: u32 = 14;
+const SAVED_WORDS: u32 = 13;
 
 /// A line of code, and the labels before it.
 pub struct Line {
@@ -69,7 +69,7 @@ pub fn add(rd: Register, rs1: Register, value: i64) -> Instruction {
 }
 
 /// `lx` and `sx` move a whole register, and count their offset in words. The number `word` is the
-/// size of one.
+/// size of one, and `frame` that of eight.
 fn instruction(
     parts: &[&str],
     word_size: u32,
@@ -80,6 +80,8 @@ fn instruction(
     let number = |position: usize| match parts.get(position)?.as_bytes() {
         &[b'\'', character, b'\''] => Some(i64::from(character)),
         b"word" => Some(word_size.into()),
+        b"frame" => Some(i64::from(8 * word_size)),
+        b"-frame" => Some(-i64::from(8 * word_size)),
         _ => parts[position].parse().ok(),
     };
     let compute = |alu| {
@@ -91,7 +93,11 @@ fn instruction(
         let (rs1, rs2) = (register(1)?, register(2).unwrap_or(ZERO));
         Some(Instruction::Branch { test, rs1, rs2, offset: distance(parts.last()?)? })
     };
-    let size = if parts[0].ends_with('x') { word_size } else { 1 };
+    let size = match parts[0] {
+        "lx" | "sx" => word_size,
+        "lw" => 4,
+        _ => 1,
+    };
     let place = || Some((register(1)?, register(3)?, number(2)? * i64::from(size)));
     match parts[0] {
         "li" => Some(add(register(1)?, ZERO, number(2)?)),
@@ -99,19 +105,22 @@ fn instruction(
         "add" => compute(Alu::Add),
         "sub" => compute(Alu::Sub),
         "and" => compute(Alu::And),
+        "or" => compute(Alu::Or),
         "sll" => compute(Alu::Sll),
+        "srl" => compute(Alu::Srl),
         "mul" => compute(Alu::Mul),
         "mulhu" => compute(Alu::Mulhu),
         "beq" | "beqz" => branch(Test::Eq),
         "bne" | "bnez" => branch(Test::Ne),
+        "bgez" => branch(Test::Ge),
         "bltu" => branch(Test::Ltu),
         "bgeu" => branch(Test::Geu),
-        "lbu" | "lx" => place().map(|(rd, base, offset)| Instruction::Load {
+        "lbu" | "lw" | "lx" => place().map(|(rd, base, offset)| Instruction::Load {
             rd,
             base,
             offset,
             size,
-            is_signed: false,
+            is_signed: parts[0] == "lw",
         }),
         "sb" | "sx" => {
             place().map(|(source, base, offset)| Instruction::Store { source, base, offset, size })
@@ -141,9 +150,8 @@ fn intrinsic(parts: &[&str], cause: &'static str, word_size: u32) -> Option<Intr
             Intrinsic::Fail(*Check::ALL.iter().find(|check| check.name() == name)?, cause)
         }
         ["discard"] => Intrinsic::Discard,
-        ["probe", way, size] => {
-            Intrinsic::Probe { size: size.parse().ok()?, is_write: way == "write" }
-        }
+        ["finish"] => Intrinsic::Finish,
+        ["probe"] => Intrinsic::Probe,
         ["draw"] => Intrinsic::Draw,
         ["nondet", sign, bits] => Intrinsic::Nondet {
             bits: if bits == "xlen" { 8 * word_size } else { bits.parse().ok()? },
@@ -151,15 +159,33 @@ fn intrinsic(parts: &[&str], cause: &'static str, word_size: u32) -> Option<Intr
         },
         ["nondet", "float"] => Intrinsic::NondetFloat(Format::Single),
         ["nondet", "double"] => Intrinsic::NondetFloat(Format::Double),
-        ["havoc"] => Intrinsic::Havoc,
-        ["allocate"] => Intrinsic::Allocate(Allocation::Plain),
-        ["allocate", "zeroed"] => Intrinsic::Allocate(Allocation::Zeroed),
-        ["allocate", "surely"] => Intrinsic::Allocate(Allocation::Sure),
+        ["choose"] => Intrinsic::Choose(cause),
+        ["random"] => Intrinsic::Random,
+        ["seed"] => Intrinsic::Seed,
+        ["variable"] => Intrinsic::Variable,
+        ["allocate", name] => {
+            Intrinsic::Allocate(Allocation { family: family(name)?, is_zeroed: name == "calloc" })
+        }
         ["measure"] => Intrinsic::Measure,
-        ["release"] => Intrinsic::Release,
+        ["release", name] => Intrinsic::Release(family(name)?),
         ["mark"] => Intrinsic::Mark,
         ["recall"] => Intrinsic::Recall,
-        ["unpoison"] => Intrinsic::Unpoison,
+        ["unwind"] => Intrinsic::Unwind,
+        ["errno"] => Intrinsic::Errno,
+        ["errno", "address"] => Intrinsic::ErrnoAddress,
+        ["digits"] => Intrinsic::Digits,
+        ["invent"] => Intrinsic::Invent,
+        ["unmodelled", "format"] => Intrinsic::UnmodelledFormat,
+        ["unmodelled", "environment"] => Intrinsic::UnmodelledEnvironment,
         _ => return None,
     })
+}
+
+fn family(name: &str) -> Option<Family> {
+    match name {
+        "malloc" | "calloc" => Some(Family::Malloc),
+        "new" => Some(Family::New),
+        "new[]" => Some(Family::NewArray),
+        _ => None,
+    }
 }

@@ -3,11 +3,22 @@
 use btor2::word::Word;
 
 /// A way in which a program can fail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Check {
-    /// `assert`, `caffeine_assert` or `reach_error`.
+    /// `assert`, `caffeine_assert`, `reach_error`, or a panic of Rust.
     Assertion,
     /// `abort`, or a plain `ebreak`.
     Abort,
@@ -17,7 +28,7 @@ pub enum Check {
     OutOfBounds,
     /// An access to a heap block that was freed.
     UseAfterFree,
-    /// Freeing what is not the start of a live heap block.
+    /// Freeing what is not the start of a live heap block, or by the wrong function.
     InvalidFree,
     /// A write to code or constants.
     WriteToConstant,
@@ -35,20 +46,47 @@ pub enum Check {
     UndefinedBehaviour,
     /// An exit status other than 0.
     ExitCode,
+    /// A heap block that no pointer leads to at the end. It is off by default.
+    MemoryLeak,
+    /// A branch, an address or an output that depends on a value that was never set. It is off by
+    /// default.
+    UninitialisedUse,
+}
+
+/// What becomes of a run that would fail a check which is off.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unchecked {
+    /// The machine code says how.
+    GoesOn,
+    /// The real program ends there too.
+    Ends,
+    /// Nothing says what it does next, so there is no proof.
+    IsOpen,
 }
 
 impl Check {
     /// Every check.
     pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 
+    /// Whether it is in force unless others are asked for.
+    pub fn is_default(self) -> bool {
+        !matches!(self, Self::MemoryLeak | Self::UninitialisedUse)
+    }
+
     /// The name on the command line and in reports.
     pub fn name(self) -> &'static str {
         self.into()
     }
 
-    /// Whether the machine code says how a run goes on when this check is off.
-    pub(crate) fn is_survivable(self) -> bool {
-        matches!(self, Self::DivisionByZero | Self::DivisionOverflow | Self::UndefinedBehaviour)
+    pub(crate) fn without(self) -> Unchecked {
+        match self {
+            Self::DivisionByZero | Self::DivisionOverflow | Self::UndefinedBehaviour => {
+                Unchecked::GoesOn
+            }
+            Self::MemoryLeak | Self::UninitialisedUse => Unchecked::GoesOn,
+            Self::Assertion | Self::Abort | Self::ExitCode => Unchecked::Ends,
+            _ => Unchecked::IsOpen,
+        }
     }
 }
 
@@ -60,6 +98,10 @@ pub struct Fault {
     pub cause: &'static str,
     /// The address or the status that it has happened with.
     pub subject: Option<Word>,
+    /// The start and the size of the object that the address was meant for, and of its member.
+    pub object: Option<[Word; 2]>,
+    pub member: Option<[Word; 2]>,
+    pub has_ended: bool,
 }
 
 /// What tells one failure from another.
@@ -72,8 +114,11 @@ pub struct FaultSite {
 }
 
 impl Fault {
+    /// The cause of a failure that most often only prepares an overrun.
+    pub const DIFFERENCE: &str = "pointers are subtracted that are not in one object";
+
     pub fn new(check: Check, cause: &'static str) -> Self {
-        Self { check, cause, subject: None }
+        Self { check, cause, subject: None, object: None, member: None, has_ended: false }
     }
 
     pub fn access(check: Check, is_write: bool, address: Word) -> Self {
@@ -82,5 +127,17 @@ impl Fault {
 
     pub fn with(self, subject: Word) -> Self {
         Self { subject: Some(subject), ..self }
+    }
+
+    pub fn of(self, start: Word, size: Word) -> Self {
+        Self { object: Some([start, size]), ..self }
+    }
+
+    pub fn in_member(self, start: Word, size: Word) -> Self {
+        Self { member: Some([start, size]), ..self }
+    }
+
+    pub fn ended(self) -> Self {
+        Self { has_ended: true, ..self }
     }
 }

@@ -9,42 +9,69 @@ use super::Check;
 pub enum Intrinsic {
     /// Fails a check, for this cause.
     Fail(Check, &'static str),
-    /// Drops the run.
+    /// Drops a run that does not meet an assumption.
     Discard,
     /// Checks the status in `a0`.
     CheckStatus,
     /// Ends the run.
     Finish,
-    /// Checks an access of so many bytes at `a0`, and does not make it.
-    Probe { size: u32, is_write: bool },
+    /// Checks a read of the byte at `a0`.
+    Probe,
     /// `t0` becomes the address of `a1` bytes of input, for the object at `a0` with the name `a2`.
     Draw,
     /// `a0` becomes an integer of so many bits from the input.
-    Nondet { bits: u32, is_signed: bool },
+    Nondet {
+        bits: u32,
+        is_signed: bool,
+    },
     /// The result becomes a floating-point number from the input.
     NondetFloat(Format),
-    /// `a0` becomes an `int` that is not negative and that no input decides.
-    Havoc,
-    /// `a0` becomes a new block of `a0` bytes.
+    /// `a0` becomes any `int` that is not negative. A report shows it if the function is named.
+    Choose(&'static str),
+    /// `rand` and `srand`.
+    Random,
+    Seed,
+    /// `a0` becomes the variable of the environment with the name at `a0`, whose hash is `t1`.
+    Variable,
+    /// `a0` becomes a new block of `a0` bytes, aligned to `t3`. It may lie where that in `t2` does.
     Allocate(Allocation),
     /// `t1` becomes the size of the live block at `a0`.
     Measure,
     /// Frees the block at `a0`.
-    Release,
-    /// `t0` becomes a token for the present stack frame.
+    Release(Family),
+    /// `t0` becomes `ra`, with the present frame as its object.
     Mark,
-    /// `t1` becomes the `sp` of the frame with the token `t0`, which has to be live.
+    /// `t1` becomes the `sp` of the frame of `t0`, which has to be live.
     Recall,
-    /// Takes the sanitizer's marks off the 16 bytes at `sp`.
-    Unpoison,
+    /// Ends the variables that start in the 16 bytes at `sp`.
+    Unwind,
+    /// If `a0` is the error of a system call, it goes to `errno` and `a0` becomes -1.
+    Errno,
+    /// `a0` becomes the address of `errno`.
+    ErrnoAddress,
+    /// `a3` becomes the length of the integer that `printf` is at.
+    Digits,
+    /// `a3` becomes a length that rotor does not compute.
+    Invent,
+    /// Gives up on a format, or on a change of the environment.
+    UnmodelledFormat,
+    UnmodelledEnvironment,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Allocation {
-    Plain,
-    Zeroed,
-    /// One that never gives a null pointer.
-    Sure,
+pub struct Allocation {
+    pub family: Family,
+    pub is_zeroed: bool,
+}
+
+/// The functions that go together. Only those of `malloc` can give a null pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    Malloc = 1,
+    New,
+    NewArray,
+    /// What an argument points to, which any function may free.
+    Caller,
 }
 
 impl Intrinsic {

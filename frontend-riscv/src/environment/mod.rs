@@ -1,20 +1,24 @@
 //! A whole program, with the library and the system around it.
 //!
 //! A [`Runtime`] adds code to the image: a start, and a small library that takes the place of the
-//! harness interface, the allocator, the string functions and the sanitizers. That code is RISC-V
+//! harness interface, the allocator, the string functions and the sanitizer. That code is RISC-V
 //! with a few [`Intrinsic`]s, and all it remembers lies in memory. So every layer runs it as it is.
 
+mod annotation;
 mod assemble;
 mod assumptions;
 mod check;
 mod intrinsic;
 mod map;
+mod pointers;
 mod runtime;
 mod scenario;
+mod start;
 
-pub use runtime::{INSTRUMENTED, MISSING, Runtime, UNOPTIMISED, library_names};
-
-pub use check::{Check, Fault, FaultSite};
-pub use intrinsic::{Allocation, Intrinsic};
-pub use map::{Counter, Map, SHADOW_OFFSET};
+pub use annotation::Annotation;
+pub use check::{Check, Fault, FaultSite, Unchecked};
+pub use intrinsic::{Allocation, Family, Intrinsic};
+pub use map::{Counter, MAX_LOCAL_IN_PLACE, Map, ROW_WORDS, TEXT_SLOT};
+pub use pointers::{DEVICE_ALIGNMENT, FIRST_DEVICE};
+pub use runtime::{MISSING, OWN_CODE, OWN_STREAMS, Runtime, library_names};
 pub use scenario::{Process, RunFilter, Scenario, Variation};

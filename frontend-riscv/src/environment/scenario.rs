@@ -1,21 +1,24 @@
 //! What is asked of a whole binary.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use binary::abi::{Parameter, Signature};
 use binary::dwarf::{Shape, Type};
+use binary::elf::SymbolKind;
 use binary::ranges::{RangeSet, extent};
 use binary::{Binary, InputError};
 
-use super::{Check, FaultSite, Map, Runtime};
+use super::map::MAX_STACK_SIZE;
+use super::pointers::Pointer;
+use super::{Check, Counter, FaultSite, Map, Runtime};
 
 /// How far a field or an element may lie from a null pointer, unless the file lies there.
 const NULL_PAGE: u64 = 1 << 20;
 /// The room below `tp`, where glibc keeps its record of the thread.
 const THREAD_RECORD: u64 = 4096;
-/// The mark table has room for no more.
-const STACK_SIZES: Range<u64> = 4 << 10..(16 << 20) + 1;
+const STACK_SIZES: Range<u64> = 4 << 10..MAX_STACK_SIZE + 1;
 const MAX_STDIN: u64 = 1 << 20;
 const MAX_POINTEE_SIZE: u64 = 1 << 16;
 
@@ -23,7 +26,7 @@ const MAX_POINTEE_SIZE: u64 = 1 << 16;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Scenario {
-    /// The checks that are in force; by default, all.
+    /// The checks that are in force; by default, [most](Check::is_default).
     pub checks: Vec<Check>,
     /// How many bytes standard input has; by default, any number.
     pub stdin: Option<u64>,
@@ -35,6 +38,14 @@ pub struct Scenario {
     pub malloc_may_fail: bool,
     pub(crate) filter: RunFilter,
     pub(crate) variation: Variation,
+    /// Whether a block may lie anywhere, and not only in its slot.
+    pub(crate) places_freely: bool,
+    /// Whether to leave out failing calls, changing variables and long command lines.
+    pub(crate) is_tame: bool,
+    /// Whether to leave out the check of the difference of two pointers.
+    pub(crate) allows_differences: bool,
+    /// Whether an annotated build of the same source has passed the checks.
+    pub(crate) is_judged: bool,
 }
 
 /// The runs that are looked for.
@@ -46,6 +57,8 @@ pub enum RunFilter {
     Escape(FaultSite),
     /// Those that end without a failure.
     Success,
+    /// The same, whatever the assumptions say.
+    Ending,
 }
 
 /// How far the input may be from a given one.
@@ -60,13 +73,17 @@ pub struct Variation {
 impl Default for Scenario {
     fn default() -> Self {
         Self {
-            checks: Check::ALL.into(),
+            checks: Check::ALL.iter().copied().filter(|check| check.is_default()).collect(),
             stdin: None,
             elements: 1,
             stack_size: 1 << 20,
             malloc_may_fail: false,
             filter: RunFilter::Failure(Vec::new()),
             variation: Variation::default(),
+            places_freely: false,
+            is_tame: false,
+            allows_differences: false,
+            is_judged: false,
         }
     }
 }
@@ -94,8 +111,16 @@ pub struct Process {
     /// It is empty for a program that lies at address 0.
     pub null_page: RangeSet,
     pub thread_area: Range<u64>,
-    /// Whether an index is held to its array. That needs the constants that layer 0 does not fold.
-    pub follows_indices: bool,
+    /// Where a run from the file's entry finds `argc` and what follows it.
+    pub command_line: RangeSet,
+    /// How far apart the stacks for large variables lie.
+    pub ring_stride: u64,
+    pub errno: u64,
+    /// The pointers in the file's data, by where they lie.
+    pub pointers: BTreeMap<u64, Pointer>,
+    /// Whether values say which of their bits were never set, and the memory that starts so.
+    pub tracks_unset: bool,
+    pub starts_unset: RangeSet,
 }
 
 impl Process {
@@ -103,11 +128,11 @@ impl Process {
         binary: &Binary,
         runtime: Option<Arc<Runtime>>,
         scenario: &Scenario,
+        stack: Range<u64>,
         thread_pointer: u64,
         map: Map,
     ) -> Result<Self, InputError> {
         let image = &binary.image;
-
         let runtime =
             runtime.ok_or_else(|| binary.error("it was not loaded as a whole program"))?;
         // A position-independent file is loaded at 0, but has only its headers before its code.
@@ -120,14 +145,39 @@ impl Process {
         let mut statics = image.mapped.clone();
         statics.insert(thread_area.clone());
         let null_page = std::iter::once(0..NULL_PAGE.min(first_used)).collect();
+        let errno = image.symbols.named("errno").filter(|it| it.kind != SymbolKind::Import);
+        let errno = match (errno, image.address_of("_impure_ptr")) {
+            (Some(errno), _) if errno.kind == SymbolKind::ThreadLocal => {
+                thread_pointer.wrapping_add(errno.address)
+            }
+            (Some(errno), _) => errno.address,
+            // newlib has it first in its record of the thread.
+            (None, Some(pointer)) => image.word(pointer),
+            (None, None) => map.counter(Counter::Errno),
+        };
+        statics.insert(extent(map.counter(Counter::Errno), 4));
+        let top = stack.start + scenario.stack_size;
+        let pointers = runtime.pointers.iter().map(|(at, &it)| (at.address(thread_pointer), it));
         Ok(Self {
             scenario: scenario.clone(),
+            command_line: runtime
+                .function
+                .is_none()
+                .then_some(top..stack.end)
+                .into_iter()
+                .collect(),
+            ring_stride: scenario.stack_size.next_power_of_two(),
+            errno,
+            pointers: pointers.collect(),
+            tracks_unset: scenario.checks.contains(&Check::UninitialisedUse),
+            starts_unset: [stack.start..top, map.large_locals.start..map.cleared.start]
+                .into_iter()
+                .collect(),
             runtime,
             map,
             statics,
             null_page,
             thread_area,
-            follows_indices: true,
         })
     }
 

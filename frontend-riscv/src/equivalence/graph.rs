@@ -21,7 +21,9 @@ use crate::semantics::Call;
 pub const ENTRY: usize = 0;
 pub const END: usize = 1;
 
-const RESULTS: [Register; 4] = [Register::A0, Register::A1, Register::FA0, Register::FA1];
+/// A callee also makes choices, and as many on both sides.
+const RESULTS: [Register; 5] =
+    [Register::A0, Register::A1, Register::FA0, Register::FA1, Register::CHOICES];
 
 /// A cut point of each side.
 pub type Pair = [usize; 2];

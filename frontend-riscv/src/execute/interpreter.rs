@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use binary::FrameExtent;
 use binary::isa::{Decoded, Instruction, Register};
 use btor2::BitVec;
-use btor2::word::{Interval, Word};
+use btor2::word::{Interval, Word, little_endian};
 use rustc_hash::FxHashMap;
 
 use crate::machine::{
-    Access, Context, Cpu, Draw, EntryState, Machine, Provenance, Source, Stop, Value,
+    Access, Choice, Context, Cpu, Draw, EntryState, Machine, Provenance, Shadow, Source, Stop,
+    Value,
 };
 use crate::semantics::{Call, Flow};
 
@@ -88,6 +88,7 @@ pub struct Interpreter<'a, I = &'a Witness> {
     /// Each indirect jump with its target, in order.
     pub jumps: Vec<(u64, u64)>,
     pub draws: Vec<Drawn>,
+    pub choices: Vec<(Choice, u64)>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -113,6 +114,7 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
             first_reads: BTreeMap::new(),
             jumps: Vec::new(),
             draws: Vec::new(),
+            choices: Vec::new(),
         };
         this.entry = Some(context.enter(&mut this, call));
         this.push_frame(context.query.layout.exit);
@@ -215,6 +217,14 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
             .map_or_else(|| self.first_byte(address), |(byte, _)| byte.word.number() as u8)
     }
 
+    /// The string at `start` now, or its first `most` bytes.
+    pub fn text(&self, start: u64, most: u64) -> Vec<u8> {
+        (0..most)
+            .map(|at| self.byte(start.wrapping_add(at)))
+            .take_while(|&byte| byte != 0)
+            .collect()
+    }
+
     /// The byte at a shared address before the call.
     pub fn first_byte(&self, address: u64) -> u8 {
         let query = self.context.query;
@@ -235,7 +245,7 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
     }
 }
 
-pub fn addresses(access: Access) -> impl Iterator<Item = u64> {
+pub fn addresses(access: Access) -> impl DoubleEndedIterator<Item = u64> {
     let start = access.address;
     (0..access.size).map(move |at| start.like(start.number().wrapping_add(at.into())).number())
 }
@@ -277,19 +287,33 @@ impl<I: Inputs> Machine for Interpreter<'_, I> {
         }
     }
 
+    fn write_unset(&mut self, access: Access, value: Value) {
+        let steps = std::mem::take(&mut self.steps);
+        self.write(access, value);
+        self.steps = steps;
+    }
+
+    fn first_contents(&mut self, address: Word, size: u32) -> Word {
+        let access = Access { address, size, is_foreign: Word::FALSE };
+        self.inputs.prepare(self.pc, access);
+        for address in addresses(access) {
+            self.first_reads.entry(address).or_insert(self.pc);
+        }
+        Word::new(8 * size, little_endian(addresses(access).map(|at| self.first_byte(at))))
+    }
+
+    fn pointers(&self) -> Option<Vec<(u64, Shadow)>> {
+        Some(self.written.iter().map(|(&address, (byte, _))| (address, byte.shadow)).collect())
+    }
+
+    fn note_choice(&mut self, choice: Choice, value: Word) {
+        self.choices.extend(self.stop.is_none().then(|| (choice, value.number())));
+    }
+
     fn stop_if(&mut self, condition: Word, stop: Stop) {
         if !condition.is_zero() {
             self.stop.get_or_insert(stop);
         }
-    }
-
-    fn frame(&self, depth: usize) -> Option<FrameExtent> {
-        let (index, sp) = (self.frames.len().checked_sub(depth + 1)?, Register::SP.index());
-        let (pc, bottom) = match self.frames.get(index + 1) {
-            Some(callee) => (callee.call_site, callee.registers_at_call[sp]),
-            None => (self.pc, self.registers[sp].word.number()),
-        };
-        Some(FrameExtent { pc, sp: bottom, top: self.frames[index].at_entry[sp] })
     }
 
     fn has_stopped(&self) -> bool {
@@ -297,14 +321,10 @@ impl<I: Inputs> Machine for Interpreter<'_, I> {
     }
 
     fn note(&mut self, draw: Draw) {
-        let text = |start: u64| {
-            (0..MAX_NAME_BYTES)
-                .map(|at| self.byte(start.wrapping_add(at)))
-                .take_while(|&byte| byte != 0)
-                .collect()
-        };
         let name: Vec<u8> = match draw.source {
-            Source::Object { name, .. } if !name.is_zero() => text(name.number()),
+            Source::Object { name, .. } if !name.is_zero() => {
+                self.text(name.number(), MAX_NAME_BYTES)
+            }
             _ => b"input".into(),
         };
         let (name, call_site) = (

@@ -8,6 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use binary::ranges::RangeSet;
 
+use crate::machine::Unmodelled;
+
 /// An instruction of one side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site {
@@ -20,6 +22,8 @@ pub struct Site {
 pub enum Incompleteness {
     /// The interpreter would stop there too.
     Unmodelled,
+    /// The model does follow the run, but what it finds from here on is no proof.
+    Doubt(Site, Unmodelled),
     /// A loop or a recursion goes on for longer than it was unrolled.
     Exhausted,
     /// This access leaves the object that it was taken to stay in.

@@ -2,19 +2,22 @@
 //! somewhere to keep registers and memory, and something to do when a run stops.
 
 mod address;
+mod choices;
 mod process;
 mod provenance;
+mod shadow;
 
 use std::rc::Rc;
 
-use binary::FrameExtent;
 use binary::isa::Register;
 use binary::softfloat::Format;
 use btor2::word::{Interval, Word, Words};
 
-use crate::environment::Fault;
+use crate::environment::{Check, Fault};
 use crate::query::{Query, Side};
+pub use choices::{Choice, Stream};
 pub use provenance::{Provenance, Value};
+pub use shadow::{FIELD_NAMES, Kind, Object, Shadow};
 
 pub trait Machine {
     fn register(&self, register: Register) -> Value;
@@ -26,8 +29,24 @@ pub trait Machine {
 
     fn write(&mut self, access: Access, value: Value);
 
+    /// The same for a value that the program has not set, and that a trace does not show.
+    fn write_unset(&mut self, access: Access, value: Value) {
+        self.write(access, value);
+    }
+
+    /// What memory held at entry, whatever was written since.
+    fn first_contents(&mut self, address: Word, size: u32) -> Word;
+
+    /// Each address at which a pointer may lie, with its shadow. `None` if they cannot be listed.
+    fn pointers(&self) -> Option<Vec<(u64, Shadow)>> {
+        None
+    }
+
     /// Ends the run where `condition` holds, unless it has ended already.
     fn stop_if(&mut self, condition: Word, stop: Stop);
+
+    /// Rules out a proof if `condition` can hold, but lets the run go on. A replay ignores it.
+    fn doubt_if(&mut self, _condition: Word, _cause: Unmodelled) {}
 
     /// An interval that holds `word` if the run has not ended.
     fn bounds(&self, word: Word) -> Interval;
@@ -43,11 +62,6 @@ pub trait Machine {
         word.known().map(|value| vec![value])
     }
 
-    /// The stack frame with so many calls inside it, if it is known.
-    fn frame(&self, _depth: usize) -> Option<FrameExtent> {
-        None
-    }
-
     /// Whether every run has surely ended.
     fn has_stopped(&self) -> bool {
         false
@@ -55,6 +69,9 @@ pub trait Machine {
 
     /// Hears of some input that the program takes.
     fn note(&mut self, _draw: Draw) {}
+
+    /// Hears that the environment has chosen `value`.
+    fn note_choice(&mut self, _choice: Choice, _value: Word) {}
 }
 
 /// The registers whose first values a run remembers.
@@ -113,6 +130,8 @@ pub enum Stop {
     Goal,
     /// A built-in check has failed, which is a goal too.
     Failed(Fault),
+    /// The run depends on where `malloc` has put a block, so the question needs every placement.
+    SeesPlacement,
     /// The run does not meet an assumption.
     Unassumed,
     /// The caller has passed a pointer that no caller may pass.
@@ -123,7 +142,7 @@ pub enum Stop {
 }
 
 /// Something whose effect rotor does not know.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub enum Unmodelled {
     #[strum(to_string = "an instruction that is not modelled")]
     Instruction,
@@ -169,6 +188,20 @@ pub enum Unmodelled {
     LargeBlock,
     #[strum(to_string = "a system call that moves more than 8 KiB")]
     LongTransfer,
+    #[strum(to_string = "a failure of the check {0}, which is switched off,")]
+    Unchecked(Check),
+    #[strum(to_string = "a loop that only spins")]
+    Spin,
+    #[strum(to_string = "a pointer that was made from a number, or from several pointers,")]
+    LostPointer,
+    #[strum(to_string = "a use of the command line or the environment that is not modelled")]
+    CommandLine,
+    #[strum(to_string = "a wide string or a numbered argument in a format")]
+    Format,
+    #[strum(to_string = "more large local variables than have room of their own")]
+    LargeLocals,
+    #[strum(to_string = "a heap that is too large to search for leaks")]
+    LeakSearch,
 }
 
 /// Runs one side of a question on a machine.
@@ -229,6 +262,20 @@ impl Cpu<'_> {
         let condition = self.words.and(self.active, condition);
         if condition != Word::FALSE {
             self.machine.stop_if(condition, stop);
+        }
+    }
+
+    /// `word`, or the constant that it is in every run that has not ended.
+    pub fn settled(&self, word: Word) -> Word {
+        word.term()
+            .and_then(|_| self.machine.bounds(word).single())
+            .map_or(word, |it| word.like(it))
+    }
+
+    pub fn doubt_if(&mut self, condition: Word, cause: Unmodelled) {
+        let condition = self.words.and(self.active, condition);
+        if condition != Word::FALSE {
+            self.machine.doubt_if(condition, cause);
         }
     }
 

@@ -1,13 +1,11 @@
 //! What only a whole program has: checks that can fail, and the counters of its runtime.
 
-use std::ops::Range;
-
 use binary::isa::Register;
 use btor2::Op;
 use btor2::word::Word;
 
-use super::{Access, Cpu, Provenance, Stop, Value};
-use crate::environment::{Counter, Fault, FaultSite, Process, RunFilter};
+use super::{Access, Cpu, Provenance, Stop, Unmodelled, Value};
+use crate::environment::{Counter, Fault, FaultSite, Process, RunFilter, Unchecked};
 
 impl<'a> Cpu<'a> {
     /// Panics unless the question is about a whole program, as it is wherever there are intrinsics.
@@ -21,17 +19,18 @@ impl<'a> Cpu<'a> {
         if condition == Word::FALSE || self.is_entering {
             return;
         } else if !scenario.checks.contains(&fault.check) {
-            if !fault.check.is_survivable() {
-                self.only_if(condition, Self::finish);
-            }
-            return;
+            return match fault.check.without() {
+                Unchecked::GoesOn => {}
+                Unchecked::Ends => self.only_if(condition, Self::finish),
+                Unchecked::IsOpen => self.give_up_if(condition, Unmodelled::Unchecked(fault.check)),
+            };
         }
         let passed_over = match &scenario.filter {
             RunFilter::Failure(known) => {
                 self.words.any(known.iter().map(|site| self.is_at(site, fault)))
             }
             RunFilter::Escape(site) => self.is_at(site, fault),
-            RunFilter::Success => Word::TRUE,
+            RunFilter::Success | RunFilter::Ending => Word::TRUE,
         };
         self.stop_if(self.words.and(condition, passed_over), Stop::Unassumed);
         self.stop_if(self.words.unless(condition, passed_over), Stop::Failed(fault));
@@ -57,26 +56,40 @@ impl<'a> Cpu<'a> {
         self.machine.read(Access { address, size, is_foreign: Word::FALSE }).word
     }
 
-    /// Writes with no check. Nothing in a whole program is the caller's, so memory keeps the one
-    /// provenance that it starts with.
+    /// Writes with no check.
     pub fn poke(&mut self, address: Word, word: Word) {
-        let access = Access { address, size: word.width() / 8, is_foreign: Word::FALSE };
-        let word = match self.active {
+        self.poke_value(address, Value::plain(word));
+    }
+
+    /// Nothing in a whole program is the caller's. Memory keeps that flag, which it starts with, so
+    /// that a number changes no provenance there.
+    pub fn poke_value(&mut self, address: Word, value: Value) {
+        let provenance = self.words.or(value.provenance, Provenance::CALLER.word());
+        self.write_if_active(address, Value { provenance, ..value });
+    }
+
+    pub fn write_if_active(&mut self, address: Word, value: Value) {
+        let access = Access { address, size: value.word.width() / 8, is_foreign: Word::FALSE };
+        let value = match self.active {
             Word::FALSE => return,
-            Word::TRUE => word,
-            active => self.words.ite(active, word, self.machine.read(access).word),
+            Word::TRUE => value,
+            active => Value::ite(self.words, active, value, self.machine.read(access)),
         };
-        self.machine.write(access, Value::new(word, Provenance::CALLER));
+        self.machine.write(access, value);
     }
 
     pub fn counter(&mut self, counter: Counter) -> Word {
         self.peek(self.word(self.process().map.counter(counter)), self.query.word_size())
     }
 
+    pub fn set_counter(&mut self, counter: Counter, value: Word) {
+        self.poke(self.word(self.process().map.counter(counter)), value);
+    }
+
     /// Adds `amount` to a counter, and gives what it was before.
     pub fn advance(&mut self, counter: Counter, amount: Word) -> Word {
         let before = self.counter(counter);
-        self.poke(self.word(self.process().map.counter(counter)), self.words.add(before, amount));
+        self.set_counter(counter, self.words.add(before, amount));
         before
     }
 
@@ -86,20 +99,11 @@ impl<'a> Cpu<'a> {
         self.words.offset(self.words.binary(Op::Mul, index, self.word(row_size)), start)
     }
 
-    /// So many bytes that no input decides.
-    pub fn havoc(&mut self, size: u32) -> Word {
-        // The first word is the length of standard input.
-        let used = self.advance(Counter::HavocUsed, self.word(size.into()));
-        let start = self.in_stream(&self.process().map.havoc, used);
-        self.peek(self.words.offset(start, self.query.word_size().into()), size)
-    }
-
-    /// An input stream starts over at its end, which spares a loop that draws a bound on its rounds.
-    pub fn in_stream(&self, stream: &Range<u64>, position: Word) -> Word {
-        self.row(
-            stream.start,
-            self.words.slice(position, 0, (stream.end - stream.start).ilog2()),
-            1,
-        )
+    /// Sets `errno` where `condition` holds.
+    pub fn set_errno_if(&mut self, condition: Word, number: Word) {
+        if condition != Word::FALSE {
+            let errno = self.word(self.process().errno);
+            self.only_if(condition, |cpu| cpu.poke(errno, cpu.words.slice(number, 0, 32)));
+        }
     }
 }

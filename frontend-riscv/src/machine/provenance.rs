@@ -10,8 +10,10 @@
 use binary::isa::{Alu, Width};
 use btor2::word::{Word, Words};
 
+use super::{Object, Shadow};
+
 /// The width of a provenance.
-const FLAGS: u32 = 5;
+const FLAGS: u32 = 6;
 /// How far an inexact flag lies above its exact one.
 const INEXACT_SHIFT: u32 = 2;
 
@@ -37,6 +39,9 @@ impl Provenance {
     pub const ANY_IMAGE: Self = Self(Self::IMAGE.0 | Self::INEXACT_IMAGE.0);
     const INEXACT: Self = Self(Self::INEXACT_IMAGE.0 | Self::INEXACT_STACK.0);
 
+    /// It may lead to a device: it is made from a constant outside the file, or is `volatile`.
+    pub const DEVICE: Self = Self(32);
+
     pub fn word(self) -> Word {
         Word::new(FLAGS, self.0)
     }
@@ -54,7 +59,8 @@ impl Provenance {
     /// The inexact flag for each exact one that `provenance` has.
     fn inexact_flags(words: &Words, provenance: Word) -> Word {
         let own = words.slice(provenance, Self::OWN.0.trailing_zeros(), INEXACT_SHIFT);
-        words.concat(own, Word::new(FLAGS - INEXACT_SHIFT, 0))
+        let low = Self::INEXACT.0.trailing_zeros();
+        words.zero_extend(words.concat(own, Word::new(low, 0)), FLAGS)
     }
 
     /// What is left of `provenance` after a computation that need not give an address.
@@ -69,7 +75,7 @@ impl Provenance {
 
     /// The distance between two exact addresses of one kind is no address.
     pub fn of_difference(words: &Words, a: Word, b: Word) -> Word {
-        let inexact = words.slice(words.or(a, b), INEXACT_SHIFT, FLAGS - INEXACT_SHIFT);
+        let inexact = words.slice(words.or(a, b), INEXACT_SHIFT, FLAGS - INEXACT_SHIFT - 1);
         let exact = words.unless(words.and(a, b), words.zero_extend(inexact, FLAGS));
         let cancelled = Self::OWN.among(words, exact);
         let rest = Self::inexact_only(words, words.unless(b, cancelled));
@@ -81,7 +87,7 @@ impl Provenance {
         use Alu::*;
         let either = words.or(a, b);
         let inexact_only = |provenance| Self::inexact_only(words, provenance);
-        match alu {
+        let result = match alu {
             Slt | Sltu => Self::NONE.word(),
             Sub if width == Width::Word => inexact_only(Self::of_difference(words, a, b)),
             Sub => Self::of_difference(words, a, b),
@@ -98,20 +104,39 @@ impl Provenance {
                 words.or(Self::CALLER.among(words, either), inexact_only(either))
             }
             _ => inexact_only(either),
+        };
+        // These are steps in making a wide constant, unless the caller has a hand in it.
+        let is_step = matches!((alu, width), (Add, Width::Word) | (Or | Sll | Srl, _));
+        match Self::DEVICE.among(words, either) {
+            device if is_step && !device.is_zero() => {
+                let is_callers = Self::CALLER.is_in(words, either);
+                words.or(result, words.ite(is_callers, device.like(0), device))
+            }
+            _ => result,
         }
     }
 }
 
-/// A word with its provenance.
+/// A word with what is known of its origin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value {
     pub word: Word,
     pub provenance: Word,
+    pub shadow: Shadow,
 }
 
 impl Value {
     pub fn new(word: Word, provenance: Provenance) -> Self {
-        Self { word, provenance: provenance.word() }
+        Self::flagged(word, provenance.word())
+    }
+
+    pub fn flagged(word: Word, provenance: Word) -> Self {
+        Self { word, provenance, shadow: Shadow::NONE }
+    }
+
+    /// The same word, as a pointer to `object`.
+    pub fn pointing_to(self, words: &Words, object: Object) -> Self {
+        Self { shadow: Shadow::of(words, object), ..self }
     }
 
     pub fn plain(word: Word) -> Self {
@@ -125,13 +150,15 @@ impl Value {
 
     /// Whether this, as an address, is a pointer of the caller's.
     pub fn is_foreign(self, words: &Words) -> Word {
-        words.equal(self.provenance, Provenance::CALLER.word())
+        let others = words.unless(self.provenance, Provenance::DEVICE.word());
+        words.equal(others, Provenance::CALLER.word())
     }
 
     /// Whether this may be a pointer of the caller's with an offset that looks like an address, or
     /// else an address in the file with an index of the caller's.
     pub fn is_ambiguous(self, words: &Words) -> Word {
-        words.is(self.provenance, Provenance::CALLER.0 | Provenance::INEXACT_IMAGE.0)
+        let others = words.unless(self.provenance, Provenance::DEVICE.word());
+        words.is(others, Provenance::CALLER.0 | Provenance::INEXACT_IMAGE.0)
     }
 
     /// Marks a value that may hold only some bits of an address.
@@ -147,14 +174,16 @@ impl Value {
         Self {
             word: words.ite(condition, then.word, otherwise.word),
             provenance: words.ite(condition, then.provenance, otherwise.provenance),
+            shadow: Shadow::ite(words, condition, then.shadow, otherwise.shadow),
         }
     }
 
-    /// The values side by side, the first one lowest.
+    /// The values side by side. The first one is lowest, and gives the shadow.
     pub fn join(words: &Words, parts: &[Self]) -> Self {
         Self {
             word: words.join(parts.iter().map(|part| part.word)),
             provenance: Self::provenance_of(words, parts),
+            shadow: parts[0].shadow,
         }
     }
 

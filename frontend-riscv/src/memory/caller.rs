@@ -4,6 +4,7 @@
 use btor2::word::Word;
 
 use super::MemoryModel;
+use super::devices::looks_like_device;
 use super::imports::check_import_room;
 use crate::machine::{Access, Cpu, Provenance, Stop, Unmodelled, Value};
 
@@ -31,7 +32,12 @@ impl MemoryModel for CallerPointers {
             _ => words.any(whole_words(cpu, value).map(|part| cpu.is_mapped(part.word))),
         };
         let is_own = words.and(words.and(is_fixed, is_address), is_callers);
-        Value { provenance: words.ite(is_own, Provenance::IMAGE.word(), value.provenance), ..value }
+        // Nor that of a device in a table of constants.
+        let is_constant = cpu.touches(access.address, 1, &query.constant);
+        let is_device =
+            words.and(words.and(is_constant, is_callers), looks_like_device(cpu, value.word));
+        let others = words.ite(is_device, Provenance::DEVICE.word(), value.provenance);
+        Value { provenance: words.ite(is_own, Provenance::IMAGE.word(), others), ..value }
     }
 
     fn store(&self, cpu: &mut Cpu, address: Value, value: Value) {

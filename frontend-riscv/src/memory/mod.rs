@@ -1,17 +1,21 @@
-//! Which addresses a run may use. There are two models, and the instructions see only
-//! [`MemoryModel`].
+//! Which addresses a run may use, and what it finds there.
+//!
+//! Every question has the same values: `tags` gives each its provenance and its object, `origins`
+//! says where objects start, and `devices` what reads as anything. Questions differ in what they
+//! make of an access, which the instructions see as a [`MemoryModel`].
 //!
 //! | Question | Model | An access |
 //! | --- | --- | --- |
 //! | About a function | `caller` | is assumed to be one that a sane caller allows |
-//! | About a whole program | `bounds` | is checked against red zones, heap slots and symbols |
+//! | About a whole program | `objects` | has to stay in the live object of its pointer |
 
-pub mod bounds;
 pub mod caller;
+pub mod devices;
 pub mod imports;
+pub mod objects;
+pub mod origins;
 pub mod tags;
-
-use binary::isa::Register;
+pub mod unset;
 
 use crate::machine::{Cpu, Value};
 use crate::query::Query;
@@ -30,11 +34,8 @@ pub trait MemoryModel {
 
     /// Looks at an indirect jump.
     fn check_jump(&self, cpu: &mut Cpu, target: Value);
-
-    /// Looks at an `add`, which may index an array. The instruction at `next` follows it.
-    fn check_sum(&self, _cpu: &mut Cpu, _sum: Register, _operands: [Register; 2], _next: u64) {}
 }
 
 pub fn model(query: &Query) -> &'static dyn MemoryModel {
-    if query.process().is_some() { &bounds::ObjectBounds } else { &caller::CallerPointers }
+    if query.process().is_some() { &objects::LiveObjects } else { &caller::CallerPointers }
 }

@@ -7,7 +7,9 @@ impl Query {
     pub fn stated_assumptions(&self, question: &Question) -> Vec<String> {
         let chosen = question.assumptions.iter().map(|text| format!("at entry, {text}"));
         let own = match self.process() {
-            Some(process) => process.assumptions(&self.sides[0].name()),
+            Some(process) => {
+                process.assumptions(&self.sides[0].program.image, &self.sides[0].name())
+            }
             None => self.assumptions_of_call(question),
         };
         own.into_iter().chain(self.assumption_on_floats()).chain(chosen).collect()
@@ -22,7 +24,7 @@ impl Query {
             }
             _ => "",
         };
-        let has_floats = self.sides.iter().any(|side| side.program.image.may_have_floats);
+        let has_floats = self.sides.iter().any(|side| side.program.image.extensions.has_floats());
         has_floats.then(|| format!("frm starts as {rounding}{compared}"))
     }
 
@@ -72,7 +74,7 @@ impl Query {
             &registers,
             memory,
             pointers,
-            "nothing else runs or changes memory meanwhile, and `sc` never fails spuriously",
+            "only devices, and what DWARF calls volatile, change meanwhile; `sc` never fails spuriously",
         ];
         let has_imports = self.sides.iter().any(|side| !side.program.image.import_area.is_empty());
         let imports = has_imports.then_some(

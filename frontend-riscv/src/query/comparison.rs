@@ -74,6 +74,8 @@ impl Query {
             // A variable may have changed by the time of the call.
             fixed: self.constant.clone(),
             protected: self.protected.clone(),
+            volatile: self.volatile.clone(),
+            undescribed: self.undescribed.clone(),
             barred: self.barred.clone(),
             hidden: self.hidden.clone(),
             is_rounding_free: self.is_rounding_free,

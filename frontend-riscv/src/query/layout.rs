@@ -29,6 +29,8 @@ pub struct Layout {
     pub heap: Range<u64>,
     /// What starts with zeros in a whole program. It lies outside the block.
     pub cleared: Range<u64>,
+    /// The streams of what the environment chooses, also outside.
+    pub choices: Range<u64>,
 }
 
 impl Layout {
@@ -50,7 +52,10 @@ impl Layout {
         if frame_size > PART_SIZE / 2 {
             return Err(program.error("the function takes too many arguments"));
         }
+        let (wish, size) =
+            if program.image.xlen == 64 { (1 << 48, 1 << 43) } else { (0x7800_0000, 1 << 26) };
         Ok(Self {
+            choices: extent(reserve(taken, program, wish, size)?, size),
             block: start..part(4),
             stack: part(1) - stack_size..part(1) + frame_size,
             stack_pointer: part(1),

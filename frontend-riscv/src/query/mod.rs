@@ -37,6 +37,9 @@ pub struct Query {
     pub fixed: RangeSet,
     /// Constants and code: memory that must not be written.
     pub protected: RangeSet,
+    /// What reads as any value: always, or only where an annotation says that the access is `volatile`.
+    pub volatile: RangeSet,
+    pub undescribed: RangeSet,
     /// In a comparison: where the caller's pointers do not lead, and what is not compared.
     pub barred: RangeSet,
     pub hidden: RangeSet,
@@ -74,6 +77,8 @@ impl Query {
             constant: RangeSet::default(),
             fixed: RangeSet::default(),
             protected: RangeSet::default(),
+            volatile: RangeSet::default(),
+            undescribed: RangeSet::default(),
             barred: RangeSet::default(),
             hidden: RangeSet::default(),
             separation: Separation::None,
@@ -82,6 +87,7 @@ impl Query {
             sides,
         };
         query.mark_memory(question.initial_data);
+        query.mark_volatile();
         query.mark_comparison();
         query.warnings.extend(query.target_warning(question));
         Ok(query)
@@ -117,6 +123,26 @@ impl Query {
             if (first.size, &first.bytes) != (last.size, &last.bytes) {
                 let both = extent(self.layout.thread_pointer, size.max(last.size).min(PART_SIZE));
                 self.sides.iter_mut().for_each(|side| side.unclear.insert(both.clone()));
+            }
+        }
+    }
+
+    fn mark_volatile(&mut self) {
+        let thread_pointer = self.layout.thread_pointer;
+        for Side { program, translation, .. } in &self.sides {
+            let parts = program.volatile_parts().iter();
+            let parts = parts.map(|it| extent(it.home.address(thread_pointer), it.size));
+            let own = parts.collect::<RangeSet>().without(program.holes.ranges());
+            self.volatile
+                .extend(translation.images(&own).chain(own.within(self.layout.block.clone())));
+            if !program.image.annotated.is_empty() {
+                let described = program.debug.statics().map(|(home, variable)| {
+                    extent(home.address(thread_pointer), variable.declared_type().size)
+                });
+                let elsewhere = program.runtime.iter().flat_map(|it| it.elsewhere.ranges());
+                let variables =
+                    program.image.mapped.clone().without(program.image.constant.ranges());
+                self.undescribed.extend(variables.without(described).ranges().chain(elsewhere));
             }
         }
     }

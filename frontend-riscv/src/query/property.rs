@@ -10,7 +10,7 @@ use super::{Layout, Side, reserve};
 use crate::Error;
 use crate::environment::{Map, Process};
 use crate::expression::{Compiler, Expression, negation, parse_register};
-use crate::question::{Goal, Layer, Question};
+use crate::question::{Goal, Question};
 
 pub enum Property {
     At(RangeSet),
@@ -63,14 +63,14 @@ impl Property {
                 let (wish, size) = Map::room(program.image.xlen);
                 let map = Map::new(program.image.xlen, reserve(taken, program, wish, size)?);
                 layout.cleared = map.cleared.clone();
-                let mut process = Process::new(
+                let process = Process::new(
                     program,
                     program.runtime.clone(),
                     scenario,
+                    layout.stack.clone(),
                     layout.thread_pointer,
                     map,
                 )?;
-                process.follows_indices = question.layer != Layer::Machine;
                 process.validate(program, sides[0].signature.as_ref())?;
                 Self::Failure(process.into())
             }

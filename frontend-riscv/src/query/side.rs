@@ -17,7 +17,7 @@ pub struct Side {
     pub program: Program,
     /// The first instruction, and that of the function. A whole program has a start before it.
     pub entry: u64,
-    pub(super) function: u64,
+    pub function: u64,
     pub signature: Option<Signature>,
     pub translation: Translation,
     /// Its own addresses whose first value cannot be shared with the other side.

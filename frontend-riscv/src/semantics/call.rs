@@ -10,7 +10,7 @@ use btor2::word::{Lifetime, Word, Words};
 
 use super::instruction::UNRESERVED;
 use crate::machine::{Context, EntryState, Machine, Provenance, Stop, Value, WATCHED};
-use crate::query::Query;
+use crate::query::{Query, Side};
 
 /// What the caller chooses, but for memory: variables in a model, numbers in a counterexample.
 #[derive(Clone, Debug)]
@@ -143,11 +143,19 @@ impl Context<'_> {
     }
 
     fn passed(self, slot: Slot, call: &Call<Word>) -> Value {
-        let copy =
-            self.query.sides[0].signature.as_ref().and_then(|signature| signature.copy(slot));
-        let others =
-            if self.query.process().is_some() { Provenance::NONE } else { Provenance::CALLER };
-        Value::new(call.slot(slot), if copy.is_some() { Provenance::STACK } else { others })
+        let Side { signature, program, .. } = &self.query.sides[0];
+        let word = call.slot(slot);
+        if signature.as_ref().is_some_and(|signature| signature.copy(slot).is_some()) {
+            return Value::new(word, Provenance::STACK);
+        } else if self.query.process().is_some() {
+            return Value::plain(word);
+        }
+        let parameter = signature.as_ref().and_then(|signature| signature.parameter_in(slot));
+        let is_device = parameter.is_some_and(|it| {
+            matches!(&it.of.shape, Shape::Pointer(target) if program.debug.is_register_block(target))
+        });
+        let device = if is_device { Provenance::DEVICE } else { Provenance::NONE };
+        Value::flagged(word, self.words.or(Provenance::CALLER.word(), device.word()))
     }
 
     fn first_value(self, register: Register, call: &Call<Word>) -> Value {
@@ -158,6 +166,7 @@ impl Context<'_> {
             (Register::SP, _) => (layout.stack_pointer, Provenance::STACK),
             (Register::GP, Some(address)) => (address, Provenance::IMAGE),
             (Register::TP, _) => (layout.thread_pointer, Provenance::IMAGE),
+            (Register::CHOICES, _) => (0, Provenance::NONE),
             (Register::RESERVATION, _) => (UNRESERVED, Provenance::NONE),
             (Register::FRM | Register::FFLAGS, _) => {
                 return Value::plain(call.registers[register.index()]);

@@ -4,7 +4,7 @@ use binary::softfloat::Fpu;
 use btor2::Op;
 
 use crate::expression::Node;
-use crate::machine::{Cpu, Provenance, Value};
+use crate::machine::{Cpu, Provenance, Shadow, Value};
 
 impl Cpu<'_> {
     pub fn evaluate(&mut self, node: &Node) -> Value {
@@ -26,7 +26,13 @@ impl Cpu<'_> {
                     Op::Sub => Provenance::of_difference(words, a.provenance, b.provenance),
                     _ => Provenance::inexact_only(words, words.or(a.provenance, b.provenance)),
                 };
-                Value { word: words.binary(*op, a.word, b.word), provenance }
+                // Only a pointer plus a number has to keep its object.
+                let shadow = match op {
+                    Op::Add if a.shadow == Shadow::NONE => b.shadow,
+                    Op::Add => a.shadow,
+                    _ => Shadow::NONE,
+                };
+                Value { word: words.binary(*op, a.word, b.word), provenance, shadow }
             }
             Node::Resize { operand, width, is_signed } => {
                 let value = self.evaluate(operand);
@@ -47,7 +53,7 @@ impl Cpu<'_> {
                 let fpu = Fpu { words, format: *format, rounding: rounding.word() };
                 let provenance =
                     Provenance::inexact_only(words, Value::provenance_of(words, &values));
-                Value { word: fpu.apply(*operation, &operands).word, provenance }
+                Value::flagged(fpu.apply(*operation, &operands).word, provenance)
             }
             Node::Choice([condition, then, otherwise]) => {
                 let holds = self.evaluate(condition).word;

@@ -4,15 +4,18 @@ use binary::isa::{Change, Control, Float, Register};
 use binary::softfloat::{Fpu, Operation, Rounding, boxed};
 use btor2::word::Word;
 
-use crate::machine::{Cpu, Provenance, Unmodelled, Value, WATCHED};
+use crate::machine::{Cpu, Provenance, Shadow, Unmodelled, Value, WATCHED};
+use crate::memory::unset;
 
 impl Cpu<'_> {
     pub(super) fn compute_float(&mut self, instruction: Float) {
         let (words, Float { operation, format, rd, .. }) = (self.words, instruction);
         let rounding = instruction.rounding.map_or_else(|| self.dynamic_rounding(), Rounding::word);
         let (mut operands, mut provenance) = ([Word::FALSE; 3], Provenance::NONE.word());
+        let (mut shadow, mut is_unset) = (Shadow::NONE, Word::FALSE);
         for (operand, &source) in operands.iter_mut().zip(instruction.sources()) {
             let value = self.get(source);
+            (shadow, is_unset) = (value.shadow, words.or(is_unset, unset::is_any(self, value)));
             provenance = words.or(provenance, value.provenance);
             *operand = match operation {
                 Operation::Mv => words.slice(value.word, 0, format.bits()),
@@ -25,10 +28,14 @@ impl Cpu<'_> {
         let is_verdict =
             matches!(operation, Operation::Eq | Operation::Lt | Operation::Le | Operation::Class);
         let value = match is_verdict {
-            true => Value::plain(result.word),
-            false if instruction.is_move() => self.part(Value { word: result.word, provenance }),
+            true => unset::marked(self, Value::plain(result.word), is_unset),
+            false if instruction.is_move() => {
+                self.part(Value { word: result.word, provenance, shadow })
+            }
             false => {
-                Value { word: result.word, provenance: Provenance::inexact_only(words, provenance) }
+                let value =
+                    Value::flagged(result.word, Provenance::inexact_only(words, provenance));
+                unset::marked(self, value, words.sign_extend(is_unset, result.word.width()))
             }
         };
         self.fill_register(rd, value, !is_verdict);
@@ -43,7 +50,8 @@ impl Cpu<'_> {
             true => boxed(words, word),
             false => words.extend(word, xlen, is_signed),
         };
-        self.set(register, value.map(widened));
+        let unset = words.extend(unset::mask(self, value), 64, is_signed && !register.is_float());
+        self.set(register, unset::marked(self, value.map(widened), unset));
     }
 
     /// An instruction that asks `frm` is illegal while that holds no rounding mode.

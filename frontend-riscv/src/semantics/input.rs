@@ -7,9 +7,10 @@ use binary::isa::Register;
 use binary::softfloat::{Format, boxed};
 use btor2::word::Word;
 
-use crate::environment::{Allocation, Counter, Variation};
-use crate::machine::{Cpu, Draw, Source, Stop};
-use crate::memory::bounds;
+use crate::environment::{Allocation, Counter, Family, Variation};
+use crate::machine::{Choice, Cpu, Draw, Source, Stop, Value};
+use crate::memory::objects::arguments::{self, List};
+use crate::memory::objects::heap;
 
 /// Wide enough to count the bits of any input that is varied.
 const COUNT_BITS: u32 = 32;
@@ -59,8 +60,14 @@ impl Cpu<'_> {
     pub(super) fn start_process(&mut self) {
         let process = self.process();
         self.vary(&process.scenario.variation);
+        let (variables, _) = arguments::vector(self, List::Environment);
+        if let Some(environ) = self.side.program.image.address_of("environ") {
+            self.poke_value(self.word(environ), variables);
+        }
         match &self.side.signature {
-            _ if process.runtime.is_whole => self.pass_command_line(),
+            // The entry of a file finds in `a0` a function to call at exit.
+            _ if process.runtime.function.is_none() => self.give(Register::A0, self.word(0)),
+            _ if process.runtime.is_whole => self.pass_command_line(variables),
             Some(signature) => (signature.parameters.iter().enumerate())
                 .for_each(|(position, parameter)| self.pass(position, parameter)),
             None => (0..8).for_each(|position| {
@@ -72,17 +79,12 @@ impl Cpu<'_> {
         }
     }
 
-    /// As Linux leaves it at `sp`: the count, the name alone, no environment and no auxiliary data.
-    fn pass_command_line(&mut self) {
-        let (sp, size) = (self.query.layout.stack_pointer, u64::from(self.query.word_size()));
-        let at = |index: u64| sp + index * size;
-        for (index, word) in (0..).zip([1, at(6), 0, 0, 0, 0, b'a'.into()]) {
-            self.poke(self.word(at(index)), self.word(word));
-        }
-        // The entry of a file finds in `a0` a function to call at exit.
-        let count = self.process().runtime.function.is_some().into();
-        for (position, word) in (0..).zip([count, at(1), at(3)]) {
-            self.give(Register::argument(position), self.word(word));
+    fn pass_command_line(&mut self, variables: Value) {
+        let (vector, count) = arguments::vector(self, List::Arguments);
+        let is_taken = self.side.signature.as_ref().is_some_and(|it| !it.parameters.is_empty());
+        self.note_if(is_taken.into(), Choice::ArgumentCount, count);
+        for (position, value) in (0..).zip([Value::plain(count), vector, variables]) {
+            self.machine.set_register(Register::argument(position), value);
         }
     }
 
@@ -102,26 +104,31 @@ impl Cpu<'_> {
                 Slot::Register(register) if register.is_float() => {
                     self.give(register, boxed(self.words, part))
                 }
-                slot => self.fill(slot, widened(self.words, part, of.is_signed(), self.query.xlen)),
+                slot => {
+                    let word = widened(self.words, part, of.is_signed(), self.query.xlen);
+                    self.fill(slot, Value::plain(word));
+                }
             }
         }
     }
 
     fn pass_object(&mut self, slot: Slot, source: Source, size: u64) {
-        let block = bounds::allocate(self, self.word(size), Allocation::Sure);
+        let (allocation, none) =
+            (Allocation { family: Family::Caller, is_zeroed: false }, self.word(0));
+        let block = heap::allocate(self, self.word(size), none, allocation, none);
         let start = self.draw(source, self.word(size));
         for offset in 0..size {
             let byte = self.peek(self.words.offset(start, offset), 1);
-            self.poke(self.words.offset(block, offset), byte);
+            self.store(block.map(|it| self.words.offset(it, offset)), Value::plain(byte));
         }
         self.fill(slot, block);
     }
 
-    fn fill(&mut self, slot: Slot, word: Word) {
+    fn fill(&mut self, slot: Slot, value: Value) {
         let (sp, size) = (self.query.layout.stack_pointer, u64::from(self.query.word_size()));
         match slot {
-            Slot::Register(register) => self.give(register, word),
-            Slot::Stack(index) => self.poke(self.word(sp + index * size), word),
+            Slot::Register(register) => self.machine.set_register(register, value),
+            Slot::Stack(index) => self.poke_value(self.word(sp + index * size), value),
         }
     }
 

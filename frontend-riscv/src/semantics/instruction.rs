@@ -3,12 +3,15 @@
 //! In one step, the property looks at the state, and then the instruction changes it.
 
 use binary::isa::{Alu, Atomic, Decoded, Instruction, Operand, Register, Width};
+use binary::origins::Role;
 use btor2::word::Word;
 
+use crate::environment::Annotation;
 use crate::machine::{Cpu, Provenance, Stop, Unmodelled, Value};
 use crate::memory::caller::exclude;
 use crate::memory::imports::check_import_distance;
-use crate::memory::{self, tags};
+use crate::memory::objects::placement;
+use crate::memory::{self, devices, origins, tags, unset};
 use crate::query::Property;
 
 /// The reservation when there is none. No aligned access has this address.
@@ -57,35 +60,40 @@ impl Cpu<'_> {
                 self.set(rd, Value::new(self.word(image.beside(pc, offset)), Provenance::IMAGE));
             }
             Instruction::Jal { rd, offset } => {
+                origins::before_jump(self);
                 self.set(rd, link);
                 return Flow::To(image.beside(pc, offset));
             }
             Instruction::Jalr { rd, base, offset } => return self.jump(rd, base, offset, link),
             Instruction::Branch { test, rs1, rs2, offset } => {
-                check_import_distance(self, self.get(rs1), self.get(rs2));
-                let is_taken = test.holds(words, self.get(rs1).word, self.get(rs2).word);
+                let (a, b) = (self.get(rs1), self.get(rs2));
+                check_import_distance(self, a, b);
+                unset::check_branch(self, test, a, b);
+                placement::check_branch(self, test, [a, b]);
+                let is_taken = test.holds(words, a.word, b.word);
                 return Flow::Branch { is_taken, target: image.beside(pc, offset), next };
             }
             Instruction::Load { rd, base, offset, size, is_signed } => {
-                let address = self.address(base, offset, size);
-                let value = self.load(address, size);
+                let address = self.address(base, offset, size, false);
+                let value = self.read(address, size);
                 self.fill_register(rd, value, is_signed);
             }
             Instruction::Store { source, base, offset, size } => {
-                let address = self.address(base, offset, size);
-                self.store(address, self.get(source).map(|word| words.slice(word, 0, 8 * size)));
+                let address = self.address(base, offset, size, true);
+                let value = origins::in_role(self, Role::Stored, self.get(source));
+                self.store(address, value.map(|word| words.slice(word, 0, 8 * size)));
             }
             Instruction::Compute { alu, width, rd, rs1, operand } => {
                 self.compute(alu, width, rd, rs1, operand, next);
             }
             Instruction::Atomic { kind, rd, base, source, size } => {
-                let address = self.address(base, 0, size);
+                let address = self.address(base, 0, size, kind != Atomic::LoadReserved);
                 let result = self.atomic(
                     kind,
                     address,
                     self.get(source).map(|word| words.slice(word, 0, 8 * size)),
                 );
-                self.set(rd, result.map(|word| words.sign_extend(word, image.xlen)));
+                self.fill_register(rd, result, true);
             }
             Instruction::Float(float) => self.compute_float(float),
             Instruction::Control(control) => self.control(control),
@@ -93,12 +101,18 @@ impl Cpu<'_> {
             Instruction::Custom(number) => {
                 self.run_intrinsic(self.process().runtime.intrinsics[number])
             }
+            Instruction::Annotation { number, rd, rs1, rs2 } => {
+                let Some(annotation) = Annotation::from_repr(number) else {
+                    return self.give_up(Unmodelled::Instruction);
+                };
+                let result = self.annotate(annotation, self.get(rs1), self.get(rs2));
+                self.set(rd, result);
+            }
             Instruction::Ecall if is_process => self.system_call(),
             Instruction::Ebreak if is_process => return self.trap(),
             Instruction::Ecall => return self.give_up(Unmodelled::SystemCall),
             Instruction::Ebreak => {
-                self.stop_if(self.side.is_source.into(), Stop::Unassumed);
-                self.end_if(Word::TRUE, false);
+                self.trap_if(Word::TRUE);
                 return Flow::Nowhere;
             }
         }
@@ -108,6 +122,7 @@ impl Cpu<'_> {
     fn jump(&mut self, rd: Register, base: Register, offset: i64, link: Value) -> Flow {
         let words = self.words;
         let target = self.sum(base, offset).map(|word| words.unless(word, word.like(1)));
+        origins::before_jump(self);
         self.set(rd, link);
         memory::model(self.query).check_jump(self, target);
         if self.query.process().is_none() {
@@ -129,17 +144,20 @@ impl Cpu<'_> {
         if matches!(alu, Alu::Sub | Alu::Xor | Alu::Slt | Alu::Sltu) {
             check_import_distance(self, a, b);
         }
-        if let (Alu::Add, Width::Full, Operand::Register(rs2)) = (alu, width, operand)
-            && rs1 != Register::ZERO
-        {
-            memory::model(self.query).check_sum(self, rd, [rs1, rs2], next);
-        }
+        placement::check_computation(self, alu, rd, [a, b], next);
         self.check_division(alu, width, a.word, b.word);
         let mut result = tags::compute(self, alu, width, a, b);
-        if let (Alu::Add, Register::ZERO, Operand::Immediate(value)) = (alu, rs1, operand) {
-            result.provenance = tags::of_small(self, self.word(value as u64).number()).word();
+        match (alu, rs1, operand) {
+            (Alu::Add, Register::ZERO, Operand::Immediate(value)) => {
+                result.provenance = tags::of_small(self, self.word(value as u64).number()).word();
+            }
+            (Alu::Add, _, Operand::Immediate(_)) => result = origins::relocated(self, result),
+            (Alu::Sll, _, Operand::Immediate(distance)) if result.provenance.is_zero() => {
+                result.provenance = tags::of_shifted(self, rs1, distance).word();
+            }
+            _ => {}
         }
-        self.set(rd, result);
+        self.set(rd, unset::marked(self, result, unset::of_result(self, alu, width, a, b)));
     }
 
     fn give_up(&mut self, cause: Unmodelled) -> Flow {
@@ -172,10 +190,20 @@ impl Cpu<'_> {
         self.get(base).map(|word| self.words.offset(word, offset as u64))
     }
 
-    fn address(&mut self, base: Register, offset: i64, size: u32) -> Value {
-        let address = self.sum(base, offset);
+    fn address(&mut self, base: Register, offset: i64, size: u32, is_write: bool) -> Value {
+        let address = origins::relocated(self, self.sum(base, offset));
+        let address = origins::in_role(self, Role::Address, address);
+        if self.side.program.image.annotated.contains(&self.pc) {
+            self.judge_access(address, size, is_write);
+        }
         memory::model(self.query).prepare_access(self, address, size);
         address
+    }
+
+    /// The load of an instruction. That of an expression sees only memory.
+    fn read(&mut self, address: Value, size: u32) -> Value {
+        let stored = self.load(address, size);
+        devices::read(self, address, stored)
     }
 
     pub(super) fn load(&mut self, address: Value, size: u32) -> Value {
@@ -195,7 +223,7 @@ impl Cpu<'_> {
             words.unless(is_misaligned, address.is_foreign(words)),
             Unmodelled::MisalignedAtomic,
         );
-        let old = self.load(address, size);
+        let old = self.read(address, size);
         match kind {
             Atomic::LoadReserved => self.set(Register::RESERVATION, Value::plain(address.word)),
             Atomic::StoreConditional => {
@@ -208,15 +236,10 @@ impl Cpu<'_> {
             }
             Atomic::Swap => self.store(address, operand),
             Atomic::Update(alu) => {
-                let word = alu.apply(words, Width::Full, old.word, operand.word);
-                let provenance = Provenance::of_result(
-                    words,
-                    alu,
-                    Width::Full,
-                    old.provenance,
-                    operand.provenance,
-                );
-                self.store(address, Value { word, provenance });
+                let [a, b] =
+                    [old, operand].map(|it| it.map(|it| words.sign_extend(it, self.query.xlen)));
+                let result = tags::compute(self, alu, Width::Full, a, b);
+                self.store(address, result.map(|word| words.slice(word, 0, 8 * size)));
             }
         }
         old

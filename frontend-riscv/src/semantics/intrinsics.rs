@@ -4,47 +4,116 @@ use binary::isa::{Alu, Register, Width};
 use btor2::word::Word;
 
 use super::Flow;
-use crate::environment::{Check, Fault, Intrinsic};
-use crate::machine::{Cpu, Stop};
-use crate::memory::bounds;
+use crate::environment::{Check, Counter, Family, Fault, Intrinsic, RunFilter};
+use crate::machine::{Choice, Cpu, Stop, Stream, Unmodelled, Value};
+use crate::memory::objects::{arguments, frames, heap, leaks};
+use crate::memory::unset;
 
 /// `unimp` in its two lengths, and the word of all ones.
 const ILLEGAL_INSTRUCTIONS: [u32; 3] = [0, 0xc000_1073, u32::MAX];
+/// The longest output of one directive that rotor does not compute. `%f` gives up to 317 bytes.
+const INVENTED_BITS: u32 = 10;
+/// The bytes between the sequences of two seeds.
+const SEQUENCE_ROOM: u64 = 1 << 18;
+const MAX_ERRNO: u64 = 4095;
 
 impl Cpu<'_> {
     pub(super) fn run_intrinsic(&mut self, intrinsic: Intrinsic) {
-        let a0 = self.argument(0);
+        let (words, a0) = (self.words, self.get(Register::A0));
         match intrinsic {
             Intrinsic::Fail(check, cause) => self.fail_if(Word::TRUE, Fault::new(check, cause)),
+            Intrinsic::Discard if matches!(self.process().scenario.filter, RunFilter::Ending) => {}
             Intrinsic::Discard => self.stop_if(Word::TRUE, Stop::Unassumed),
             Intrinsic::CheckStatus => self.check_status(a0),
-            Intrinsic::Finish => self.finish(),
-            Intrinsic::Probe { size, is_write } => bounds::check_access(self, a0, size, is_write),
+            Intrinsic::Finish => self.exit(),
+            Intrinsic::Probe => self.check_output(a0),
             Intrinsic::Draw => self.draw_object(),
             Intrinsic::Nondet { bits, is_signed } => self.draw_result(bits, is_signed),
             Intrinsic::NondetFloat(format) => self.draw_float(format),
-            Intrinsic::Havoc => {
-                let any = self.words.slice(self.havoc(4), 0, 31);
-                self.give(Register::A0, self.words.zero_extend(any, a0.width()));
+            Intrinsic::Choose(function) => {
+                let any = self.choose(Stream::Environment, 4);
+                self.give_natural(function, any);
             }
-            Intrinsic::Allocate(kind) => {
-                let block = bounds::allocate(self, a0, kind);
-                self.give(Register::A0, block);
+            Intrinsic::Random => {
+                let used = self.advance(Counter::SequenceUsed, self.word(4));
+                let position = words.add(self.counter(Counter::Sequence), used);
+                let any = self.chosen(Stream::Random, position, 4);
+                self.give_natural("rand", any);
+            }
+            Intrinsic::Seed => self.seed(a0.word),
+            Intrinsic::Variable => {
+                let text = arguments::variable(self, a0.word, self.get(Register::T1).word);
+                self.set(Register::A0, text);
+            }
+            Intrinsic::Allocate(allocation) => {
+                unset::check_use(self, a0, "a size depends on a value that was never set");
+                let replaced = self.get(Register::T2).shadow.object(words);
+                let (alignment, replaced) =
+                    (self.get(Register::T3).word, replaced.map_or(self.word(0), |it| it.lock));
+                let block = heap::allocate(self, a0.word, alignment, allocation, replaced);
+                self.set(Register::A0, block);
             }
             Intrinsic::Measure => {
-                let size = bounds::measure(self, a0);
+                let size = heap::live_block(self, a0, Family::Malloc).size;
                 self.give(Register::T1, size);
             }
-            Intrinsic::Release => bounds::release(self, a0),
-            Intrinsic::Mark => bounds::mark_frame(self),
-            Intrinsic::Recall => bounds::recall_frame(self),
-            Intrinsic::Unpoison => bounds::unpoison(self),
+            Intrinsic::Release(family) => heap::release(self, a0, family),
+            Intrinsic::Mark => frames::mark(self),
+            Intrinsic::Recall => frames::recall(self),
+            Intrinsic::Unwind => frames::unwind(self),
+            Intrinsic::Errno => {
+                let has_failed = words.less(self.word(!MAX_ERRNO), a0.word);
+                self.set_errno_if(has_failed, words.subtract(self.word(0), a0.word));
+                self.give(Register::A0, words.ite(has_failed, self.word(u64::MAX), a0.word));
+            }
+            Intrinsic::ErrnoAddress => self.give(Register::A0, self.word(self.process().errno)),
+            Intrinsic::Digits => {
+                let length = self.integer_length();
+                self.give(Register::argument(3), length);
+            }
+            Intrinsic::Invent => {
+                let any = words.slice(self.choose(Stream::Invented, 2), 0, INVENTED_BITS);
+                self.note_if(Word::TRUE, Choice::Invented, any);
+                self.give(Register::argument(3), self.row(1, any, 1));
+            }
+            Intrinsic::UnmodelledFormat => self.give_up_if(Word::TRUE, Unmodelled::Format),
+            Intrinsic::UnmodelledEnvironment => {
+                self.give_up_if(Word::TRUE, Unmodelled::CommandLine)
+            }
         }
     }
 
+    fn give_natural(&mut self, function: &'static str, any: Word) {
+        let natural = self.words.zero_extend(self.words.slice(any, 0, 31), self.query.xlen);
+        self.note_if((!function.is_empty()).into(), Choice::Result(function), natural);
+        self.give(Register::A0, natural);
+    }
+
+    /// The same seed again repeats its sequence. A program starts as if with the seed 1.
+    fn seed(&mut self, seed: Word) {
+        let (words, seed) = (self.words, self.words.offset(seed, u64::MAX));
+        let is_same = words.equal(self.counter(Counter::Seed), seed);
+        self.advance(Counter::Sequence, words.ite(is_same, self.word(0), self.word(SEQUENCE_ROOM)));
+        self.set_counter(Counter::Seed, seed);
+        self.set_counter(Counter::SequenceUsed, self.word(0));
+    }
+
+    /// Checks a byte that leaves the program.
+    pub(super) fn check_output(&mut self, pointer: Value) {
+        let byte = self.load(pointer, 1);
+        unset::check_use(self, byte, "a byte is written out that was never set");
+    }
+
+    pub(super) fn exit(&mut self) {
+        leaks::check(self);
+        self.finish();
+    }
+
     /// Only its low byte reaches the parent.
-    pub(super) fn check_status(&mut self, status: Word) {
-        let status = self.words.slice(status, 0, 8);
+    pub(super) fn check_status(&mut self, status: Value) {
+        let status = status.map(|word| self.words.slice(word, 0, 8));
+        unset::check_use(self, status, "the exit status was never set");
+        let status = status.word;
         let fault = Fault::new(Check::ExitCode, "the program exits with the status").with(status);
         self.fail_if(self.words.not(self.words.is(status, 0)), fault);
     }

@@ -1,12 +1,15 @@
 //! What a step does, written once for numbers and terms.
 //!
 //! `instruction` has the meaning of each instruction, `call` and `ending` the two ends of a run,
-//! and `intrinsics`, `syscalls` and `input` what a whole program gets from its environment.
+//! `annotations` what instrumented code says of its source, and `intrinsics`, `syscalls` and `input`
+//! what a whole program gets from its environment.
 
+mod annotations;
 mod call;
 mod ending;
 mod evaluate;
 mod float;
+mod format;
 mod input;
 mod instruction;
 mod intrinsics;

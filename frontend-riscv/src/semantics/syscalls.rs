@@ -1,11 +1,10 @@
-//! The system calls of Linux that are modelled.
+//! The system calls of Linux that are modelled. Each may fail, and may move fewer bytes than asked.
 
 use binary::isa::Register;
 use btor2::word::Word;
 
 use crate::environment::Counter;
-use crate::machine::{Cpu, Source, Unmodelled, Value};
-use crate::memory::bounds::{self, Use};
+use crate::machine::{Choice, Cpu, Source, Stream, Unmodelled, Value};
 
 const OPENAT: u64 = 56;
 const CLOSE: u64 = 57;
@@ -20,6 +19,9 @@ const MODELLED: [u64; 7] = [OPENAT, CLOSE, READ, WRITE, EXIT, EXIT_GROUP, BRK];
 const FIRST_FILE: u64 = 3;
 /// The most bytes that one call moves, as it is one step. It is the size of glibc's buffers.
 const MAX_TRANSFER: u64 = 8192;
+/// Enough for the number of every error.
+const ERROR_BITS: u32 = 8;
+const EBADF: u64 = 9;
 
 impl Cpu<'_> {
     pub(super) fn system_call(&mut self) {
@@ -38,59 +40,98 @@ impl Cpu<'_> {
     }
 
     fn call(&mut self, number: u64) -> Word {
-        let [a0, a1, a2] = [0, 1, 2].map(|position| self.argument(position));
+        let (words, buffer) = (self.words, self.get(Register::A1));
+        let [a0, a2] = [0, 2].map(|position| self.argument(position));
         match number {
-            OPENAT => self.words.offset(self.advance(Counter::Files, self.word(1)), FIRST_FILE),
-            CLOSE => self.word(0),
-            READ => self.read_file(a0, a1, a2),
+            OPENAT => self.fallible("open", Word::FALSE, |cpu| {
+                words.offset(cpu.advance(Counter::Files, cpu.word(1)), FIRST_FILE)
+            }),
+            CLOSE => self.fallible("close", words.bit(a0, 31), |cpu| cpu.word(0)),
+            READ => self.read_file(a0, buffer, a2),
             WRITE => {
                 self.for_bytes(a2, a2, |cpu, at| {
-                    bounds::check_index(
-                        cpu,
-                        a1,
-                        cpu.word(at),
-                        Use { offset: 0, size: 1, is_write: false },
-                    );
-                    bounds::check_access(cpu, cpu.words.offset(a1, at), 1, false);
+                    cpu.check_output(buffer.map(|it| words.offset(it, at)))
                 });
-                a2
+                self.fallible("write", words.bit(a0, 31), |cpu| cpu.some_of("write", a2))
             }
             BRK => self.move_break(a0),
             _ => {
-                self.check_status(a0);
-                self.finish();
+                self.check_status(self.get(Register::A0));
+                self.exit();
                 a0
             }
         }
     }
 
-    /// Standard input gives as much as it has left, and another file any amount.
-    fn read_file(&mut self, descriptor: Word, buffer: Word, room: Word) -> Word {
+    /// What `work` gives, or else minus the number of an error. A descriptor that `is_bad` gives one.
+    fn fallible(
+        &mut self,
+        name: &'static str,
+        is_bad: Word,
+        work: impl FnOnce(&mut Self) -> Word,
+    ) -> Word {
+        let (words, error) = (self.words, self.error(name, is_bad));
+        let succeeds = words.is(error, 0);
+        let result = self.only_if(succeeds, work);
+        words.ite(succeeds, result, words.subtract(self.word(0), error))
+    }
+
+    /// The number of an error, or 0.
+    fn error(&mut self, name: &'static str, is_bad: Word) -> Word {
+        let words = self.words;
+        let any = match self.process().scenario.is_tame {
+            true => Word::new(ERROR_BITS, 0),
+            false => self.choose(Stream::Environment, ERROR_BITS / 8),
+        };
+        let error = words.zero_extend(words.ite(is_bad, any.like(EBADF), any), self.query.xlen);
+        self.note_if(words.not(words.is(error, 0)), Choice::Error(name), error);
+        error
+    }
+
+    /// How many of the `wanted` bytes a call moves: at least one, if any.
+    fn some_of(&mut self, name: &'static str, wanted: Word) -> Word {
+        if self.process().scenario.is_tame || self.machine.bounds(wanted).unsigned().1 <= 1 {
+            return wanted;
+        }
+        let (words, any) = (self.words, self.choose(Stream::Environment, 2));
+        let any = words.zero_extend(any, self.query.xlen);
+        let is_short = words.unless(words.less(any, wanted), words.is(any, 0));
+        self.note_if(is_short, Choice::Short(name), any);
+        words.ite(is_short, any, wanted)
+    }
+
+    /// Standard input has a length, and another file gives any amount. If the question says how
+    /// long standard input is, reading it gives all that is left and does not fail.
+    fn read_file(&mut self, descriptor: Word, buffer: Value, room: Word) -> Word {
         let (words, process, size) = (self.words, self.process(), self.query.word_size());
         let is_stdin = words.is(words.slice(descriptor, 0, 32), 0);
         let length = match process.scenario.stdin {
             Some(length) => self.word(length),
-            None => self.peek(self.word(process.map.havoc.start), size),
+            // No run makes so many choices.
+            None => self.chosen(Stream::Environment, self.word(u64::MAX), size),
         };
-        let any = self.only_if(words.not(is_stdin), |cpu| cpu.havoc(size));
+        let any = self.only_if(words.not(is_stdin), |cpu| cpu.choose(Stream::Environment, size));
         let left =
             words.ite(is_stdin, words.subtract(length, self.counter(Counter::StdinUsed)), any);
-        let count = words.ite(words.less(left, room), left, room);
+        let (mut count, mut error) = (words.ite(words.less(left, room), left, room), self.word(0));
+        let is_sure = words.and(is_stdin, process.scenario.stdin.is_some().into());
+        if is_sure != Word::TRUE {
+            self.only_if(words.not(is_sure), |cpu| {
+                error = words.ite(is_sure, error, cpu.error("read", words.bit(descriptor, 31)));
+                let moved = cpu.only_if(words.is(error, 0), |cpu| cpu.some_of("read", count));
+                count =
+                    words.ite(is_sure, count, words.ite(words.is(error, 0), moved, cpu.word(0)));
+            });
+        }
         self.advance(Counter::StdinUsed, words.ite(is_stdin, count, count.like(0)));
         let start = self.draw(Source::File(descriptor), count);
         let greatest = |word| self.machine.bounds(word).unsigned().1;
         let most = if greatest(left) < greatest(room) { left } else { room };
         self.for_bytes(count, most, |cpu, at| {
             let byte = cpu.peek(words.offset(start, at), 1);
-            bounds::check_index(
-                cpu,
-                buffer,
-                cpu.word(at),
-                Use { offset: 0, size: 1, is_write: true },
-            );
-            cpu.store(Value::plain(words.offset(buffer, at)), Value::plain(byte));
+            cpu.store(buffer.map(|it| words.offset(it, at)), Value::plain(byte));
         });
-        count
+        words.ite(words.is(error, 0), count, words.subtract(self.word(0), error))
     }
 
     /// Does `work` for each offset below `count`, which is no more than `most`.
@@ -111,7 +152,11 @@ impl Cpu<'_> {
         let (words, data) = (self.words, &self.process().map.data);
         let (old, wished) =
             (self.counter(Counter::DataSize), words.offset(wish, data.start.wrapping_neg()));
-        let size = words.ite(words.less(wished, self.word(data.end - data.start)), wished, old);
+        let mut is_met = words.less(wished, self.word(data.end - data.start));
+        if self.process().scenario.malloc_may_fail {
+            is_met = words.and(is_met, words.bit(self.choose(Stream::Environment, 1), 0));
+        }
+        let size = words.ite(is_met, wished, old);
         self.advance(Counter::DataSize, words.subtract(size, old));
         words.offset(size, data.start)
     }

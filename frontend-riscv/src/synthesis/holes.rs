@@ -90,10 +90,9 @@ impl Program {
     /// The same program with these values, and with every `const volatile` variable a constant.
     pub(super) fn filled(&self, holes: &[Hole], values: &[Word]) -> Self {
         let mut filled = self.clone();
-        filled
-            .image
-            .constant
-            .extend(self.marked().into_iter().map(|(variable, _)| variable.range()));
+        filled.holes = self.marked().into_iter().map(|(variable, _)| variable.range()).collect();
+        let marked = filled.holes.clone();
+        filled.image.constant.extend(marked.ranges());
         for (hole, value) in holes.iter().zip(values) {
             filled
                 .image

@@ -19,12 +19,10 @@ use crate::machine::Context;
 use crate::query::Query;
 use crate::solver;
 use crate::verify::Counterexample;
-use crate::{Condition, Error, Goal, Inspection, LiftedTrace, Program, Question};
+use crate::{Error, Goal, Inspection, LiftedTrace, Program, Question};
 
 /// How long a proof may take that could only bring the answer nearer.
 const IMPROVING_TIME: Duration = Duration::from_secs(10);
-/// How long it may take to see that no call returns.
-const VACUITY_TIME: Duration = Duration::from_secs(2);
 /// Constants with which no run counts are ruled out only one by one.
 const MAX_VACUOUS: usize = 64;
 /// With other constants an example is followed for twice its steps and so many more.
@@ -191,17 +189,7 @@ impl Repair<'_> {
             let inspection = Inspection { program, scenario, assumptions, layer, options, monitor };
             return Ok(inspection.check()?.verdict);
         }
-        let mut verdict = question.ask(options, monitor)?.verdict;
-        if let (
-            Verdict::Proved { vacuous, .. } | Verdict::Unreachable { vacuous },
-            Goal::Violate(_),
-        ) = (&mut verdict, question.goal)
-        {
-            let goal = &Goal::Satisfy(Condition::Expression("1".into()));
-            let returning = Question { goal, ..question }.ask(&within(VACUITY_TIME), monitor)?;
-            *vacuous |= returning.verdict.is_safe();
-        }
-        Ok(verdict)
+        Ok(question.ask(options, monitor)?.verdict)
     }
 
     /// For which values of the holes the call in `lifted` comes to the goal. A run that is not

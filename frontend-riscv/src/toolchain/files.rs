@@ -14,8 +14,10 @@ pub fn as_argument(source: &Path) -> Result<PathBuf, String> {
     Ok(Path::new(if source.starts_with("/") { "" } else { "." }).join(source))
 }
 
-pub fn write(path: &Path, text: &str) -> Result<(), String> {
-    fs::write(path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))
+pub fn write(path: &Path, text: impl AsRef<[u8]>) -> Result<(), String> {
+    let written =
+        path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, text));
+    written.map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>, String> {

@@ -3,24 +3,26 @@
 mod bind;
 mod files;
 mod folder;
-mod ir;
+mod instrument;
+mod judge;
 mod layout;
+mod llvm;
 mod paired;
+mod retarget;
 mod steps;
+mod target;
 mod tools;
 mod unit;
 mod whole;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use folder::Limits;
 pub use paired::{Counterparts, PairedBuild};
 pub use steps::optimisation_steps;
 pub use unit::compile_sanitised;
 pub use whole::compile;
-
-const CPLUSPLUS: [&str; 3] = ["-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics"];
 
 /// How source files are compiled.
 #[derive(Clone, Debug, Default)]
@@ -37,11 +39,13 @@ pub struct Build {
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Compiler {
-    /// `riscv64-unknown-elf-gcc`.
-    #[default]
+    /// `riscv64-unknown-elf-gcc`. clang still judges what is defined.
     Gcc,
     /// `clang`.
     Clang,
+    /// gcc where a compiler is validated, and else clang.
+    #[default]
+    Auto,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,13 +80,5 @@ impl Build {
     /// Whether the name of a file is that of C, C++ or LLVM IR.
     pub fn is_source(path: &Path) -> bool {
         Language::of(path).is_some()
-    }
-
-    /// IR may have been optimised before.
-    fn optimises(&self, sources: &[PathBuf]) -> bool {
-        let is_level =
-            |flag: &OsString| flag != "-O0" && flag.as_encoded_bytes().starts_with(b"-O");
-        self.flags.iter().any(is_level)
-            || sources.iter().any(|source| Language::of(source) == Some(Language::Ir))
     }
 }

@@ -10,16 +10,18 @@ use std::path::Path;
 use binary::elf::{Symbol, SymbolKind};
 use binary::ranges::RangeSet;
 
+use super::Build;
 use super::bind::{Used, bind, escaping_functions};
 use super::files::read;
 use super::folder::{BuildError, Limits};
+use super::instrument::Purpose;
 use super::unit::{CODE, IMPORTS, REFERENCE, UnitBuild, VARIABLES, load};
-use super::{Build, Compiler};
 use crate::program::UnsharedObjects;
 use crate::{Error, Program};
 
 /// Both compilers define the left shift of any `int`, and firmware counts on that.
-const REFERENCE_FLAGS: [&str; 2] = ["-fno-sanitize=shift-base", "-fno-fast-math"];
+const REFERENCE_FLAGS: [&str; 3] =
+    ["-fno-sanitize=shift-base", "-fno-fast-math", "-ffp-contract=off"];
 
 pub struct PairedBuild {
     pub program: Program,
@@ -51,12 +53,11 @@ impl PairedBuild {
         let fail = |error: BuildError| error.about(source);
         let refuse = |cause: String| fail(cause.into());
         let unit = UnitBuild::new(build, source, limits).map_err(fail)?;
-        let merging = (build.compiler == Compiler::Gcc).then_some("-fmerge-constants");
-        let flags: Vec<&str> = REFERENCE_FLAGS.into_iter().chain(merging).collect();
         let optimised = unit.optimised().map_err(fail)?;
         let escaping =
             read(&optimised).and_then(|bytes| escaping_functions(&bytes)).map_err(refuse)?;
-        let reference = unit.sanitised("reference.o", &flags).map_err(fail)?;
+        let reference =
+            unit.sanitised(Purpose::Reference, "reference.o", &REFERENCE_FLAGS).map_err(fail)?;
         unit.localise(&reference).map_err(fail)?;
 
         let objects = [optimised, reference.clone()];
@@ -80,6 +81,7 @@ impl PairedBuild {
             return Err(Error::Internal("the linker has moved a symbol".into()));
         }
         program.image.constant.extend(unchanging.ranges());
+        program.image.annotated = REFERENCE..VARIABLES;
         program.unshared = Some(unshared);
         Ok(Self { program, functions })
     }
@@ -122,19 +124,23 @@ impl Pairing {
             pairing.unshared.private.remove(exported.range());
         }
         let identities: Vec<_> = optimised.iter().map(|symbol| identity(program, symbol)).collect();
-        for symbol in reference {
-            let own = identity(program, symbol);
+        let own_identities: Vec<_> = reference.iter().map(|it| identity(program, it)).collect();
+        for (symbol, own) in reference.into_iter().zip(&own_identities) {
             let mut kin: Vec<_> = optimised
                 .iter()
                 .zip(&identities)
-                .filter(|(_, it)| **it == own)
+                .filter(|(_, it)| *it == own)
                 .map(|(&other, _)| other)
                 .collect();
             if kin.len() > 1 && kin.iter().any(|other| other.name == symbol.name) {
                 kin.retain(|other| other.name == symbol.name);
             }
             let bytes = image.leading_bytes(symbol.range());
+            let is_ambiguous = own_identities.iter().filter(|it| *it == own).count() > 1;
             match kin[..] {
+                _ if is_ambiguous && !is_constant(symbol) => {
+                    pairing.unshared.unclear.insert(symbol.range())
+                }
                 // The optimiser has kept the variable.
                 [other] if other.size == symbol.size && !is_constant(other) => {
                     pairing.addresses.insert(symbol.name.clone(), other.address);
@@ -165,18 +171,21 @@ impl Pairing {
     }
 }
 
-/// What names an object in both builds. Compilers number static locals as they please, so those
-/// are told apart by where they are declared.
+/// What names an object in both builds. Compilers name static locals as they please, so those are
+/// told apart by where they are declared.
 #[derive(PartialEq)]
 struct Identity<'a> {
     stem: &'a str,
-    declared_at: [u64; 2],
+    line: u64,
 }
 
 fn identity<'a>(program: &Program, symbol: &'a Symbol) -> Identity<'a> {
     let stem = symbol.unnumbered().unwrap_or(&symbol.name);
-    let entry = symbol.unnumbered().and_then(|_| program.debug.static_at(symbol.address));
-    Identity { stem, declared_at: entry.map_or([0; 2], |entry| entry.declared_at()) }
+    let entry =
+        symbol.name.contains('.').then(|| program.debug.static_at(symbol.address)).flatten();
+    // clang puts the name of the function in front.
+    let stem = stem.rsplit_once('.').filter(|_| entry.is_some()).map_or(stem, |(_, name)| name);
+    Identity { stem, line: entry.map_or(0, |entry| entry.declared_line()) }
 }
 
 /// Where the optimised build has `text`, if possible as a whole string.

@@ -15,7 +15,7 @@ pub fn optimisation_steps(
 ) -> Result<Vec<String>, BuildError> {
     let unit = UnitBuild::new(build, source, limits)?;
     if build.compiler == Compiler::Clang {
-        let mut command = unit.command();
+        let mut command = unit.command()?;
         command.args(["-mllvm", "-opt-bisect-limit=-1", "-c", "-o"]).arg(unit.path("unit.o"));
         let [_, log] = unit.folder.printed(command.arg(&unit.source), "it does not compile")?;
         let pass = |line: &str| {

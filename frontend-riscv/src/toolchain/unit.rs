@@ -4,12 +4,15 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use object::{FileFlags, Object, ObjectSymbol, elf};
+use object::{Object, ObjectSymbol};
 
 use super::files::{as_argument, parse, read, undefined, write};
 use super::folder::{BuildError, BuildFolder, Limits};
+use super::instrument::Purpose;
+use super::judge::Judge;
+use super::target::{Target, library_target};
 use super::tools::Tool;
-use super::{Build, CPLUSPLUS, Compiler, Language};
+use super::{Build, Compiler, Language};
 use crate::{Error, Program};
 
 /// Where each part starts. Few numbers look like these addresses, and few devices lie there.
@@ -22,33 +25,28 @@ const END: u64 = 0x7e00_0000;
 /// The room for a symbol that the file does not define.
 const IMPORT_SIZE: u64 = 1 << 16;
 
-/// They follow the user's flags. Each object and each literal gets a section or a symbol.
-#[rustfmt::skip]
-const UNOPTIMISED: [&str; 10] = [
-    "-O0", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error", "-fno-sanitize=vptr",
-    "-fno-lto", "-fno-pic", "-fno-common", "-fdata-sections", "-msmall-data-limit=0",
-    "-fsanitize=float-cast-overflow",
-];
-
-/// What gcc compiles for unless it is told otherwise.
-const DEFAULT_TARGET: &str = "-march=rv64imafdc";
+/// A function traps where its behaviour is undefined. Annotations know the sizes of objects.
+const TRAPPING: [&str; 2] = ["-fsanitize-trap=undefined", "-fno-sanitize=object-size"];
 
 /// The tools for one source file, and a folder for what they make.
 pub struct UnitBuild<'a> {
     build: &'a Build,
     pub(super) source: PathBuf,
     pub(super) gcc: Tool,
-    compiler: Tool,
+    clang: Tool,
+    target: Target,
     pub(super) folder: BuildFolder<'a>,
 }
 
 /// Compiles `source` without optimisation, so that undefined behaviour traps.
 pub fn compile_sanitised(build: &Build, source: &Path, limits: Limits) -> Result<Program, Error> {
     let linked = UnitBuild::new(build, source, limits).and_then(|unit| {
-        let object = [unit.sanitised("unit.o", &[])?];
+        let object = [unit.sanitised(Purpose::Refinement, "unit.o", &["-femit-all-decls"])?];
         unit.link(&object, Some(&unit.link(&object, None)?))
     });
-    load(source, &linked.map_err(|error| error.about(source))?)
+    let mut program = load(source, &linked.map_err(|error| error.about(source))?)?;
+    program.image.annotated = CODE..REFERENCE;
+    Ok(program)
 }
 
 /// The program in what the linker has made of `source`.
@@ -65,9 +63,8 @@ impl<'a> UnitBuild<'a> {
         }
         let (source, folder) = (as_argument(source)?, BuildFolder::new(limits)?);
         let gcc = Tool::gcc(&folder)?;
-        let is_clang = build.compiler == Compiler::Clang;
-        let compiler = if is_clang { Tool::clang(&gcc, &folder)? } else { gcc.clone() };
-        Ok(Self { build, source, gcc, compiler, folder })
+        let (clang, target) = (Tool::clang(&gcc, &folder)?, Target::of(build, 64));
+        Ok(Self { build, source, gcc, clang, target, folder })
     }
 
     pub(super) fn path(&self, name: &str) -> PathBuf {
@@ -75,24 +72,25 @@ impl<'a> UnitBuild<'a> {
     }
 
     /// The compiler with the user's flags, and with DWARF, which changes no code.
-    pub(super) fn command(&self) -> Command {
-        let mut command = self.compiler.command();
-        if self.build.compiler == Compiler::Clang {
-            let has_target = |flag: &OsString| flag.as_encoded_bytes().starts_with(b"-march=");
-            command.args(["--target=riscv64-unknown-elf", "-mno-relax"]);
-            command.args((!self.build.flags.iter().any(has_target)).then_some(DEFAULT_TARGET));
-        }
-        if Language::of(&self.source) == Some(Language::CPlusPlus) {
-            command.args(CPLUSPLUS);
-        }
-        command.args(&self.build.flags).arg("-g");
-        command
+    pub(super) fn command(&self) -> Result<Command, BuildError> {
+        let is_clang = self.build.compiler == Compiler::Clang;
+        let tool = if is_clang { &self.clang } else { &self.gcc };
+        let is_c = Language::of(&self.source) == Some(Language::C);
+        let mut command = if is_c { tool.command() } else { tool.cplusplus(&self.folder)? };
+        match is_clang {
+            true => command
+                .args(self.build.flags_for_clang(false))
+                .args(self.target.clang_flags())
+                .arg("-gdwarf-4"),
+            false => command.args(&self.build.flags).args(self.target.gcc_flags()).arg("-g"),
+        };
+        Ok(command)
     }
 
     /// The object file that the user's flags give.
     pub fn optimised(&self) -> Result<PathBuf, BuildError> {
         let object = self.path("optimised.o");
-        let mut command = self.command();
+        let mut command = self.command()?;
         self.folder.run(
             command.arg("-c").arg(&self.source).arg("-o").arg(&object),
             "it does not compile",
@@ -100,20 +98,29 @@ impl<'a> UnitBuild<'a> {
         Ok(object)
     }
 
-    pub fn sanitised(&self, name: &str, flags: &[&str]) -> Result<PathBuf, BuildError> {
-        let (assembly, object) = (self.path("sanitised.s"), self.path(name));
-        let mut command = self.command();
-        command.args(UNOPTIMISED).args(flags).args(["-S", "-o", "-"]).arg(&self.source);
-        let text = self.folder.run(&mut command, "it does not compile")?;
-        // That is how clang traps.
-        write(
-            &assembly,
-            &text.replace("\tunimp\t\n", "\tebreak\n").replace("\tunimp\n", "\tebreak\n"),
-        )?;
-        let mut command = self.command();
-        command.args(["-g0", "-fno-pic", "-c"]).arg(assembly).arg("-o").arg(&object);
-        self.folder.run(&mut command, "it does not assemble")?;
-        Ok(object)
+    /// The object file that the judge gives, with these `flags` of its own.
+    pub fn sanitised(
+        &self,
+        purpose: Purpose,
+        name: &str,
+        flags: &[&str],
+    ) -> Result<PathBuf, BuildError> {
+        let are_for_gcc = match self.build.compiler {
+            Compiler::Auto => purpose == Purpose::Reference,
+            compiler => compiler == Compiler::Gcc,
+        };
+        let judge = Judge {
+            clang: self.clang.clone(),
+            folder: &self.folder,
+            target: &self.target,
+            purpose,
+            flags: self.build.flags_for_clang(are_for_gcc),
+            own_flags: TRAPPING.iter().chain(flags).map(OsString::from).collect(),
+            level: "0",
+        };
+        let (unit, object) = (judge.read(&self.source)?, self.path(name));
+        let may_lack_result = judge.may_lack_result(&unit);
+        judge.compile(unit, may_lack_result, &[], &object).map(|()| object)
     }
 
     /// Makes every symbol of `object` local, so that another may define the same names.
@@ -147,7 +154,10 @@ impl<'a> UnitBuild<'a> {
         write(&script, &layout())?;
         let mut command = self.gcc.bare_command();
         command.args(library_target(&read(&objects[0])?)?).args(["-nostdlib", "-static"]);
-        command.arg("-Wl,--no-relax,-e,0,--unresolved-symbols=ignore-all").arg("-T").arg(script);
+        command
+            .arg("-Wl,--no-relax,--emit-relocs,-e,0,--unresolved-symbols=ignore-all")
+            .arg("-T")
+            .arg(script);
         command.args(objects).arg(library).args([
             OsStr::new("-lgcc"),
             "-o".as_ref(),
@@ -163,22 +173,6 @@ fn import(name: &str) -> String {
         ".section .imports,\"aw\",@nobits\n.globl {name}\n.type {name},@object\n.balign 4096\n\
          {name}: .zero {IMPORT_SIZE}\n.size {name},{IMPORT_SIZE}\n"
     )
-}
-
-/// The flags that choose a libgcc with the ABI of `object`.
-fn library_target(object: &[u8]) -> Result<[String; 2], String> {
-    let file = parse(object)?;
-    let FileFlags::Elf { e_flags, .. } = file.flags() else {
-        return Err("the compiler makes no ELF file".into());
-    };
-    let (base, integers) = if file.is_64() { ("rv64", "lp64") } else { ("rv32", "ilp32") };
-    let (extensions, floats) = match e_flags.riscv_float_abi() {
-        _ if e_flags.0 & elf::EF_RISCV_RVE.0 != 0 => ("em", "e"),
-        elf::EF_RISCV_FLOAT_ABI_SOFT => ("im", ""),
-        elf::EF_RISCV_FLOAT_ABI_SINGLE => ("imafc", "f"),
-        _ => ("imafdc", "d"),
-    };
-    Ok([format!("-march={base}{extensions}"), format!("-mabi={integers}{floats}")])
 }
 
 fn layout() -> String {

@@ -1,36 +1,44 @@
-//! Builds a program from C, C++ or LLVM IR, for RV64 and with picolibc.
+//! Builds a whole program from C, C++ or LLVM IR, with picolibc.
 //!
-//! The sanitizers add what machine code does not show: the red zones between objects on the stack, and
-//! undefined behaviour. Their handlers are in rotor's library, so they need no runtime of their own.
+//! UBSan's handlers are in rotor's library, so it needs no runtime of its own.
 
-use std::fs;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::files::{as_argument, read, write};
 use super::folder::{BuildError, BuildFolder, Limits};
+use super::instrument::Purpose;
+use super::judge::{Judge, Unit};
+use super::layout::{self, ANNOTATED};
+use super::llvm::{Module, syntax};
+use super::target::{Target, library_target};
 use super::tools::Tool;
-use super::{Build, CPLUSPLUS, Compiler, Language, ir, layout};
-use crate::environment::{SHADOW_OFFSET, library_names};
+use super::{Build, Compiler, Language, retarget};
+use crate::environment::library_names;
 use crate::{Error, Program};
 
-/// Floating point rounds as the source says, and each global gets a section to be moved by.
-#[rustfmt::skip]
-const TARGET: [&str; 9] = [
-    "-march=rv64imafdc", "-mabi=lp64d", "-ffp-contract=off", "-mcmodel=medany", "-mno-relax",
-    "-msmall-data-limit=0", "-fdata-sections", "-fno-common", "-g",
-];
+/// Floating point rounds as the source says. Null pointers and overruns are left to rotor's own
+/// checks, which name them better.
+const COMMON: [&str; 3] =
+    ["-ffp-contract=off", "-mcmodel=medany", "-fno-sanitize=null,object-size,pointer-overflow"];
 
-/// These keep the calls, frames and accesses that the checks look at, at any `-O`. Null pointers
-/// and overruns are left to rotor's own checks, which name them better.
+/// These keep the calls, frames and accesses that the checks look at, at any `-O`.
 #[rustfmt::skip]
-const SANITIZE: [&str; 5] = [
-    "-fsanitize=kernel-address,undefined", "-fno-sanitize=null,object-size,pointer-overflow,vptr",
-    "-fno-builtin", "-fno-optimize-sibling-calls", "-fno-delete-null-pointer-checks",
+const GCC: [&str; 15] = [
+    "-c", "-g", "-mno-relax", "-msmall-data-limit=0", "-fdata-sections", "-fno-common", "-fno-lto",
+    "-fno-pic", "-fsanitize=undefined,float-cast-overflow", "-fno-sanitize=vptr", "-fno-builtin",
+    "-fno-optimize-sibling-calls", "-fno-delete-null-pointer-checks", "-fno-section-anchors",
+    // Or a store that nothing reads is gone before it can be checked.
+    "-fno-tree-pta",
 ];
+/// They keep a static function as its source has it, so that a run can start there.
+const GCC_KEEPING: [&str; 5] =
+    ["-fkeep-static-functions", "-fno-ipa-cp", "-fno-ipa-sra", "-fno-ipa-vrp", "-fno-ipa-bit-cp"];
 
 const FILES: [(&str, &str); 4] = [
-    ("caffeine.h", include_str!("caffeine.h")),
-    ("klee/klee.h", include_str!("klee.h")),
+    ("include/caffeine.h", include_str!("include/caffeine.h")),
+    ("include/klee/klee.h", include_str!("include/klee.h")),
     // Or an empty definition would be optimised away with its calls.
     ("prelude.h", "#pragma weak reach_error\n#pragma weak __VERIFIER_error\n"),
     ("support.c", include_str!("support.c")),
@@ -39,91 +47,195 @@ const FILES: [(&str, &str); 4] = [
 /// One build, in a folder of its own.
 struct Job<'a> {
     build: &'a Build,
+    /// Each as the user has named it, and as a compiler gets it.
+    sources: Vec<(&'a Path, PathBuf)>,
+    function: Option<&'a str>,
+    target: Target,
     gcc: Tool,
     folder: BuildFolder<'a>,
 }
 
-/// Compiles and links `sources`. With `keeps_functions`, those that nothing calls stay too.
+/// Compiles and links `sources`, such that a run can start at `function`.
 pub fn compile(
     build: &Build,
     sources: &[PathBuf],
-    keeps_functions: bool,
+    function: Option<&str>,
     limits: Limits,
 ) -> Result<Program, Error> {
-    let first = sources.first().map_or(Path::new(""), PathBuf::as_path);
-    let job = Job::new(build, limits).map_err(|error| error.about(first))?;
-    let compile = |(index, source): (usize, &PathBuf)| {
-        let object = job.folder.path().join(format!("unit{index}.o"));
-        let compiled = job.compile(source, &object, keeps_functions);
-        compiled.map(|()| object).map_err(|error| error.about(source))
+    let job = Job::new(build, sources, function, limits)?;
+    if build.compiler != Compiler::Gcc
+        || sources.iter().all(|it| Language::of(it) == Some(Language::Ir))
+    {
+        return job.program(|_| true);
+    }
+    let mut program = job.program(|language| language == Language::Ir)?;
+    // What only gcc can compile gets the weaker checks of any ELF file, and the answer says so.
+    program.judge = match job.program(|_| true) {
+        Err(Error::Input { .. }) => None,
+        judged => Some(Arc::new(judged?)),
     };
-    let objects = sources.iter().enumerate().map(compile).collect::<Result<Vec<_>, _>>()?;
-    let linked =
-        job.link(&objects, build.optimises(sources)).map_err(|error| error.about(first))?;
-    Program::parse(&first.display().to_string(), &linked)
+    Ok(program)
 }
 
 impl<'a> Job<'a> {
-    fn new(build: &'a Build, limits: Limits<'a>) -> Result<Self, BuildError> {
-        let folder = BuildFolder::new(limits)?;
-        fs::create_dir(folder.path().join("klee")).map_err(|error| error.to_string())?;
-        FILES.iter().try_for_each(|(name, text)| write(&folder.path().join(name), text))?;
-        Ok(Self { build, gcc: Tool::gcc(&folder)?, folder })
+    fn new(
+        build: &'a Build,
+        sources: &'a [PathBuf],
+        function: Option<&'a str>,
+        limits: Limits<'a>,
+    ) -> Result<Self, Error> {
+        let (mut xlen, mut checked) = (64, Vec::new());
+        for source in sources {
+            let refuse = |cause: String| BuildError::from(cause).about(source);
+            let language = Language::of(source);
+            let language = language.ok_or_else(|| {
+                refuse("among several files, each has to be C, C++ or LLVM IR".into())
+            })?;
+            checked.push((source.as_path(), as_argument(source).map_err(refuse)?));
+            if language == Language::Ir {
+                xlen = retarget::machine(source).map_err(refuse)?.1;
+            }
+        }
+        let prepared = BuildFolder::new(limits).and_then(|folder| {
+            FILES.iter().try_for_each(|(name, text)| write(&folder.path().join(name), text))?;
+            Ok((Tool::gcc(&folder)?, folder))
+        });
+        let (gcc, folder) =
+            prepared.map_err(|it| it.about(sources.first().map_or(Path::new(""), |it| it)))?;
+        Ok(Self { build, sources: checked, function, target: Target::of(build, xlen), gcc, folder })
     }
 
-    fn compile(
+    fn first(&self) -> &Path {
+        self.sources.first().map_or(Path::new(""), |(name, _)| name)
+    }
+
+    fn own_flags(&self) -> Vec<OsString> {
+        let [headers, prelude] =
+            ["include", "prelude.h"].map(|it| self.folder.path().join(it).into());
+        ["-I".into(), headers, "-include".into(), prelude]
+            .into_iter()
+            .chain(COMMON.map(OsString::from))
+            .collect()
+    }
+
+    fn judge(&self) -> Result<Judge<'_>, BuildError> {
+        let mut own_flags = self.own_flags();
+        // The machine sees a misaligned access itself.
+        own_flags.push("-fno-sanitize=alignment".into());
+        own_flags.extend(self.function.map(|_| "-femit-all-decls".into()));
+        Ok(Judge {
+            clang: Tool::clang(&self.gcc, &self.folder)?,
+            folder: &self.folder,
+            target: &self.target,
+            purpose: Purpose::Process,
+            flags: self.build.flags_for_clang(self.build.compiler == Compiler::Gcc),
+            own_flags,
+            level: self.build.level(),
+        })
+    }
+
+    /// The program in which the judge has compiled the files of some languages, and gcc the others.
+    fn program(&self, is_judged: impl Fn(Language) -> bool) -> Result<Program, Error> {
+        let judge = self.judge().map_err(|error| error.about(self.first()))?;
+        let (mut units, mut objects) = (Vec::new(), Vec::new());
+        for (index, (name, source)) in self.sources.iter().enumerate() {
+            let language = Language::of(source).unwrap_or(Language::C);
+            let stem = if is_judged(language) { "annotated" } else { "plain" };
+            let object = self.folder.path().join(format!("{stem}_unit{index}.o"));
+            let unit = match language {
+                _ if !is_judged(language) => {
+                    self.compile_with_gcc(source, language, &object).map(|()| None)
+                }
+                Language::Ir => {
+                    retarget::read(&judge.clang, source, &self.target, &self.folder).map(Some)
+                }
+                _ => judge.read(source).map(Some),
+            };
+            units.extend(
+                unit.map_err(|error| error.about(name))?.map(|unit| (name, unit, object.clone())),
+            );
+            objects.push(object);
+        }
+        let may_lack_result = units.iter().any(|(_, unit, _)| judge.may_lack_result(unit));
+        let has_streams = units.iter().any(|(_, unit, _)| makes_streams(&unit.module));
+        for (name, mut unit, object) in units {
+            self.adapt_harness(&mut unit);
+            let compiled = judge.compile(unit, may_lack_result, &COMMON[..2], &object);
+            compiled.map_err(|error| error.about(name))?;
+        }
+        let linked = self.link(&objects, has_streams).map_err(|error| error.about(self.first()))?;
+        let mut program = Program::parse(&self.first().display().to_string(), &linked)?;
+        let [start, end] = ANNOTATED.map(|name| program.image.address_of(name).unwrap_or(0));
+        program.image.annotated = start..end;
+        Ok(program)
+    }
+
+    fn adapt_harness(&self, Unit { module, .. }: &mut Unit) {
+        // Where a run starts has to stay as its source has it.
+        for function in &mut module.functions {
+            if self.function.is_some_and(|name| binary::elf::spells(&function.name()[1..], name)) {
+                let is_discardable = |word: &str| word == "internal" || word == "linkonce_odr";
+                function.header =
+                    syntax::replace_words(&function.header, |it| is_discardable(it).then_some(""));
+            }
+        }
+        let declared = |line: &String| line.contains("signext i8 @__VERIFIER_nondet_char(");
+        if module.lines.iter().any(declared) {
+            module.replace_words(|it| {
+                (it == "@__VERIFIER_nondet_char").then_some("@__VERIFIER_nondet_signed_char")
+            });
+        }
+    }
+
+    fn compile_with_gcc(
         &self,
         source: &Path,
+        language: Language,
         object: &Path,
-        keeps_functions: bool,
     ) -> Result<(), BuildError> {
-        let language =
-            Language::of(source).ok_or("among several files, each has to be C, C++ or LLVM IR")?;
-        let mut source = as_argument(source)?;
-        let is_clang = self.build.compiler == Compiler::Clang || language == Language::Ir;
-        let tool = if is_clang { Tool::clang(&self.gcc, &self.folder)? } else { self.gcc.clone() };
-        if language == Language::Ir {
-            source = ir::retarget(&tool, &source, object, &self.folder)?;
-        }
-        let mut command = tool.command();
-        command.args(TARGET).args(&self.build.flags).arg("-I").arg(self.folder.path());
-        command.arg("-include").arg(self.folder.path().join("prelude.h"));
-        command.args(SANITIZE).args(tool.stack_flags());
-        if keeps_functions {
-            command.args(tool.keeping_flags());
-        }
-        match language {
-            Language::C => command.args(["-x", "c"]),
-            Language::CPlusPlus => command.args(CPLUSPLUS).args(["-x", "c++"]),
-            Language::Ir => &mut command,
-        };
-        let assembly =
-            self.folder.run(command.args(["-S", "-o", "-"]).arg(source), "it does not compile")?;
-        let path = object.with_extension("s");
-        write(&path, &layout::separate_literals(&assembly))?;
-        let mut command = tool.command();
-        command.args(TARGET).args(["-g0", "-c"]).arg(path).arg("-o").arg(object);
-        self.folder.run(&mut command, "it does not assemble").map(drop)
+        let is_c = language == Language::C;
+        let mut command =
+            if is_c { self.gcc.command() } else { self.gcc.cplusplus(&self.folder)? };
+        command
+            .args(&self.build.flags)
+            .args(self.target.gcc_flags())
+            .args(GCC)
+            .args(self.own_flags());
+        command.args(self.function.iter().flat_map(|_| GCC_KEEPING));
+        command.args(["-x", if is_c { "c" } else { "c++" }]).arg(source).arg("-o").arg(object);
+        self.folder.run(&mut command, "it does not compile").map(drop)
     }
 
-    fn link(&self, objects: &[PathBuf], is_optimised: bool) -> Result<Vec<u8>, BuildError> {
-        let [stubs, script, program] =
-            ["stubs.s", "layout.ld", "program"].map(|name| self.folder.path().join(name));
-        write(&stubs, &library_names().map(stub).collect::<String>())?;
-        write(&script, &layout::script(objects, is_optimised)?)?;
+    fn link(&self, objects: &[PathBuf], has_streams: bool) -> Result<Vec<u8>, BuildError> {
+        let [stubs, script, support, program] = ["stubs.s", "layout.ld", "support.c", "program"]
+            .map(|name| self.folder.path().join(name));
+        write(&stubs, library_names(!has_streams).map(stub).collect::<String>())?;
+        write(&script, layout::script(objects, has_streams)?)?;
         let mut command = self.gcc.command();
-        command.args(TARGET).args([
+        command
+            .args(library_target(&read(objects.first().ok_or("there is no file to compile")?)?)?);
+        command.args([
             "-O2",
-            "-g0",
+            "-mcmodel=medany",
+            "-mno-relax",
             "-ffunction-sections",
             "-nostartfiles",
-            "-Wl,-u,exit",
         ]);
-        command.arg(format!("-DSHADOW_OFFSET={SHADOW_OFFSET:#x}")).arg("-T").arg(script);
-        command.args(objects).arg(self.folder.path().join("support.c")).arg(stubs);
-        self.folder.run(command.arg("-o").arg(&program), "it does not link")?;
+        command.arg("-Wl,-u,exit,--emit-relocs,--no-relax").arg("-T").arg(script);
+        command.args(objects).args([support, stubs]).arg("-o").arg(&program);
+        self.folder.run(&mut command, "it does not link")?;
         Ok(read(&program)?)
     }
+}
+
+/// Whether a module has a `FILE` of its own, whose functions output would run.
+fn makes_streams(module: &Module) -> bool {
+    const FILE: &str = "%struct.__file";
+    let locals = module.instructions().filter(|it| it.opcode() == "alloca").map(|it| &it.text);
+    let others =
+        module.lines.iter().filter(|it| it.starts_with(['@', '%']) && !it.starts_with(FILE));
+    locals.chain(others).any(|text| syntax::has_word(&text.replace(&format!("{FILE}*"), ""), FILE))
+        || module.lines.iter().any(|line| line.contains(" @fdevopen("))
 }
 
 /// A function for the linker to find. The library takes its place when the program is loaded.

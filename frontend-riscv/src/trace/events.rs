@@ -73,14 +73,40 @@ pub fn stack(run: &Interpreter) -> Vec<StackFrame> {
         .collect()
 }
 
+/// The name of the variable that starts at `address`, in a frame of the call stack.
+pub fn local_at(run: &Interpreter, address: u64) -> Option<String> {
+    let debug = &run.context.side.program.debug;
+    (0..run.frames.len()).rev().take(LAST_EVENTS).find_map(|call| {
+        let (pc, registers) = position(run, call);
+        let (function, memory) = (&debug.function_at(pc)?, &|at| Some(run.byte(at)));
+        let frame = Frame {
+            function,
+            pc,
+            registers: &registers,
+            at_entry: &run.frames[call].at_entry,
+            memory,
+        };
+        function
+            .local_variables()
+            .into_iter()
+            .find(|it| it.address(&frame) == Some(address))?
+            .name()
+    })
+}
+
+/// Where a call is, with its registers.
+fn position(run: &Interpreter, call: usize) -> (u64, Registers) {
+    match run.frames.get(call + 1) {
+        Some(callee) => (callee.call_site, callee.registers_at_call),
+        None => (run.pc, run.registers()),
+    }
+}
+
 /// The frames of one call: those inlined into it, and last its own.
 fn frames_of_call(run: &Interpreter, call: usize) -> Vec<StackFrame> {
     let side = run.context.side;
     let (debug, at_entry) = (&side.program.debug, &run.frames[call].at_entry);
-    let (pc, registers): (u64, Registers) = match run.frames.get(call + 1) {
-        Some(callee) => (callee.call_site, callee.registers_at_call),
-        None => (run.pc, run.registers()),
-    };
+    let (pc, registers) = position(run, call);
     let activations = debug.activations(pc);
     let Some(function) = activations.first().map(|outermost| &outermost.function) else {
         let arguments = (0..8)

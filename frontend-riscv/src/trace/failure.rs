@@ -1,17 +1,16 @@
 //! Says which check a run of a whole program has failed, and where.
 
-use binary::elf::{SymbolKind, demangle};
+use binary::elf::demangle;
 use binary::isa::Register;
-use btor2::word::{Word, little_endian};
+use btor2::word::Word;
 use btor2::{ArrayValue, BitVec};
 
 use super::lifted::{Failure, StackFrame};
+use super::{choices, events};
 use crate::environment::{Check, Fault, FaultSite, Process};
 use crate::execute::interpreter::{Interpreter, Witness};
-use crate::machine::Stop;
+use crate::machine::{Choice, Stop, Stream};
 
-/// How far past the end of a global an address still counts as meant for it.
-const GLOBAL_REACH: u64 = 1 << 16;
 /// Two bytes that differ in every bit, for memory that the program has not set.
 const FILLERS: [u8; 2] = [0, 0xff];
 
@@ -29,7 +28,7 @@ pub fn failure(
     let last = pcs.iter().rfind(|pc| !is_patched(pc)).map_or(run.pc, |&pc| pc);
     let mut backtrace: Vec<_> = stack.iter().map(|frame| frame.place.clone()).collect();
     backtrace.extend(backtrace.is_empty().then(|| program.place(last)));
-    let own = backtrace.iter().find(|place| process.runtime.instrumented.contains(&place.address));
+    let own = backtrace.iter().find(|place| process.runtime.own.contains(&place.address));
 
     let stub = pcs.iter().rev().take_while(is_patched).last();
     let called = stub.and_then(|&stub| program.image.symbols.at(stub));
@@ -37,86 +36,100 @@ pub fn failure(
     let within = called.map(|symbol| format!(", in {}", demangle(&symbol.name, false)));
     let caller = Some(run.registers()[Register::RA.index()]);
     let caller = caller.filter(|_| process.runtime.library.contains(&run.pc));
+    let allocation = fault.subject.filter(|_| fault.check == Check::MemoryLeak);
+    let allocation =
+        allocation.map(|after_call| program.place(after_call.number().wrapping_sub(1)));
+    let is_chosen = |address: u64| {
+        let layout = &run.context.query.layout;
+        (process.map.input.start..process.map.texts.end).contains(&address)
+            || layout.choices.contains(&address) && !Stream::Unset.area(layout).contains(&address)
+    };
     Some(Failure {
         check: fault.check,
         cause: describe(run, process, fault) + &within.unwrap_or_default(),
-        place: own.unwrap_or(&backtrace[0]).clone(),
+        place: allocation.unwrap_or_else(|| own.unwrap_or(&backtrace[0]).clone()),
         backtrace,
-        needs_uninitialised_memory: FILLERS
-            .iter()
-            .any(|&byte| !repeats(run, process, witness, byte)),
+        needs_uninitialised_memory: FILLERS.iter().any(|&it| !repeats(run, witness, it, is_chosen)),
+        needs_environment: choices::is_wild(run),
         site: FaultSite { check: fault.check, pc: run.pc, caller },
     })
 }
 
-fn describe(
-    run: &Interpreter,
-    process: &Process,
-    Fault { check, cause, subject }: Fault,
-) -> String {
-    match subject.map(Word::number) {
-        None => cause.into(),
-        Some(status) if check == Check::ExitCode => format!("{cause} {status}"),
-        Some(address) => format!("{cause} {}", locate(run, process, address)),
-    }
-}
-
-/// An address, by the object that it was most likely meant for.
-fn locate(run: &Interpreter, Process { map, .. }: &Process, address: u64) -> String {
-    let (query, symbols) = (run.context.query, &run.context.side.program.image.symbols);
-    if map.heap.contains(&address) {
-        let (slot, size) =
-            ((address - map.heap.start) / map.slot_size, u64::from(query.word_size()));
-        let row = map.block_table() + 2 * size * slot;
-        let length = little_endian((row..row + size).map(|at| run.byte(at)));
-        let offset = address.wrapping_sub(map.heap.start + slot * map.slot_size + map.capacity());
-        return format!("byte {} of a heap block of {length}", offset as i64);
-    } else if query.layout.stack.contains(&address) {
-        let is_dead = address < run.registers()[Register::SP.index()];
-        return format!(
-            "{address:#x} on the stack{}",
-            if is_dead { ", below every live frame" } else { "" }
-        );
-    }
-    let mut below = symbols
-        .iter()
-        .rev()
-        .filter(|symbol| symbol.kind == SymbolKind::Object && symbol.address <= address);
-    match below
-        .next()
-        .filter(|symbol| address - symbol.address < symbol.size.saturating_add(GLOBAL_REACH))
-    {
-        Some(symbol)
-            if symbol.range().contains(&address)
-                || !run.context.side.program.image.mapped.contains(address)
-                || symbol.range().end == address =>
-        {
+fn describe(run: &Interpreter, process: &Process, fault: Fault) -> String {
+    let Fault { check, cause, subject, object, member, has_ended } = fault;
+    let (Some(subject), object) =
+        (subject.map(Word::number), object.map(|it| it.map(Word::number)))
+    else {
+        return cause.into();
+    };
+    let signed = |distance: u64| btor2::word::signed(distance, run.context.query.xlen);
+    match (check, object) {
+        (Check::ExitCode, _) => format!("{cause} {subject}"),
+        (Check::MemoryLeak, Some([_, size])) => format!("{cause} a heap block of {size}"),
+        (_, Some([start @ (1..), size])) => {
+            let whole = name(run, process, start, size);
+            let ending = if has_ended { ", whose lifetime is over" } else { "" };
+            match member.map(|it| it.map(Word::number)) {
+                Some([first, room @ (1..)]) if room < size => format!(
+                    "{cause} byte {} of the array of {room} at byte {} of {whole}",
+                    signed(subject.wrapping_sub(first)),
+                    first - start
+                ),
+                _ => format!(
+                    "{cause} byte {} of {whole}{ending}",
+                    signed(subject.wrapping_sub(start))
+                ),
+            }
+        }
+        _ if run.context.query.layout.stack.contains(&subject) => {
+            let is_dead = subject < run.registers()[Register::SP.index()];
             format!(
-                "byte {} of `{}`, which has {}",
-                address - symbol.address,
-                symbol.readable_name(),
-                symbol.size
+                "{cause} {subject:#x} on the stack{}",
+                if is_dead { ", below every live frame" } else { "" }
             )
         }
-        _ => format!("{address:#x}"),
+        _ => format!("{cause} {subject:#x}"),
     }
 }
 
-/// Whether the same input fails the same way when all else that is free holds `filler`.
-fn repeats(
-    run: &Interpreter,
-    Process { map, .. }: &Process,
-    witness: &Witness,
-    filler: u8,
-) -> bool {
+/// What to call the object of `size` bytes at `start`.
+fn name(run: &Interpreter, Process { map, .. }: &Process, start: u64, size: u64) -> String {
+    let (layout, program) = (&run.context.query.layout, &run.context.side.program);
+    let symbol = program.image.symbols.object_at(start).filter(|symbol| symbol.size == size);
+    let kind = match symbol {
+        Some(symbol) if symbol.name.starts_with(".str") => "a string literal",
+        Some(symbol) => return format!("`{}`, which has {size}", symbol.readable_name()),
+        None if map.heap.contains(&start) || map.placed.contains(&start) => "a heap block",
+        None if layout.stack.contains(&start) || map.large_locals.contains(&start) => {
+            match events::local_at(run, start) {
+                Some(name) => return format!("`{name}`, which has {size}"),
+                None => "a local variable",
+            }
+        }
+        None if map.texts.contains(&start) => "a string of the environment",
+        None => "an object",
+    };
+    format!("{kind} of {size}")
+}
+
+/// Whether the failure of a `run` goes away with other values for what rotor has invented.
+pub fn rests_on_invention(run: &Interpreter, witness: &Witness) -> bool {
+    let invented = Stream::Invented.area(&run.context.query.layout);
+    matches!(run.stop, Some(Stop::Failed(_)))
+        && run.choices.iter().any(|(choice, _)| matches!(choice, Choice::Invented))
+        && FILLERS.iter().any(|&it| !repeats(run, witness, it, |at| !invented.contains(&at)))
+}
+
+/// Whether the run fails the same way when the free memory that is not `kept` holds `filler`.
+fn repeats(run: &Interpreter, witness: &Witness, filler: u8, kept: impl Fn(u64) -> bool) -> bool {
     let (xlen, byte) = (run.context.query.xlen, |byte: u8| BitVec::new(8, byte).into());
     let mut memory = ArrayValue::filled(byte(filler));
-    let drawn = run.first_reads.range(map.input.start..map.heap.start);
-    memory.cells.extend(drawn.map(|(&at, _)| (BitVec::new(xlen, at), byte(run.first_byte(at)))));
+    let read = run.first_reads.keys().copied().filter(|&address| kept(address));
+    memory.cells.extend(read.map(|at| (BitVec::new(xlen, at), byte(run.first_byte(at)))));
     let call = witness.call.map(|word| word.like(u64::from_le_bytes([filler; 8])));
     let other = Witness { call, memory: memory.into() };
     let mut again = Interpreter::new(run.context, &other);
-    again.run(run.steps);
+    again.run(run.steps.saturating_mul(2));
     let check = |run: &Interpreter| match run.stop {
         Some(Stop::Failed(fault)) => Some(fault.check),
         _ => None,

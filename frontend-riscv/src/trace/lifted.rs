@@ -27,6 +27,8 @@ pub struct LiftedTrace {
     pub failure: Option<Failure>,
     /// The input of a whole program.
     pub stream: InputStream,
+    /// Whether the run only stops where it would show the address of a block.
+    pub(crate) sees_placement: bool,
     pub(crate) witness: Witness,
 }
 
@@ -44,6 +46,8 @@ pub struct Failure {
     pub backtrace: Vec<Place>,
     /// Whether the input alone is not enough, as the run depends on memory that it has not set.
     pub needs_uninitialised_memory: bool,
+    /// Whether the environment does something that a tame one would not.
+    pub(crate) needs_environment: bool,
     pub(crate) site: FaultSite,
 }
 

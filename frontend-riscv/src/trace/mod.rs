@@ -1,5 +1,6 @@
 //! Tells a counterexample in the terms of the source.
 
+mod choices;
 mod difference;
 mod events;
 mod failure;
@@ -19,6 +20,7 @@ use crate::execute::interpreter::{Interpreter, Witness};
 use crate::machine::Stop;
 use crate::query::Property;
 pub use difference::{first_difference, seen};
+pub use failure::rests_on_invention;
 pub use inputs::is_padding;
 pub use lifted::{Event, Failure, Input, InputStream, LiftedTrace, Run, Setup, StackFrame};
 pub use values::show;
@@ -35,7 +37,7 @@ pub fn lift(runs: &[Interpreter], witness: &Witness) -> LiftedTrace {
             run.first_reads.iter().filter(move |&(&address, &pc)| !is_probe(run, address, pc))
         })
         .map(|(&address, _)| address)
-        .filter(|&address| !query.constant.contains(address))
+        .filter(|&at| !query.constant.contains(at) && !query.layout.choices.contains(&at))
         .collect();
     let chosen = read.iter().copied().filter(|&address| !query.fixed.contains(address)).collect();
     let told = runs.iter().zip(&paths).map(|(run, path)| Run {
@@ -46,11 +48,16 @@ pub fn lift(runs: &[Interpreter], witness: &Witness) -> LiftedTrace {
         result: result(run),
     });
     let told: Vec<Run> = told.collect();
-    let (stream, inputs) = match query.process() {
+    let (stream, mut inputs) = match query.process() {
         Some(process) => stream::stream(&runs[0], process),
         None => (InputStream::default(), inputs::inputs(&runs[0], witness, chosen, &paths[0])),
     };
+    // Both sides of a comparison meet the same choices, but one may stop sooner.
+    inputs.extend(
+        runs.iter().max_by_key(|run| run.choices.len()).into_iter().flat_map(choices::inputs),
+    );
     LiftedTrace {
+        sees_placement: runs[0].stop == Some(Stop::SeesPlacement),
         step: runs.iter().map(|run| run.steps).max().unwrap_or(0),
         inputs,
         failure: failure::failure(&runs[0], witness, &paths[0], &told[0].stack),

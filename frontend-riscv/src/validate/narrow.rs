@@ -33,7 +33,7 @@ impl Narrowing<'_> {
         }
         let step = steps.get(harmless)?;
         Some(match self.build.compiler {
-            Compiler::Gcc => step.clone(),
+            Compiler::Gcc | Compiler::Auto => step.clone(),
             Compiler::Clang => format!("pass {harmful}: {step}"),
         })
     }
@@ -52,7 +52,7 @@ impl Narrowing<'_> {
             None => flag.replacen("-f", "-fno-", 1).into(),
         };
         match self.build.compiler {
-            Compiler::Gcc => self.differs(steps[count..].iter().map(negation)),
+            Compiler::Gcc | Compiler::Auto => self.differs(steps[count..].iter().map(negation)),
             Compiler::Clang => {
                 self.differs(["-mllvm".into(), format!("-opt-bisect-limit={count}").into()])
             }

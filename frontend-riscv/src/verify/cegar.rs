@@ -18,7 +18,7 @@ use crate::execute::interpreter::Witness;
 use crate::execute::refinement::{Incompleteness, Refinements};
 use crate::execute::replay::Replay;
 use crate::query::Query;
-use crate::{machine, solver};
+use crate::solver;
 
 /// A jump with more targets than this, each found by the solver, goes just anywhere.
 const MAX_LEARNT_TARGETS: usize = 256;
@@ -184,11 +184,11 @@ impl Cegar {
         let replay = Replay::new(&words, query, &witness, last);
         let longest = replay.runs.iter().map(|run| run.steps).max();
         let is_in_bound = |step: Option<usize>| self.bound.is_none_or(|bound| step <= Some(bound));
-        let is_process = query.process().is_some();
-        if let Some(step) =
-            replay.goal().filter(|&step| (is_goal || is_process) && is_in_bound(Some(step)))
+        if let Some(step) = replay
+            .goal()
+            .filter(|&step| (is_goal || query.process().is_some()) && is_in_bound(Some(step)))
         {
-            // On numbers, the check of indices sees arrays that it may not see on terms.
+            // The trace may end at a doubt, or where the model has stopped following the run.
             let (model, trace) = match is_goal {
                 true => (Arc::clone(&obligation.model), trace),
                 false => {
@@ -219,16 +219,18 @@ impl Cegar {
         }
         let endless = (!has_room)
             .then(|| format!("an indirect jump has more than {MAX_LEARNT_TARGETS} targets"));
-        match replay.unmodelled().or(endless) {
+        let doubt = incomplete.iter().find_map(|&cause| {
+            let Incompleteness::Doubt(site, cause) = cause else { return None };
+            let place = query.sides[site.side].program.place(site.address);
+            Some(format!("a run comes to {cause} at {place}"))
+        });
+        match doubt.or(replay.unmodelled()).or(endless) {
             Some(obstacle) if !incomplete.is_empty() => {
                 tracing::debug!("there can be no proof: {obstacle}");
                 lock(&self.notes).obstacle.get_or_insert(obstacle);
                 self.dismissed.extend(incomplete.into_iter().chain([Incompleteness::Unmodelled]));
                 Ok(None)
             }
-            _ if is_process && replay.runs[0].stop == Some(machine::Stop::Unassumed) => Err(
-                Stop::Declined("a run that the model follows fails the check of indices".into()),
-            ),
             _ => Err(Stop::Internal("a trace of the model is no run of the program".into())),
         }
     }

@@ -36,8 +36,10 @@ impl Question<'_> {
     ) -> Option<Outcome> {
         let query = Arc::new(Query { separation, ..Query::new(self).ok()? });
         let search = ProofSearch::new(Arc::clone(&query), options.seed);
-        let theorem =
-            search.prove(&Context::new(options, monitor)).ok()?.filter(|it| !it.is_vacuous)?;
+        let theorem = search
+            .prove(&Context::new(&Options { checks_refutations: true, ..options.clone() }, monitor))
+            .ok()?
+            .filter(|it| !it.is_vacuous)?;
         let mut outcome = proved(theorem);
         outcome.assumptions.splice(..0, query.stated_assumptions(self));
         outcome.warnings.clone_from(&query.warnings);

@@ -1,4 +1,4 @@
-//! Tells whether a difference between two runs is one between their sources.
+//! Tells whether a counterexample is one of the source, and not just of the model.
 
 use binary::abi::{Slot, is_preserved};
 use binary::isa::Register;
@@ -10,7 +10,7 @@ use crate::execute::interpreter::{Interpreter, Witness};
 use crate::execute::replay::Replay;
 use crate::query::{Property, Query};
 use crate::question::Difference;
-use crate::trace::{first_difference, is_padding, seen};
+use crate::trace::{first_difference, is_padding, rests_on_invention, seen};
 
 /// What uninitialised memory is changed by, to see whether it matters.
 const FLIPS: [u8; 3] = [0xff, 0x01, 0x5a];
@@ -21,6 +21,9 @@ const NANS: [(u64, u64, u64); 2] = [(4, 0x7f80_0000, 0x7fc0_0000), (8, 0x7ff0 <<
 pub fn objection(query: &Query, found: &Found) -> Option<String> {
     let words = Words::default();
     let runs = Replay::new(&words, query, &found.witness, found.step).runs;
+    if rests_on_invention(&runs[0], &found.witness) {
+        return Some("a run fails for some length of printf's output, which rotor does not compute for `%f` or `%p`".into());
+    }
     let (position, kind) = first_difference(&runs)?;
     if let Property::Difference(compared) = &query.property
         && let Some(&(register, _)) = compared.registers.get(position.wrapping_sub(1))

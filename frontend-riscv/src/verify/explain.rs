@@ -48,12 +48,18 @@ struct Explainer<'a> {
 impl Inspection<'_> {
     /// Explains the failure of an `input`, or without one, of the first input that is found.
     pub fn explain(self, input: Option<&[u8]>) -> Result<(Outcome, Option<Explanation>), Error> {
+        if let Some(judge) = &self.program.judge {
+            let judged = Inspection { program: judge, ..self }.explain(input)?;
+            if !judged.0.verdict.is_safe() {
+                return Ok(judged);
+            }
+        }
         let mut scenario = self.scenario.clone();
         if let Some(input) = input {
             scenario.stdin.get_or_insert(input.len() as u64);
             scenario.variation.bytes = input.iter().map(|&byte| (byte, false)).collect();
         }
-        let mut outcome = Inspection { scenario: &scenario, ..self }.check()?;
+        let mut outcome = Inspection { scenario: &scenario, ..self }.check_alone()?;
         let Verdict::Reachable { trace, .. } = &outcome.verdict else { return Ok((outcome, None)) };
         let lifted = &trace.lifted;
         let Some(failure) = &lifted.failure else { return Ok((outcome, None)) };

@@ -5,15 +5,15 @@ use std::time::Duration;
 use engine::Verdict;
 use engine::{Monitor, Options};
 
-use super::Outcome;
-use crate::environment::{RunFilter, Scenario};
+use super::{Outcome, VACUITY_TIME};
+use crate::environment::{Check, Fault, RunFilter, Scenario};
 use crate::question::{Goal, Layer, Question};
 use crate::solver;
 use crate::trace::LiftedTrace;
 use crate::{Error, Program};
 
-/// How long it may take to see that some run meets the assumptions of a proof.
-const VACUITY_TIME: Duration = Duration::from_secs(2);
+/// How long it may take to find a failure that says more than the first.
+const TELLING_TIME: Duration = Duration::from_secs(1);
 
 /// Whether a program can fail.
 #[derive(Clone, Copy)]
@@ -35,24 +35,68 @@ pub struct Inspection<'a> {
 impl Inspection<'_> {
     /// Finds a failure, or proves that there is none.
     pub fn check(self) -> Result<Outcome, Error> {
+        let Some(judge) = &self.program.judge else { return self.check_alone() };
+        let judged = Inspection { program: judge, ..self }.check_alone()?;
+        if !judged.verdict.is_safe() {
+            return Ok(judged);
+        }
+        let scenario = &Scenario { is_judged: true, ..self.scenario.clone() };
+        Inspection { scenario, ..self }.check_alone()
+    }
+
+    pub(super) fn check_alone(self) -> Result<Outcome, Error> {
         let mut outcome = self.search(self.scenario.clone(), self.options)?;
-        let has_assumptions =
-            self.program.runtime.as_ref().is_some_and(|runtime| runtime.has_assumptions);
-        // A proof with an invariant may be about a program that is not meant to end.
-        if let Verdict::Proved { vacuous, invariant: None, .. } | Verdict::Unreachable { vacuous } =
-            &mut outcome.verdict
-            && has_assumptions
-        {
-            let scenario = Scenario { filter: RunFilter::Success, ..self.scenario.clone() };
-            let ending = self.search(scenario, &self.side_options(VACUITY_TIME))?;
-            *vacuous |= ending.verdict.is_safe();
+        match &mut outcome.verdict {
+            Verdict::Proved { vacuous, invariant, .. } => {
+                *vacuous = *vacuous || self.assumes_all_away(invariant.is_some())?;
+            }
+            Verdict::Unreachable { vacuous } => {
+                *vacuous = *vacuous || self.assumes_all_away(true)?
+            }
+            Verdict::Reachable { trace, .. } => {
+                return Ok(self.more_telling(&trace.lifted)?.unwrap_or(outcome));
+            }
+            Verdict::Unknown { .. } => {}
         }
         Ok(outcome)
     }
 
+    /// Whether no run ends. A program that `may_be_endless` has to have one that would otherwise.
+    fn assumes_all_away(self, may_be_endless: bool) -> Result<bool, Error> {
+        let ends = |filter| {
+            let scenario = Scenario { filter, ..self.scenario.clone() };
+            self.search(scenario, &self.side_options(VACUITY_TIME)).map(|it| it.verdict)
+        };
+        Ok(self.program.runtime.as_ref().is_some_and(|runtime| runtime.has_assumptions)
+            && ends(RunFilter::Success)?.is_safe()
+            && (!may_be_endless || matches!(ends(RunFilter::Ending)?, Verdict::Reachable { .. })))
+    }
+
+    /// A failure that its input alone brings about, or the overrun that a difference prepares.
+    fn more_telling(self, found: &LiftedTrace) -> Result<Option<Outcome>, Error> {
+        let Some(failure) = &found.failure else { return Ok(None) };
+        let (is_tame, allows_differences) =
+            (failure.needs_environment, failure.cause == Fault::DIFFERENCE);
+        if !is_tame && !allows_differences || self.options.bound.is_some() {
+            return Ok(None);
+        }
+        let scenario = Scenario { is_tame, allows_differences, ..self.scenario.clone() };
+        let outcome = self.search(scenario, &self.side_options(TELLING_TIME))?;
+        let Verdict::Reachable { trace, .. } = &outcome.verdict else { return Ok(None) };
+        let is_overrun =
+            trace.lifted.failure.as_ref().is_some_and(|it| it.check == Check::OutOfBounds);
+        Ok((is_overrun || !allows_differences).then_some(outcome))
+    }
+
     /// The same, and then one run for each other check and place that can fail.
     pub fn check_all(self) -> Result<(Outcome, Vec<LiftedTrace>), Error> {
-        let (mut outcome, mut others) = (self.check()?, Vec::<LiftedTrace>::new());
+        if let Some(judge) = &self.program.judge {
+            let (outcome, others) = Inspection { program: judge, ..self }.check_all()?;
+            if !outcome.verdict.is_safe() {
+                return Ok((outcome, others));
+            }
+        }
+        let (mut outcome, mut others) = (self.check_alone()?, Vec::<LiftedTrace>::new());
         let Verdict::Reachable { trace: first, .. } = &outcome.verdict else {
             return Ok((outcome, others));
         };
@@ -87,7 +131,13 @@ impl Inspection<'_> {
     }
 
     pub(super) fn search(self, scenario: Scenario, options: &Options) -> Result<Outcome, Error> {
-        self.question(&Goal::Fail(scenario)).ask(options, self.monitor)
+        let outcome = self.question(&Goal::Fail(scenario.clone())).ask(options, self.monitor)?;
+        match &outcome.verdict {
+            Verdict::Reachable { trace, .. } if trace.lifted.sees_placement => {
+                self.search(Scenario { places_freely: true, ..scenario }, options)
+            }
+            _ => Ok(outcome),
+        }
     }
 
     pub(crate) fn question<'q>(&'q self, goal: &'q Goal) -> Question<'q> {

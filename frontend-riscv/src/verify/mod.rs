@@ -9,6 +9,7 @@ mod inspect;
 mod strategy;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use btor2::word::Words;
 use btor2::{Model, Trace};
@@ -18,12 +19,16 @@ use runtime::{Stop, Work, lock};
 use crate::Error;
 use crate::execute::replay::Replay;
 use crate::query::Query;
-use crate::question::{Layer, Question};
+use crate::question::{Condition, Goal, Layer, Question};
+use crate::solver;
 use crate::trace::{LiftedTrace, lift};
 use cegar::{Cegar, Found, Notes};
 pub use explain::{Explanation, InputByte};
 pub use inspect::Inspection;
 use strategy::Decision;
+
+/// How long it may take to see that some run meets the assumptions of a proof.
+const VACUITY_TIME: Duration = Duration::from_secs(2);
 
 /// The engine's answer to a [`Question`], with what the translation has to add to it.
 pub struct Outcome<W = Box<Counterexample>> {
@@ -66,6 +71,22 @@ impl<W> Outcome<W> {
 impl Question<'_> {
     /// Decides the question. In `options`, a step is one instruction.
     pub fn ask(&self, options: &Options, monitor: &Monitor) -> Result<Outcome, Error> {
+        let mut outcome = self.decide(options, monitor)?;
+        // A contract holds of a function that never returns.
+        if let (Verdict::Proved { vacuous: vacuous @ false, .. }, Goal::Violate(_)) =
+            (&mut outcome.verdict, self.goal)
+        {
+            let goal = &Goal::Satisfy(Condition::Expression("1".into()));
+            let options = Options { certificate: false, ..solver::within(options, VACUITY_TIME) };
+            let returning = Question { goal, prefers_usable_pointers: false, ..self.clone() };
+            *vacuous = returning.decide(&options, monitor)?.verdict.is_safe();
+        }
+        Ok(outcome)
+    }
+
+    fn decide(&self, options: &Options, monitor: &Monitor) -> Result<Outcome, Error> {
+        // Most proofs are one answer of the solver, and no invariant that could be checked again.
+        let options = &Options { checks_refutations: true, ..options.clone() };
         let (query, task) = (Arc::new(Query::new(self)?), &Context::new(options, monitor));
         let cegar = Cegar::new(Arc::clone(&query), options.bound);
         let decide = if compare::applies(&cegar, self.layer) { compare::decide } else { search };

@@ -6,6 +6,7 @@ use runtime::{Budget, Work};
 use super::arrays::Arrays;
 use super::bits::BitSolver;
 use super::{Solver, Workload};
+use crate::options::Options;
 use crate::solver::aig::Blaster;
 use crate::solver::cadical::Sat;
 
@@ -16,10 +17,10 @@ pub struct Builtin {
 }
 
 impl Builtin {
-    pub fn new(workload: Workload, seed: u64, budget: &Budget) -> Self {
+    pub fn new(workload: Workload, options: &Options, budget: &Budget) -> Self {
         let bits = BitSolver {
             blaster: Blaster::default(),
-            sat: Sat::new(workload, seed, budget),
+            sat: Sat::new(workload, options, budget),
             budget: budget.clone(),
         };
         Self { bits, facts: Vec::new(), arrays: Arrays::default() }

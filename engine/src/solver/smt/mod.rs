@@ -39,5 +39,5 @@ pub fn new_solver(context: &Context, workload: Workload) -> Box<dyn Solver> {
 }
 
 fn builtin(context: &Context, workload: Workload) -> Box<dyn Solver> {
-    Box::new(builtin::Builtin::new(workload, context.options().seed, &context.budget))
+    Box::new(builtin::Builtin::new(workload, context.options(), &context.budget))
 }

@@ -103,6 +103,10 @@ impl Contents {
         }
     }
 
+    pub fn has_padding(&self) -> bool {
+        self.mask.contains(&0)
+    }
+
     /// Whether the fields explain the layout, packed or not. If they do not, there may be a
     /// bit-field without a name, which DWARF leaves out but the convention counts.
     pub fn is_regular(&self) -> bool {

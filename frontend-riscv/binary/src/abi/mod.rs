@@ -1,7 +1,9 @@
 //! The calling convention: where a function finds its arguments and leaves its result.
 
 mod contents;
+mod evidence;
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use btor2::word::{Word, Words, little_endian};
@@ -12,6 +14,7 @@ use crate::elf::Image;
 use crate::isa::Register;
 use crate::softfloat::{FLEN, Format};
 use contents::{Contents, Field, MAX_COPY_SIZE};
+use evidence::Evidence;
 
 /// A copy such as `f.constprop.0` takes whatever arguments the optimiser has left it.
 const CLONE_MARKS: [&str; 6] =
@@ -69,6 +72,10 @@ impl Piece {
         8 * (self.bytes.end - self.bytes.start) as u32
     }
 
+    fn is_float(&self) -> bool {
+        matches!(self.slot, Slot::Register(register) if register.is_float())
+    }
+
     /// The bytes of a value whose slots hold what `read` gives. Padding between pieces is `None`.
     pub fn gather(pieces: &[Self], read: impl Fn(Slot) -> u64) -> Vec<Option<u8>> {
         let mut value = Vec::new();
@@ -116,9 +123,29 @@ impl Signature {
         let returned = fresh.contents(&result)?;
         let (result_pieces, returns_in_memory) = fresh.clone().place(&result, &returned);
         let mut caller = Caller { registers: returns_in_memory.into(), ..fresh };
-        let parameters: Vec<Parameter> = (function.parameters().iter().enumerate())
+        let entries = function.parameters();
+        let mut parameters: Vec<Parameter> = (entries.iter().enumerate())
             .map(|(position, entry)| caller.pass(entry, position, address))
             .collect::<Option<_>>()?;
+
+        let evidence = LazyCell::new(|| Evidence::of(&binary.image, address));
+        let floats_in_doubt = |of: &Type, pieces: &[Piece]| {
+            let is_padded = caller.contents(of).is_some_and(|it| it.has_padding());
+            pieces.iter().filter(|piece| is_padded && piece.is_float()).count() as u64
+        };
+        if floats_in_doubt(&result, &result_pieces) > 0
+            && !evidence.leaves_fa0.unwrap_or(caller.floats > 0)
+        {
+            return None;
+        }
+        let is_in_doubt = |(Parameter { of, pieces, .. }, entry): (&Parameter, &Entry)| {
+            let floats = floats_in_doubt(of, pieces);
+            floats > 0
+                && evidence.floats_read + floats <= caller.floats
+                && !entry.is_in_float_register(address)
+        };
+        let sure = parameters.iter().zip(&entries).take_while(|&it| !is_in_doubt(it)).count();
+        parameters[sure..].iter_mut().for_each(|parameter| parameter.pieces.clear());
 
         let passed = parameters.iter().filter(|parameter| parameter.is_by_reference);
         let passed =

@@ -12,9 +12,9 @@ impl DebugInfo {
 }
 
 impl Entry<'_> {
-    /// The line and the column of the declaration, or zeros.
-    pub fn declared_at(&self) -> [u64; 2] {
-        [gimli::DW_AT_decl_line, gimli::DW_AT_decl_column].map(|at| self.number(at).unwrap_or(0))
+    /// The line of the declaration, or zero.
+    pub fn declared_line(&self) -> u64 {
+        self.number(gimli::DW_AT_decl_line).unwrap_or(0)
     }
 
     pub fn never_returns(&self) -> bool {

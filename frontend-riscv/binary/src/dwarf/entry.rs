@@ -67,7 +67,9 @@ impl<'a> Entry<'a> {
     }
 
     pub(super) fn reference(&self, name: DwAt) -> Option<Self> {
-        self.holder(name)?.own_reference(name)
+        let entry = self.holder(name)?.own_reference(name)?;
+        // A type may only be declared here, and defined in a type unit.
+        entry.own_reference(gimli::DW_AT_signature).or(Some(entry))
     }
 
     pub(super) fn own_reference(&self, name: DwAt) -> Option<Self> {
@@ -79,6 +81,7 @@ impl<'a> Entry<'a> {
                     Some(EntryId { unit, offset: offset.to_unit_offset(&known.header)? })
                 })?
             }
+            AttributeValue::DebugTypesRef(signature) => *self.info.signatures.get(&signature)?,
             _ => return None,
         })
     }

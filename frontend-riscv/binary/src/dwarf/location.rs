@@ -3,18 +3,11 @@
 use gimli::{EvaluationResult, Expression, Location, Operation, Piece, Reader as _, Value};
 
 use super::{Entry, Reader};
+use crate::elf::Home;
 use crate::isa::Register;
 
 /// How many operations an expression may run. It ends loops in damaged files.
 const MAX_OPERATIONS: u32 = 1000;
-
-/// The fixed place of a global or static variable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Home {
-    Address(u64),
-    /// At this offset from `tp`.
-    Thread(u64),
-}
 
 /// The state of one call.
 pub struct Frame<'a> {
@@ -63,6 +56,15 @@ impl Entry<'_> {
         }
     }
 
+    /// Whether a variable, or a first piece of it, is in a floating-point register at `pc`.
+    pub fn is_in_float_register(&self, pc: u64) -> bool {
+        let operations = self.expression(gimli::DW_AT_location, pc).map(|it| self.operations(it));
+        operations.into_iter().flatten().any(|operation| {
+            matches!(operation, Operation::Register { register }
+                if known_register(register).is_some_and(Register::is_float))
+        })
+    }
+
     /// The address of a variable in a stack frame of `function` that lies from `sp` up to `top`.
     pub fn stack_address(&self, function: &Entry, pc: u64, sp: u64, top: u64) -> Option<u64> {
         let [Operation::FrameOffset { offset }] =
@@ -74,6 +76,17 @@ impl Entry<'_> {
         let is_sp =
             matches!(base[..], [Operation::Register { register }] if register == gimli::RiscV::SP);
         Some(if is_sp { sp } else { top }.wrapping_add_signed(offset))
+    }
+
+    /// The address of a variable that lies in memory.
+    pub fn address(&self, frame: &Frame) -> Option<u64> {
+        let expression = self.expression(gimli::DW_AT_location, frame.pc)?;
+        let Location::Address { address } =
+            self.evaluate(expression, frame, true)?.first()?.location
+        else {
+            return None;
+        };
+        Some(address)
     }
 
     /// The first `size` bytes of a variable. A byte that the compiler has dropped is `None`.

@@ -10,16 +10,19 @@ mod location;
 mod records;
 mod scopes;
 mod types;
+mod volatile;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use gimli::{Dwarf, EndianArcSlice, LittleEndian, Unit, UnitOffset};
+use gimli::{DebugTypeSignature, Dwarf, EndianArcSlice, LittleEndian, Unit, UnitOffset, UnitType};
+use rustc_hash::FxHashMap;
 
+pub use crate::elf::Home;
 use crate::elf::Image;
 pub use entry::Entry;
 pub use lines::{Lines, SourceLine};
-pub use location::{Frame, Home};
+pub use location::Frame;
 pub use records::Member;
 pub use scopes::Activation;
 pub use types::{Shape, Type};
@@ -37,6 +40,8 @@ pub struct EntryId {
 pub struct DebugInfo {
     dwarf: Dwarf<Reader>,
     units: Vec<Unit<Reader>>,
+    /// The type that each type unit is for.
+    signatures: FxHashMap<DebugTypeSignature, EntryId>,
     pub lines: Lines,
     index: Index,
 }
@@ -71,7 +76,19 @@ impl DebugInfo {
             units.push(dwarf.unit(header)?);
         }
         let lines = Lines::read(&dwarf, &units, image)?;
-        let info = Self { dwarf, units, lines, index: Index::default() };
+        // DWARF 4 has its type units in a section of their own.
+        let mut headers = dwarf.type_units();
+        while let Some(header) = headers.next()? {
+            units.push(dwarf.unit(header)?);
+        }
+        let signature = |(unit, known): (usize, &Unit<Reader>)| match known.header.type_() {
+            UnitType::Type { type_signature, type_offset: offset } => {
+                Some((type_signature, EntryId { unit, offset }))
+            }
+            _ => None,
+        };
+        let signatures = units.iter().enumerate().filter_map(signature).collect();
+        let info = Self { dwarf, units, signatures, lines, index: Index::default() };
         let mut index = Index::default();
         for unit in 0..info.units.len() {
             info.index_unit(unit, image, &mut index)?;
@@ -127,6 +144,7 @@ impl DebugInfo {
     /// Whether every unit describes its variables, which one from assembly or `-g1` does not.
     pub fn lists_variables(&self) -> bool {
         let mut roots = (self.units.iter().enumerate())
+            .filter(|(_, known)| !matches!(known.header.type_(), UnitType::Type { .. }))
             .map(|(unit, known)| self.entry(EntryId { unit, offset: known.header.root_offset() }));
         !self.is_empty() && roots.all(|root| root.is_some_and(|root| root.is_fully_compiled()))
     }

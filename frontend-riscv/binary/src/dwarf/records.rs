@@ -23,7 +23,8 @@ impl DebugInfo {
     /// Whether a record is passed as its fields alone say. C++ passes some classes by reference,
     /// and only clang says which.
     pub fn is_plain_data(&self, record: EntryId) -> bool {
-        self.entry(record).is_some_and(|entry| match entry.own(gimli::DW_AT_calling_convention) {
+        let defined = self.entry(record).filter(|it| it.own(gimli::DW_AT_declaration).is_none());
+        defined.is_some_and(|entry| match entry.own(gimli::DW_AT_calling_convention) {
             Some(convention) => {
                 convention == AttributeValue::CallingConvention(gimli::DW_CC_pass_by_value)
             }

@@ -18,6 +18,8 @@ pub struct Type {
     pub size: u64,
     /// Whether it is `const` and not `volatile`.
     pub is_constant: bool,
+    /// Whether it, or each of its elements, is `volatile`.
+    pub is_volatile: bool,
     /// Whether it is a C++ reference, which has the shape of a pointer.
     pub is_reference: bool,
     /// Whether it is a vector of GNU C, which has the shape of an array.
@@ -42,8 +44,8 @@ pub enum Shape {
 
 impl Type {
     pub fn new(name: impl Into<String>, size: u64, shape: Shape) -> Self {
-        let (is_constant, is_reference, is_vector) = Default::default();
-        Self { name: name.into(), size, is_constant, is_reference, is_vector, shape }
+        let (is_constant, is_volatile, is_reference, is_vector) = Default::default();
+        Self { name: name.into(), size, is_constant, is_volatile, is_reference, is_vector, shape }
     }
 
     pub fn void() -> Self {
@@ -137,10 +139,10 @@ impl Entry<'_> {
         match self.tag() {
             gimli::DW_TAG_base_type => Type::new(name("?"), size, self.base_shape()),
             gimli::DW_TAG_typedef => Type { name: name("?"), ..self.inner_type(depth) },
-            gimli::DW_TAG_const_type => {
-                qualified("const", |inner| !inner.name.contains("volatile"))
+            gimli::DW_TAG_const_type => qualified("const", |inner| !inner.is_volatile),
+            gimli::DW_TAG_volatile_type => {
+                Type { is_volatile: true, ..qualified("volatile", |_| false) }
             }
-            gimli::DW_TAG_volatile_type => qualified("volatile", |_| false),
             gimli::DW_TAG_restrict_type | gimli::DW_TAG_atomic_type => self.inner_type(depth),
             gimli::DW_TAG_pointer_type
             | gimli::DW_TAG_reference_type
@@ -197,6 +199,7 @@ impl Entry<'_> {
                 name: format!("{stem}{suffix}"),
                 size: element.size.saturating_mul(count),
                 is_constant: element.is_constant,
+                is_volatile: element.is_volatile,
                 is_reference: false,
                 is_vector: self.has(gimli::DW_AT_GNU_vector),
                 shape: Shape::Array(element.into()),

@@ -7,8 +7,8 @@ use object::{
 };
 
 use super::{
-    DebugSections, Image, Linking, Segment, Symbol, SymbolKind, Symbols, damaged, debug_sections,
-    has_flag,
+    DebugSections, Home, Image, Linking, References, Segment, Symbol, SymbolKind, Symbols, damaged,
+    debug_sections, has_flag,
 };
 use crate::ranges::{RangeSet, extent};
 
@@ -40,6 +40,12 @@ pub fn load(file: &File, image: &mut Image) -> Result<DebugSections, String> {
     let unloaded = RangeSet::from_iter(Some(0..u64::MAX)).without(image.initialised.ranges());
     unloaded.ranges().for_each(|range| image.forget(range));
     relocate(file, image)?;
+    let thread_data = image.thread_data.address;
+    let place = |section: &object::Section, address: u64| match has_flag(section, elf::SHF_TLS) {
+        true => address.checked_sub(thread_data).map(Home::Thread),
+        false => Some(Home::Address(address)),
+    };
+    image.references = References::read(file, place, |symbol| Some(symbol.address()));
     Ok(debug_sections(file, |_, _| Ok(())))
 }
 

@@ -2,6 +2,7 @@
 
 mod linked;
 mod patch;
+mod references;
 mod relocatable;
 mod relocate;
 mod symbols;
@@ -12,8 +13,9 @@ use std::ops::Range;
 use object::{Architecture, File, FileFlags, Object, ObjectKind, ObjectSection, SectionFlags, elf};
 use rustc_hash::FxHashMap;
 
-use crate::isa::{self, Decoded, Instruction};
+use crate::isa::{self, Decoded, Extensions, Instruction};
 use crate::ranges::{RangeSet, extent};
+pub use references::{Home, References, Referent};
 pub use relocatable::IMPORT_SIZE;
 pub use symbols::{Symbol, SymbolKind, Symbols, demangle, spells};
 
@@ -27,8 +29,8 @@ pub struct Image {
     pub xlen: u32,
     /// The size of the widest floating-point argument that goes in a floating-point register.
     pub float_argument_size: u64,
-    /// False if the file says that it is built without floating-point instructions.
-    pub may_have_floats: bool,
+    /// What `.riscv.attributes` says. A file without it may use all.
+    pub extensions: Extensions,
     /// Whether the file uses the ABI for 16 registers.
     pub is_embedded: bool,
     pub linking: Linking,
@@ -61,8 +63,12 @@ pub struct Image {
     pub import_references: RangeSet,
     /// Those of them whose symbol is weak.
     pub weak_references: RangeSet,
-    /// The sections that list what is to run before `main`.
+    /// The sections that list what is to run before `main`, and after it.
     pub constructor_tables: Vec<Range<u64>>,
+    pub destructor_tables: Vec<Range<u64>>,
+    pub references: References,
+    /// The code that may hold an [`Instruction::Annotation`].
+    pub annotated: Range<u64>,
     /// The instructions that rotor has added, or put in the place of others.
     pub patches: FxHashMap<u64, Decoded>,
 }
@@ -115,7 +121,7 @@ pub fn load(bytes: &[u8]) -> Result<(Image, DebugSections), String> {
         entry: file.entry(),
         ..Image::default()
     };
-    image.may_have_floats = image.float_argument_size > 0 || !is_built_without_floats(&file);
+    image.extensions = isa_string(&file).map(Extensions::of).unwrap_or_default();
     let debug = match file.kind() {
         ObjectKind::Relocatable => relocatable::load(&file, &mut image)?,
         ObjectKind::Executable | ObjectKind::Dynamic => linked::load(&file, &mut image)?,
@@ -127,10 +133,11 @@ pub fn load(bytes: &[u8]) -> Result<(Image, DebugSections), String> {
     Ok((image, debug))
 }
 
-/// The attributes name the extensions, as in `rv64i2p1_m2p0_f2p2`.
-fn is_built_without_floats(file: &File) -> bool {
-    let attributes = file.section_by_name(".riscv.attributes").and_then(|found| found.data().ok());
-    attributes.is_some_and(|bytes| !bytes.windows(2).any(|pair| pair == b"_f"))
+/// `Tag_RISCV_arch`, which is the only text among the attributes that starts this way.
+fn isa_string<'a>(file: &File<'a>) -> Option<&'a str> {
+    let attributes = file.section_by_name(".riscv.attributes")?.data().ok()?;
+    let start = attributes.windows(4).position(|it| it == b"rv32" || it == b"rv64")?;
+    std::ffi::CStr::from_bytes_until_nul(&attributes[start..]).ok()?.to_str().ok()
 }
 
 fn damaged(cause: impl std::fmt::Display) -> String {
@@ -146,7 +153,7 @@ fn debug_sections(
     file: &File,
     patch: impl Fn(&object::Section, &mut [u8]) -> Result<(), String>,
 ) -> DebugSections {
-    let mut sections = BTreeMap::new();
+    let mut sections = BTreeMap::<String, Vec<u8>>::new();
     for section in file.sections() {
         let Some(name) = section.name().ok().filter(|name| name.starts_with(".debug_")) else {
             continue;
@@ -158,7 +165,10 @@ fn debug_sections(
         let mut bytes =
             packed.decompress().map_err(|error| format!("{name}: {error}"))?.into_owned();
         patch(&section, &mut bytes)?;
-        sections.insert(name.to_owned(), bytes);
+        // In an object file, each type unit has a section of its own. Offsets count from the other.
+        let all = sections.entry(name.to_owned()).or_default();
+        let at = if has_flag(&section, elf::SHF_GROUP) { all.len() } else { 0 };
+        all.splice(at..at, bytes);
     }
     Ok(sections)
 }
@@ -202,7 +212,11 @@ impl Image {
 
     pub fn instruction(&self, address: u64) -> Option<Decoded> {
         let patch = self.patches.get(&address).copied();
-        patch.or_else(|| isa::decode(self.instruction_bits(address)?, self.xlen))
+        patch.or_else(|| {
+            let bits = self.instruction_bits(address)?;
+            let standard = isa::decode(bits, self.xlen).filter(|&it| self.extensions.allow(it));
+            standard.or_else(|| isa::annotation(bits).filter(|_| self.annotated.contains(&address)))
+        })
     }
 
     /// The same without its length.
@@ -264,6 +278,7 @@ impl Image {
             .filter_map(|stem| name.strip_prefix('.')?.strip_prefix(stem))
             .any(|rest| rest.is_empty() || rest.starts_with('.'));
         self.constructor_tables.extend(name.starts_with(".init_array").then(|| range.clone()));
+        self.destructor_tables.extend(name.starts_with(".fini_array").then(|| range.clone()));
         if !has_flag(section, elf::SHF_WRITE) || is_fixed_by_loading {
             self.constant.insert(range.clone());
         } else if name == ".sdata" {

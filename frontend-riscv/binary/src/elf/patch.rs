@@ -1,9 +1,11 @@
 //! What it takes to run an image without its loader, and to add code to it.
 
+use std::ops::Range;
+
 use btor2::word::little_endian;
 use rustc_hash::FxHashMap;
 
-use super::{Image, SymbolKind};
+use super::{Image, SymbolKind, demangle};
 use crate::isa::{Decoded, Instruction};
 use crate::ranges::{RangeSet, extent};
 
@@ -11,6 +13,8 @@ const PATCH_LENGTH: u64 = 4;
 /// The space between the file and the library.
 const GAP: u64 = 1 << 16;
 const MAX_CONSTRUCTORS: usize = 4096;
+/// The symbol of a `#[panic_handler]`.
+const PANIC: &str = "rust_begin_unwind";
 
 impl Image {
     pub fn address_of(&self, name: &str) -> Option<u64> {
@@ -51,27 +55,48 @@ impl Image {
         for (name, entry) in symbols.chain(stubs) {
             // A sanitizer's handler that must not return has this added to its name.
             let handler = name.strip_suffix("_abort").filter(|_| name.starts_with("__ubsan"));
-            entries.entry(handler.unwrap_or(name)).or_default().push(entry);
+            let alias = handler.or(is_panic(name).then_some(PANIC));
+            entries.entry(alias.unwrap_or(name)).or_default().push(entry);
         }
         entries
     }
 
     /// What has to run before `main`.
     pub fn constructors(&self) -> Vec<u64> {
-        let between = |stem: &str| {
+        let listed = self.listed(&["preinit_array", "init_array"], &self.constructor_tables);
+        // glibc's own start sets up the tables of <ctype.h>.
+        self.address_of("__ctype_init").into_iter().chain(listed).collect()
+    }
+
+    /// What has to run at `exit`, in that order.
+    pub fn destructors(&self) -> Vec<u64> {
+        self.listed(&["fini_array"], &self.destructor_tables).into_iter().rev().collect()
+    }
+
+    /// The functions in `sections`, and in the tables whose ends have symbols with these `stems`.
+    fn listed(&self, stems: &[&str], sections: &[Range<u64>]) -> Vec<u64> {
+        let between = |stem: &&str| {
             let [start, end] =
                 ["start", "end"].map(|end| self.address_of(&format!("__{stem}_{end}")));
             Some(start?..end?)
         };
-        let by_symbols = ["preinit_array", "init_array"].into_iter().filter_map(between);
-        let tables: RangeSet = by_symbols.chain(self.constructor_tables.iter().cloned()).collect();
-        let size = u64::from(self.xlen / 8);
-        let word = |at: u64| little_endian((at..at + size).map(|at| self.byte(at)));
-        let slots = tables.ranges().flat_map(|table| table.step_by(size as usize));
-        // glibc's own start sets up the tables of <ctype.h>.
-        self.address_of("__ctype_init")
-            .into_iter()
-            .chain(slots.take(MAX_CONSTRUCTORS).map(word))
-            .collect()
+        let tables: RangeSet =
+            stems.iter().filter_map(between).chain(sections.iter().cloned()).collect();
+        let slots = tables.ranges().flat_map(|table| table.step_by(self.xlen as usize / 8));
+        slots.take(MAX_CONSTRUCTORS).map(|slot| self.word(slot)).collect()
     }
+
+    /// The word at `address` at load time.
+    pub fn word(&self, address: u64) -> u64 {
+        little_endian(extent(address, (self.xlen / 8).into()).map(|at| self.byte(at)))
+    }
+}
+
+/// Whether a function of Rust's runtime starts a panic.
+fn is_panic(symbol: &str) -> bool {
+    const STEMS: [&str; 3] =
+        ["core::panicking::panic", "core::panicking::assert_failed", "std::panicking::begin_panic"];
+    symbol.ends_with(PANIC)
+        || symbol.contains("9panicking")
+            && STEMS.iter().any(|stem| demangle(symbol, false).starts_with(stem))
 }

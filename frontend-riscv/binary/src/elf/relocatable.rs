@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::relocate::{Addresses, relocate};
 use super::{
-    DebugSections, Image, Linking, Segment, Symbol, SymbolKind, Symbols, damaged, debug_sections,
-    has_flag,
+    DebugSections, Home, Image, Linking, References, Segment, Symbol, SymbolKind, Symbols, damaged,
+    debug_sections, has_flag,
 };
 use crate::ranges::extent;
 
@@ -49,6 +49,11 @@ pub fn load(file: &File, image: &mut Image) -> Result<DebugSections, String> {
     let (symbols, named) = place_symbols(file, &sections, &placed);
     image.symbols = Symbols::new(named);
     image.keeps_local_symbols = true;
+
+    let place = |section: &object::Section, offset: u64| {
+        Some(Home::Address(sections.get(&section.index())?.wrapping_add(offset)))
+    };
+    image.references = References::read(file, place, |it| symbols.get(it.index().0).copied());
 
     let addresses = Addresses { symbols, table, word_size };
     let mut unknown = Vec::new();

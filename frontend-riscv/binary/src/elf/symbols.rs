@@ -109,6 +109,11 @@ impl Symbols {
         })
     }
 
+    /// The variable or constant that holds `address`.
+    pub fn object_at(&self, address: u64) -> Option<&Symbol> {
+        self.at(address).filter(|it| it.kind == SymbolKind::Object && it.size > 0)
+    }
+
     pub fn starting_at(&self, address: u64) -> impl Iterator<Item = &Symbol> {
         let first = self.0.partition_point(|symbol| symbol.address < address);
         self.0[first..].iter().take_while(move |symbol| symbol.address == address)

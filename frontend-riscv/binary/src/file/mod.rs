@@ -4,11 +4,11 @@ mod listing;
 mod lookup;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::InputError;
-use crate::dwarf::{DebugInfo, Home, Shape, SourceLine};
-use crate::elf::{self, Image, SymbolKind};
+use crate::dwarf::{DebugInfo, Entry, Home, Shape, SourceLine};
+use crate::elf::{self, Image, Referent, SymbolKind};
 use crate::isa::{Alu, Instruction, Operand, Register};
 use crate::ranges::{RangeSet, extent};
 pub use listing::{Function, ListedInstruction, Summary};
@@ -32,7 +32,7 @@ pub struct Binary {
     pub image: Image,
     pub debug: Arc<DebugInfo>,
     pub global_pointer: Option<u64>,
-
+    volatile: OnceLock<Vec<Referent>>,
     warnings: Vec<String>,
 }
 
@@ -88,7 +88,7 @@ impl Binary {
             global_pointer: global_pointer(&image),
             debug: debug.unwrap_or_else(|_| DebugInfo::none(&image)).into(),
             image,
-
+            volatile: OnceLock::new(),
             warnings: warning.into_iter().collect(),
         };
         binary.find_small_constants();
@@ -126,6 +126,36 @@ impl Binary {
             matches!(of.shape, Shape::Array(_) | Shape::Record(_)).then(|| extent(address, of.size))
         });
         objects.collect()
+    }
+
+    /// The `volatile` parts of the variables with static storage, those of other files included.
+    pub fn volatile_parts(&self) -> &[Referent] {
+        self.volatile.get_or_init(|| {
+            let by_symbol = |variable: &Entry| {
+                let symbol = self.image.symbols.named(&variable.symbol_name()?)?;
+                let is_thread_local = symbol.kind == SymbolKind::ThreadLocal;
+                Some(if is_thread_local { Home::Thread } else { Home::Address }(symbol.address))
+            };
+            let placed = self.debug.statics().map(|(home, variable)| (Some(home), variable));
+            let mut found = Vec::new();
+            for (home, variable) in
+                placed.chain(self.debug.unplaced_variables().map(|it| (None, it)))
+            {
+                for part in self.debug.volatile_parts(&variable.declared_type()) {
+                    let home = match home.or_else(|| by_symbol(&variable)) {
+                        Some(Home::Address(at)) => Home::Address(at.wrapping_add(part.start)),
+                        Some(Home::Thread(at)) => Home::Thread(at.wrapping_add(part.start)),
+                        None => break,
+                    };
+                    // An array of another file may have no length here.
+                    let size =
+                        if part.is_empty() { elf::IMPORT_SIZE } else { part.end - part.start };
+                    let is_flexible = part.is_empty() && part.start > 0;
+                    found.extend((!is_flexible).then_some(Referent { home, size }));
+                }
+            }
+            found
+        })
     }
 
     /// Whether DWARF knows every variable: all units list theirs, and no code is from elsewhere.

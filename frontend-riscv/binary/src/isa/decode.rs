@@ -7,6 +7,7 @@ use super::{
 
 const LOAD: u32 = 0x03;
 const LOAD_FP: u32 = 0x07;
+pub const CUSTOM_0: u32 = 0x0b;
 const MISC_MEM: u32 = 0x0f;
 const OP_IMM: u32 = 0x13;
 const AUIPC: u32 = 0x17;
@@ -32,6 +33,13 @@ pub fn decode(bits: u32, xlen: u32) -> Option<Decoded> {
     let length = length(bits);
     let instruction = if length == 2 { compressed::expand(bits, xlen) } else { full(bits, xlen) };
     Some(Decoded { instruction: instruction?, length })
+}
+
+/// The [`Instruction::Annotation`] in `bits`. Any other file may mean something else by them.
+pub fn annotation(bits: u32) -> Option<Decoded> {
+    let [rd, rs1, rs2] = [7, 15, 20].map(|low| Register::field(bits, low));
+    let instruction = Instruction::Annotation { number: field(bits, 31, 25) as u8, rd, rs1, rs2 };
+    (bits & 0x7f == CUSTOM_0).then_some(Decoded { instruction, length: 4 })
 }
 
 fn full(bits: u32, xlen: u32) -> Option<Instruction> {

@@ -14,12 +14,14 @@
 mod alu;
 mod compressed;
 mod decode;
+mod extensions;
 mod float;
 mod print;
 mod register;
 
 pub use alu::{Alu, Width};
-pub use decode::{COMPUTING_OPCODES, decode};
+pub use decode::{COMPUTING_OPCODES, CUSTOM_0, annotation, decode};
+pub use extensions::Extensions;
 pub use float::{Change, Control, Float};
 pub use print::mnemonic;
 pub use register::Register;
@@ -85,6 +87,14 @@ pub enum Instruction {
     Ebreak,
     /// It has no encoding. Whoever has patched it into an image knows what its number means.
     Custom(usize),
+    /// An R-type instruction of the opcode custom-0, by which instrumented code says what its
+    /// source knows. `number` is its `funct7`.
+    Annotation {
+        number: u8,
+        rd: Register,
+        rs1: Register,
+        rs2: Register,
+    },
 }
 
 /// The second operand of a computation.
@@ -151,6 +161,7 @@ impl Instruction {
             Self::Store { source, base, .. } => (NONE, vec![source, base]),
             Self::Compute { rd, rs1, operand, .. } => (rd, vec![rs1, register(operand)]),
             Self::Atomic { rd, base, source, .. } => (rd, vec![base, source]),
+            Self::Annotation { rd, rs1, rs2, .. } => (rd, vec![rs1, rs2]),
             Self::Float(float) => {
                 let mode = float.rounding.is_none().then_some(Register::FRM);
                 (float.rd, float.sources().iter().copied().chain(mode).collect())

@@ -41,6 +41,9 @@ impl Instruction {
             Self::Float(float) => float.to_string(),
             Self::Control(control) => control.to_string(),
             Self::Custom(number) => format!("custom {number}"),
+            Self::Annotation { number, rd, rs1, rs2 } => {
+                format!("annotation.{number} {rd}, {rs1}, {rs2}")
+            }
             Self::Fence | Self::Ecall | Self::Ebreak => lowercase(self),
         }
     }

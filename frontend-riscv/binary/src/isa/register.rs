@@ -72,9 +72,11 @@ const NAMES: [&str; Register::COUNT] = [
     "ft11",
     "frm",
     "fflags",
+    "choices",
 ];
 
-/// One of `x0` to `x31`, the reservation, one of `f0` to `f31`, or a field of `fcsr`.
+/// One of `x0` to `x31`, the reservation, one of `f0` to `f31`, a field of `fcsr`, or the count of
+/// choices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Register(u8);
 
@@ -86,6 +88,8 @@ impl Register {
     pub const TP: Self = Self(4);
     pub const T0: Self = Self(5);
     pub const T1: Self = Self(6);
+    pub const T2: Self = Self(7);
+    pub const T3: Self = Self(28);
     pub const FP: Self = Self(8);
     pub const A0: Self = Self(10);
     pub const A1: Self = Self(11);
@@ -97,7 +101,9 @@ impl Register {
     pub const FA1: Self = Self(Self::FA0.0 + 1);
     pub const FRM: Self = Self(65);
     pub const FFLAGS: Self = Self(66);
-    pub const COUNT: usize = 67;
+    /// How many bytes the environment has chosen so far. No instruction can name it either.
+    pub const CHOICES: Self = Self(67);
+    pub const COUNT: usize = 68;
 
     /// The register `x<number>`.
     pub fn numbered(number: u32) -> Option<Self> {
@@ -126,7 +132,7 @@ impl Register {
 
     /// Whether it is that, or a field of `fcsr`.
     pub fn is_in_float_unit(self) -> bool {
-        self.index() >= Self::INTEGERS
+        (Self::INTEGERS..=Self::FFLAGS.index()).contains(&self.index())
     }
 
     pub fn width(self, xlen: u32) -> u32 {
@@ -143,7 +149,8 @@ impl Register {
         let by_role = NAMES.iter().position(|&known| known == name).map(|index| Self(index as u8));
         let by_number = |letter| Self::numbered(name.strip_prefix(letter)?.parse().ok()?);
         let found = by_role.or_else(|| by_number('x')).or_else(|| by_number('f').map(Self::float));
-        found.filter(|&found| found != Self::RESERVATION).or((name == "fp").then_some(Self::FP))
+        let found = found.filter(|found| ![Self::RESERVATION, Self::CHOICES].contains(found));
+        found.or((name == "fp").then_some(Self::FP))
     }
 
     pub fn all() -> [Self; Self::COUNT] {

@@ -50,7 +50,7 @@ pub fn graph(
     let arrive = |explorer: &Explorer, Arrival { position, state, .. }: &mut Arrival| {
         let passed =
             callee(explorer, position).map(|it| skip(product, context, it, state)).transpose()?;
-        state.memory.set_public(context, state.memory.public(context));
+        state.memory.set_public(state.memory.public(context));
         Ok::<_, Setback>(passed)
     };
     let prefix = |_| ["first.", "second."][side].into();

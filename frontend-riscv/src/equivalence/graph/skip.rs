@@ -55,6 +55,7 @@ pub fn skip(
         let word = &mut state.registers[register.index()].word;
         let bits = given.like(callee.signature.result_bits(register));
         *word = match result.shape {
+            _ if register == Register::CHOICES => given,
             _ if bits.is_zero() => continue,
             Shape::Float if register.is_float() => {
                 boxed(words, words.slice(given, 0, result.bits()))
@@ -69,7 +70,7 @@ pub fn skip(
             _ => words.or(words.and(given, bits), words.unless(*word, bits)),
         };
     }
-    state.memory.set_public(context, product.later_memory);
+    state.memory.set_public(product.later_memory);
     Ok(passed)
 }
 

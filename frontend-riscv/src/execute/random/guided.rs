@@ -212,7 +212,7 @@ impl InputGenerator<'_> {
         if !self.coverage.insert(edge) {
             return;
         }
-        for Value { word, provenance } in operands {
+        for Value { word, provenance, .. } in operands {
             let is_new =
                 provenance == Provenance::NONE.word() && !self.constants.contains(&word.number());
             if is_new && self.constants.len() < MAX_CONSTANTS {

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use binary::FrameExtent;
 use binary::isa::Register;
 use btor2::word::{Interval, Word, Words};
 
 use super::objects::Objects;
 use super::{Position, State};
 use crate::execute::refinement::{Incompleteness, Refinements, Site};
-use crate::machine::{Access, Context, Machine, Stop, Value};
+use crate::machine::{Access, Context, Machine, Shadow, Stop, Unmodelled, Value};
 
 /// The conditions under which the runs of one side stop.
 #[derive(Clone, Default)]
@@ -124,13 +123,28 @@ impl Machine for SymbolicMachine<'_> {
         self.state.memory.write(self.context, &self.state.facts, access, value);
     }
 
+    fn first_contents(&mut self, address: Word, size: u32) -> Word {
+        self.state.memory.first_contents(self.context.words, address, size)
+    }
+
+    fn pointers(&self) -> Option<Vec<(u64, Shadow)>> {
+        self.state.memory.pointers()
+    }
+
+    fn doubt_if(&mut self, condition: Word, cause: Unmodelled) {
+        let words = self.context.words;
+        let condition = self.state.facts.decided(words, condition);
+        let happens = words.and(words.and(self.path, self.state.alive), condition);
+        self.stops.incomplete.push((Incompleteness::Doubt(self.site, cause), happens));
+    }
+
     fn stop_if(&mut self, condition: Word, stop: Stop) {
         let words = self.context.words;
         let condition = self.state.facts.decided(words, condition);
         let taken = self.take(condition);
         match stop {
             Stop::Goal => self.stops.goals.push(taken),
-            Stop::Failed(_) => {
+            Stop::Failed(_) | Stop::SeesPlacement => {
                 self.stops.goals.push(taken);
                 self.state.facts.assume(words, words.not(condition));
             }
@@ -181,10 +195,6 @@ impl Machine for SymbolicMachine<'_> {
 
     fn values(&self, word: Word, limit: usize) -> Option<Vec<u64>> {
         self.state.facts.values(self.context.words, word, limit)
-    }
-
-    fn frame(&self, depth: usize) -> Option<FrameExtent> {
-        self.position.stack_frame(self.register(Register::SP).word.known(), depth)
     }
 
     fn has_stopped(&self) -> bool {

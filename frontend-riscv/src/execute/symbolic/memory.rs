@@ -3,13 +3,13 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use btor2::word::{Interval, Word, little_endian, mask};
+use btor2::word::{Interval, Word, Words, little_endian, mask};
 
 use super::constants::with_constants;
 use super::space::{Space, join};
 use super::table::look_up;
 use crate::execute::refinement::Refinements;
-use crate::machine::{Access, Context, Provenance, Value};
+use crate::machine::{Access, Context, Provenance, Shadow, Value};
 use crate::words::PathCondition;
 
 /// The most addresses for which an access to variables is a choice among scalars.
@@ -48,12 +48,23 @@ impl Memory {
 
     /// All that the caller can see, as one array.
     pub fn public(&self, context: Context) -> Word {
-        self.0[REST].flushed(context, 0..=u64::MAX).bytes
+        self.0[REST].flushed(context, 0..=u64::MAX).arrays.word
     }
 
     /// Makes that array `bytes`, in which every pointer counts as the caller's.
-    pub fn set_public(&mut self, context: Context, bytes: Word) {
-        self.0[REST].reset(context, bytes);
+    pub fn set_public(&mut self, bytes: Word) {
+        self.0[REST].reset(bytes);
+    }
+
+    pub fn first_contents(&self, words: &Words, address: Word, size: u32) -> Word {
+        let byte = |at| words.read(self.0[REST].first_bytes(), words.offset(address, at));
+        words.join((0..size.into()).map(byte))
+    }
+
+    pub fn pointers(&self) -> Option<Vec<(u64, Shadow)>> {
+        let cells = self.0.iter().flat_map(|space| space.cells.iter());
+        let pointers = cells.map(|(&address, cell)| (address, cell.shadow));
+        (!self.0.iter().any(Space::hides_shadows)).then(|| pointers.collect())
     }
 
     pub fn read(

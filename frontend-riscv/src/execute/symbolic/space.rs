@@ -6,16 +6,16 @@ use std::rc::Rc;
 
 use btor2::word::{Word, Words};
 
-use crate::machine::{Context, Provenance, Value};
+use crate::machine::{Context, Provenance, Shadow, Value};
 
 #[derive(Clone)]
 pub struct Space {
     /// By first address. They do not overlap, and none wraps around.
     pub cells: Rc<BTreeMap<u64, Value>>,
-    pub bytes: Word,
-    pub provenances: Word,
-    /// `bytes` as it was at entry.
-    first_bytes: Word,
+    /// An array for the bytes, one for their provenances, and one for each field of their shadows.
+    pub arrays: Value,
+    /// The same at entry.
+    first: Value,
 }
 
 fn size(value: Value) -> u64 {
@@ -23,13 +23,24 @@ fn size(value: Value) -> u64 {
 }
 
 impl Space {
-    pub fn new(context: Context, bytes: Word) -> Self {
-        let provenances = context.words.filled(context.query.xlen, Provenance::CALLER.word());
-        Self { cells: Rc::default(), bytes, provenances, first_bytes: bytes }
+    pub fn new(Context { words, query, .. }: Context, bytes: Word) -> Self {
+        let provenance = words.filled(query.xlen, Provenance::CALLER.word());
+        let blank = Shadow::NONE.fields(words, query.xlen).map(|it| words.filled(query.xlen, it));
+        let arrays = Value { word: bytes, provenance, shadow: Shadow::from_fields(words, blank) };
+        Self { cells: Rc::default(), arrays, first: arrays }
     }
 
-    pub fn reset(&mut self, context: Context, bytes: Word) {
-        *self = Self { first_bytes: self.first_bytes, ..Self::new(context, bytes) };
+    pub fn reset(&mut self, bytes: Word) {
+        (self.cells, self.arrays) = (Rc::default(), Value { word: bytes, ..self.first });
+    }
+
+    pub fn first_bytes(&self) -> Word {
+        self.first.word
+    }
+
+    /// Whether a pointer with an object may have gone into the array.
+    pub fn hides_shadows(&self) -> bool {
+        self.arrays.shadow != self.first.shadow
     }
 
     /// The cells that hold a byte of `range`, the last one first.
@@ -56,7 +67,7 @@ impl Space {
     fn stored_byte(&self, Context { words, query, .. }: Context, address: u64) -> Value {
         let index = Word::new(query.xlen, address);
         let byte = self.read(words, index);
-        if query.fixed.contains(address) && byte.word == words.read(self.first_bytes, index) {
+        if query.fixed.contains(address) && byte.word == words.read(self.first.word, index) {
             return byte.map(|word| word.like(query.fixed_byte(address).into()));
         }
         byte
@@ -80,18 +91,26 @@ impl Space {
 
     /// A byte of the array, whatever cells lie on top of it.
     pub fn read(&self, words: &Words, index: Word) -> Value {
-        Value {
-            word: words.read(self.bytes, index),
-            provenance: words.read(self.provenances, index),
-        }
+        let read = |array| words.read(array, index);
+        let shadow =
+            if self.hides_shadows() { self.arrays.shadow.map(words, read) } else { Shadow::NONE };
+        Value { word: read(self.arrays.word), provenance: read(self.arrays.provenance), shadow }
     }
 
     /// Writes to the array, whatever cells lie on top of it.
     pub fn write(&mut self, words: &Words, address: Word, value: Value) {
         for (offset, byte) in (0..).zip(words.split_bytes(value.word)) {
             let index = words.offset(address, offset);
-            self.bytes = words.write(self.bytes, index, byte);
-            self.provenances = words.write(self.provenances, index, value.provenance);
+            self.arrays.word = words.write(self.arrays.word, index, byte);
+            self.arrays.provenance = words.write(self.arrays.provenance, index, value.provenance);
+            if value.shadow != Shadow::NONE || self.hides_shadows() {
+                let (arrays, fields) = (
+                    self.arrays.shadow.fields(words, 0),
+                    value.shadow.fields(words, index.width()),
+                );
+                let written = std::array::from_fn(|at| words.write(arrays[at], index, fields[at]));
+                self.arrays.shadow = Shadow::from_fields(words, written);
+            }
         }
     }
 
@@ -149,5 +168,5 @@ impl Space {
 /// The value with these bytes, the lowest first.
 pub fn join(words: &Words, bytes: &[Value]) -> Value {
     let word = words.join_bytes(&bytes.iter().map(|byte| byte.word).collect::<Vec<_>>());
-    Value { word, provenance: Value::provenance_of(words, bytes) }
+    Value { word, provenance: Value::provenance_of(words, bytes), shadow: bytes[0].shadow }
 }

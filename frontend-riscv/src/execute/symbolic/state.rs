@@ -9,8 +9,9 @@ use btor2::word::{Substitution, Word};
 
 use super::memory::Memory;
 use super::path::{Path, Paths};
-use super::space::Space;
+use crate::environment::Process;
 use crate::machine::{Context, Value};
+use crate::query::Query;
 use crate::words::{PathCondition, ValueSets};
 
 #[derive(Clone)]
@@ -42,6 +43,17 @@ impl Place {
     pub fn is_in_float_unit(self) -> bool {
         matches!(self, Self::Register(register) if register.is_in_float_unit())
     }
+
+    /// Whether value sets should know it. Counts that differ by path would only multiply the rows.
+    fn is_column(self, query: &Query) -> bool {
+        match (self, query.process()) {
+            (Self::Register(register), _) => register.index() < Register::INTEGERS,
+            (Self::Global(address), Some(Process { map, .. })) => {
+                !(map.locks.start + map.local_locks()..map.locks.end).contains(&address)
+            }
+            _ => true,
+        }
+    }
 }
 
 impl fmt::Display for Place {
@@ -71,7 +83,7 @@ impl State {
     }
 
     /// Replaces each value by what `combine` makes of it and of its counterpart in `other`.
-    /// The two arrays of a space count as one value.
+    /// The arrays of a space count as one value.
     pub fn combine(
         &mut self,
         context: Context,
@@ -89,9 +101,7 @@ impl State {
         for (own, theirs) in self.memory.spaces_mut().into_iter().zip(other.memory.spaces()) {
             own.cells =
                 Rc::new(own.combined_cells(context, theirs, |at, a, b| combine(place(at), a, b)));
-            let arrays = |space: &Space| Value { word: space.bytes, provenance: space.provenances };
-            Value { word: own.bytes, provenance: own.provenances } =
-                combine(Place::Array, arrays(own), arrays(theirs));
+            own.arrays = combine(Place::Array, own.arrays, theirs.arrays);
         }
     }
 
@@ -103,7 +113,7 @@ impl State {
         let mut columns = Vec::new();
         self.combine(context, other, |place, own, theirs| {
             let chosen = Value::ite(words, condition, own, theirs);
-            let is_column = is_apart && !place.is_in_float_unit();
+            let is_column = is_apart && place.is_column(context.query);
             columns.extend(is_column.then_some((chosen.word, [own.word, theirs.word])));
             chosen
         });
@@ -120,7 +130,9 @@ impl State {
     /// Sums up what the value sets know, and makes each word only as wide as its values.
     pub fn regroup(&mut self, context: Context) {
         let Some(sets) = self.facts.sets.as_ref().filter(|sets| sets.has_grown()) else { return };
-        let cells = self.memory.spaces().into_iter().flat_map(|space| space.cells.values());
+        let cells = self.memory.spaces().into_iter().flat_map(|space| space.cells.iter());
+        let cells =
+            cells.filter(|&(&at, _)| Place::Global(at).is_column(context.query)).map(|it| it.1);
         let columns = self.registers[..Register::INTEGERS]
             .iter()
             .chain(cells)
@@ -132,7 +144,10 @@ impl State {
         self.facts.sets = Some(sets);
         if narrowed.iter().any(|(old, new)| old != new) {
             let narrow = |word| narrowed.get(&word).copied().unwrap_or(word);
-            self.combine(context, &self.clone(), |_, value, _| value.map(narrow));
+            self.combine(context, &self.clone(), |_, value, _| Value {
+                shadow: value.shadow.map(context.words, narrow),
+                ..value.map(narrow)
+            });
         }
     }
 

@@ -5,13 +5,15 @@ use btor2::word::{Interval, Lifetime, Word, Words};
 use rustc_hash::FxHashMap;
 
 use super::State;
-use crate::machine::{Context, Provenance, Value};
+use crate::machine::{Context, FIELD_NAMES, Provenance, Value};
 
 /// The widths that a variable may have below that of its word, each with whether it is signed.
 const SHAPES: [(u32, bool); 4] = [(8, false), (16, false), (32, true), (32, false)];
 
 /// What lies above a `float` in its register.
 const BOX: u64 = u64::MAX << 32;
+
+const PROVENANCE: &str = "provenance";
 
 /// A word that is `base` plus the extension of a variable.
 #[derive(Clone, Copy)]
@@ -44,13 +46,16 @@ impl Template {
         let words = context.words;
         let cells = |state: &State| state.memory.spaces().map(|space| space.cells.len());
         let (cells_before, mut has_grown) = (cells(&self.state), false);
-        // Each is taken out when it is met, so the two halves of a split cell never share one.
-        let mut earlier = std::mem::take(&mut self.phis);
+        // Each is taken out when it is met, so two places share one only while their values agree.
+        let (mut earlier, mut shared) = (std::mem::take(&mut self.phis), FxHashMap::default());
         self.state.combine(context, arrival, |place, old, new| {
             let is_pointer = old.word.is_machine_sized()
-                && Provenance::OWN.is_in(words, old.provenance) == Word::TRUE;
-            let parts = [(old.word, new.word, ""), (old.provenance, new.provenance, ".provenance")];
-            let [word, provenance] = parts.map(|(old, new, suffix)| {
+                && (Provenance::OWN.is_in(words, old.provenance) == Word::TRUE
+                    || old.shadow.object(words).is_some());
+            let mut widen = |old: Word, new: Word, part: &str| {
+                if let Some(&word) = shared.get(&(old, new)) {
+                    return word;
+                }
                 let values = |word| arrival.facts.range(words, word);
                 let own = words.range(old);
                 let all = if old.is_machine_sized() { own.hull(values(new)) } else { own };
@@ -60,21 +65,35 @@ impl Template {
                     narrower => {
                         has_grown = true;
                         // Most provenances vary only in whether they are the caller's.
-                        let first = match (suffix, place.is_in_float_unit()) {
+                        let first = match (part, place.is_in_float_unit()) {
                             ("", true) => (all.unsigned().0 >= BOX).then_some(BOX),
                             ("", false) => old.known().filter(|_| is_pointer),
-                            _ => {
+                            (PROVENANCE, _) => {
                                 old.known().map(|flags| flags & !Provenance::CALLER.word().number())
                             }
+                            _ => None,
                         };
                         let base = narrower.map(|phi| phi.base).or(first).unwrap_or(0);
-                        Phi::new(words, format!("{}{place}{suffix}", self.prefix), old, all, base)
+                        let dot = if part.is_empty() { "" } else { "." };
+                        Phi::new(
+                            words,
+                            format!("{}{place}{dot}{part}", self.prefix),
+                            old,
+                            all,
+                            base,
+                        )
                     }
                 };
                 self.phis.insert(word, phi);
+                // So a key stays equal to its lock, and a pointer to its bounds, with no invariant.
+                shared.extend(context.query.process().map(|_| ((old, new), word)));
                 word
-            });
-            Value { word, provenance }
+            };
+            Value {
+                word: widen(old.word, new.word, ""),
+                provenance: widen(old.provenance, new.provenance, PROVENANCE),
+                shadow: old.shadow.zip(words, new.shadow, |at, a, b| widen(a, b, FIELD_NAMES[at])),
+            }
         });
         has_grown || cells_before != cells(&self.state)
     }
@@ -83,12 +102,18 @@ impl Template {
     pub fn assignments(&self, context: Context, arrival: &State) -> Vec<(Word, Word)> {
         let (words, mut assignments) = (context.words, Vec::new());
         self.state.clone().combine(context, arrival, |_, old, new| {
-            for (old, new) in [(old.word, new.word), (old.provenance, new.provenance)] {
-                let Some(&Phi { variable, base }) = self.phis.get(&old) else { continue };
-                let narrowed =
-                    || words.slice(words.offset(new, base.wrapping_neg()), 0, variable.width());
-                assignments.push((variable, if new.is_machine_sized() { narrowed() } else { new }));
-            }
+            let mut assign = |old: Word, new: Word| {
+                if let Some(&Phi { variable, base }) = self.phis.get(&old) {
+                    let narrowed =
+                        || words.slice(words.offset(new, base.wrapping_neg()), 0, variable.width());
+                    assignments
+                        .push((variable, if new.is_machine_sized() { narrowed() } else { new }));
+                }
+                old
+            };
+            assign(old.word, new.word);
+            assign(old.provenance, new.provenance);
+            old.shadow.zip(words, new.shadow, |_, old, new| assign(old, new));
             old
         });
         assignments

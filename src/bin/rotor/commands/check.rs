@@ -69,7 +69,8 @@ impl Check {
         let mut inspection = self.environment.inspection(&asking.assume);
         inspection.layer = asking.layer;
 
-        let (options, build) = (session.options.clone(), self.compiling.build());
+        let (options, build) =
+            (session.options.clone(), self.compiling.build(&inspection.scenario.checks));
         let loaded = session.watch.read("reading the program", move || {
             Ok((read()?, Harness::load(&self.files, self.function.as_deref(), &build)?))
         });

@@ -105,8 +105,9 @@ impl Synthesize {
     fn prepare(self) -> Result<Prepared> {
         let Self { files, function, hole: holes, assume: assumptions, .. } = self;
         if !self.sequence && self.ensures.is_none() {
-            let harness = Harness::load(&files, function.as_deref(), &self.compiling.build())?;
             let inspection = self.environment.inspection(&assumptions);
+            let build = self.compiling.build(&inspection.scenario.checks);
+            let harness = Harness::load(&files, function.as_deref(), &build)?;
             return Ok(Box::new(move |options, monitor| {
                 harness.fill_holes(&holes, &inspection, options, monitor)
             }));

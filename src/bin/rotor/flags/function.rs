@@ -80,7 +80,7 @@ pub struct Batch {
 
 #[derive(Args)]
 pub struct Toolchain {
-    /// The compiler
+    /// The compiler; auto is gcc for validate, and clang for refine
     #[arg(long, default_value = Compiler::default().name(), display_order = 2)]
     #[arg(value_parser = one_of(Compiler::ALL, Compiler::name))]
     compiler: Compiler,

@@ -17,10 +17,14 @@ pub struct Environment {
     /// Give standard input exactly N bytes [default: any number]
     #[arg(long, value_name = "N", display_order = 1)]
     stdin: Option<u64>,
-    /// Run only these checks [default: all]
+    /// Run only these checks [default: all but memory-leak and uninitialised-use]
     #[arg(long, value_name = "CHECK", value_delimiter = ',', display_order = 2)]
     #[arg(value_parser = one_of(Check::ALL, Check::name))]
     check: Vec<Check>,
+    /// Run these checks as well
+    #[arg(long, value_name = "CHECK", value_delimiter = ',', display_order = 2)]
+    #[arg(value_parser = one_of(Check::ALL, Check::name), hide_possible_values = true)]
+    also_check: Vec<Check>,
     /// Switch these checks off
     #[arg(long, value_name = "CHECK", value_delimiter = ',', display_order = 2)]
     #[arg(value_parser = one_of(Check::ALL, Check::name), hide_possible_values = true)]
@@ -45,19 +49,25 @@ pub struct Compiling {
     #[arg(short = 'O', value_name = "LEVEL", help_heading = "Compiling")]
     #[arg(value_parser = ["0", "1", "2", "3", "s", "g"], overrides_with = "optimise")]
     optimise: Option<String>,
-    /// The compiler for C and C++
+    /// The compiler for C and C++; auto is clang
     #[arg(long, default_value = Compiler::default().name(), help_heading = "Compiling")]
     #[arg(value_parser = one_of(Compiler::ALL, Compiler::name))]
     compiler: Compiler,
+    /// More flags for it, such as -march=rv32imac -mabi=ilp32 or -fsigned-char
+    #[arg(last = true, help_heading = "Compiling")]
+    flags: Vec<OsString>,
 }
 
 impl Compiling {
-    pub fn build(&self) -> Build {
+    pub fn build(&self, checks: &[Check]) -> Build {
         let mut build = Build::default();
         for (flag, values) in [("-I", &self.include), ("-D", &self.define)] {
             build.flags.extend(values.iter().flat_map(|value| [flag.into(), value.clone()]));
         }
         build.flags.extend(self.optimise.iter().map(|level| format!("-O{level}").into()));
+        build.flags.extend(self.flags.iter().cloned());
+        // An optimiser may compute with an unset value where the source does not.
+        build.flags.extend(checks.contains(&Check::UninitialisedUse).then(|| "-O0".into()));
         build.compiler = self.compiler;
         build
     }
@@ -68,8 +78,11 @@ impl Environment {
         let mut inspection = Inspection::default();
         inspection.assumptions = assumptions.into();
         let scenario = &mut inspection.scenario;
-        let is_chosen = |check: &Check| self.check.is_empty() || self.check.contains(check);
-        scenario.checks.retain(|check| is_chosen(check) && !self.no_check.contains(check));
+        if !self.check.is_empty() {
+            scenario.checks = self.check.clone();
+        }
+        scenario.checks.extend(&self.also_check);
+        scenario.checks.retain(|check| !self.no_check.contains(check));
         scenario.stdin = self.stdin;
         scenario.elements = self.elements;
         scenario.stack_size = self.stack_size.saturating_mul(BYTES_PER_KIB);

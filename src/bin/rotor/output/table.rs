@@ -109,7 +109,6 @@ fn meaning(row: &Compared) -> &'static str {
     match row.answer.verdict {
         Verdict::Reachable => "a call ends differently",
         Verdict::Unknown => STILL_OPEN,
-        _ if row.answer.vacuous => "no call ends differently, but only because none counts",
         Verdict::Unreachable => "no call ends differently within the bound",
         Verdict::Proved => "no call ends differently",
     }
@@ -118,7 +117,6 @@ fn meaning(row: &Compared) -> &'static str {
 fn details(row: &Compared, common: &[&String]) -> Vec<String> {
     let (answer, mut details) = (&row.answer, Vec::new());
     details.extend(answer.reason.clone());
-    details.extend(answer.vacuous.then(|| meaning(row).into()));
     if let Some(trace) = &answer.source_trace {
         let kind = trace.difference_kind().map_or("", |kind| kind.name());
         details.push(format!("{kind}: {}", trace.difference().unwrap_or_default()));

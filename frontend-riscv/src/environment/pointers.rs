@@ -1,0 +1,57 @@
+//! The words of a file's data that hold pointers.
+
+use std::collections::BTreeMap;
+
+use binary::Binary;
+use binary::elf::{Home, Referent};
+use binary::origins::static_object;
+
+/// A smaller constant is more likely a number, or an offset from a null pointer.
+pub const FIRST_DEVICE: u64 = 1 << 20;
+/// What a block of registers is taken to be aligned to.
+pub const DEVICE_ALIGNMENT: u64 = 256;
+
+#[derive(Clone, Copy)]
+pub struct Pointer {
+    pub address: u64,
+    pub referent: Option<Referent>,
+    pub is_device: bool,
+}
+
+/// By relocations where the file has them, and else each word that looks like an address.
+pub fn find(binary: &Binary, runs_start_up: bool, has_devices: bool) -> BTreeMap<Home, Pointer> {
+    let (image, size) = (&binary.image, u64::from(binary.image.xlen / 8));
+    let relocated = image.references.in_data.iter().map(|(&home, &referent)| {
+        let address = match home {
+            Home::Address(at) => image.word(at),
+            Home::Thread(at) => {
+                let byte = |at: u64| image.thread_data.bytes.get(at as usize).copied().unwrap_or(0);
+                btor2::word::little_endian(binary::ranges::extent(at, size).map(byte))
+            }
+        };
+        (home, Pointer { address, referent, is_device: false })
+    });
+    let mut pointers: BTreeMap<_, _> = relocated.collect();
+    let guesses = pointers.is_empty() && image.annotated.is_empty();
+    let stored =
+        image.segments.iter().filter(|_| guesses || has_devices && image.annotated.is_empty());
+    let cells = stored.flat_map(|segment| {
+        let end = segment.address.saturating_add(segment.bytes.len() as u64);
+        (segment.address.next_multiple_of(size)..end).step_by(size as usize)
+    });
+    for cell in cells.filter(|&cell| !image.code.contains(cell)) {
+        let address = image.word(cell);
+        let is_mapped = address != 0 && image.mapped.contains(address);
+        let is_device = has_devices
+            && !is_mapped
+            && address >= FIRST_DEVICE
+            && address.is_multiple_of(DEVICE_ALIGNMENT);
+        if is_device || is_mapped && guesses {
+            let object = static_object(binary, address, runs_start_up).filter(|_| is_mapped);
+            let referent = object
+                .map(|it| Referent { home: Home::Address(it.start), size: it.end - it.start });
+            pointers.insert(Home::Address(cell), Pointer { address, referent, is_device });
+        }
+    }
+    pointers
+}

@@ -1,0 +1,101 @@
+//! The code around `main`, in place of the library's own start.
+
+use binary::Binary;
+use binary::abi::Signature;
+use binary::isa::{Float, Instruction, Register};
+
+use super::Intrinsic;
+use super::assemble::{LENGTH, add};
+
+/// Code that is being laid out from an address on.
+pub struct Start<'a> {
+    binary: &'a Binary,
+    base: u64,
+    intrinsics: &'a mut Vec<Intrinsic>,
+    pub code: Vec<Instruction>,
+}
+
+impl<'a> Start<'a> {
+    pub fn new(binary: &'a Binary, base: u64, intrinsics: &'a mut Vec<Intrinsic>) -> Self {
+        Self { binary, base, intrinsics, code: Vec::new() }
+    }
+
+    fn here(&self) -> u64 {
+        self.base.wrapping_add(LENGTH * self.code.len() as u64)
+    }
+
+    fn call(&mut self, target: u64) {
+        let offset = target.wrapping_sub(self.here()) as i64;
+        self.code.push(Instruction::Jal { rd: Register::RA, offset });
+    }
+
+    fn run(&mut self, intrinsic: Intrinsic) {
+        self.code.push(intrinsic.register(self.intrinsics));
+    }
+
+    /// Adds a function that runs the destructors and ends the run, and gives its address.
+    pub fn add_ending(&mut self) -> u64 {
+        let address = self.here();
+        self.binary.image.destructors().into_iter().for_each(|destructor| self.call(destructor));
+        self.run(Intrinsic::Finish);
+        address
+    }
+
+    /// Adds `exit` for a file that lacks it.
+    pub fn add_exit(&mut self) -> u64 {
+        let address = self.here();
+        self.run(Intrinsic::CheckStatus);
+        self.add_ending();
+        address
+    }
+
+    /// Adds the code that calls the constructors, the `function`, and after `main` also `exit`.
+    pub fn add_entry(&mut self, function: u64, is_whole: bool) -> u64 {
+        let image = &self.binary.image;
+        let registration = self.add_registration().filter(|_| is_whole);
+        let (entry, has_floats) = (self.here(), !is_whole && image.float_argument_size > 0);
+        // `s2` to `s9`, and `fs2` to `fs9`, keep the arguments meanwhile.
+        let kept = || {
+            (0..8).filter_map(|n| Some((Register::argument(n.into()), Register::numbered(18 + n)?)))
+        };
+        let copy = |rd: Register, source: Register| {
+            let float = Instruction::Float(Float::copy(rd.float(), source.float()));
+            [add(rd, source, 0)].into_iter().chain(has_floats.then_some(float))
+        };
+        let constructors = Vec::from_iter(registration.into_iter().chain(image.constructors()));
+        if !constructors.is_empty() {
+            self.code.extend(kept().flat_map(|(argument, saved)| copy(saved, argument)));
+            constructors.into_iter().for_each(|constructor| self.call(constructor));
+            self.code.extend(kept().flat_map(|(argument, saved)| copy(argument, saved)));
+        }
+        self.call(function);
+        if !is_whole {
+            self.run(Intrinsic::Finish);
+            return entry;
+        }
+        if Signature::of(self.binary, function).is_some_and(|main| main.result.size == 0) {
+            self.code.push(add(Register::A0, Register::ZERO, 0));
+        }
+        self.run(Intrinsic::CheckStatus);
+        image.address_of("exit").into_iter().for_each(|exit| self.call(exit));
+        self.add_ending();
+        entry
+    }
+
+    /// glibc's `exit` runs the destructors only because its start has registered them.
+    fn add_registration(&mut self) -> Option<u64> {
+        let image = &self.binary.image;
+        image.address_of("__libc_start_main").filter(|_| !image.destructors().is_empty())?;
+        let register = image.address_of("__cxa_atexit")?;
+        let (ending, entry) = (self.add_ending(), self.here());
+        self.code.push(Instruction::Auipc {
+            rd: Register::A0,
+            offset: ending.wrapping_sub(entry) as i64,
+        });
+        self.code
+            .extend([1, 2].map(|position| add(Register::argument(position), Register::ZERO, 0)));
+        let offset = register.wrapping_sub(self.here()) as i64;
+        self.code.push(Instruction::Jal { rd: Register::ZERO, offset });
+        Some(entry)
+    }
+}

@@ -1,0 +1,88 @@
+//! A device, and a `volatile` object with static storage, reads as any value each time.
+
+use btor2::word::{Interval, Word};
+
+use crate::environment::{DEVICE_ALIGNMENT, FIRST_DEVICE};
+use crate::machine::{Choice, Cpu, Kind, Provenance, Stream, Value};
+
+/// Whether a constant outside the file could be the address of a block of registers.
+pub fn looks_like_device(cpu: &Cpu, constant: Word) -> Word {
+    let words = cpu.words;
+    let is_aligned = words.is(words.slice(constant, 0, DEVICE_ALIGNMENT.ilog2()), 0);
+    let is_low =
+        words.is_within(constant, Interval::between(constant.width(), 0, FIRST_DEVICE - 1));
+    words.unless(is_aligned, is_low)
+}
+
+pub fn is_device(cpu: &Cpu, address: Value, size: u32) -> Word {
+    let (words, Value { word, provenance, shadow }) = (cpu.words, address);
+    let is_marked = Provenance::DEVICE.is_in(words, provenance);
+    let is_own = Provenance::OWN.is_in(words, provenance);
+    let Some(process) = cpu.query.process() else {
+        let is_constant = words.is(words.unless(provenance, Provenance::DEVICE.word()), 0);
+        let is_given = words.and(is_marked, address.is_foreign(words));
+        return match is_constant {
+            Word::FALSE => is_given,
+            _ => words.or(is_given, words.unless(is_constant, cpu.is_mapped(word))),
+        };
+    };
+    let has_object = shadow.object(words).map_or(Word::FALSE, |it| it.is(words, Kind::REAL));
+    let is_number = words.unless(is_marked, words.or(is_own, has_object));
+    let at_constant = match is_number {
+        Word::FALSE => is_number,
+        _ => words.unless(is_number, cpu.touches(word, 1, &process.null_page)),
+    };
+    // A linker script may place a device, as a variable that no file defines.
+    match cpu.touches(word, size, &process.runtime.elsewhere) {
+        _ if has_object == Word::TRUE => Word::FALSE,
+        Word::FALSE => at_constant,
+        is_elsewhere => {
+            let is_placed =
+                words.unless(words.and(is_elsewhere, is_volatile(cpu, address, 0)), has_object);
+            words.or(at_constant, is_placed)
+        }
+    }
+}
+
+/// Whether the byte at `offset` from `address` is part of a `volatile` variable.
+fn is_volatile(cpu: &Cpu, address: Value, offset: u64) -> Word {
+    let (words, query) = (cpu.words, cpu.query);
+    // C lets only a `volatile` access reach one, which that through any pointer of the caller's is not.
+    let is_foreign = address.is_foreign(words);
+    if is_foreign == Word::TRUE || query.volatile.is_empty() && query.undescribed.is_empty() {
+        return Word::FALSE;
+    }
+    let byte = words.offset(cpu.shared(address.word), offset);
+    let by_access = match Provenance::DEVICE.is_in(words, address.provenance) {
+        Word::FALSE => Word::FALSE,
+        is_marked => words.and(is_marked, cpu.touches(byte, 1, &query.undescribed)),
+    };
+    words.unless(words.or(cpu.touches(byte, 1, &query.volatile), by_access), is_foreign)
+}
+
+/// What an instruction reads at `address`, where memory holds `stored`.
+pub fn read(cpu: &mut Cpu, address: Value, stored: Value) -> Value {
+    let (words, size) = (cpu.words, stored.word.width() / 8);
+    let is_device = is_device(cpu, address, size);
+    let is_tame = cpu.query.process().is_some_and(|process| process.scenario.is_tame);
+    let changes = |offset| match is_tame {
+        true => is_device,
+        false => words.or(is_device, is_volatile(cpu, address, offset)),
+    };
+    let changes: Vec<Word> = (0..size.into()).map(changes).collect();
+    let any = words.any(changes.iter().copied());
+    if any == Word::FALSE {
+        return stored;
+    }
+    let chosen = cpu.only_if(any, |cpu| cpu.choose(Stream::Environment, size));
+    let word = match changes.iter().all(|&it| it == any) {
+        true => chosen,
+        false => {
+            let bytes = words.split_bytes(chosen).zip(words.split_bytes(stored.word));
+            words.join(bytes.zip(changes).map(|((new, old), changes)| words.ite(changes, new, old)))
+        }
+    };
+    cpu.note_if(any, Choice::Volatile(address.word), word);
+    let origin = if cpu.query.process().is_some() { Provenance::NONE } else { Provenance::CALLER };
+    Value::ite(words, any, Value::new(word, origin), stored)
+}

@@ -1,0 +1,101 @@
+//! The checks of jumps and of the stack pointer, and the frames that `longjmp` may go to.
+//!
+//! The return address in a `jmp_buf` has its frame as its object. That ends when `sp` rises.
+
+use binary::abi::STACK_ALIGNMENT;
+use binary::isa::Register;
+use btor2::word::Word;
+
+use super::locks;
+use crate::environment::{Check, Counter, Fault};
+use crate::machine::{Cpu, Kind, Object, Provenance, Unmodelled, Value};
+use crate::memory::unset;
+
+/// A larger frame without annotations is not marked as unset.
+const MAX_UNSET_FRAME: u64 = 1 << 16;
+
+pub fn check_target(cpu: &mut Cpu, target: Word) {
+    let is_code = cpu.touches(target, 1, &cpu.side.program.image.code);
+    let is_elsewhere = cpu.touches(target, 1, &cpu.process().runtime.elsewhere);
+    let fault = Fault::new(Check::InvalidJump, "a jump to").with(target);
+    cpu.fail_if(cpu.words.not(cpu.words.or(is_code, is_elsewhere)), fault);
+}
+
+pub fn overflow_if(cpu: &mut Cpu, condition: Word) {
+    cpu.fail_if(condition, Fault::new(Check::StackOverflow, "the stack outgrows its room"));
+}
+
+/// The arrays of variable length have to fit below `sp`.
+pub fn check_variable_room(cpu: &mut Cpu, sp: Word) {
+    let taken = cpu.counter(Counter::VariableRoom);
+    if !taken.is_zero() {
+        let left = cpu.words.offset(sp, cpu.query.layout.stack.start.wrapping_neg());
+        overflow_if(cpu, cpu.words.less(left, taken));
+    }
+}
+
+/// The value that `sp` takes for `new`. Start-up code may move to a stack of its own.
+pub fn move_stack(cpu: &mut Cpu, new: Value) -> Value {
+    let (words, old) = (cpu.words, cpu.machine.register(Register::SP).word);
+    let (runtime, image) = (&cpu.process().runtime, &cpu.side.program.image);
+    let is_inside = cpu.touches_stack(words.offset(new.word, u64::MAX), 2);
+    overflow_if(cpu, words.unless(Provenance::STACK.is_in(words, new.provenance), is_inside));
+    if !image.annotated.is_empty() {
+        check_variable_room(cpu, new.word);
+    }
+    if runtime.function.is_none() {
+        let is_known = words.or(is_inside, cpu.is_mapped(words.offset(new.word, u64::MAX)));
+        cpu.give_up_if(words.not(is_known), Unmodelled::Elsewhere);
+    }
+    if runtime.has_setjmp {
+        let rises = words.less(old, new.word);
+        if rises != Word::FALSE {
+            cpu.only_if(rises, |cpu| locks::close(cpu, locks::of_mark(cpu, old)));
+        }
+    }
+    if unset::is_tracked(cpu) && !image.annotated.contains(&cpu.pc) {
+        mark_unset(cpu, new.word, words.subtract(old, new.word));
+    }
+    Value::flagged(new.word, words.ite(is_inside, Provenance::STACK.word(), new.provenance))
+}
+
+/// Has a new frame count as never written, whatever it holds.
+fn mark_unset(cpu: &mut Cpu, start: Word, size: Word) {
+    let has_grown = cpu.words.signed_less(size.like(0), size);
+    let Some(size) = size.known().filter(|&size| size <= MAX_UNSET_FRAME) else {
+        return cpu.doubt_if(has_grown, Unmodelled::LargeLocals);
+    };
+    for at in 0..size {
+        let address = cpu.words.offset(start, at);
+        let byte = cpu.peek(address, 1);
+        cpu.poke(address, byte);
+    }
+}
+
+/// `t0` becomes `ra`, with the present frame as its object.
+pub fn mark(cpu: &mut Cpu) {
+    let [ra, sp] = [Register::RA, Register::SP].map(|register| cpu.machine.register(register));
+    let lock = locks::of_mark(cpu, sp.word);
+    let key = locks::open(cpu, lock);
+    let frame = Object { lock, key, ..Object::new(Kind::FRAME, sp.word, cpu.word(0)) };
+    cpu.machine.set_register(Register::T0, ra.pointing_to(cpu.words, frame));
+}
+
+/// `t1` becomes the `sp` of the frame of `t0`, which has to be live.
+pub fn recall(cpu: &mut Cpu) {
+    let (words, ra) = (cpu.words, cpu.machine.register(Register::T0));
+    let frame = ra.shadow.object(words).unwrap_or(Object::none(cpu.query.xlen));
+    let is_open = words.equal(locks::read(cpu, frame.lock), frame.key);
+    let is_below = words.less(frame.start, cpu.machine.register(Register::SP).word);
+    let is_live = words.unless(words.and(frame.is(words, Kind::FRAME), is_open), is_below);
+    cpu.fail_if(words.not(is_live), Fault::new(Check::InvalidJump, "a longjmp into no live frame"));
+    cpu.give(Register::T1, frame.start);
+}
+
+/// Ends the objects that start in the 16 bytes at `sp`.
+pub fn unwind(cpu: &mut Cpu) {
+    let sp = cpu.machine.register(Register::SP).word;
+    for at in 0..STACK_ALIGNMENT {
+        locks::close(cpu, locks::of_local(cpu, cpu.words.offset(sp, at)));
+    }
+}

@@ -1,0 +1,104 @@
+//! The lifetimes that clang does not mark: of a compound literal, and of a variable whose declaration
+//! a jump can pass. They are read off the lexical blocks of the debug information.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::Stage;
+use crate::toolchain::llvm::{Function, Instruction, Module, Position, syntax};
+
+/// The scope of each node of metadata that lies in one: a location, or a lexical block.
+pub struct Scopes(FxHashMap<String, String>);
+
+#[derive(Clone, Copy)]
+pub enum Boundary {
+    /// A run may come from outside the scope, or from inside.
+    Entry,
+    /// The variable is unset again each time that its declaration is reached.
+    Start,
+    End,
+}
+
+impl Scopes {
+    pub fn new(module: &Module) -> Self {
+        let nodes = module
+            .lines
+            .iter()
+            .filter(|it| it.contains("!DILocation(") || it.contains("!DILexicalBlock"));
+        let scope = |line: &String| {
+            let mut words = syntax::words(line);
+            Some((words.next()?.into(), words.skip_while(|word| *word != "scope").nth(1)?.into()))
+        };
+        Self(nodes.filter_map(scope).collect())
+    }
+
+    /// The scopes around an instruction, from the innermost to that of the function.
+    fn around<'a>(&'a self, instruction: &'a Instruction) -> impl Iterator<Item = &'a str> {
+        // A debug record has its location as its last operand.
+        let last =
+            instruction.text.starts_with('#').then(|| syntax::words(&instruction.text).last());
+        let location = instruction.location().or(last.flatten());
+        std::iter::successors(location, |node| self.0.get(*node).map(String::as_str)).skip(1)
+    }
+
+    /// What happens to these variables before each instruction.
+    pub fn boundaries<'a>(
+        &self,
+        function: &Function,
+        names: impl Iterator<Item = &'a str>,
+        stage: Stage,
+    ) -> BTreeMap<Position, Vec<(&'a str, Boundary)>> {
+        let mut boundaries = BTreeMap::<_, Vec<_>>::new();
+        for name in names.filter(|_| stage != Stage::Optimised) {
+            let is_declaration = |it: &Instruction| {
+                (it.is_debug_record() || name.starts_with("%.compoundliteral"))
+                    && syntax::has_word(&it.text, name)
+            };
+            let Some((declared, it)) = function.positioned().find(|(_, it)| is_declaration(it))
+            else {
+                continue;
+            };
+            let scopes: Vec<&str> = self.around(it).collect();
+            let [scope, _, ..] = scopes[..] else { continue };
+            for (position, boundary) in
+                self.crossings(function, scope).chain([(declared, Boundary::Start)])
+            {
+                boundaries.entry(position).or_default().push((name, boundary));
+            }
+        }
+        boundaries
+    }
+
+    /// Where a run may come into `scope` or out of it.
+    fn crossings(
+        &self,
+        function: &Function,
+        scope: &str,
+    ) -> impl Iterator<Item = (Position, Boundary)> {
+        // Only what touches memory has a location that can be relied on.
+        let side = |it: &Instruction| {
+            let counts =
+                matches!(it.opcode(), "load" | "store" | "call") && it.location().is_some();
+            (counts && it.intrinsic("lifetime.").is_none())
+                .then(|| self.around(it).any(|it| it == scope))
+        };
+        let (successors, mut crossings) = (function.successors(), BTreeMap::new());
+        let (mut pending, mut seen) = (vec![(0, false)], rustc_hash::FxHashSet::default());
+        while let Some((block, mut is_inside)) = pending.pop() {
+            for (at, instruction) in function.blocks[block].instructions.iter().enumerate() {
+                if side(instruction) == Some(!is_inside) {
+                    is_inside = !is_inside;
+                    crossings.insert(
+                        (block, at),
+                        if is_inside { Boundary::Entry } else { Boundary::End },
+                    );
+                }
+            }
+            pending.extend(
+                successors[block].iter().map(|&it| (it, is_inside)).filter(|&it| seen.insert(it)),
+            );
+        }
+        crossings.into_iter()
+    }
+}

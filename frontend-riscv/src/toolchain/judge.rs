@@ -1,0 +1,134 @@
+//! The build that says what is defined: clang's IR with UBSan, before any pass has run.
+//!
+//! gcc cannot be that judge. It folds `a + b - b`, and narrows `short r = a * b`, before its
+//! sanitizer looks, even without optimisation.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+
+use super::Language;
+use super::files::write;
+use super::folder::{BuildError, BuildFolder};
+use super::instrument::{Instrumenter, Purpose, Stage, constant_differences, may_lack_result};
+use super::llvm::{Module, Types};
+use super::target::Target;
+use super::tools::Tool;
+
+/// With these clang marks lifetimes as it does for an optimiser, but runs none and assumes nothing.
+#[rustfmt::skip]
+const FRONT_END: [&str; 20] = [
+    "-S", "-emit-llvm", "-o", "-", "-O1", "-Xclang", "-disable-llvm-passes", "-gdwarf-4",
+    "-fno-discard-value-names", "-fno-strict-aliasing", "-fno-builtin", "-fno-finite-loops",
+    "-fno-delete-null-pointer-checks", "-fno-optimize-sibling-calls", "-fno-lto", "-fno-common",
+    "-ftls-model=local-exec", "-Wno-everything", "-fsanitize=undefined", "-fno-sanitize=vptr,function",
+];
+/// Each object gets a section, and each address a relocation that names it.
+const BACK_END: [&str; 6] =
+    ["-c", "-gdwarf-4", "-fno-pic", "-fdata-sections", "-msmall-data-limit=0", "-Wno-everything"];
+
+/// Has clang mark each access to a member. The end has to follow the source in its own file.
+const MARKING: [&str; 2] = [
+    "#pragma clang attribute push (__attribute__((annotate(\"member\"))), apply_to = field)\n",
+    "\n\n#pragma clang attribute pop\n",
+];
+
+pub struct Judge<'a> {
+    pub clang: Tool,
+    pub folder: &'a BuildFolder<'a>,
+    pub target: &'a Target,
+    pub purpose: Purpose,
+    /// The user's flags, and those that have the last word.
+    pub flags: Vec<&'a OsString>,
+    pub own_flags: Vec<OsString>,
+    /// What follows `-O`.
+    pub level: &'a str,
+}
+
+/// A file on its way through the judge.
+pub struct Unit {
+    pub module: Module,
+    pub stage: Stage,
+    /// The clang that can read it.
+    pub clang: Tool,
+    pub differences: BTreeSet<String>,
+}
+
+impl Judge<'_> {
+    /// Translates C or C++.
+    pub fn read(&self, source: &Path) -> Result<Unit, BuildError> {
+        let translate = |flags: &[&str]| {
+            let text =
+                self.folder.run(self.front_end(source)?.args(flags), "it does not compile")?;
+            Ok::<_, BuildError>(Module::parse(&text))
+        };
+        let module = translate(&[])?;
+        let mut differences = constant_differences(&module);
+        if !differences.is_empty() {
+            // That leaves no constant for a difference of addresses that were cast to numbers.
+            differences =
+                constant_differences(&translate(&["-fsanitize=unsigned-integer-overflow"])?);
+        }
+        Ok(Unit { module, stage: Stage::Source, clang: self.clang.clone(), differences })
+    }
+
+    fn front_end(&self, source: &Path) -> Result<Command, BuildError> {
+        let is_cplusplus = Language::of(source) == Some(Language::CPlusPlus);
+        let mut command =
+            if is_cplusplus { self.clang.cplusplus(self.folder)? } else { self.clang.command() };
+        let [start, link, copy] =
+            ["marking.h", "source", "marked"].map(|name| self.folder.path().join(name));
+        write(&start, MARKING[0])?;
+        let text = std::fs::read(source).map_err(|error| error.to_string())?;
+        write(&copy, [&text, MARKING[1].as_bytes()].concat())?;
+        // clang reads the copy under the name of the source. A link keeps a `;` out of that flag.
+        let _ = std::fs::remove_file(&link);
+        let linked = source.canonicalize().and_then(|it| std::os::unix::fs::symlink(it, &link));
+        linked.map_err(|error| error.to_string())?;
+        let mapping = OsString::from_iter([link.as_os_str(), ";".as_ref(), copy.as_os_str()]);
+        command.args(["-Xclang", "-remap-file", "-Xclang"]).arg(mapping).arg("-include").arg(start);
+        command
+            .args(&self.flags)
+            .args(self.target.clang_flags())
+            .args(FRONT_END)
+            .args(&self.own_flags);
+        command.args((self.level == "0").then_some("-U__OPTIMIZE__"));
+        command.args(["-x", if is_cplusplus { "c++" } else { "c" }]).arg(source);
+        Ok(command)
+    }
+
+    pub fn may_lack_result(&self, unit: &Unit) -> bool {
+        may_lack_result(&unit.module, &Types::new(&unit.module, self.target.xlen))
+    }
+
+    /// Instruments a unit, and compiles it to `object`.
+    pub fn compile(
+        &self,
+        unit: Unit,
+        may_lack_result: bool,
+        flags: &[&str],
+        object: &Path,
+    ) -> Result<(), BuildError> {
+        let Unit { mut module, stage, clang, differences } = unit;
+        let will_be_optimised = stage == Stage::Source && self.level != "0";
+        let (types, purpose) = (Types::new(&module, self.target.xlen), self.purpose);
+        Instrumenter { types, purpose, stage, will_be_optimised, may_lack_result, differences }
+            .run(&mut module);
+        let (path, mut command) = (object.with_extension("ll"), clang.command());
+        write(&path, module.to_string())?;
+        command
+            .args(self.target.clang_flags())
+            .args(BACK_END)
+            .args(flags)
+            .arg(format!("-O{}", self.level));
+        if self.level != "0" {
+            // Strength reduction would reach one array from the address of another.
+            command.args(["-mllvm", "-disable-lsr"]);
+        }
+        if stage != Stage::Source {
+            command.args(["-Xclang", "-disable-llvm-passes"]);
+        }
+        self.folder.run(command.arg(path).arg("-o").arg(object), "it does not compile").map(drop)
+    }
+}
