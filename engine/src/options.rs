@@ -44,7 +44,7 @@ pub struct Options {
     pub external: Vec<String>,
     /// The uses of decision diagrams to leave out.
     pub no_bvdd: Vec<BvddUse>,
-    /// Have CaDiCaL's checker verify each step of every refutation.
+    /// Check each step of every refutation of CaDiCaL's.
     #[doc(hidden)]
     pub checks_refutations: bool,
 }

@@ -2,6 +2,7 @@
 
 mod automata;
 mod cases;
+mod differential;
 mod errors;
 mod files;
 mod floats;
@@ -11,7 +12,7 @@ mod layers;
 mod mutants;
 mod names;
 mod origins;
-mod overruns;
+
 mod programs;
 mod random;
 mod synthesis;

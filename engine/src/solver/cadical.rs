@@ -1,12 +1,13 @@
 //! CaDiCaL on a growing circuit, of which it is given only the gates that are asked about.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use cadical_sys::{CaDiCal, Status, Terminator};
 use runtime::{Budget, Counter, Stop, Work};
 
 use super::Workload;
+use super::lrat::Checker;
 use crate::options::Options;
 use crate::solver::aig::{Circuit, Gate, Lit, Var};
 
@@ -30,6 +31,7 @@ pub struct Sat {
     /// The values that have been looked up in the last model.
     values: Vec<Option<bool>>,
     pace: Rc<Pace>,
+    checker: Option<Rc<RefCell<Checker>>>,
 }
 
 /// CaDiCaL calls back without saying how much it did, so the earlier solves serve as the estimate.
@@ -61,15 +63,9 @@ impl Sat {
         if workload == Workload::ManyEasy {
             cadical.set("inprocessing", 0);
         }
-        if options.checks_refutations {
-            // 2 is the checker of LRAT. The others look at models, which a replay does too.
-            let others = ["checkassumptions", "checkconstraint", "checkfailed", "checkwitness"];
-            for (option, value) in
-                others.map(|it| (it, 0)).into_iter().chain([("checkproof", 2), ("check", 1)])
-            {
-                let is_known = cadical.set(option, value);
-                assert!(is_known, "CaDiCaL has no option {option}");
-            }
+        let checker = options.checks_refutations.then(Rc::<RefCell<Checker>>::default);
+        if let Some(checker) = &checker {
+            cadical.connect_proof_tracer1(Rc::clone(checker), true, false);
         }
         let pace = Rc::new(Pace::default());
         cadical.connect_terminator(Poller(budget.clone(), Rc::clone(&pace)));
@@ -82,6 +78,7 @@ impl Sat {
             uses: vec![0],
             values: Vec::new(),
             pace,
+            checker,
         }
     }
 
@@ -120,8 +117,18 @@ impl Sat {
         self.budget.spend(owed + CALL_TICKS)?;
         match status {
             Status::SATISFIABLE => Ok(true),
-            Status::UNSATISFIABLE => Ok(false),
+            Status::UNSATISFIABLE => self.check_refutation(assumptions).map(|()| false),
             Status::UNKNOWN => self.budget.poll().and(Err(Stop::Failed("CaDiCaL gave up".into()))),
+        }
+    }
+
+    fn check_refutation(&mut self, assumptions: &[Lit]) -> Work<()> {
+        let Some(checker) = &self.checker else { return Ok(()) };
+        self.cadical.conclude();
+        let assumptions: Vec<i32> = assumptions.iter().map(|&lit| self.number(lit)).collect();
+        match checker.borrow_mut().refutes(&assumptions) {
+            true => Ok(()),
+            false => Err(Stop::Internal("a refutation of CaDiCaL's does not check".into())),
         }
     }
 

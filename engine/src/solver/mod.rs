@@ -3,6 +3,7 @@
 pub mod aig;
 mod cadical;
 pub mod cone;
+mod lrat;
 pub mod smt;
 pub mod worker;
 

@@ -110,6 +110,8 @@ pub struct Process {
     pub statics: RangeSet,
     /// It is empty for a program that lies at address 0.
     pub null_page: RangeSet,
+    /// Where no device lies.
+    pub deviceless: RangeSet,
     pub thread_area: Range<u64>,
     /// Where a run from the file's entry finds `argc` and what follows it.
     pub command_line: RangeSet,
@@ -144,7 +146,7 @@ impl Process {
         let thread_area = extent(thread_pointer - THREAD_RECORD, thread_size);
         let mut statics = image.mapped.clone();
         statics.insert(thread_area.clone());
-        let null_page = std::iter::once(0..NULL_PAGE.min(first_used)).collect();
+        let null_page: RangeSet = std::iter::once(0..NULL_PAGE.min(first_used)).collect();
         let errno = image.symbols.named("errno").filter(|it| it.kind != SymbolKind::Import);
         let errno = match (errno, image.address_of("_impure_ptr")) {
             (Some(errno), _) if errno.kind == SymbolKind::ThreadLocal => {
@@ -156,6 +158,8 @@ impl Process {
             (None, None) => map.counter(Counter::Errno),
         };
         statics.insert(extent(map.counter(Counter::Errno), 4));
+        let own = [stack.clone(), map.input.start..map.cleared.end, map.placed.clone()];
+        let deviceless = null_page.ranges().chain(statics.ranges()).chain(own).collect();
         let top = stack.start + scenario.stack_size;
         let pointers = runtime.pointers.iter().map(|(at, &it)| (at.address(thread_pointer), it));
         Ok(Self {
@@ -177,6 +181,7 @@ impl Process {
             map,
             statics,
             null_page,
+            deviceless,
             thread_area,
         })
     }

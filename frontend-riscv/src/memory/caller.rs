@@ -33,7 +33,7 @@ impl MemoryModel for CallerPointers {
         };
         let is_own = words.and(words.and(is_fixed, is_address), is_callers);
         // Nor that of a device in a table of constants.
-        let is_constant = cpu.touches(access.address, 1, &query.constant);
+        let is_constant = words.and(is_fixed, cpu.touches(access.address, 1, &query.constant));
         let is_device =
             words.and(words.and(is_constant, is_callers), looks_like_device(cpu, value.word));
         let others = words.ite(is_device, Provenance::DEVICE.word(), value.provenance);

@@ -30,7 +30,7 @@ pub fn is_device(cpu: &Cpu, address: Value, size: u32) -> Word {
     let is_number = words.unless(is_marked, words.or(is_own, has_object));
     let at_constant = match is_number {
         Word::FALSE => is_number,
-        _ => words.unless(is_number, cpu.touches(word, 1, &process.null_page)),
+        _ => words.unless(is_number, cpu.touches(word, 1, &process.deviceless)),
     };
     // A linker script may place a device, as a variable that no file defines.
     match cpu.touches(word, size, &process.runtime.elsewhere) {

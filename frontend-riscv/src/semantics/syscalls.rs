@@ -90,10 +90,11 @@ impl Cpu<'_> {
 
     /// How many of the `wanted` bytes a call moves: at least one, if any.
     fn some_of(&mut self, name: &'static str, wanted: Word) -> Word {
-        if self.process().scenario.is_tame || self.machine.bounds(wanted).unsigned().1 <= 1 {
+        let (words, has_choice) = (self.words, self.words.less(self.word(1), wanted));
+        if self.process().scenario.is_tame || has_choice == Word::FALSE {
             return wanted;
         }
-        let (words, any) = (self.words, self.choose(Stream::Environment, 2));
+        let any = self.only_if(has_choice, |cpu| cpu.choose(Stream::Environment, 2));
         let any = words.zero_extend(any, self.query.xlen);
         let is_short = words.unless(words.less(any, wanted), words.is(any, 0));
         self.note_if(is_short, Choice::Short(name), any);

@@ -18,15 +18,15 @@ use super::tools::Tool;
 
 /// With these clang marks lifetimes as it does for an optimiser, but runs none and assumes nothing.
 #[rustfmt::skip]
-const FRONT_END: [&str; 20] = [
+const FRONT_END: [&str; 21] = [
     "-S", "-emit-llvm", "-o", "-", "-O1", "-Xclang", "-disable-llvm-passes", "-gdwarf-4",
     "-fno-discard-value-names", "-fno-strict-aliasing", "-fno-builtin", "-fno-finite-loops",
     "-fno-delete-null-pointer-checks", "-fno-optimize-sibling-calls", "-fno-lto", "-fno-common",
     "-ftls-model=local-exec", "-Wno-everything", "-fsanitize=undefined", "-fno-sanitize=vptr,function",
+    "-msmall-data-limit=0",
 ];
 /// Each object gets a section, and each address a relocation that names it.
-const BACK_END: [&str; 6] =
-    ["-c", "-gdwarf-4", "-fno-pic", "-fdata-sections", "-msmall-data-limit=0", "-Wno-everything"];
+const BACK_END: [&str; 5] = ["-c", "-gdwarf-4", "-fno-pic", "-fdata-sections", "-Wno-everything"];
 
 /// Has clang mark each access to a member. The end has to follow the source in its own file.
 const MARKING: [&str; 2] = [
@@ -82,11 +82,16 @@ impl Judge<'_> {
         write(&start, MARKING[0])?;
         let text = std::fs::read(source).map_err(|error| error.to_string())?;
         write(&copy, [&text, MARKING[1].as_bytes()].concat())?;
-        // clang reads the copy under the name of the source. A link keeps a `;` out of that flag.
-        let _ = std::fs::remove_file(&link);
-        let linked = source.canonicalize().and_then(|it| std::os::unix::fs::symlink(it, &link));
-        linked.map_err(|error| error.to_string())?;
-        let mapping = OsString::from_iter([link.as_os_str(), ";".as_ref(), copy.as_os_str()]);
+        // clang reads the copy under the name of the source. Its flag ends that name at a `;`.
+        let mut name = source;
+        if source.as_os_str().as_encoded_bytes().contains(&b';') {
+            let _ = std::fs::remove_file(&link);
+            let linked = source.canonicalize().and_then(|it| std::os::unix::fs::symlink(it, &link));
+            linked.map_err(|error| error.to_string())?;
+            command.arg("-iquote").args(source.parent());
+            name = &link;
+        }
+        let mapping = OsString::from_iter([name.as_os_str(), ";".as_ref(), copy.as_os_str()]);
         command.args(["-Xclang", "-remap-file", "-Xclang"]).arg(mapping).arg("-include").arg(start);
         command
             .args(&self.flags)

@@ -52,12 +52,11 @@ impl PairedBuild {
     pub fn new(build: &Build, source: &Path, limits: Limits) -> Result<Self, Error> {
         let fail = |error: BuildError| error.about(source);
         let refuse = |cause: String| fail(cause.into());
-        let unit = UnitBuild::new(build, source, limits).map_err(fail)?;
+        let unit = UnitBuild::new(build, source, Purpose::Reference, limits).map_err(fail)?;
         let optimised = unit.optimised().map_err(fail)?;
         let escaping =
             read(&optimised).and_then(|bytes| escaping_functions(&bytes)).map_err(refuse)?;
-        let reference =
-            unit.sanitised(Purpose::Reference, "reference.o", &REFERENCE_FLAGS).map_err(fail)?;
+        let reference = unit.sanitised("reference.o", &REFERENCE_FLAGS).map_err(fail)?;
         unit.localise(&reference).map_err(fail)?;
 
         let objects = [optimised, reference.clone()];

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::folder::{BuildError, Limits};
+use super::instrument::Purpose;
 use super::unit::UnitBuild;
 use super::{Build, Compiler};
 
@@ -13,7 +14,7 @@ pub fn optimisation_steps(
     source: &Path,
     limits: Limits,
 ) -> Result<Vec<String>, BuildError> {
-    let unit = UnitBuild::new(build, source, limits)?;
+    let unit = UnitBuild::new(build, source, Purpose::Reference, limits)?;
     if build.compiler == Compiler::Clang {
         let mut command = unit.command()?;
         command.args(["-mllvm", "-opt-bisect-limit=-1", "-c", "-o"]).arg(unit.path("unit.o"));

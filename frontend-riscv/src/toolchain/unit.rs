@@ -35,13 +35,14 @@ pub struct UnitBuild<'a> {
     pub(super) gcc: Tool,
     clang: Tool,
     target: Target,
+    purpose: Purpose,
     pub(super) folder: BuildFolder<'a>,
 }
 
 /// Compiles `source` without optimisation, so that undefined behaviour traps.
 pub fn compile_sanitised(build: &Build, source: &Path, limits: Limits) -> Result<Program, Error> {
-    let linked = UnitBuild::new(build, source, limits).and_then(|unit| {
-        let object = [unit.sanitised(Purpose::Refinement, "unit.o", &["-femit-all-decls"])?];
+    let linked = UnitBuild::new(build, source, Purpose::Refinement, limits).and_then(|unit| {
+        let object = [unit.sanitised("unit.o", &["-femit-all-decls"])?];
         unit.link(&object, Some(&unit.link(&object, None)?))
     });
     let mut program = load(source, &linked.map_err(|error| error.about(source))?)?;
@@ -57,14 +58,19 @@ pub fn load(source: &Path, linked: &[u8]) -> Result<Program, Error> {
 }
 
 impl<'a> UnitBuild<'a> {
-    pub fn new(build: &'a Build, source: &Path, limits: Limits<'a>) -> Result<Self, BuildError> {
+    pub fn new(
+        build: &'a Build,
+        source: &Path,
+        purpose: Purpose,
+        limits: Limits<'a>,
+    ) -> Result<Self, BuildError> {
         if !matches!(Language::of(source), Some(Language::C | Language::CPlusPlus)) {
             return Err("its name is not that of a C or C++ file".into());
         }
         let (source, folder) = (as_argument(source)?, BuildFolder::new(limits)?);
         let gcc = Tool::gcc(&folder)?;
         let (clang, target) = (Tool::clang(&gcc, &folder)?, Target::of(build, 64));
-        Ok(Self { build, source, gcc, clang, target, folder })
+        Ok(Self { build, source, gcc, clang, target, purpose, folder })
     }
 
     pub(super) fn path(&self, name: &str) -> PathBuf {
@@ -99,21 +105,16 @@ impl<'a> UnitBuild<'a> {
     }
 
     /// The object file that the judge gives, with these `flags` of its own.
-    pub fn sanitised(
-        &self,
-        purpose: Purpose,
-        name: &str,
-        flags: &[&str],
-    ) -> Result<PathBuf, BuildError> {
+    pub fn sanitised(&self, name: &str, flags: &[&str]) -> Result<PathBuf, BuildError> {
         let are_for_gcc = match self.build.compiler {
-            Compiler::Auto => purpose == Purpose::Reference,
+            Compiler::Auto => self.purpose == Purpose::Reference,
             compiler => compiler == Compiler::Gcc,
         };
         let judge = Judge {
             clang: self.clang.clone(),
             folder: &self.folder,
             target: &self.target,
-            purpose,
+            purpose: self.purpose,
             flags: self.build.flags_for_clang(are_for_gcc),
             own_flags: TRAPPING.iter().chain(flags).map(OsString::from).collect(),
             level: "0",
@@ -154,10 +155,9 @@ impl<'a> UnitBuild<'a> {
         write(&script, &layout())?;
         let mut command = self.gcc.bare_command();
         command.args(library_target(&read(&objects[0])?)?).args(["-nostdlib", "-static"]);
-        command
-            .arg("-Wl,--no-relax,--emit-relocs,-e,0,--unresolved-symbols=ignore-all")
-            .arg("-T")
-            .arg(script);
+        command.arg("-Wl,--no-relax,-e,0,--unresolved-symbols=ignore-all").arg("-T").arg(script);
+        // They give the objects of globals. Those of a reference are bound to bare addresses.
+        command.args((self.purpose == Purpose::Refinement).then_some("-Wl,--emit-relocs"));
         command.args(objects).arg(library).args([
             OsStr::new("-lgcc"),
             "-o".as_ref(),

@@ -231,7 +231,12 @@ impl Cegar {
                 self.dismissed.extend(incomplete.into_iter().chain([Incompleteness::Unmodelled]));
                 Ok(None)
             }
-            _ => Err(Stop::Internal("a trace of the model is no run of the program".into())),
+            _ => {
+                let ends: Vec<_> =
+                    replay.runs.iter().map(|run| (run.steps, run.pc, &run.stop)).collect();
+                tracing::debug!(is_goal, ?incomplete, ?ends, "the replay ends otherwise");
+                Err(Stop::Internal("a trace of the model is no run of the program".into()))
+            }
         }
     }
 }

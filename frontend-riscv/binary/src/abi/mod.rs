@@ -142,9 +142,21 @@ impl Signature {
             let floats = floats_in_doubt(of, pieces);
             floats > 0
                 && evidence.floats_read + floats <= caller.floats
-                && !entry.is_in_float_register(address)
+                && !entry.registers(address).iter().any(|it| it.is_float())
         };
-        let sure = parameters.iter().zip(&entries).take_while(|&it| !is_in_doubt(it)).count();
+        // A wide struct in integer registers would have moved the parameters after it.
+        let is_as_expected = |(parameter, entry): (&Parameter, &Entry)| {
+            matches!((&parameter.pieces[..], &entry.registers(address)[..]),
+                ([piece], &[register]) if piece.slot == Slot::Register(register) && !piece.is_float())
+        };
+        let pairs = || parameters.iter().zip(&entries);
+        let is_confirmed = |at: usize| {
+            parameters[at].of.size > u64::from(binary.image.xlen / 8)
+                && pairs().skip(at + 1).any(is_as_expected)
+        };
+        let first_doubt =
+            pairs().enumerate().position(|(at, it)| is_in_doubt(it) && !is_confirmed(at));
+        let sure = first_doubt.unwrap_or(parameters.len());
         parameters[sure..].iter_mut().for_each(|parameter| parameter.pieces.clear());
 
         let passed = parameters.iter().filter(|parameter| parameter.is_by_reference);

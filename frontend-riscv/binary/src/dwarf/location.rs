@@ -56,13 +56,14 @@ impl Entry<'_> {
         }
     }
 
-    /// Whether a variable, or a first piece of it, is in a floating-point register at `pc`.
-    pub fn is_in_float_register(&self, pc: u64) -> bool {
+    /// The registers that hold a variable or pieces of it at `pc`.
+    pub fn registers(&self, pc: u64) -> Vec<Register> {
         let operations = self.expression(gimli::DW_AT_location, pc).map(|it| self.operations(it));
-        operations.into_iter().flatten().any(|operation| {
-            matches!(operation, Operation::Register { register }
-                if known_register(register).is_some_and(Register::is_float))
-        })
+        let register = |operation| match operation {
+            Operation::Register { register } => known_register(register),
+            _ => None,
+        };
+        operations.into_iter().flatten().filter_map(register).collect()
     }
 
     /// The address of a variable in a stack frame of `function` that lies from `sp` up to `top`.

@@ -153,6 +153,14 @@ fn step(binary: &Binary, pc: u64, instruction: Instruction, registers: &mut Regi
     let result = match instruction {
         // What a relocation has given an object needs no guess.
         _ if image.references.in_code.contains_key(&pc) => UNKNOWN,
+        // What comes from the GOT is the offset of a variable, and no index into the first.
+        Instruction::Compute { rs1, operand: Operand::Register(rs2), .. }
+            if [[rs1, rs2], [rs2, rs1]].iter().any(|&[base, offset]| {
+                base == Register::TP && matches!(registers[offset.index()], Content::Unknown(_))
+            }) =>
+        {
+            UNKNOWN
+        }
         Instruction::Lui { value, .. } => number(value),
         Instruction::Auipc { offset, .. } => number(image.beside(pc, offset) as i64),
         Instruction::Compute { alu, width, rs1, operand, .. } => {

@@ -87,3 +87,6 @@ setenv putenv unsetenv clearenv:
 __errno_location __errno:
   errno address
   ret
+# It would run what `atexit` has registered, which is not modelled in such a file.
+__cxa_finalize:
+  ret

@@ -66,8 +66,9 @@ pub struct Arrival {
     pub happens: Word,
 }
 
-/// The states that wait at each position, by its key or its location.
-type Queue = BTreeMap<Vec<u64>, (Position, Vec<State>)>;
+/// The states that wait at each position, by its key or its location, and by their group. Only
+/// states of one group merge.
+type Queue = BTreeMap<(Vec<u64>, u64), (Position, Vec<State>)>;
 
 pub struct Explorer<'a> {
     pub context: Context<'a>,

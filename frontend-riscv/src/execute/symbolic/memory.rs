@@ -149,7 +149,7 @@ impl Memory {
         }
     }
 
-    fn load(&self, context: Context, address: u64, size: u64) -> Value {
+    pub fn load(&self, context: Context, address: u64, size: u64) -> Value {
         let query = context.query;
         if !is_in_one_piece(context, address, size) {
             let byte =

@@ -6,13 +6,19 @@ use std::rc::Rc;
 
 use binary::isa::Register;
 use btor2::word::{Substitution, Word};
+use runtime::tunable;
 
 use super::memory::Memory;
 use super::path::{Path, Paths};
-use crate::environment::Process;
+use crate::environment::{Counter, Process};
 use crate::machine::{Context, Value};
 use crate::query::Query;
 use crate::words::{PathCondition, ValueSets};
+
+tunable! {
+    /// From this many blocks on, runs merge whatever they have allocated.
+    MAX_GROUPS: "riscv.heap-groups" = 64, 0..=1 << 16;
+}
 
 #[derive(Clone)]
 pub struct State {
@@ -80,6 +86,15 @@ impl State {
             fewest_steps: 0,
             most_steps: 0,
         }
+    }
+
+    /// Runs that have allocated different numbers of blocks do not merge, as every later block would
+    /// then lie at one of several addresses (Kuznetsov et al., PLDI 2012).
+    pub fn group(&self, context: Context) -> u64 {
+        let Some(Process { map, .. }) = context.query.process() else { return 0 };
+        let size = context.query.word_size().into();
+        let blocks = self.memory.load(context, map.counter(Counter::Blocks), size).word;
+        blocks.known().unwrap_or(u64::MAX).min(MAX_GROUPS.get())
     }
 
     /// Replaces each value by what `combine` makes of it and of its counterpart in `other`.

@@ -2,7 +2,7 @@
 //! apart from others that have the same address.
 
 use super::variables::Variables;
-use super::{Instrumenter, Purpose};
+use super::{Instrumenter, Purpose, hidden};
 use crate::environment::Annotation;
 use crate::toolchain::llvm::{Function, Instruction, Operand, Types, Writer, syntax};
 
@@ -56,9 +56,6 @@ impl Instrumenter {
     /// An optimiser takes one pointer for another once they compare equal, and computes with their
     /// addresses. Either would give an access the wrong object.
     pub(super) fn hide_addresses(&self, function: &mut Function) {
-        let hidden = |out: &mut Writer, it: Operand| {
-            out.value(format!("call {} asm \"\", \"=r,0\"({it}){}", it.of, super::PURE))
-        };
         function.rewrite(|mut instruction, out| {
             let pointer = instruction.operand(0).filter(|it| Types::is_pointer(it.of));
             match (instruction.opcode(), pointer, &instruction.operands()[..]) {

@@ -3,9 +3,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Instrumenter, Stage};
+use super::{Instrumenter, Stage, hidden};
 use crate::environment::Annotation;
-use crate::toolchain::llvm::{Function, Instruction, Module, Writer, syntax};
+use crate::toolchain::llvm::{Function, Instruction, Module, Operand, Writer, syntax};
 
 /// clang's name for the difference of two pointers in bytes.
 const DIFFERENCE: &str = "%sub.ptr.sub";
@@ -46,8 +46,19 @@ impl Instrumenter {
             if self.stage == Stage::Unoptimised {
                 self.judge_operation(out, &instruction);
             }
-            out.keep(instruction);
+            let division = self.kept_division(out, &instruction);
+            out.keep(division.unwrap_or(instruction));
         });
+    }
+
+    /// The back end would multiply by an inverse, which hides the range of a remainder.
+    fn kept_division(&self, out: &mut Writer, instruction: &Instruction) -> Option<Instruction> {
+        let is_division = matches!(instruction.opcode(), "udiv" | "sdiv" | "urem" | "srem");
+        let &[first, divisor] = &instruction.operands()[..] else { return None };
+        let (of, _) = syntax::leading_type(first);
+        let is_hard = !divisor.parse::<i64>().ok()?.unsigned_abs().is_power_of_two();
+        (is_division && is_hard && ["i32", self.types.word].contains(&of))
+            .then(|| instruction.with(divisor, &hidden(out, Operand { of, value: divisor })))
     }
 
     /// Before it is optimised, an operation that would give poison is one that the source makes.

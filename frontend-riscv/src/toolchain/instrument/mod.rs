@@ -23,6 +23,11 @@ pub use results::may_lack_result;
 use super::llvm::{Module, Operand, Types, Writer};
 use crate::environment::Annotation;
 
+/// A copy of a value, of which the compiler knows nothing.
+fn hidden(out: &mut Writer, value: Operand) -> String {
+    out.value(format!("call {} asm \"\", \"=r,0\"({value}){PURE}", value.of))
+}
+
 /// The attributes of an annotation that only gives a value, by a number that no module uses.
 const PURE: &str = " #1000000";
 

@@ -105,8 +105,9 @@ impl Scope {
         self.inherited = self.variables;
     }
 
+    /// One variable is as small as the past can be made.
     pub fn has_grown(&self) -> bool {
-        self.variables > self.inherited
+        self.variables > self.inherited.max(1)
     }
 
     /// A new variable that takes each of the values 0 to `last`.

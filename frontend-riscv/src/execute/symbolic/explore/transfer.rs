@@ -139,9 +139,9 @@ impl Explorer<'_> {
         } else if frame.node().is_loop_head() && self.cuts.contains(&frame.pc)
             || self.is_skipped(&position)
         {
-            (&mut self.at_cuts, position.location())
+            (&mut self.at_cuts, (position.location(), 0))
         } else {
-            (&mut self.queue, position.key())
+            (&mut self.queue, (position.key(), state.group(self.context)))
         };
         queue.entry(key).or_insert((position, Vec::new())).1.push(state);
     }
