@@ -120,11 +120,11 @@ fn evidence_is_about_the_emitted_model() {
 }
 
 #[test]
-fn a_proof_from_impossible_assumptions_says_so() {
+fn impossible_assumptions_prove_nothing() {
     let folder = Folder::with("control.c", RV64_O2);
     let answer = folder
-        .expect("reach a.elf --function through_call --target fail --assume 'n > 127'", "proved");
-    assert_mentions(&answer["meaning"], "no call satisfies the assumptions");
+        .expect("reach a.elf --function through_call --target fail --assume 'n > 127'", "unknown");
+    assert_mentions(&answer["reason"], "no run both meets the assumptions and ends");
     assert_mentions(&answer["assumptions"], "at entry, n > 127");
 }
 

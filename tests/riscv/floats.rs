@@ -98,7 +98,7 @@ fn a_result_is_compared_where_the_compiler_puts_it() {
 fn a_whole_program_with_hard_floats() {
     let source = "#include <assert.h>\n#include <setjmp.h>
         __attribute__((noipa)) float __VERIFIER_nondet_float(void) { return 0; }
-        static jmp_buf back; volatile double sink;
+        static jmp_buf back; double sink;
         __attribute__((constructor)) void early(void) { __asm__ volatile(\"fmv.d.x fa0, zero\"); }
         __attribute__((noipa)) void jump(void) { __asm__ volatile(\"fmv.d.x fs0, zero\"); longjmp(back, 1); }
         __attribute__((noipa)) void detour(void) { if (!setjmp(back)) jump(); }

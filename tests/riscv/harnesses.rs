@@ -140,10 +140,10 @@ fn a_failure_that_needs_more_than_its_input_says_so() {
 }
 
 #[test]
-fn a_proof_from_impossible_assumptions_says_so() {
+fn impossible_assumptions_prove_nothing() {
     let folder =
         with_source(&SEVERAL.replace("if (key == 1)", "caffeine_assume(key > 127); if (key)"));
-    assert_eq!(folder.expect("check a.c", "proved")["vacuous"], true);
+    assert_eq!(folder.expect("check a.c", "unknown")["vacuous"], true);
 }
 
 #[test]
@@ -182,7 +182,7 @@ fn a_file_without_main_runs_from_its_entry() {
 
     folder.write("a.c", COMMAND);
     folder.tool(&format!("{LINUX_GCC} -static -s a.c -o a.elf"));
-    assert_mentions(&folder.expect("check a.elf --stdin 0", "unknown")["reason"], "a system call");
+    assert_mentions(&folder.expect("check a.elf --stdin 0", "unknown")["reason"], "not modelled");
 }
 
 #[test]

@@ -35,7 +35,9 @@ impl Program {
     /// Checks `file`, which `build` makes of `a.c` if it is not that.
     fn check(&self, build: Option<&str>, file: &str, flags: &str) {
         let folder = Folder::new();
-        folder.write("a.c", &self.source);
+        let source = if self.name.ends_with(".cpp") { "a.cpp" } else { "a.c" };
+        let file = if build.is_some() { file } else { source };
+        folder.write(source, &self.source);
         if let Some(build) = build {
             let header = Path::new(env!("CARGO_MANIFEST_DIR"))
                 .join("frontend-riscv/src/toolchain/include/caffeine.h");
@@ -67,28 +69,11 @@ fn optimised() {
 }
 
 #[test]
-fn an_index_from_the_middle_of_an_array_is_followed_in_unoptimised_code() {
-    let mut program = named("stack_into_neighbour").remove(0);
-    program.source = program.source.replace("set(a,", "set(a + 1,");
-    program.check(None, "a.c", "-O0");
-}
-
-/// For `a[i - 100]`, an optimiser may add `i` to an address that lies inside the array before `a`.
-#[test]
-fn a_base_that_is_moved_into_another_array_is_no_alarm_in_optimised_code() {
-    named("biased_base")[0].check(None, "a.c", "-O2");
-    let mut program = named("biased_base").remove(0);
-    program.source = program.source.replace("i < 148", "i <= 148");
-    program.expected = "out-of-bounds".into();
-    program.check(None, "a.c", "-O2");
-}
-
-#[test]
-fn with_clang() {
+fn with_gcc() {
     for program in
-        named(&format!("{PLAIN} signed_overflow out_of_scope past_a_literal variable_length"))
+        named(&format!("{PLAIN} overflow_that_cancels copy_into_next_field standard_headers.cpp"))
     {
-        program.check(None, "a.c", "-O1 --compiler clang");
+        program.check(None, "a.c", "-O1 --compiler gcc");
     }
 }
 

@@ -53,8 +53,9 @@ fn the_bound_of_the_examples_is_repaired() {
     assert_eq!(answer["holes"], json!([{ "name": "longest_name", "value": "15", "was": "16" }]));
     assert_eq!(answer["minimal"], true);
     folder.write("a.c", &source.replace("longest_name = 16", "longest_name = 15"));
-    folder.expect("check a.c", "proved");
     assert!(folder.tool("rotor synthesize a.c").contains("longest_name = 15 (unchanged)"));
+    folder.write("a.c", &source.replace("volatile int longest_name = 16", "int longest_name = 15"));
+    folder.expect("check a.c", "proved");
 }
 
 #[test]

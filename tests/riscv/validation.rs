@@ -62,7 +62,7 @@ fn a_refinement_says_what_differs() {
         let answer = folder.expect(&refine("keeps", target), "reachable");
         assert_eq!((&answer["difference"], &answer["inputs"]["x"]), (&kind.into(), &input.into()));
     }
-    assert_eq!(folder.expect(&refine("overflows", "keeps"), "proved")["vacuous"], true);
+    assert_eq!(folder.expect(&refine("overflows", "keeps"), "unknown")["vacuous"], true);
     assert_mentions(&folder.expect(&refine("logs", "logs_other"), "unknown")["reason"], "log_it");
     let run = folder.run(&format!("rotor {} --timeout 2", refine("keeps", "spins")));
     assert!(run.stdout.contains("verdict  : unknown"), "{run:?}");

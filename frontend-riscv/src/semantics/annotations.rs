@@ -26,10 +26,14 @@ impl Cpu<'_> {
             Annotation::Enclose => {
                 return self.with_member(a, |cpu, it| {
                     let offset = words.subtract(it.member, a.word);
-                    let is_inside = words.unless(words.less(offset, b.word), words.is(offset, 0));
-                    let fits =
-                        words.not(words.less(words.subtract(b.word, offset), it.member_size));
-                    cpu.widened_if(it, words.and(is_inside, fits))
+                    let is_inside = words.less(words.offset(offset, u64::MAX), b.word);
+                    let overhangs = words.less(words.subtract(b.word, offset), it.member_size);
+                    let is_flexible = words
+                        .equal(words.add(it.member, it.member_size), words.add(it.start, it.size));
+                    cpu.widened_if(
+                        it,
+                        words.unless(is_inside, words.unless(overhangs, is_flexible)),
+                    )
                 });
             }
             Annotation::EncloseFirst => {
@@ -134,8 +138,10 @@ impl Cpu<'_> {
         if self.query.process().is_some() {
             self.set_counter(Counter::LacksResult, lacks_value);
         }
-        let symbols = &self.side.program.image.symbols;
-        if symbols.at(self.pc).is_some_and(|symbol| symbol.address == self.side.function) {
+        let (program, pc) = (&self.side.program, self.pc);
+        let is_asked_about =
+            program.image.symbols.at(pc).is_some_and(|it| it.address == self.side.function);
+        if is_asked_about && program.debug.activations(pc).len() <= 1 {
             self.violate_if(self.words.not(self.words.is(lacks_value, 0)), no_value());
         }
     }

@@ -201,6 +201,7 @@ impl Repair<'_> {
             work: EXAMPLE_WORK,
 
             bound: Some(2 * lifted.step + DETOUR),
+            forks: 0,
             value_set_work: None,
         };
         let (context, memory) =

@@ -50,6 +50,7 @@ pub struct Judge<'a> {
 pub struct Unit {
     pub module: Module,
     pub stage: Stage,
+    pub is_c: bool,
     /// The clang that can read it.
     pub clang: Tool,
     pub differences: BTreeSet<String>,
@@ -70,7 +71,8 @@ impl Judge<'_> {
             differences =
                 constant_differences(&translate(&["-fsanitize=unsigned-integer-overflow"])?);
         }
-        Ok(Unit { module, stage: Stage::Source, clang: self.clang.clone(), differences })
+        let is_c = Language::of(source) == Some(Language::C);
+        Ok(Unit { module, is_c, stage: Stage::Source, clang: self.clang.clone(), differences })
     }
 
     fn front_end(&self, source: &Path) -> Result<Command, BuildError> {
@@ -98,13 +100,15 @@ impl Judge<'_> {
             .args(self.target.clang_flags())
             .args(FRONT_END)
             .args(&self.own_flags);
+        // Or `return` would write nothing for a struct that a variable holds.
+        command.args((!is_cplusplus).then_some("-fno-elide-constructors"));
         command.args((self.level == "0").then_some("-U__OPTIMIZE__"));
         command.args(["-x", if is_cplusplus { "c++" } else { "c" }]).arg(source);
         Ok(command)
     }
 
     pub fn may_lack_result(&self, unit: &Unit) -> bool {
-        may_lack_result(&unit.module, &Types::new(&unit.module, self.target.xlen))
+        unit.is_c && may_lack_result(&unit.module, &Types::new(&unit.module, self.target.xlen))
     }
 
     /// Instruments a unit, and compiles it to `object`.
@@ -115,11 +119,19 @@ impl Judge<'_> {
         flags: &[&str],
         object: &Path,
     ) -> Result<(), BuildError> {
-        let Unit { mut module, stage, clang, differences } = unit;
+        let Unit { mut module, stage, is_c, clang, differences } = unit;
         let will_be_optimised = stage == Stage::Source && self.level != "0";
         let (types, purpose) = (Types::new(&module, self.target.xlen), self.purpose);
-        Instrumenter { types, purpose, stage, will_be_optimised, may_lack_result, differences }
-            .run(&mut module);
+        Instrumenter {
+            types,
+            purpose,
+            stage,
+            will_be_optimised,
+            may_lack_result,
+            is_c,
+            differences,
+        }
+        .run(&mut module);
         let (path, mut command) = (object.with_extension("ll"), clang.command());
         write(&path, module.to_string())?;
         command

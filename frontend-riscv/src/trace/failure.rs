@@ -1,7 +1,7 @@
 //! Says which check a run of a whole program has failed, and where.
 
 use binary::elf::demangle;
-use binary::isa::Register;
+use binary::isa::{Alu, Instruction, Operand, Register, Test};
 use btor2::word::Word;
 use btor2::{ArrayValue, BitVec};
 
@@ -112,22 +112,61 @@ fn name(run: &Interpreter, Process { map, .. }: &Process, start: u64, size: u64)
     format!("{kind} of {size}")
 }
 
-/// Whether the failure of a `run` goes away with other values for what rotor has invented.
+/// Whether the failure of a `run` may go away with other values for what rotor has invented. The
+/// extremes show that for a test of order, but a test for equality has to see the same operands.
 pub fn rests_on_invention(run: &Interpreter, witness: &Witness) -> bool {
     let invented = Stream::Invented.area(&run.context.query.layout);
+    let is_kept = |address| !invented.contains(&address);
+    let tests = |filler| equality_tests(run, &refilled(run, witness, filler, is_kept));
     matches!(run.stop, Some(Stop::Failed(_)))
         && run.choices.iter().any(|(choice, _)| matches!(choice, Choice::Invented))
-        && FILLERS.iter().any(|&it| !repeats(run, witness, it, |at| !invented.contains(&at)))
+        && (FILLERS.iter().any(|&it| !repeats(run, witness, it, is_kept))
+            || tests(0) != tests(u8::MAX))
 }
 
-/// Whether the run fails the same way when the free memory that is not `kept` holds `filler`.
-fn repeats(run: &Interpreter, witness: &Witness, filler: u8, kept: impl Fn(u64) -> bool) -> bool {
+/// The operands of each test for equality that the program itself makes.
+fn equality_tests(run: &Interpreter, witness: &Witness) -> Vec<[u64; 2]> {
+    let (image, mut again) =
+        (&run.context.side.program.image, Interpreter::new(run.context, witness));
+    let mut tests = Vec::new();
+    while again.stop.is_none() && again.steps <= run.steps.saturating_mul(2) {
+        let operands =
+            match image.instruction_at(again.pc).filter(|_| !image.patches.contains_key(&again.pc))
+            {
+                Some(Instruction::Branch { test: Test::Eq | Test::Ne, rs1, rs2, .. }) => {
+                    Some([rs1, rs2])
+                }
+                Some(Instruction::Compute { alu: Alu::Sltu, rs1, operand, .. }) => match operand {
+                    Operand::Immediate(1) => Some([rs1; 2]),
+                    Operand::Register(rs2) if rs1 == Register::ZERO => Some([rs2; 2]),
+                    _ => None,
+                },
+                _ => None,
+            };
+        tests.extend(operands.map(|it| it.map(|register| again.registers()[register.index()])));
+        again.step();
+    }
+    tests
+}
+
+/// The call of a `run`, where the free memory that is not `kept` holds `filler`.
+fn refilled(
+    run: &Interpreter,
+    witness: &Witness,
+    filler: u8,
+    kept: impl Fn(u64) -> bool,
+) -> Witness {
     let (xlen, byte) = (run.context.query.xlen, |byte: u8| BitVec::new(8, byte).into());
     let mut memory = ArrayValue::filled(byte(filler));
     let read = run.first_reads.keys().copied().filter(|&address| kept(address));
     memory.cells.extend(read.map(|at| (BitVec::new(xlen, at), byte(run.first_byte(at)))));
     let call = witness.call.map(|word| word.like(u64::from_le_bytes([filler; 8])));
-    let other = Witness { call, memory: memory.into() };
+    Witness { call, memory: memory.into() }
+}
+
+/// Whether the run fails the same way on that call.
+fn repeats(run: &Interpreter, witness: &Witness, filler: u8, kept: impl Fn(u64) -> bool) -> bool {
+    let other = refilled(run, witness, filler, kept);
     let mut again = Interpreter::new(run.context, &other);
     again.run(run.steps.saturating_mul(2));
     let check = |run: &Interpreter| match run.stop {

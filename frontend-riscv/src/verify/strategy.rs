@@ -1,8 +1,9 @@
-//! Which models are built for a question, as a portfolio of three tasks.
+//! Which models are built for a question, as a portfolio of tasks.
 //!
 //! An unrolling that leaves no run unfinished decides the question, and most questions end there.
 //! Otherwise ever deeper unrollings look for a bug. Once the shallow ones are safe or prove slow,
-//! the model of blocks looks for a proof beside them, and random testing for a deep bug.
+//! the model of blocks looks for a proof beside them, and random testing for a deep bug. A whole
+//! program is also unrolled with its paths kept apart, so that its pointers stay numbers.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -29,6 +30,8 @@ tunable! {
     FIRST_WORK: "riscv.first-work" = 400_000, 1..=1 << 40;
     /// The most work for one model. The default makes about a gigabyte of terms.
     MAX_WORK: "riscv.max-work" = 30_000_000, 1..=1 << 40;
+    /// How many paths the unrolling that forks keeps apart: all that one byte of input can make.
+    FORKS: "riscv.forks" = 256, 0..=1 << 20;
     /// By how much rounds, work and random steps grow from one attempt to the next.
     GROWTH: "riscv.growth" = 4, 2..=64;
     /// The steps of the longest round of random tests.
@@ -42,6 +45,7 @@ const FIRST_RANDOM_STEPS: usize = 50_000;
 const RANDOM_ROUNDS: usize = 8;
 
 const UNROLL: Profile = Profile::new("riscv.unroll", 2).unbounded();
+const PATHS: Profile = Profile::new("riscv.paths", 3);
 const BLOCKS: Profile = Profile::new("riscv.blocks", 3);
 const RANDOM: Profile = Profile::new("riscv.random", 1);
 
@@ -51,6 +55,7 @@ pub type Decision = Outcome<Box<Found>>;
 struct Strategy {
     cegar: Cegar,
     layer: Layer,
+    forks: usize,
     spawner: Spawner<Decision>,
     schedule: Arc<Mutex<Schedule>>,
 }
@@ -59,6 +64,7 @@ struct Strategy {
 #[derive(Default)]
 struct Schedule {
     survey: Option<(BTreeSet<Site>, Refinements)>,
+    has_paths: bool,
     has_blocks: bool,
     has_random: bool,
 }
@@ -75,7 +81,7 @@ pub fn search(mut cegar: Cegar, layer: Layer, task: &Context) -> Work<Decision> 
     }
     let mut portfolio = Portfolio::new(task, task.options().clone());
     let strategy =
-        Strategy { cegar, layer, spawner: portfolio.spawner(), schedule: Arc::default() };
+        Strategy { cegar, layer, forks: 0, spawner: portfolio.spawner(), schedule: Arc::default() };
     strategy.spawn(UNROLL, Strategy::deepen);
     loop {
         match portfolio.resume(HEAD_START.get())? {
@@ -108,6 +114,13 @@ impl Strategy {
 
     fn start_others(&self) {
         let mut schedule = lock(&self.schedule);
+        let may_fork = self.layer == Layer::ValueSets && self.cegar.query.process().is_some();
+        if may_fork && FORKS.get() > 0 && !schedule.has_paths {
+            schedule.has_paths = true;
+            self.spawn(PATHS, |strategy, task| {
+                Self { forks: FORKS.count(), ..strategy }.deepen(task)
+            });
+        }
         let Some((loops, refinements)) = schedule.survey.clone() else { return };
         // The model of blocks does not see that a target runs for ever where its source ends.
         let suits = self.layer != Layer::Unrolled && !self.cegar.query.sides[0].is_source;
@@ -126,12 +139,15 @@ impl Strategy {
 
     fn limits(&self, rounds: u64, work: usize) -> Limits {
         let value_set_work = (self.layer == Layer::ValueSets).then_some(work);
-        Limits { rounds, work, bound: self.cegar.bound, value_set_work }
+        Limits { rounds, work, forks: self.forks, bound: self.cegar.bound, value_set_work }
     }
 
     /// Bounded model checking with iterative deepening.
     fn deepen(mut self, task: &Context) -> Work<Option<Decision>> {
         let (mut rounds, mut work) = (SURVEY_ROUNDS.get(), FIRST_WORK.count());
+        if self.forks > 0 {
+            work *= GROWTH.count().pow(2);
+        }
         // The most rounds that there was enough work for.
         let mut affordable = LEAST_ROUNDS;
         loop {
@@ -147,7 +163,7 @@ impl Strategy {
                 terms = obligation.model.terms.count(),
                 "unrolled"
             );
-            if is_open && self.note_loops(unrolling.open_loops, rounds) {
+            if is_open && self.forks == 0 && self.note_loops(unrolling.open_loops, rounds) {
                 rounds = LEAST_ROUNDS;
                 continue;
             }

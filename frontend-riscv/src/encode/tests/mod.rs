@@ -102,8 +102,13 @@ impl Subject<'_> {
                 refinements.jumps.entry(Site { side: 0, address }).or_default().insert(target);
             }
         }
-        let limits =
-            Limits { rounds: 1, work: usize::MAX, bound: None, value_set_work: Some(usize::MAX) };
+        let limits = Limits {
+            rounds: 1,
+            work: usize::MAX,
+            forks: 0,
+            bound: None,
+            value_set_work: Some(usize::MAX),
+        };
         for obligation in [
             stepwise(&query, &refinements),
             unrolled(&query, &refinements, limits, &runtime::Budget::unlimited()).0,

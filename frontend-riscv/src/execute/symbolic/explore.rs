@@ -11,7 +11,7 @@ use runtime::Budget;
 
 use super::machine::SymbolicMachine;
 use super::objects::Objects;
-use super::path::Paths;
+use super::path::{Path, Paths};
 use super::position::Frame;
 use super::{Position, State, Stops};
 use crate::execute::refinement::{Incompleteness, Refinements, Site};
@@ -23,6 +23,8 @@ use crate::words::ValueSets;
 const SURE_ROUNDS_PER_ROUND: u64 = 256;
 /// What a new term costs, beside the one unit of an instruction.
 const TERM_WORK: usize = 4;
+/// How many cells of memory a merge gets through in one unit.
+const CELLS_PER_WORK: usize = 8;
 /// The edges that diagrams may take for each unit of work. A question about one call gets only a
 /// share of that, as it is most often answered in milliseconds without them.
 const EDGES_PER_WORK: usize = 4;
@@ -36,7 +38,8 @@ pub struct Limits {
     /// Rounds of one loop, and calls of one function inside each other.
     pub rounds: u64,
     pub work: usize,
-
+    /// How many paths may be under way before they start to merge.
+    pub forks: usize,
     /// The last step that counts.
     pub bound: Option<usize>,
     /// If paths keep sets of values, and not only intervals: the work that those are worth.
@@ -66,9 +69,15 @@ pub struct Arrival {
     pub happens: Word,
 }
 
-/// The states that wait at each position, by its key or its location, and by their group. Only
-/// states of one group merge.
-type Queue = BTreeMap<(Vec<u64>, u64), (Position, Vec<State>)>;
+/// The states that wait at each position, by its key or its location.
+type Queue = BTreeMap<(Vec<u64>, Group), (Position, Vec<State>)>;
+
+/// Only states of one group merge.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    Heap(u64),
+    Path(Path),
+}
 
 pub struct Explorer<'a> {
     pub context: Context<'a>,
@@ -91,6 +100,8 @@ pub struct Explorer<'a> {
     work: usize,
     /// How many terms have been paid for.
     terms: usize,
+    /// The work of the merges since the last instruction.
+    unpaid: usize,
     /// Set when a graph lacked an edge, which spoils the exploration.
     is_stale: bool,
     found: Exploration,
@@ -121,6 +132,7 @@ impl<'a> Explorer<'a> {
             at_cuts: Queue::new(),
             work: 0,
             terms: context.words.count(),
+            unpaid: 0,
             is_stale: false,
             found: Exploration::default(),
         }
@@ -180,7 +192,9 @@ impl<'a> Explorer<'a> {
     }
 
     fn merge(&mut self, position: &Position, states: Vec<State>) -> Option<State> {
+        let merges = states.len().saturating_sub(1);
         let mut state = State::merge(self.context, &mut self.paths, states)?;
+        self.unpaid += merges * state.memory.cell_count() / CELLS_PER_WORK;
         if position.current.node().is_loop_head() {
             state.regroup(self.context);
         }
@@ -269,7 +283,9 @@ impl<'a> Explorer<'a> {
     /// learns why when it next polls its budget.
     fn spend(&mut self) -> bool {
         let terms = self.context.words.count();
-        let work = 1 + TERM_WORK * (terms - std::mem::replace(&mut self.terms, terms));
+        let work = 1
+            + std::mem::take(&mut self.unpaid)
+            + TERM_WORK * (terms - std::mem::replace(&mut self.terms, terms));
         self.work += work;
         let is_stopped = self.budget.spend(TICKS_PER_WORK * work).is_err();
         self.found.is_out_of_work |= self.work > self.limits.work || is_stopped;

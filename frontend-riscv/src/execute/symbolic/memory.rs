@@ -46,6 +46,10 @@ impl Memory {
         self.0.each_mut()
     }
 
+    pub fn cell_count(&self) -> usize {
+        self.0.iter().map(|space| space.cells.len()).sum()
+    }
+
     /// All that the caller can see, as one array.
     pub fn public(&self, context: Context) -> Word {
         self.0[REST].flushed(context, 0..=u64::MAX).arrays.word

@@ -90,7 +90,7 @@ impl State {
 
     /// Runs that have allocated different numbers of blocks do not merge, as every later block would
     /// then lie at one of several addresses (Kuznetsov et al., PLDI 2012).
-    pub fn group(&self, context: Context) -> u64 {
+    pub fn heap_shape(&self, context: Context) -> u64 {
         let Some(Process { map, .. }) = context.query.process() else { return 0 };
         let size = context.query.word_size().into();
         let blocks = self.memory.load(context, map.counter(Counter::Blocks), size).word;

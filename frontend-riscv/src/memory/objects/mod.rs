@@ -77,7 +77,11 @@ impl MemoryModel for LiveObjects {
 pub fn check_access(cpu: &mut Cpu, pointer: Value, size: u32, is_write: bool) -> Word {
     let words = cpu.words;
     unset::check_use(cpu, pointer, "an address depends on a value that was never set");
-    let object = pointer.shadow.object(words).unwrap_or(Object::none(cpu.query.xlen));
+    let mut object = pointer.shadow.object(words).unwrap_or(Object::none(cpu.query.xlen));
+    if !cpu.process().scenario.checks.contains(&Check::OutOfBounds) {
+        // What an overrun does inside its struct is known, so the run can go on.
+        (object.member, object.member_size) = (object.start, object.size);
+    }
     let has_object = cpu.settled(object.is(words, Kind::REAL));
     let fault = |check| Fault::access(check, is_write, pointer.word).of(object.start, object.size);
     let mut address = pointer.word;

@@ -32,7 +32,7 @@ impl Instrumenter {
             for (annotation, size) in
                 self.bounds(instruction.operands()[0], base.value, &definitions)
             {
-                let size = size.to_string();
+                let size = size.cast_signed().to_string();
                 pointer =
                     self.annotate(out, annotation, base.like(&pointer), Some(self.word(&size)));
             }
@@ -49,10 +49,10 @@ impl Instrumenter {
     ) -> Vec<(Annotation, u64)> {
         let layout = self.types.layout(of);
         if let Some((length, _)) = Types::array(of) {
-            let is_bounded = self
-                .as_member(base, definitions)
-                .is_some_and(|is_last| length > u64::from(is_last));
-            return Vec::from_iter(is_bounded.then_some((Annotation::Member, layout.size)));
+            // A flexible member reaches to the end of its object.
+            let size = |is_last| if length > u64::from(is_last) { layout.size } else { u64::MAX };
+            let member = self.as_member(base, definitions).map(|it| (Annotation::Member, size(it)));
+            return Vec::from_iter(member);
         } else if !layout.has_array || !base.starts_with('%') {
             return Vec::new();
         }

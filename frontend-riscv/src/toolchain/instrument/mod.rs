@@ -59,6 +59,8 @@ pub struct Instrumenter {
     pub will_be_optimised: bool,
     /// Whether some function of the program may return without a value.
     pub may_lack_result: bool,
+    /// In C++ that is undefined at once, and UBSan sees it.
+    pub is_c: bool,
     /// The constant expressions that subtract pointers, and not their addresses as numbers.
     pub differences: BTreeSet<String>,
 }
@@ -69,10 +71,10 @@ impl Instrumenter {
         let is_process = self.purpose == Purpose::Process;
         for function in &mut module.functions {
             let variables = variables::find(function, &self.types, self.stage);
+            self.judge_results(function);
             self.judge_arithmetic(function);
             self.bound_members(function);
             self.keep_accesses(function, &variables);
-            self.judge_results(function, &variables);
             self.declare_locals(function, &variables, &scopes);
             self.declare_arrays(function);
             if is_process && self.will_be_optimised {

@@ -20,7 +20,7 @@ pub struct Variable {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Event {
+pub enum Event {
     Start,
     /// All of it is written.
     Assignment,
@@ -108,7 +108,7 @@ impl Variable {
 }
 
 /// Whether a path leads from the entry or from a start to a use, without an assignment.
-fn is_used_unset(events: &[(usize, Event)], successors: &[Vec<usize>]) -> bool {
+pub fn is_used_unset(events: &[(usize, Event)], successors: &[Vec<usize>]) -> bool {
     let first_of = |block: usize| events.partition_point(|&(other, _)| other < block);
     let starts = events.iter().enumerate().filter(|(_, (_, event))| *event == Event::Start);
     let mut pending: Vec<_> = starts.map(|(at, &(block, _))| (block, at + 1)).collect();

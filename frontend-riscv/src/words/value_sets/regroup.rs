@@ -42,7 +42,7 @@ impl ValueSets {
             *parts = [*word; PATHS];
         }
         // The last are the most likely to be asked for.
-        columns.sort_by_key(|&(word, parts)| {
+        columns.sort_by_cached_key(|&(word, parts)| {
             let was_used = paths.iter().zip(parts).any(|(path, part)| path.knows(part));
             (was_used || is_choice(words, word), word, parts)
         });

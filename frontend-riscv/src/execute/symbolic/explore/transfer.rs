@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use binary::isa::{Decoded, Instruction, Register};
 use btor2::word::Word;
 
-use super::Explorer;
+use super::{Explorer, Group};
 use crate::execute::refinement::{Incompleteness, Site};
 use crate::execute::symbolic::position::Frame;
 use crate::execute::symbolic::{Position, State};
@@ -139,9 +139,13 @@ impl Explorer<'_> {
         } else if frame.node().is_loop_head() && self.cuts.contains(&frame.pc)
             || self.is_skipped(&position)
         {
-            (&mut self.at_cuts, (position.location(), 0))
+            (&mut self.at_cuts, (position.location(), Group::Heap(0)))
         } else {
-            (&mut self.queue, (position.key(), state.group(self.context)))
+            let group = match self.queue.len() < self.limits.forks {
+                true => Group::Path(state.path),
+                false => Group::Heap(state.heap_shape(self.context)),
+            };
+            (&mut self.queue, (position.key(), group))
         };
         queue.entry(key).or_insert((position, Vec::new())).1.push(state);
     }
