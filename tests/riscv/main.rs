@@ -6,6 +6,7 @@ mod differential;
 mod errors;
 mod files;
 mod floats;
+mod foreign;
 mod harnesses;
 mod hidden;
 mod layers;

@@ -203,7 +203,7 @@ fn a_float_that_fits_no_integer_is_undefined() {
 
 #[test]
 fn an_optimiser_may_keep_the_payload_of_a_nan() {
-    let source = "float returns(float x) { float one = 1; return x * one; }
+    let source = "float returns(float x) { float one = 1; return x != 3 ? x * one : 0; }
         void stores(double *x) { double minus = -1; *x *= minus; }";
     let table =
         folder_with("a.c", source).expect(&format!("validate a.c {PATIENT} -- -O2"), "unknown");
@@ -242,4 +242,38 @@ fn bad_input_gets_one_error() {
     folder.expect_error("validate a.txt", "not that of a C or C++ file");
     let run = folder.run("rotor validate a.c -- -fno-such-flag");
     assert!(run.status == Some(2) && run.stderr.ends_with("a.c: it does not compile\n"), "{run:?}");
+}
+
+#[test]
+fn what_gcc_would_fold_away_is_still_undefined() {
+    let source = "int src(int a, int b) { return a; } int tgt(int a, int b) { return a + b - b; }";
+    for flags in ["", "--compiler gcc -- -fno-tree-pta"] {
+        let answer = folder_with("a.c", source).expect(&format!("refine a.c {flags}"), "reachable");
+        assert_eq!(answer["difference"], "undefined-behaviour");
+    }
+}
+
+#[test]
+fn an_overrun_or_a_missing_result_is_undefined_in_a_function() {
+    let folder = folder_with(
+        "a.c",
+        "int src(unsigned n) { return 0; } int table[4], after[4];
+         int local(unsigned n) { int a[4] = {0}, b[4] = {0}, *at = a; return at[n % 5] & b[0]; }
+         int global(unsigned n) { int *at = table; return at[n % 5] * 0; }
+         int missing(unsigned n) { if (n) return 0; }
+         int inside(unsigned n) { int a[4] = {0}, *at = a; return at[n % 4]; }",
+    );
+    for target in ["local", "global", "missing"] {
+        let answer = folder.expect(&format!("refine a.c --function-b {target}"), "reachable");
+        assert_eq!(answer["difference"], "undefined-behaviour", "{target}");
+    }
+    folder.expect("refine a.c --function-b inside", "proved");
+}
+
+#[test]
+fn an_order_that_c_leaves_open_is_no_mismatch() {
+    let source =
+        "int n; static int bump(void) { return ++n & 1; } int f(void) { return n ^ bump(); }";
+    let table = folder_with("a.c", source).expect("validate a.c --function f -- -O2", "unknown");
+    assert_mentions(&row(&table, "f")["reason"], "order of evaluation");
 }

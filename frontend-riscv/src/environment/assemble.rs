@@ -1,4 +1,4 @@
-//! An assembler for the few forms that `library.s` uses. Every instruction takes four bytes.
+//! An assembler for the few forms that `library/` uses. Every instruction takes four bytes.
 
 use binary::isa::{Alu, Instruction, Operand, Register, Test, Width};
 use binary::softfloat::Format;
@@ -145,10 +145,10 @@ fn kept_float(parts: &[&str], word_size: u32, size: u32) -> Option<Instruction> 
 }
 
 fn intrinsic(parts: &[&str], cause: &'static str, word_size: u32) -> Option<Intrinsic> {
+    let check = |name| Check::ALL.iter().copied().find(|check| check.name() == name);
     Some(match *parts {
-        ["fail", name] => {
-            Intrinsic::Fail(*Check::ALL.iter().find(|check| check.name() == name)?, cause)
-        }
+        ["fail", name] => Intrinsic::Fail(check(name)?, cause),
+        ["report", name] => Intrinsic::Report(check(name)?, cause),
         ["discard"] => Intrinsic::Discard,
         ["finish"] => Intrinsic::Finish,
         ["probe"] => Intrinsic::Probe,

@@ -9,6 +9,8 @@ use super::Check;
 pub enum Intrinsic {
     /// Fails a check, for this cause.
     Fail(Check, &'static str),
+    /// The same where a run can go on if the check is off.
+    Report(Check, &'static str),
     /// Drops a run that does not meet an assumption.
     Discard,
     /// Checks the status in `a0`.

@@ -33,12 +33,9 @@ impl<'a> Start<'a> {
         self.code.push(intrinsic.register(self.intrinsics));
     }
 
-    /// Adds a function that runs the destructors and ends the run, and gives its address.
-    pub fn add_ending(&mut self) -> u64 {
-        let address = self.here();
+    fn add_ending(&mut self) {
         self.binary.image.destructors().into_iter().for_each(|destructor| self.call(destructor));
         self.run(Intrinsic::Finish);
-        address
     }
 
     /// Adds `exit` for a file that lacks it.
@@ -52,7 +49,6 @@ impl<'a> Start<'a> {
     /// Adds the code that calls the constructors, the `function`, and after `main` also `exit`.
     pub fn add_entry(&mut self, function: u64, is_whole: bool) -> u64 {
         let image = &self.binary.image;
-        let registration = self.add_registration().filter(|_| is_whole);
         let (entry, has_floats) = (self.here(), !is_whole && image.float_argument_size > 0);
         // `s2` to `s9`, and `fs2` to `fs9`, keep the arguments meanwhile.
         let kept = || {
@@ -62,9 +58,13 @@ impl<'a> Start<'a> {
             let float = Instruction::Float(Float::copy(rd.float(), source.float()));
             [add(rd, source, 0)].into_iter().chain(has_floats.then_some(float))
         };
-        let constructors = Vec::from_iter(registration.into_iter().chain(image.constructors()));
-        if !constructors.is_empty() {
+        // glibc's `exit` runs the destructors only because its start has registered them.
+        let is_glibc = is_whole && image.address_of("__libc_start_main").is_some();
+        let register = image.address_of("__cxa_atexit").filter(|_| is_glibc);
+        let constructors = image.constructors();
+        if !constructors.is_empty() || register.is_some() {
             self.code.extend(kept().flat_map(|(argument, saved)| copy(saved, argument)));
+            register.into_iter().for_each(|register| self.register_destructors(register));
             constructors.into_iter().for_each(|constructor| self.call(constructor));
             self.code.extend(kept().flat_map(|(argument, saved)| copy(argument, saved)));
         }
@@ -82,20 +82,12 @@ impl<'a> Start<'a> {
         entry
     }
 
-    /// glibc's `exit` runs the destructors only because its start has registered them.
-    fn add_registration(&mut self) -> Option<u64> {
-        let image = &self.binary.image;
-        image.address_of("__libc_start_main").filter(|_| !image.destructors().is_empty())?;
-        let register = image.address_of("__cxa_atexit")?;
-        let (ending, entry) = (self.add_ending(), self.here());
-        self.code.push(Instruction::Auipc {
-            rd: Register::A0,
-            offset: ending.wrapping_sub(entry) as i64,
-        });
-        self.code
-            .extend([1, 2].map(|position| add(Register::argument(position), Register::ZERO, 0)));
-        let offset = register.wrapping_sub(self.here()) as i64;
-        self.code.push(Instruction::Jal { rd: Register::ZERO, offset });
-        Some(entry)
+    fn register_destructors(&mut self, register: u64) {
+        for destructor in self.binary.image.destructors().into_iter().rev() {
+            let offset = destructor.wrapping_sub(self.here()) as i64;
+            self.code.push(Instruction::Auipc { rd: Register::A0, offset });
+            self.code.extend([1, 2].map(|at| add(Register::argument(at), Register::ZERO, 0)));
+            self.call(register);
+        }
     }
 }

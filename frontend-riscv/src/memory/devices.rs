@@ -84,5 +84,8 @@ pub fn read(cpu: &mut Cpu, address: Value, stored: Value) -> Value {
     };
     cpu.note_if(any, Choice::Volatile(address.word), word);
     let origin = if cpu.query.process().is_some() { Provenance::NONE } else { Provenance::CALLER };
-    Value::ite(words, any, Value::new(word, origin), stored)
+    // A pointer that has stayed the same still leads to its object.
+    let has_changed = words.and(any, words.differ(word, stored.word));
+    let origin = Value::ite(words, has_changed, Value::new(stored.word, origin), stored);
+    Value { word: words.ite(any, word, stored.word), ..origin }
 }

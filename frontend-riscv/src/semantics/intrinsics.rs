@@ -22,6 +22,10 @@ impl Cpu<'_> {
         let (words, a0) = (self.words, self.get(Register::A0));
         match intrinsic {
             Intrinsic::Fail(check, cause) => self.fail_if(Word::TRUE, Fault::new(check, cause)),
+            Intrinsic::Report(check, cause) => {
+                let is_on = self.process().scenario.checks.contains(&check);
+                self.fail_if(is_on.into(), Fault::new(check, cause));
+            }
             Intrinsic::Discard if matches!(self.process().scenario.filter, RunFilter::Ending) => {}
             Intrinsic::Discard => self.stop_if(Word::TRUE, Stop::Unassumed),
             Intrinsic::CheckStatus => self.check_status(a0),

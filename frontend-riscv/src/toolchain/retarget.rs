@@ -79,6 +79,7 @@ pub fn read(
     let mut module = Module::parse(&text);
     module.lines.iter_mut().for_each(|line| adapt_line(line, target));
     module.functions.iter_mut().for_each(adapt_function);
+    module.replace_words(|word| word.starts_with("arm_aapcs").then_some(""));
     let stage = if syntax::has_word(&text, "optnone") && !text.contains("!tbaa") {
         Stage::Unoptimised
     } else {

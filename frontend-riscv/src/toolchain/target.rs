@@ -69,6 +69,15 @@ impl Build {
         }
     }
 
+    /// The same compiler and target, with no flag that does not change what the source means.
+    pub(crate) fn plain(&self) -> Self {
+        let target = Target::of(self, 64).gcc_flags().map(OsString::from);
+        Self {
+            flags: self.flags_for_clang(true).into_iter().cloned().chain(target).collect(),
+            ..*self
+        }
+    }
+
     /// The flags but for the target. Of those that `are_for_gcc`, clang gets only what it needs to
     /// read the source alike.
     pub(super) fn flags_for_clang(&self, are_for_gcc: bool) -> Vec<&OsString> {

@@ -42,7 +42,14 @@ impl Tool {
         let header = rule.split_whitespace().find(|word| word.ends_with("picolibc.h"));
         let headers = header.and_then(|header| Path::new(header).parent());
         let headers = headers.ok_or("gcc does not say where picolibc's headers are")?;
-        let flags = ["-fno-pic", "-mno-relax", "-Qunused-arguments", "-nostdlibinc", "-idirafter"];
+        let flags = [
+            "-fno-pic",
+            "-mno-relax",
+            "-Qunused-arguments",
+            "-fno-crash-diagnostics",
+            "-nostdlibinc",
+            "-idirafter",
+        ];
         Ok(Self {
             path,
             flags: flags.map(OsString::from).into_iter().chain([headers.into()]).collect(),

@@ -46,6 +46,9 @@ const LICENCES: [Licence; 3] = [
     },
 ];
 
+const UNSPECIFIED: &str = "gcc and clang differ even without optimisation: either C leaves the \
+                           order of evaluation open, or one of them is at fault";
+
 /// A build that only serves to explain a mismatch gets this part of a function's time.
 const SIDE_SHARE: u32 = 4;
 
@@ -130,7 +133,14 @@ impl Validation<'_> {
         };
         let Some(strictest) = outcome(last) else {
             let (batch, build, source) = (self.batch, &self.revoking(last), self.source);
-            finding.trigger = Narrowing { batch, build, source, function: name }.trigger();
+            let narrowing = Narrowing { batch, build, source, function: name };
+            match narrowing.compilers_differ() {
+                true => {
+                    finding.outcome.verdict =
+                        Verdict::Unknown { reason: UNSPECIFIED.into(), cleared: None }
+                }
+                false => finding.trigger = narrowing.trigger(),
+            }
             return;
         };
         // A search that has only run out of time says less than a proof with one more licence gone.

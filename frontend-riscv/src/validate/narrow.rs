@@ -38,6 +38,12 @@ impl Narrowing<'_> {
         })
     }
 
+    /// Whether gcc differs from the reference, which is clang's, without any optimisation.
+    pub fn compilers_differ(&self) -> bool {
+        let plain = Narrowing { build: &self.build.plain(), ..*self };
+        self.build.compiler != Compiler::Clang && plain.differs([]) == Some(true)
+    }
+
     /// Much of what a level does has no switch of its own.
     fn level(&self) -> Option<String> {
         let mut flags = self.build.flags.iter().rev().filter_map(|flag| flag.to_str());

@@ -24,7 +24,7 @@ use constants::{Content, Registers};
 /// Where the top of a frame is taken to be while its objects are looked up.
 const TOP: u64 = 1 << 40;
 /// Parts of the names of labels that only start-up code walks between.
-const START_UP_LABELS: [&str; 3] = ["data", "bss", "global_pointer"];
+const START_UP_LABELS: [&str; 4] = ["data", "bss", "tls", "global_pointer"];
 
 /// What one function does with addresses.
 #[derive(Default)]

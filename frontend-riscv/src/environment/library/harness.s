@@ -76,7 +76,8 @@ __VERIFIER_nondet_double:
 # ---- UBSan
 
 __ubsan_handle_out_of_bounds:
-  fail out-of-bounds "an index is outside its array"
+  report out-of-bounds "an index is outside its array"
+  ret
 # The divisor is 0 or -1. If it is wider than a register, `a2` is its address, which is even.
 __ubsan_handle_divrem_overflow:
   beqz a2, .by_zero

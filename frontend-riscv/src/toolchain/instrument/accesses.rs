@@ -33,7 +33,7 @@ impl Instrumenter {
     ) -> Option<Instruction> {
         if !syntax::has_word(&access.text, "volatile") {
             let of = access.operands()[0];
-            return (self.purpose == Purpose::Process).then(|| access.with(&of[..0], "volatile "));
+            return Some(access.with(&of[..0], "volatile "));
         }
         (self.purpose != Purpose::Reference).then(|| {
             access.with(address.value, &self.annotate(out, Annotation::Volatile, address, None))
