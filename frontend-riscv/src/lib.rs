@@ -16,7 +16,7 @@
 //! | `machine` | The state that the semantics work on, and the ways in which a run stops. |
 //! | `query`, `expression`, `question` | A question, and the same with its names resolved. |
 //! | `words` | Path conditions and value sets. |
-//! | `toolchain` | Runs compilers. |
+//! | `toolchain` | Runs compilers, and instruments what clang makes. |
 //! | `program`, `environment` | A binary, with the library and the system around it. |
 //!
 //! To add an instruction, see the top of `binary/src/isa/mod.rs`.

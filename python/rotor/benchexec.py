@@ -71,7 +71,7 @@ _PROPERTIES: dict[tuple[str, ...], _Property] = {
     ("G!overflow",): _Property(_OVERFLOW),
     ("Gvalid-deref",): _Property(_DEREF),
     ("Gvalid-free",): _Property(_FREE),
-    # rotor does not look for leaks.
+    # `memory-leak` looks only at the end of a run, and not at each step.
     ("Gvalid-deref", "Gvalid-free", "Gvalid-memtrack"): _Property(
         _DEREF + _FREE, is_provable=False
     ),

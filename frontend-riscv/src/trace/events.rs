@@ -74,7 +74,7 @@ pub fn stack(run: &Interpreter) -> Vec<StackFrame> {
 }
 
 /// The name of the variable that starts at `address`, in a frame of the call stack.
-pub fn local_at(run: &Interpreter, address: u64) -> Option<String> {
+pub fn local_at(run: &Interpreter, address: u64, size: u64) -> Option<String> {
     let debug = &run.context.side.program.debug;
     (0..run.frames.len()).rev().take(LAST_EVENTS).find_map(|call| {
         let (pc, registers) = position(run, call);
@@ -89,7 +89,7 @@ pub fn local_at(run: &Interpreter, address: u64) -> Option<String> {
         function
             .local_variables()
             .into_iter()
-            .find(|it| it.address(&frame) == Some(address))?
+            .find(|it| it.address(&frame) == Some(address) && it.declared_type().size == size)?
             .name()
     })
 }

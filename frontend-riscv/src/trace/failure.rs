@@ -101,7 +101,7 @@ fn name(run: &Interpreter, Process { map, .. }: &Process, start: u64, size: u64)
         Some(symbol) => return format!("`{}`, which has {size}", symbol.readable_name()),
         None if map.heap.contains(&start) || map.placed.contains(&start) => "a heap block",
         None if layout.stack.contains(&start) || map.large_locals.contains(&start) => {
-            match events::local_at(run, start) {
+            match events::local_at(run, start, size) {
                 Some(name) => return format!("`{name}`, which has {size}"),
                 None => "a local variable",
             }
