@@ -43,7 +43,7 @@ pub struct Options {
 pub fn compare(options: &Options) -> Result<Failures> {
     let files = &options.files;
     let runs = files.iter().map(|path| Results::read(path)).collect::<Result<Vec<_>>>()?;
-    let instances = options.selection.apply(instances_of(files, &runs)?)?;
+    let instances = options.selection.apply(instances_of(files, &runs)?, None)?;
     let mut contenders = contenders_of(files, &runs)?;
     for definition in &options.best {
         let best = best(definition, &contenders).with_context(|| format!("--best {definition}"))?;

@@ -1,4 +1,4 @@
-//! Checking witnesses with btorsim, and certificates with a command of the user's.
+//! Checking witnesses with btorsim or aigsim, and certificates with a command of the user's.
 
 use std::fs;
 use std::path::PathBuf;
@@ -7,17 +7,21 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::manifest::{Format, Instance};
 use crate::process::{Ending, Limits, Supervisor};
 use crate::tool::{Bindings, Placeholder, Template, Tool, find_program};
 use crate::verdict::Verdict;
-use crate::{btorsim, time_limit};
+use crate::{aigsim, btorsim, time_limit};
 
 #[derive(Clone, clap::Args, Serialize, Deserialize)]
 #[command(next_help_heading = "Evidence")]
 pub struct Checkers {
-    /// The simulator that checks each {witness}
+    /// The simulator that checks each {witness} of a BTOR2 model
     #[arg(long, value_name = "PATH", default_value = "btorsim")]
     btorsim: PathBuf,
+    /// The simulator that checks each {witness} of an AIGER model
+    #[arg(long, value_name = "PATH", default_value = "aigsim")]
+    aigsim: PathBuf,
     /// Checks each {certificate}: 'COMMAND {model} {certificate}', which exits 0 if it is valid
     #[arg(long, value_name = "COMMAND")]
     certify: Option<Template>,
@@ -36,12 +40,17 @@ pub enum Evidence {
 }
 
 impl Checkers {
-    /// Fails if the tool will write evidence that nothing can check.
-    pub fn ensure_ready_for(&self, tool: &Tool) -> Result<()> {
+    /// Fails if the tool will write evidence on these instances that nothing can check.
+    pub fn ensure_ready_for(&self, tool: &Tool, instances: &[&Instance]) -> Result<()> {
         let name = &tool.name;
-        if tool.command.uses(Placeholder::Witness) {
-            find_program(&self.btorsim)
-                .with_context(|| format!("`{name}` has {{witness}}, which needs --btorsim"))?;
+        for (format, simulator, flag) in
+            [(Format::Btor2, &self.btorsim, "--btorsim"), (Format::Aiger, &self.aigsim, "--aigsim")]
+        {
+            let is_chosen = instances.iter().any(|instance| instance.format() == format);
+            if is_chosen && tool.command.uses(Placeholder::Witness) {
+                find_program(simulator)
+                    .with_context(|| format!("`{name}` has {{witness}}, which needs {flag}"))?;
+            }
         }
         let uses_certificate = |command: &Template| command.uses(Placeholder::Certificate);
         ensure!(
@@ -57,11 +66,12 @@ impl Checkers {
         supervisor: &Supervisor,
         tool: &Tool,
         verdict: Verdict,
+        format: Format,
         files: &Bindings,
     ) -> Result<Option<Evidence>> {
         match (verdict, &self.certify) {
             (Verdict::Reachable, _) if tool.command.uses(Placeholder::Witness) => {
-                self.check_witness(supervisor, files).map(Some)
+                self.check_witness(supervisor, format, files).map(Some)
             }
             (Verdict::Proved, Some(certify)) if files.certificate.exists() => {
                 self.consult(supervisor, certify.fill(files)).map(Some)
@@ -70,11 +80,43 @@ impl Checkers {
         }
     }
 
-    fn check_witness(&self, supervisor: &Supervisor, files: &Bindings) -> Result<Evidence> {
+    fn check_witness(
+        &self,
+        supervisor: &Supervisor,
+        format: Format,
+        files: &Bindings,
+    ) -> Result<Evidence> {
         let Ok(witness) = fs::read(&files.witness) else {
             return Ok(Evidence::Refused("no witness was written".into()));
         };
-        if !btorsim::claims_a_property(&witness) {
+        match format {
+            Format::Btor2 => self.check_btor2_witness(supervisor, &witness, files),
+            Format::Aiger => self.check_aiger_witness(supervisor, &witness, files),
+        }
+    }
+
+    fn check_aiger_witness(
+        &self,
+        supervisor: &Supervisor,
+        witness: &[u8],
+        files: &Bindings,
+    ) -> Result<Evidence> {
+        if !aigsim::claims_a_property(witness) {
+            let flaw = "the witness does not start with `1` and a bad or justice property";
+            return Ok(Evidence::Refused(flaw.into()));
+        }
+        let mut aigsim = Command::new(&self.aigsim);
+        aigsim.arg("-c").arg(&files.model).arg(&files.witness);
+        self.consult(supervisor, aigsim)
+    }
+
+    fn check_btor2_witness(
+        &self,
+        supervisor: &Supervisor,
+        witness: &[u8],
+        files: &Bindings,
+    ) -> Result<Evidence> {
+        if !btorsim::claims_a_property(witness) {
             let flaw = "the witness does not start with `sat` and a bad property";
             return Ok(Evidence::Refused(flaw.into()));
         }

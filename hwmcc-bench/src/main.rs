@@ -1,8 +1,9 @@
-//! Runs BTOR2 model checkers over the HWMCC corpus, checks their answers and compares them.
+//! Runs BTOR2 and AIGER model checkers over HWMCC models, checks their answers and compares them.
 //!
 //! This crate is internal to rotor. It is not published and has no library interface; only its
 //! results format is stable. It runs on Unix.
 
+mod aigsim;
 mod btorsim;
 mod cluster;
 mod compare;
@@ -28,7 +29,7 @@ use clap::Parser;
 
 use crate::console::note;
 
-/// Runs BTOR2 model checkers over the HWMCC corpus, checks their answers and compares them.
+/// Runs BTOR2 and AIGER model checkers over HWMCC models, checks their answers and compares them.
 #[derive(Parser)]
 #[command(version, after_help = EXIT_CODES)]
 enum Command {

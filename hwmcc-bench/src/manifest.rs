@@ -34,21 +34,48 @@ pub enum Track {
     Bv,
     /// Bit-vectors and arrays
     Array,
+    /// Safety, in AIGER
+    Aig,
+    /// Liveness, in AIGER
+    Live,
+}
+
+/// The language of a model, which is also that of its witnesses and certificates.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Btor2,
+    Aiger,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Suite {
     /// Easy instances, for tests
     Smoke,
     /// Instances near a ten-second limit, for tuning; does not include smoke
     Quick,
-    /// Every instance, smoke and quick included
+    /// All of the first corpus, smoke and quick included
     All,
+    /// The second corpus: other families, and AIGER; shares no instance with the other suites
+    HeldOut,
+}
+
+impl Suite {
+    /// Whether this suite has the instances whose row in the manifest says `listed`.
+    pub fn includes(self, listed: Self) -> bool {
+        self == listed || (self == Self::All && listed != Self::HeldOut)
+    }
 }
 
 impl Instance {
+    pub fn format(&self) -> Format {
+        match self.track {
+            Track::Bv | Track::Array => Format::Btor2,
+            Track::Aig | Track::Live => Format::Aiger,
+        }
+    }
+
     /// The track and the family, since one submitter's models differ a lot between tracks.
     pub fn group(&self) -> String {
         format!("{}/{}", self.track, self.family)
@@ -107,13 +134,13 @@ fn parse_row(line: &str) -> Result<Instance> {
         name: name.into(),
         sha256: sha256.to_lowercase(),
         track: Track::from_str(track, true)
-            .map_err(|_| anyhow!("track `{track}` is not bv or array"))?,
+            .map_err(|_| anyhow!("track `{track}` is not bv, array, aig or live"))?,
         family: family.into(),
         expected: verdict::named(verdict)
             .filter(|&verdict| verdict != Verdict::Unreachable)
             .with_context(|| format!("verdict `{verdict}` is not proved, reachable or unknown"))?,
         suite: Suite::from_str(suite, true)
-            .map_err(|_| anyhow!("suite `{suite}` is not smoke, quick or all"))?,
+            .map_err(|_| anyhow!("suite `{suite}` is not smoke, quick, all or held-out"))?,
     })
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::Checkers;
-use crate::manifest::Instance;
+use crate::manifest::{Format, Instance};
 use crate::process::{Ending, Limits, Supervisor};
 use crate::results::{Record, Status};
 use crate::tool::{Bindings, Tool};
@@ -33,10 +33,15 @@ impl Assignment {
 
     fn measure(&self, supervisor: &Supervisor, tool: &Tool) -> Result<Record> {
         let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+        let format = self.instance.format();
+        let certificate = match format {
+            Format::Btor2 => "certificate.btor2",
+            Format::Aiger => "certificate.aag",
+        };
         let bindings = Bindings {
             model: self.model.clone(),
             witness: scratch.path().join("witness.txt"),
-            certificate: scratch.path().join("certificate.btor2"),
+            certificate: scratch.path().join(certificate),
             timeout: self.limits.timeout_seconds,
         };
         let execution = supervisor.execute(tool.command.fill(&bindings), self.limits)?;
@@ -54,7 +59,9 @@ impl Assignment {
         };
         let verdict = answer.unwrap_or(Verdict::Unknown);
         let evidence = match status {
-            Status::Finished => self.checkers.check(supervisor, tool, verdict, &bindings)?,
+            Status::Finished => {
+                self.checkers.check(supervisor, tool, verdict, format, &bindings)?
+            }
             _ => None,
         };
         let rounded = |value: f64| (value * 1e4).round() / 1e4;

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use crate::console::{note, print};
 use crate::corpus::Corpus;
 use crate::evidence::{Checkers, Evidence};
-use crate::manifest::{self, Instance};
+use crate::manifest::{self, Instance, Suite};
 use crate::measure::Assignment;
 use crate::process::{Limits, Supervisor};
 use crate::report::{Contender, Failures, Scoreboard, markdown};
@@ -58,10 +58,12 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<Failures> {
     let tools = &options.tools;
-    options.ensure_tools_are_usable()?;
-    let cluster = slurm::Cluster::open(&options.cluster, None)?;
     let manifest = manifest::load(options.manifest.as_deref())?;
-    let chosen = options.selection.apply(&manifest)?;
+    // The built-in manifest lists two corpora, and the second is run only on request.
+    let default_suite = options.manifest.is_none().then_some(Suite::All);
+    let chosen = options.selection.apply(&manifest, default_suite)?;
+    options.ensure_tools_are_usable(&chosen)?;
+    let cluster = slurm::Cluster::open(&options.cluster, None)?;
     let mut corpus = Corpus::open(&options.corpus, options.cache.as_deref())?;
     let models = corpus.locate(&chosen, &manifest, options.allow_missing)?;
     let instances: Vec<_> = models.iter().map(|&(instance, _)| instance).collect();
@@ -96,11 +98,11 @@ pub fn run(options: &Options) -> Result<Failures> {
 }
 
 impl Options {
-    fn ensure_tools_are_usable(&self) -> Result<()> {
+    fn ensure_tools_are_usable(&self, instances: &[&Instance]) -> Result<()> {
         for (index, tool) in self.tools.iter().enumerate() {
             let (name, earlier) = (&tool.name, &self.tools[..index]);
             ensure!(earlier.iter().all(|other| other.name != *name), "two tools are `{name}`");
-            self.checkers.ensure_ready_for(tool)?;
+            self.checkers.ensure_ready_for(tool, instances)?;
         }
         Ok(())
     }

@@ -8,9 +8,10 @@ use crate::manifest::{Instance, Suite, Track};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Instances")]
 pub struct Selection {
-    /// smoke and quick share no instance; all is everything
-    #[arg(long, default_value = "all")]
-    suite: Suite,
+    /// Only this suite [default: all of the built-in manifest's first corpus, or everything in a
+    /// given manifest or results file]
+    #[arg(long)]
+    suite: Option<Suite>,
     /// Only this track
     #[arg(long)]
     track: Option<Track>,
@@ -26,12 +27,21 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// The chosen instances, in order of name.
+    /// The chosen instances, in order of name. `default_suite` stands in for a missing `--suite`.
     pub fn apply<'a>(
         &self,
         instances: impl IntoIterator<Item = &'a Instance>,
+        default_suite: Option<Suite>,
     ) -> Result<Vec<&'a Instance>> {
-        let mut chosen: Vec<_> = instances.into_iter().filter(|each| self.admits(each)).collect();
+        let suite = self.suite.or(default_suite);
+        let (mut chosen, in_other_suites): (Vec<_>, Vec<_>) = instances
+            .into_iter()
+            .filter(|each| self.admits(each))
+            .partition(|each| suite.is_none_or(|suite| suite.includes(each.suite)));
+        ensure!(
+            !chosen.is_empty() || in_other_suites.iter().all(|each| each.suite != Suite::HeldOut),
+            "no instance matches in this suite; some do with --suite held-out"
+        );
         if let Some(size) = self.sample {
             // Unlike a random number generator, a hash draws the same sample in every release.
             chosen
@@ -43,10 +53,10 @@ impl Selection {
         Ok(chosen)
     }
 
+    /// Whether `--track` and `--match` allow the instance.
     fn admits(&self, instance: &Instance) -> bool {
         let matches = |text| instance.name.contains(text) || instance.family.contains(text);
-        (self.suite == Suite::All || self.suite == instance.suite)
-            && self.track.is_none_or(|track| track == instance.track)
+        self.track.is_none_or(|track| track == instance.track)
             && (self.patterns.is_empty() || self.patterns.iter().any(matches))
     }
 }

@@ -12,7 +12,9 @@ use super::Candidate;
 use super::unpack::{self, Member};
 use crate::console::note;
 
-const INDEX: &str = "index.json";
+/// The number rises when more kinds of files count as models, so that an entry which lacks them is
+/// unpacked again.
+const INDEX: &str = "index-2.json";
 /// How long a server may take to answer. The transfer itself may take as long as it needs.
 const RESPONSE_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -49,7 +51,8 @@ impl Cache {
     }
 
     pub fn compressed_model(&self, path: &Path) -> Result<Candidate> {
-        let unpack = |folder: &Path| Ok(vec![unpack::model(File::open(path)?, "", folder)?]);
+        let name = path.to_string_lossy();
+        let unpack = |folder: &Path| Ok(vec![unpack::model(File::open(path)?, &name, folder)?]);
         self.entry(&identity(path)?, "", unpack)?.pop().context("its entry in the cache is empty")
     }
 

@@ -17,10 +17,16 @@ use walkdir::WalkDir;
 
 use self::cache::Cache;
 use crate::console::note;
-use crate::manifest::Instance;
+use crate::manifest::{Format, Instance};
 
 /// How many missing instances an error names.
 const MISSING_SHOWN: usize = 10;
+const EXTENSIONS: [(&str, Format); 4] = [
+    ("btor2", Format::Btor2),
+    ("btor", Format::Btor2),
+    ("aig", Format::Aiger),
+    ("aag", Format::Aiger),
+];
 
 pub struct Corpus {
     candidates: Vec<Candidate>,
@@ -97,7 +103,7 @@ impl Corpus {
         Ok(None)
     }
 
-    /// Fails on a file with the instance's name, unless it is its namesake from the other track.
+    /// Fails on a file with the instance's name, unless it is its namesake from another track.
     fn ensure_undamaged(&self, instance: &Instance, manifest: &[Instance]) -> Result<()> {
         for candidate in self.candidates.iter().filter(|each| each.is_named_like(instance)) {
             let sha256 = candidate.sha256.as_deref().unwrap_or_default();
@@ -115,9 +121,13 @@ impl Corpus {
 }
 
 impl Candidate {
+    /// The format counts too, since the competition publishes most word-level models in AIGER as
+    /// well, under the same name.
     fn is_named_like(&self, instance: &Instance) -> bool {
         let name = instance.name.rsplit('/').next().unwrap_or_default();
-        model_stem(&self.origin) == Some(model_stem(name).unwrap_or(name))
+        let stem = ModelName::parse(name).map_or(name, |name| name.stem);
+        ModelName::parse(&self.origin)
+            .is_some_and(|file| file.stem == stem && file.format == instance.format())
     }
 
     fn identify(&mut self, cache: &Cache) -> Result<()> {
@@ -140,7 +150,7 @@ fn list_folder(folder: &Path) -> Result<Vec<Candidate>> {
     for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
         let entry = entry?;
         let origin = entry.path().display().to_string();
-        if entry.file_type().is_file() && model_stem(&origin).is_some() {
+        if entry.file_type().is_file() && ModelName::parse(&origin).is_some() {
             candidates.push(Candidate {
                 origin,
                 path: path::absolute(entry.path())?,
@@ -151,11 +161,22 @@ fn list_folder(folder: &Path) -> Result<Vec<Candidate>> {
     Ok(candidates)
 }
 
-/// The file name without its extensions, if they are those of a model.
-fn model_stem(path: &str) -> Option<&str> {
-    let name = path.rsplit('/').next()?;
-    let name = name.strip_suffix(".gz").or(name.strip_suffix(".xz")).unwrap_or(name);
-    name.strip_suffix(".btor2").or(name.strip_suffix(".btor"))
+/// The parts of a model's file name, less any `.gz` or `.xz`.
+struct ModelName<'a> {
+    stem: &'a str,
+    extension: &'a str,
+    format: Format,
+}
+
+impl<'a> ModelName<'a> {
+    /// Gives `None` unless the extensions are those of a model.
+    fn parse(path: &'a str) -> Option<Self> {
+        let name = path.rsplit('/').next()?;
+        let name = name.strip_suffix(".gz").or(name.strip_suffix(".xz")).unwrap_or(name);
+        let (stem, extension) = name.rsplit_once('.')?;
+        let (_, format) = EXTENSIONS.into_iter().find(|&(known, _)| known == extension)?;
+        Some(Self { stem, extension, format })
+    }
 }
 
 pub fn checksum(path: &Path) -> io::Result<String> {

@@ -10,7 +10,8 @@ use flate2::read::MultiGzDecoder;
 use liblzma::read::XzDecoder;
 use serde::{Deserialize, Serialize};
 
-use super::{checksum, model_stem};
+use super::{ModelName, checksum};
+use crate::manifest::Format;
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const XZ_MAGIC: &[u8] = b"\xfd7zXZ\0";
@@ -25,7 +26,11 @@ pub struct Member {
 impl Member {
     pub fn path_in(&self, folder: &Path) -> PathBuf {
         // Some tools choose their parser by the extension.
-        folder.join(format!("{}.btor2", self.sha256))
+        let extension = match ModelName::parse(&self.name) {
+            Some(ModelName { format: Format::Aiger, extension, .. }) => extension,
+            _ => "btor2",
+        };
+        folder.join(format!("{}.{extension}", self.sha256))
     }
 }
 
@@ -37,14 +42,14 @@ pub fn archive(source: impl Read, folder: &Path) -> Result<Vec<Member>> {
         // The cause is left out, because tar quotes the raw bytes of whatever it was given.
         let entry = entry.ok().context(DAMAGED)?;
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-        if entry.header().entry_type().is_file() && model_stem(&name).is_some() {
+        if entry.header().entry_type().is_file() && ModelName::parse(&name).is_some() {
             let member = model(entry, &name, folder);
             members.push(member.with_context(|| format!("cannot unpack {name}"))?);
         }
     }
     // The checksum of a compressed stream comes after the last member.
     io::copy(&mut archive.into_inner(), &mut io::sink()).context(DAMAGED)?;
-    ensure!(!members.is_empty(), "it holds no .btor or .btor2 file");
+    ensure!(!members.is_empty(), "it holds no .btor, .btor2, .aig or .aag file");
     Ok(members)
 }
 

@@ -6,7 +6,7 @@ use std::{fs, thread};
 
 use crate::{BUGGY, Bench, CAT, OPEN, SAFE};
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()

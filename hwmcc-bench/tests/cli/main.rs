@@ -1,10 +1,12 @@
 //! End-to-end tests. The tools are shell scripts, and each model is the text of its own verdict,
 //! so `cat {model}` is a model checker that is always right.
 
+mod aiger;
 mod cluster;
 mod compare;
 mod corpus;
 mod evidence;
+mod held_out;
 mod limits;
 mod resume;
 mod run;
@@ -28,17 +30,23 @@ struct Bench(tempfile::TempDir);
 impl Bench {
     fn new() -> Self {
         let bench = Self(tempfile::tempdir().unwrap());
-        let mut manifest = String::from("name\tsha256\ttrack\tfamily\tverdict\tsuite\n");
+        bench.write("manifest.tsv", "name\tsha256\ttrack\tfamily\tverdict\tsuite\n");
         for (name, model, rest) in [
             ("safe", SAFE, "bv\tf\tproved\tsmoke"),
             ("buggy", BUGGY, "bv\tf\treachable\tquick"),
             ("open", OPEN, "array\tg\tunknown\tall"),
         ] {
-            bench.write(&format!("my corpus/{name}.btor2"), model);
-            manifest += &format!("x/{name}\t{:x}\t{rest}\n", Sha256::digest(model));
+            bench.add(&format!("{name}.btor2"), model, rest);
         }
-        bench.write("manifest.tsv", manifest);
         bench
+    }
+
+    /// Adds a model to the corpus, and a row to the manifest whose last four columns are `rest`.
+    fn add(&self, file: &str, model: &str, rest: &str) {
+        self.write(&format!("my corpus/{file}"), model);
+        let (name, _) = file.rsplit_once('.').unwrap();
+        let row = format!("x/{name}\t{:x}\t{rest}\n", Sha256::digest(model));
+        self.write("manifest.tsv", self.read("manifest.tsv") + &row);
     }
 
     fn path(&self, name: &str) -> PathBuf {
