@@ -119,3 +119,41 @@ fn types_are_found_in_type_units() {
             .expect("verify a.so --function get --ensures 'result == p->b'", "proved");
     }
 }
+
+#[test]
+fn a_device_is_found_through_the_pointers_that_lead_to_it() {
+    let source = "struct uart { volatile unsigned status, data; };
+        struct port { int *count; struct uart *uart; }; struct board { long id; struct port *port; };
+        struct port console; struct board *board;
+        #define TWICE(it) { unsigned first = (it); __asm__(\"\" ::: \"memory\"); return first != (it); }
+        int global(void) TWICE(console.uart->data)
+        int chained(void) TWICE(board->port->uart->status)
+        int given(struct board *it) TWICE(it->port->uart->data)
+        int plain(struct board *it) TWICE(*it->port->count)";
+    for target in [RV32_OS, RV64_O2, "-O0"] {
+        let folder = built("a.c", source, &format!("{GCC} {target} -g -c a.c"));
+        for (function, verdict) in [
+            ("global", "reachable"),
+            ("chained", "reachable"),
+            ("given", "reachable"),
+            ("plain", "proved"),
+        ] {
+            folder.expect(
+                &format!("verify a.o --function {function} --ensures 'result == 0'"),
+                verdict,
+            );
+        }
+    }
+}
+
+#[test]
+fn a_table_of_distances_leads_out_of_itself() {
+    let source = "const char *name(int n) { switch (n) { case 0: return \"a\"; case 1: return \"bc\"; case 2: return \"d\"; case 3: return \"ef\"; } return \"\"; }
+        __attribute__((weak)) int first(const char *text) { return *text; } int f(int n) { return first(name(n)); }";
+    let folder = built(
+        "a.c",
+        source,
+        "clang --target=riscv64-linux-gnu -mno-relax -fPIC -fvisibility=hidden -g -O2 -c a.c",
+    );
+    folder.expect("check a.o --function f", "proved");
+}

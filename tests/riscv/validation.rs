@@ -260,10 +260,11 @@ fn an_overrun_or_a_missing_result_is_undefined_in_a_function() {
         "int src(unsigned n) { return 0; } int table[4], after[4];
          int local(unsigned n) { int a[4] = {0}, b[4] = {0}, *at = a; return at[n % 5] & b[0]; }
          int global(unsigned n) { int *at = table; return at[n % 5] * 0; }
+         int ended(unsigned n) { int *at; { int inner = 0; at = &inner; } return *at; }
          int missing(unsigned n) { if (n) return 0; }
          int inside(unsigned n) { int a[4] = {0}, *at = a; return at[n % 4]; }",
     );
-    for target in ["local", "global", "missing"] {
+    for target in ["local", "global", "ended", "missing"] {
         let answer = folder.expect(&format!("refine a.c --function-b {target}"), "reachable");
         assert_eq!(answer["difference"], "undefined-behaviour", "{target}");
     }
@@ -276,4 +277,14 @@ fn an_order_that_c_leaves_open_is_no_mismatch() {
         "int n; static int bump(void) { return ++n & 1; } int f(void) { return n ^ bump(); }";
     let table = folder_with("a.c", source).expect("validate a.c --function f -- -O2", "unknown");
     assert_mentions(&row(&table, "f")["reason"], "order of evaluation");
+}
+
+#[test]
+fn calls_with_an_overrun_or_an_overlap_are_not_compared() {
+    let source = "int a[4], b[4]; int set(int i) { int *at = a; b[0] = 1; at[i & 7] = 2; return b[0]; }
+        struct three { long x, y, z; }; void copy(struct three *to, struct three *from) { *to = *from; }";
+    for compiler in ["gcc", "clang"] {
+        folder_with("a.c", source)
+            .expect(&format!("validate a.c {PATIENT} --compiler {compiler} -- -O2"), "proved");
+    }
 }

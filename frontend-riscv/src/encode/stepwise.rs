@@ -50,8 +50,9 @@ fn add_side<'a>(builder: &mut ModelBuilder<'a>, side: usize, refinements: &'a Re
     let (context, words, prefix) = (builder.context(side), builder.words, builder.prefix(side));
     let address = |number| Word::new(context.query.xlen, number);
     let xlen = context.query.xlen;
-    let has_shadows =
-        context.query.process().is_some() || !context.side.program.image.annotated.is_empty();
+    let has_shadows = context.query.process().is_some()
+        || !context.side.program.image.annotated.is_empty()
+        || !context.query.handles.targets.is_empty();
     let memory = Value {
         word: first_memory(context, refinements, builder.memory),
         provenance: words.filled(xlen, Provenance::CALLER.word()),

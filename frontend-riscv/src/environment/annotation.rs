@@ -24,6 +24,8 @@ pub enum Annotation {
     Enclose,
     /// The same for a struct that starts with an array of `b` bytes.
     EncloseFirst,
+    /// The same for a union of `b` bytes.
+    EncloseUnion,
     /// The source subtracts the pointer `b` from `a`.
     Difference,
     /// The source's access through `a` is `volatile`.
@@ -34,6 +36,6 @@ pub enum Annotation {
     Returned,
     /// The behaviour is undefined if `a` is zero.
     Require,
-    /// The result is a word that was never set.
+    /// The result stands for an argument that a call does not have.
     Junk,
 }

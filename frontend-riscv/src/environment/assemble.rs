@@ -166,6 +166,8 @@ fn intrinsic(parts: &[&str], cause: &'static str, word_size: u32) -> Option<Intr
         ["allocate", name] => {
             Intrinsic::Allocate(Allocation { family: family(name)?, is_zeroed: name == "calloc" })
         }
+        ["expect", "size"] => Intrinsic::ExpectSize,
+        ["falter"] => Intrinsic::Falter,
         ["measure"] => Intrinsic::Measure,
         ["release", name] => Intrinsic::Release(family(name)?),
         ["mark"] => Intrinsic::Mark,

@@ -2,7 +2,7 @@
 
 use binary::elf::{Image, demangle};
 
-use super::{Check, Process, Unchecked};
+use super::{Check, OPTIMISED_IR, Process, Unchecked};
 
 const GIB: u64 = 1 << 30;
 /// What is left of `out-of-bounds` for a pointer whose object is not known.
@@ -42,11 +42,20 @@ impl Process {
         );
         let summarised: Vec<_> =
             runtime.summarised.iter().map(|name| demangle(name, false)).collect();
-        let library = (!summarised.is_empty())
-            .then(|| format!("rotor stands in for {}", summarised.join(", ")));
+        let library = (!summarised.is_empty()).then(|| {
+            format!(
+                "printing to stdout and stderr succeeds, and rotor stands in for {}",
+                summarised.join(", ")
+            )
+        });
         let checks = self.checks(image.annotated == runtime.own && !runtime.own.is_empty());
+        let ir = image.symbols.named(OPTIMISED_IR).map(|_| {
+            "optimised IR shows no members or scopes, and undefined behaviour only where a sanitizer \
+             was compiled in".into()
+        });
         checks
             .into_iter()
+            .chain(ir)
             .chain([start])
             .chain(globals)
             .chain([system, memory])

@@ -83,8 +83,8 @@ impl Check {
             Self::DivisionByZero | Self::DivisionOverflow | Self::UndefinedBehaviour => {
                 Unchecked::GoesOn
             }
-            Self::MemoryLeak | Self::UninitialisedUse => Unchecked::GoesOn,
-            Self::Assertion | Self::Abort | Self::ExitCode => Unchecked::Ends,
+            Self::ExitCode | Self::MemoryLeak | Self::UninitialisedUse => Unchecked::GoesOn,
+            Self::Assertion | Self::Abort => Unchecked::Ends,
             _ => Unchecked::IsOpen,
         }
     }

@@ -39,6 +39,10 @@ pub enum Intrinsic {
     Allocate(Allocation),
     /// `t1` becomes the size of the live block at `a0`.
     Measure,
+    /// Checks that `new` has given the block at `a0` the size in `a1`.
+    ExpectSize,
+    /// `t0` becomes whether output to the stream at `t0` fails.
+    Falter,
     /// Frees the block at `a0`.
     Release(Family),
     /// `t0` becomes `ra`, with the present frame as its object.

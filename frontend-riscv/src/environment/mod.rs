@@ -20,5 +20,5 @@ pub use check::{Check, Fault, FaultSite, Unchecked};
 pub use intrinsic::{Allocation, Family, Intrinsic};
 pub use map::{Counter, MAX_LOCAL_IN_PLACE, Map, ROW_WORDS, TEXT_SLOT};
 pub use pointers::{DEVICE_ALIGNMENT, FIRST_DEVICE};
-pub use runtime::{MISSING, OWN_CODE, OWN_STREAMS, Runtime, library_names};
+pub use runtime::{MISSING, OPTIMISED_IR, OWN_CODE, OWN_STREAMS, Runtime, library_names};
 pub use scenario::{Process, RunFilter, Scenario, Variation};

@@ -15,6 +15,8 @@ pub const DEVICE_ALIGNMENT: u64 = 256;
 pub struct Pointer {
     pub address: u64,
     pub referent: Option<Referent>,
+    /// The offset and the size of the array in it that the pointer has decayed from.
+    pub member: Option<(u64, u64)>,
     pub is_device: bool,
 }
 
@@ -29,7 +31,8 @@ pub fn find(binary: &Binary, runs_start_up: bool, has_devices: bool) -> BTreeMap
                 btor2::word::little_endian(binary::ranges::extent(at, size).map(byte))
             }
         };
-        (home, Pointer { address, referent, is_device: false })
+        let member = image.references.members.get(&home).map(|it| (it.start, it.end - it.start));
+        (home, Pointer { address, referent, member, is_device: false })
     });
     let mut pointers: BTreeMap<_, _> = relocated.collect();
     let guesses = pointers.is_empty() && image.annotated.is_empty();
@@ -50,7 +53,10 @@ pub fn find(binary: &Binary, runs_start_up: bool, has_devices: bool) -> BTreeMap
             let object = static_object(binary, address, runs_start_up).filter(|_| is_mapped);
             let referent = object
                 .map(|it| Referent { home: Home::Address(it.start), size: it.end - it.start });
-            pointers.insert(Home::Address(cell), Pointer { address, referent, is_device });
+            pointers.insert(
+                Home::Address(cell),
+                Pointer { address, referent, member: None, is_device },
+            );
         }
     }
     pointers

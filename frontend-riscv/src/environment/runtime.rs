@@ -32,6 +32,8 @@ pub const OWN_CODE: [&str; 2] = ["__rotor_own_start", "__rotor_own_end"];
 pub const MISSING: [&str; 2] = ["__rotor_missing_start", "__rotor_missing_end"];
 /// A symbol of a program that rotor has compiled, and that makes streams of its own.
 pub const OWN_STREAMS: &str = "__rotor_own_streams";
+/// A symbol of one that is made from optimised IR.
+pub const OPTIMISED_IR: &str = "__rotor_optimised_ir";
 /// A program with one of these is linked with glibc, picolibc or newlib.
 const LIBC_MARKS: [&str; 4] = ["__libc_start_main", "__libc_init_array", "_set_tls", OWN_CODE[0]];
 /// How the names of the functions start that may read a string a whole word at a time.

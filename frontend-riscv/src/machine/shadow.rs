@@ -45,6 +45,10 @@ impl Kind {
     pub const MIXED: Self = Self(16);
     /// The frame that a return address in a `jmp_buf` belongs to.
     pub const FRAME: Self = Self(32);
+    /// What follows the last argument of a variadic call.
+    pub const ABSENT: Self = Self(64);
+    /// What leads to a device. Its `size` is the index of its target among the handles.
+    pub const HANDLE: Self = Self(128);
 }
 
 impl Object {

@@ -1,9 +1,11 @@
 //! A device, and a `volatile` object with static storage, reads as any value each time.
 
-use btor2::word::{Interval, Word};
+use binary::dwarf::{Handles, Lead};
+use btor2::Op;
+use btor2::word::{Interval, Word, Words};
 
 use crate::environment::{DEVICE_ALIGNMENT, FIRST_DEVICE};
-use crate::machine::{Choice, Cpu, Kind, Provenance, Stream, Value};
+use crate::machine::{Choice, Cpu, Kind, Object, Provenance, Stream, Value};
 
 /// Whether a constant outside the file could be the address of a block of registers.
 pub fn looks_like_device(cpu: &Cpu, constant: Word) -> Word {
@@ -88,4 +90,55 @@ pub fn read(cpu: &mut Cpu, address: Value, stored: Value) -> Value {
     let has_changed = words.and(any, words.differ(word, stored.word));
     let origin = Value::ite(words, has_changed, Value::new(stored.word, origin), stored);
     Value { word: words.ite(any, word, stored.word), ..origin }
+}
+
+/// `pointer`, marked with what it leads to.
+pub fn leading(words: &Words, pointer: Value, lead: Lead) -> Value {
+    match lead {
+        Lead::Device => {
+            Value { provenance: words.or(pointer.provenance, Provenance::DEVICE.word()), ..pointer }
+        }
+        Lead::Handle(index) => pointer.pointing_to(
+            words,
+            Object::new(Kind::HANDLE, pointer.word, pointer.word.like(index as u64)),
+        ),
+    }
+}
+
+/// `value`, which was read at `address`, marked if DWARF says that it leads to a device.
+pub fn loaded_pointer(cpu: &Cpu, address: Value, value: Value) -> Value {
+    let (words, Handles { in_statics, targets, .. }) = (cpu.words, &cpu.query.handles);
+    if value.word.width() != cpu.query.xlen || in_statics.is_empty() && targets.is_empty() {
+        return value;
+    }
+    let (mut cases, is_foreign) = (Vec::new(), address.is_foreign(words));
+    if is_foreign != Word::TRUE {
+        let cell = cpu.shared(address.word);
+        let (first, last) = cpu.machine.bounds(cell).unsigned();
+        let statics = in_statics.range(first..=last);
+        cases.extend(
+            statics.map(|(&at, &lead)| (words.unless(words.is(cell, at), is_foreign), lead)),
+        );
+    }
+    if let Some(handle) = address.shadow.object(words) {
+        for (target, index) in targets.iter().zip(0..) {
+            let is_target = words.and(handle.is(words, Kind::HANDLE), words.is(handle.size, index));
+            if is_target != Word::FALSE {
+                let offset = words.binary(
+                    Op::Urem,
+                    words.subtract(address.word, handle.start),
+                    cpu.word(target.size),
+                );
+                cases.extend(
+                    target
+                        .pointers
+                        .iter()
+                        .map(|(&at, &lead)| (words.and(is_target, words.is(offset, at)), lead)),
+                );
+            }
+        }
+    }
+    cases.into_iter().fold(value, |other, (is_such, lead)| {
+        Value::ite(words, is_such, leading(words, value, lead), other)
+    })
 }

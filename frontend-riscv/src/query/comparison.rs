@@ -74,6 +74,8 @@ impl Query {
             // A variable may have changed by the time of the call.
             fixed: self.constant.clone(),
             protected: self.protected.clone(),
+            handles: Default::default(),
+            leading_parameters: Vec::new(),
             volatile: self.volatile.clone(),
             undescribed: self.undescribed.clone(),
             barred: self.barred.clone(),
@@ -83,6 +85,7 @@ impl Query {
             usable: None,
             warnings: Vec::new(),
         };
+        query.mark_handles();
         query.compare_all_that_callers_use();
         Some(query)
     }

@@ -8,6 +8,8 @@ mod side;
 mod target;
 mod translation;
 
+use binary::abi::Slot;
+use binary::dwarf::{Handles, Lead};
 use binary::elf::{Symbol, SymbolKind};
 use binary::ranges::{RangeSet, extent};
 
@@ -40,6 +42,10 @@ pub struct Query {
     /// What reads as any value: always, or only where an annotation says that the access is `volatile`.
     pub volatile: RangeSet,
     pub undescribed: RangeSet,
+    /// In a question on a function: where pointers to devices are kept, and the parameters that lead
+    /// to one.
+    pub handles: Handles,
+    pub leading_parameters: Vec<(Slot, Lead)>,
     /// In a comparison: where the caller's pointers do not lead, and what is not compared.
     pub barred: RangeSet,
     pub hidden: RangeSet,
@@ -79,6 +85,8 @@ impl Query {
             protected: RangeSet::default(),
             volatile: RangeSet::default(),
             undescribed: RangeSet::default(),
+            handles: Handles::default(),
+            leading_parameters: Vec::new(),
             barred: RangeSet::default(),
             hidden: RangeSet::default(),
             separation: Separation::None,
@@ -88,6 +96,7 @@ impl Query {
         };
         query.mark_memory(question.initial_data);
         query.mark_volatile();
+        query.mark_handles();
         query.mark_comparison();
         query.warnings.extend(query.target_warning(question));
         Ok(query)
@@ -124,6 +133,23 @@ impl Query {
                 let both = extent(self.layout.thread_pointer, size.max(last.size).min(PART_SIZE));
                 self.sides.iter_mut().for_each(|side| side.unclear.insert(both.clone()));
             }
+        }
+    }
+
+    pub(super) fn mark_handles(&mut self) {
+        let Side { program, signature, .. } = &self.sides[0];
+        if self.process().is_some() {
+            return;
+        } else if program.image.annotated.is_empty() {
+            self.handles = program.handles().clone();
+        }
+        for parameter in signature.iter().flat_map(|it| &it.parameters) {
+            // Annotated code says itself which accesses are volatile, and has other uses for objects.
+            let lead = self.handles.admit(&program.debug, &parameter.of);
+            let lead =
+                lead.filter(|it| matches!(it, Lead::Device) || program.image.annotated.is_empty());
+            self.leading_parameters
+                .extend(parameter.pieces.iter().filter_map(|it| Some((it.slot, lead?))));
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! A whole program fails a check there. A function traps, as it does for UBSan.
 
+use binary::isa::Register;
 use btor2::word::Word;
 
 use crate::environment::{Annotation, Check, Counter, Fault};
@@ -42,6 +43,12 @@ impl Cpu<'_> {
                     cpu.widened_if(it, words.all(is_same.map(|(x, y)| words.equal(x, y))))
                 });
             }
+            Annotation::EncloseUnion => {
+                return self.with_member(a, |cpu, it| {
+                    let is_first = words.equal(it.member, a.word);
+                    cpu.widened_if(it, words.unless(is_first, words.less(b.word, it.member_size)))
+                });
+            }
             Annotation::Difference => self.judge_difference(a, b),
             Annotation::Volatile => {
                 return Value {
@@ -58,11 +65,8 @@ impl Cpu<'_> {
             }
             Annotation::Junk => {
                 let junk = Value::plain(self.choose(Stream::Unset, self.query.word_size()));
-                return unset::marked(
-                    self,
-                    junk,
-                    words.sign_extend(unset::is_tracked(self).into(), 64),
-                );
+                return junk
+                    .pointing_to(words, Object::new(Kind::ABSENT, self.word(0), self.word(0)));
             }
         }
         a
@@ -103,13 +107,26 @@ impl Cpu<'_> {
             words.and(it.is(words, Kind::REAL), is_outside(self, it, pointer.word, size))
         });
         if self.query.process().is_none() {
-            return self.trap_if(is_stray);
+            let has_ended = object.map_or(Word::FALSE, |it| locals::has_ended(self, it));
+            self.trap_if(words.or(is_stray, has_ended));
         } else if size > 1 && object.is_some() {
             let is_misaligned = words.not(words.is(words.slice(pointer.word, 0, size.ilog2()), 0));
             let cause = if is_write { "a misaligned write to" } else { "a misaligned read of" };
             let fault = Fault::new(Check::UndefinedBehaviour, cause).with(pointer.word);
             // An overrun is the more telling failure.
             self.fail_if(words.unless(is_misaligned, is_stray), fault);
+        }
+    }
+
+    /// Only `va_arg` reads an argument through a pointer that has no object.
+    pub(super) fn judge_argument(&mut self, base: Register, address: Value, loaded: Value) {
+        let (words, is_reload) = (self.words, [Register::SP, Register::FP].contains(&base));
+        if let Some(object) = loaded.shadow.object(words).filter(|_| !is_reload) {
+            let has_object =
+                address.shadow.object(words).map_or(Word::FALSE, |it| it.exists(words));
+            let fault =
+                Fault::new(Check::UndefinedBehaviour, "an argument is read that was not passed");
+            self.fail_if(words.unless(object.is(words, Kind::ABSENT), has_object), fault);
         }
     }
 

@@ -10,6 +10,7 @@ use btor2::word::{Lifetime, Word, Words};
 
 use super::instruction::UNRESERVED;
 use crate::machine::{Context, EntryState, Machine, Provenance, Stop, Value, WATCHED};
+use crate::memory::devices;
 use crate::query::{Query, Side};
 
 /// What the caller chooses, but for memory: variables in a model, numbers in a counterexample.
@@ -143,19 +144,16 @@ impl Context<'_> {
     }
 
     fn passed(self, slot: Slot, call: &Call<Word>) -> Value {
-        let Side { signature, program, .. } = &self.query.sides[0];
+        let Side { signature, .. } = &self.query.sides[0];
         let word = call.slot(slot);
         if signature.as_ref().is_some_and(|signature| signature.copy(slot).is_some()) {
             return Value::new(word, Provenance::STACK);
         } else if self.query.process().is_some() {
             return Value::plain(word);
         }
-        let parameter = signature.as_ref().and_then(|signature| signature.parameter_in(slot));
-        let is_device = parameter.is_some_and(|it| {
-            matches!(&it.of.shape, Shape::Pointer(target) if program.debug.is_register_block(target))
-        });
-        let device = if is_device { Provenance::DEVICE } else { Provenance::NONE };
-        Value::flagged(word, self.words.or(Provenance::CALLER.word(), device.word()))
+        let lead = self.query.leading_parameters.iter().find(|(other, _)| *other == slot);
+        let value = Value::new(word, Provenance::CALLER);
+        lead.map_or(value, |&(_, lead)| devices::leading(self.words, value, lead))
     }
 
     fn first_value(self, register: Register, call: &Call<Word>) -> Value {

@@ -76,6 +76,8 @@ impl Cpu<'_> {
             Instruction::Load { rd, base, offset, size, is_signed } => {
                 let address = self.address(base, offset, size, false);
                 let value = self.read(address, size);
+                self.judge_argument(base, address, value);
+                let value = devices::loaded_pointer(self, address, value);
                 self.fill_register(rd, value, is_signed);
             }
             Instruction::Store { source, base, offset, size } => {

@@ -5,7 +5,7 @@ use btor2::word::Word;
 
 use super::Flow;
 use crate::environment::{Check, Counter, Family, Fault, Intrinsic, RunFilter};
-use crate::machine::{Choice, Cpu, Stop, Stream, Unmodelled, Value};
+use crate::machine::{Choice, Cpu, Kind, Stop, Stream, Unmodelled, Value};
 use crate::memory::objects::{arguments, frames, heap, leaks};
 use crate::memory::unset;
 
@@ -61,6 +61,8 @@ impl Cpu<'_> {
                 let size = heap::live_block(self, a0, Family::Malloc).size;
                 self.give(Register::T1, size);
             }
+            Intrinsic::ExpectSize => heap::expect_size(self, a0, self.argument(1)),
+            Intrinsic::Falter => self.falter(),
             Intrinsic::Release(family) => heap::release(self, a0, family),
             Intrinsic::Mark => frames::mark(self),
             Intrinsic::Recall => frames::recall(self),
@@ -100,6 +102,19 @@ impl Cpu<'_> {
         self.advance(Counter::Sequence, words.ite(is_same, self.word(0), self.word(SEQUENCE_ROOM)));
         self.set_counter(Counter::Seed, seed);
         self.set_counter(Counter::SequenceUsed, self.word(0));
+    }
+
+    /// A stream that the program has opened lies on the heap, and only such a one may fail.
+    fn falter(&mut self) {
+        let (words, stream) = (self.words, self.get(Register::T0).shadow.object(self.words));
+        let is_opened = stream.map_or(Word::FALSE, |it| it.is(words, Kind::HEAP));
+        let mut error = self.word(0);
+        if is_opened != Word::FALSE {
+            let any = self.only_if(is_opened, |cpu| cpu.error("output", Word::FALSE));
+            error = words.ite(is_opened, any, error);
+            self.set_errno_if(words.not(words.is(error, 0)), error);
+        }
+        self.give(Register::T0, error);
     }
 
     /// Checks a byte that leaves the program.

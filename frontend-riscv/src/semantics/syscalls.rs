@@ -8,12 +8,13 @@ use crate::machine::{Choice, Cpu, Source, Stream, Unmodelled, Value};
 
 const OPENAT: u64 = 56;
 const CLOSE: u64 = 57;
+const LSEEK: u64 = 62;
 const READ: u64 = 63;
 const WRITE: u64 = 64;
 const EXIT: u64 = 93;
 const EXIT_GROUP: u64 = 94;
 const BRK: u64 = 214;
-const MODELLED: [u64; 7] = [OPENAT, CLOSE, READ, WRITE, EXIT, EXIT_GROUP, BRK];
+const MODELLED: [u64; 8] = [OPENAT, CLOSE, LSEEK, READ, WRITE, EXIT, EXIT_GROUP, BRK];
 
 /// The descriptor after those of the standard streams.
 const FIRST_FILE: u64 = 3;
@@ -47,6 +48,12 @@ impl Cpu<'_> {
                 words.offset(cpu.advance(Counter::Files, cpu.word(1)), FIRST_FILE)
             }),
             CLOSE => self.fallible("close", words.bit(a0, 31), |cpu| cpu.word(0)),
+            // A file has any bytes wherever it is read, but standard input would grow longer.
+            LSEEK => self.fallible("lseek", words.bit(a0, 31), |cpu| {
+                cpu.give_up_if(words.is(words.slice(a0, 0, 32), 0), Unmodelled::SystemCall);
+                let any = cpu.choose(Stream::Environment, 4);
+                words.zero_extend(words.slice(any, 0, 31), cpu.query.xlen)
+            }),
             READ => self.read_file(a0, buffer, a2),
             WRITE => {
                 self.for_bytes(a2, a2, |cpu, at| {
@@ -77,7 +84,7 @@ impl Cpu<'_> {
     }
 
     /// The number of an error, or 0.
-    fn error(&mut self, name: &'static str, is_bad: Word) -> Word {
+    pub(super) fn error(&mut self, name: &'static str, is_bad: Word) -> Word {
         let words = self.words;
         let any = match self.process().scenario.is_tame {
             true => Word::new(ERROR_BITS, 0),

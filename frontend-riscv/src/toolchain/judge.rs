@@ -75,6 +75,10 @@ impl Judge<'_> {
         Ok(Unit { module, is_c, stage: Stage::Source, clang: self.clang.clone(), differences })
     }
 
+    pub fn preprocess(&self, source: &Path) -> Result<String, BuildError> {
+        self.folder.run(self.front_end(source)?.arg("-E"), "it does not compile")
+    }
+
     fn front_end(&self, source: &Path) -> Result<Command, BuildError> {
         let is_cplusplus = Language::of(source) == Some(Language::CPlusPlus);
         let mut command =

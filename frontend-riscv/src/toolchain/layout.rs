@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::files::undefined;
-use crate::environment::{MISSING, OWN_CODE, OWN_STREAMS};
+use crate::environment::{MISSING, OWN_CODE};
 
 /// The symbols around the code that has annotations.
 pub const ANNOTATED: [&str; 2] = [OWN_CODE[0], "__rotor_annotated_end"];
@@ -14,7 +14,7 @@ const START: u64 = 0x6d20_0000;
 /// a symbol is the worse for it.
 const ROOM: u64 = 1 << 16;
 
-pub fn script(objects: &[PathBuf], has_streams: bool) -> Result<String, String> {
+pub fn script(objects: &[PathBuf], marks: &[&str]) -> Result<String, String> {
     let table = |name: &str| {
         format!(
             ".{name} : {{ __{name}_start = .; KEEP(*(SORT_BY_INIT_PRIORITY(.{name}.*) .{name})) __{name}_end = .; }}"
@@ -24,8 +24,11 @@ pub fn script(objects: &[PathBuf], has_streams: bool) -> Result<String, String> 
     let ([own, own_end], [missing, missing_end], [_, annotated_end]) =
         (OWN_CODE, MISSING, ANNOTATED);
     let provide = |name: String| format!("  . += {ROOM}; PROVIDE(\"{name}\" = .);\n");
-    let provided: String = undefined(objects, false)?.into_iter().map(provide).collect();
-    let streams = if has_streams { format!("{OWN_STREAMS} = 1;") } else { String::new() };
+    let mut undefined = undefined(objects, false)?;
+    // The linker defines these itself, around a section of that name.
+    undefined.retain(|name| !name.starts_with("__start_") && !name.starts_with("__stop_"));
+    let provided: String = undefined.into_iter().map(provide).collect();
+    let marks: String = marks.iter().map(|mark| format!("{mark} = 1; ")).collect();
     let code = "INPUT_SECTION_FLAGS(SHF_ALLOC & SHF_EXECINSTR)";
     Ok(format!(
         "SECTIONS {{
@@ -48,7 +51,7 @@ pub fn script(objects: &[PathBuf], has_streams: bool) -> Result<String, String> 
   . = ALIGN(. + {ROOM}, {ROOM});
   {missing} = .;
 {provided}  {missing_end} = . + {ROOM};
-  {streams}
+  {marks}
 }}
 "
     ))

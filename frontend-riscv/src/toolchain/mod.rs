@@ -3,6 +3,7 @@
 mod bind;
 mod files;
 mod folder;
+mod initialisers;
 mod instrument;
 mod judge;
 mod layout;
@@ -67,9 +68,11 @@ impl Compiler {
 
 impl Language {
     fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()? {
+        let extension = path.extension()?.to_str()?;
+        match &extension.to_ascii_lowercase()[..] {
+            _ if extension == "C" => Some(Self::CPlusPlus),
             "c" | "i" => Some(Self::C),
-            "cc" | "cpp" | "cxx" | "c++" | "C" => Some(Self::CPlusPlus),
+            "cc" | "cpp" | "cxx" | "c++" => Some(Self::CPlusPlus),
             "ll" | "bc" => Some(Self::Ir),
             _ => None,
         }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
-use binary::elf::{Symbol, SymbolKind};
+use binary::elf::{Home, Referent, Symbol, SymbolKind};
 use binary::ranges::RangeSet;
 
 use super::Build;
@@ -60,7 +60,7 @@ impl PairedBuild {
         unit.localise(&reference).map_err(fail)?;
 
         let objects = [optimised, reference.clone()];
-        let apart = unit.link(&objects, None).map_err(fail)?;
+        let apart = unit.link(&objects, None, false).map_err(fail)?;
         let draft = load(source, &apart)?;
         let functions = functions(&draft, &escaping);
         let Pairing { mut addresses, unchanging, unshared } = Pairing::of(&draft);
@@ -72,18 +72,31 @@ impl PairedBuild {
             Used::Symbol(name) => addresses.get(name).copied(),
             Used::Literal(text) => find_literal(&draft, text),
         };
+        let relocated = load(source, &unit.link(&objects, None, true).map_err(fail)?)?;
         let bound = read(&reference).and_then(|bytes| bind(&bytes, address)).map_err(refuse)?;
         std::fs::write(&reference, bound).map_err(|error| refuse(error.to_string()))?;
 
-        let mut program = load(source, &unit.link(&objects, Some(&apart)).map_err(fail)?)?;
+        let mut program = load(source, &unit.link(&objects, Some(&apart), false).map_err(fail)?)?;
         if !defined(&program).eq(defined(&draft)) {
             return Err(Error::Internal("the linker has moved a symbol".into()));
         }
         program.image.constant.extend(unchanging.ranges());
+        program.image.references.in_code.extend(bound_references(&relocated, &addresses));
         program.image.annotated = REFERENCE..VARIABLES;
         program.unshared = Some(unshared);
         Ok(Self { program, functions })
     }
+}
+
+/// The uses of variables in `draft`, once those are bound to `addresses`.
+fn bound_references(
+    draft: &Program,
+    addresses: &BTreeMap<String, u64>,
+) -> impl Iterator<Item = (u64, Referent)> {
+    draft.image.references.in_code.iter().filter_map(|(&pc, &Referent { home, size })| {
+        let symbol = draft.image.symbols.object_at(home.address(0))?;
+        Some((pc, Referent { home: Home::Address(*addresses.get(&symbol.name)?), size }))
+    })
 }
 
 fn is_in_reference(symbol: &Symbol) -> bool {

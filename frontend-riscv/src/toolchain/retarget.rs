@@ -68,13 +68,18 @@ pub fn read(
             "-Xclang",
             "-disable-llvm-passes",
         ]);
-        Ok((folder.run(command.args(["-o", "-"]).arg(source), "it does not compile")?, clang))
+        Ok((
+            folder.run(command.args(["-o", "-", "-x", "ir"]).arg(source), "it does not compile")?,
+            clang,
+        ))
     };
     let (text, clang) = as_text(clang.clone()).or_else(|error: BuildError| {
         clang.versions().find_map(|it| as_text(it).ok()).ok_or(error)
     })?;
     if !machine.starts_with("riscv") && text.contains("@llvm.va_start") {
         return Err("IR that defines a variadic function has to be for RISC-V".into());
+    } else if syntax::has_word(&text, "x86_fp80") {
+        return Err("RISC-V has no `long double` of 80 bits".into());
     }
     let mut module = Module::parse(&text);
     module.lines.iter_mut().for_each(|line| adapt_line(line, target));

@@ -1,6 +1,12 @@
 /* What a program that rotor compiles needs beside picolibc and rotor's own library.
    It is not instrumented itself. */
+#include <errno.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
 
 #define WEAK __attribute__((weak))
 
@@ -33,3 +39,38 @@ WEAK char *fgets(char *line, int size, FILE *stream) {
   line[length] = 0;
   return line;
 }
+
+WEAK ssize_t getdelim(char **line, size_t *room, int delimiter, FILE *stream) {
+  size_t length = 0;
+  for (int byte; (length == 0 || (*line)[length - 1] != (char)delimiter) && (byte = getc(stream)) != EOF;) {
+    if (!*line || length + 2 > *room) {
+      char *longer = realloc(*line, length + 2);
+      if (!longer) return -1;
+      *line = longer, *room = length + 2;
+    }
+    (*line)[length++] = byte, (*line)[length] = 0;
+  }
+  return length ? length : -1;
+}
+
+WEAK ssize_t getline(char **line, size_t *room, FILE *stream) { return getdelim(line, room, '\n', stream); }
+
+/* picolibc's does not tell when closing fails. */
+int __real_fclose(FILE *stream);
+int __wrap_fclose(FILE *stream) { return __real_fclose(stream) | close(INT_MAX); }
+
+WEAK int gettimeofday(struct timeval *now, void *zone) {
+  *now = (struct timeval){time(NULL), clock() % 1000000};
+  return 0;
+}
+
+/* IR that was compiled against glibc. */
+WEAK int *__errno_location(void) { return &errno; }
+
+void __ubsan_handle_negate_overflow(void);
+#define ABSOLUTE(name, type, least)                   \
+  WEAK type name(type n) {                            \
+    if (n == least) __ubsan_handle_negate_overflow(); \
+    return n < 0 ? -(unsigned type)n : n;             \
+  }
+ABSOLUTE(abs, int, INT_MIN) ABSOLUTE(labs, long, LONG_MIN) ABSOLUTE(llabs, long long, LLONG_MIN)

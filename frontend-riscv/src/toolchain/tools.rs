@@ -11,7 +11,12 @@ const GCC_NAMES: [&str; 3] = ["riscv64-unknown-elf-gcc", "riscv64-elf-gcc", "ris
 /// The versions of clang that are looked for by number.
 const CLANG_VERSIONS: std::ops::Range<u32> = 14..30;
 const PICOLIBC: &str = "picolibc.specs";
-const CPLUSPLUS: [&str; 3] = ["-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics"];
+/// libc++ needs more of the C library than ISO has. `delete` is to say what size it expects.
+#[rustfmt::skip]
+const CPLUSPLUS: [&str; 6] = [
+    "-std=gnu++17", "-D_GNU_SOURCE", "-fsized-deallocation", "-fno-exceptions", "-fno-rtti",
+    "-fno-threadsafe-statics",
+];
 
 /// A compiler, with the flags that make it build against picolibc.
 #[derive(Clone)]

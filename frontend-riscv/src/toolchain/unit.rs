@@ -43,7 +43,7 @@ pub struct UnitBuild<'a> {
 pub fn compile_sanitised(build: &Build, source: &Path, limits: Limits) -> Result<Program, Error> {
     let linked = UnitBuild::new(build, source, Purpose::Refinement, limits).and_then(|unit| {
         let object = [unit.sanitised("unit.o", &["-femit-all-decls"])?];
-        unit.link(&object, Some(&unit.link(&object, None)?))
+        unit.link(&object, Some(&unit.link(&object, None, false)?), true)
     });
     let mut program = load(source, &linked.map_err(|error| error.about(source))?)?;
     program.image.annotated = CODE..REFERENCE;
@@ -90,6 +90,7 @@ impl<'a> UnitBuild<'a> {
                 .arg("-gdwarf-4"),
             false => command.args(&self.build.flags).args(self.target.gcc_flags()).arg("-g"),
         };
+        command.args(["-x", if is_c { "c" } else { "c++" }]);
         Ok(command)
     }
 
@@ -140,6 +141,7 @@ impl<'a> UnitBuild<'a> {
         &self,
         objects: &[PathBuf],
         first_try: Option<&[u8]>,
+        keeps_relocations: bool,
     ) -> Result<Vec<u8>, BuildError> {
         let [library, script, program] =
             ["library.s", "layout.ld", "program"].map(|name| self.path(name));
@@ -152,12 +154,11 @@ impl<'a> UnitBuild<'a> {
             assembly.extend(missing.iter().map(|name| import(name)));
         }
         write(&library, &assembly)?;
-        write(&script, &layout())?;
+        write(&script, layout())?;
         let mut command = self.gcc.bare_command();
         command.args(library_target(&read(&objects[0])?)?).args(["-nostdlib", "-static"]);
         command.arg("-Wl,--no-relax,-e,0,--unresolved-symbols=ignore-all").arg("-T").arg(script);
-        // They give the objects of globals. Those of a reference are bound to bare addresses.
-        command.args((self.purpose == Purpose::Refinement).then_some("-Wl,--emit-relocs"));
+        command.args(keeps_relocations.then_some("-Wl,--emit-relocs"));
         command.args(objects).arg(library).args([
             OsStr::new("-lgcc"),
             "-o".as_ref(),

@@ -2,20 +2,22 @@
 //!
 //! UBSan's handlers are in rotor's library, so it needs no runtime of its own.
 
+use std::cell::LazyCell;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::files::{as_argument, read, write};
 use super::folder::{BuildError, BuildFolder, Limits};
-use super::instrument::Purpose;
+use super::initialisers::{bound_members, takes_address};
+use super::instrument::{Purpose, Stage};
 use super::judge::{Judge, Unit};
 use super::layout::{self, ANNOTATED};
 use super::llvm::{Module, syntax};
 use super::target::{Target, library_target};
 use super::tools::Tool;
 use super::{Build, Compiler, Language, retarget};
-use crate::environment::library_names;
+use crate::environment::{OPTIMISED_IR, OWN_STREAMS, library_names};
 use crate::{Error, Program};
 
 /// Floating point rounds as the source says. Null pointers and overruns are left to rotor's own
@@ -158,15 +160,30 @@ impl<'a> Job<'a> {
         }
         let may_lack_result = units.iter().any(|(_, unit, _)| judge.may_lack_result(unit));
         let has_streams = units.iter().any(|(_, unit, _)| makes_streams(&unit.module));
+        let has_optimised_ir = units.iter().any(|(_, unit, _)| unit.stage == Stage::Optimised);
+        let marks = [(OWN_STREAMS, has_streams), (OPTIMISED_IR, has_optimised_ir)];
+        let marks =
+            Vec::from_iter(marks.into_iter().filter_map(|(mark, is_set)| is_set.then_some(mark)));
         for (name, mut unit, object) in units {
             self.adapt_harness(&mut unit);
             let compiled = judge.compile(unit, may_lack_result, &COMMON[..2], &object);
             compiled.map_err(|error| error.about(name))?;
         }
-        let linked = self.link(&objects, has_streams).map_err(|error| error.about(self.first()))?;
+        let linked = self.link(&objects, &marks).map_err(|error| error.about(self.first()))?;
         let mut program = Program::parse(&self.first().display().to_string(), &linked)?;
         let [start, end] = ANNOTATED.map(|name| program.image.address_of(name).unwrap_or(0));
         program.image.annotated = start..end;
+        // A reference of C++ takes an address without a sign, and IR has no source.
+        let texts = LazyCell::new(|| {
+            let of_c = |source| {
+                (Language::of(source) == Some(Language::C))
+                    .then(|| judge.preprocess(source).ok())?
+            };
+            self.sources.iter().map(|(_, source)| of_c(source)).collect::<Option<Vec<_>>>()
+        });
+        bound_members(&mut program, |name| {
+            texts.as_ref().is_none_or(|all| all.iter().any(|it| takes_address(it, name)))
+        });
         Ok(program)
     }
 
@@ -206,11 +223,12 @@ impl<'a> Job<'a> {
         self.folder.run(&mut command, "it does not compile").map(drop)
     }
 
-    fn link(&self, objects: &[PathBuf], has_streams: bool) -> Result<Vec<u8>, BuildError> {
+    /// The `marks` are symbols that tell the runtime about the program.
+    fn link(&self, objects: &[PathBuf], marks: &[&str]) -> Result<Vec<u8>, BuildError> {
         let [stubs, script, support, program] = ["stubs.s", "layout.ld", "support.c", "program"]
             .map(|name| self.folder.path().join(name));
-        write(&stubs, library_names(!has_streams).map(stub).collect::<String>())?;
-        write(&script, layout::script(objects, has_streams)?)?;
+        write(&stubs, library_names(!marks.contains(&OWN_STREAMS)).map(stub).collect::<String>())?;
+        write(&script, layout::script(objects, marks)?)?;
         let mut command = self.gcc.command();
         command
             .args(library_target(&read(objects.first().ok_or("there is no file to compile")?)?)?);
@@ -219,9 +237,10 @@ impl<'a> Job<'a> {
             "-mcmodel=medany",
             "-mno-relax",
             "-ffunction-sections",
+            "-fno-builtin",
             "-nostartfiles",
         ]);
-        command.arg("-Wl,-u,exit,--emit-relocs,--no-relax").arg("-T").arg(script);
+        command.arg("-Wl,-u,exit,--emit-relocs,--no-relax,--wrap=fclose").arg("-T").arg(script);
         command.args(objects).args([support, stubs]).arg("-o").arg(&program);
         self.folder.run(&mut command, "it does not link")?;
         Ok(read(&program)?)

@@ -5,6 +5,7 @@
 
 mod declarations;
 mod entry;
+mod handles;
 mod lines;
 mod location;
 mod records;
@@ -21,6 +22,7 @@ use rustc_hash::FxHashMap;
 pub use crate::elf::Home;
 use crate::elf::Image;
 pub use entry::Entry;
+pub use handles::{Handles, Lead};
 pub use lines::{Lines, SourceLine};
 pub use location::Frame;
 pub use records::Member;

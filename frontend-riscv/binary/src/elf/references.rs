@@ -3,6 +3,7 @@
 //! An object file has them, and so has a program that was linked with `--emit-relocs`.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use object::{
     File, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SymbolIndex, elf,
@@ -32,6 +33,8 @@ pub struct References {
     pub in_code: FxHashMap<u64, Referent>,
     /// Each word of data that holds an address. That of a function or a label has no referent.
     pub in_data: BTreeMap<Home, Option<Referent>>,
+    /// For such a word that has decayed from an array in a struct, the offsets of that array.
+    pub members: BTreeMap<Home, Range<u64>>,
 }
 
 impl Home {
@@ -55,6 +58,10 @@ impl References {
             let raw = symbol(index).filter(|it| !it.is_undefined())?;
             let Symbol { address, size, kind, .. } = Symbol::new(&raw, address(&raw)?)?;
             let home = match kind {
+                // An anchor of a section, and a table of distances, lead to other objects.
+                _ if size == 0 || raw.name().is_ok_and(|name| name.contains("reltable.")) => {
+                    return None;
+                }
                 SymbolKind::Object => Home::Address(address),
                 SymbolKind::ThreadLocal if file.kind() != object::ObjectKind::Relocatable => {
                     Home::Thread(address)

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use crate::InputError;
-use crate::dwarf::{DebugInfo, Entry, Home, Shape, SourceLine};
+use crate::dwarf::{DebugInfo, Entry, Handles, Home, Shape, SourceLine};
 use crate::elf::{self, Image, Referent, SymbolKind};
 use crate::isa::{Alu, Instruction, Operand, Register};
 use crate::ranges::{RangeSet, extent};
@@ -33,6 +33,7 @@ pub struct Binary {
     pub debug: Arc<DebugInfo>,
     pub global_pointer: Option<u64>,
     volatile: OnceLock<Vec<Referent>>,
+    handles: OnceLock<Handles>,
     warnings: Vec<String>,
 }
 
@@ -89,6 +90,7 @@ impl Binary {
             debug: debug.unwrap_or_else(|_| DebugInfo::none(&image)).into(),
             image,
             volatile: OnceLock::new(),
+            handles: OnceLock::new(),
             warnings: warning.into_iter().collect(),
         };
         binary.find_small_constants();
@@ -126,6 +128,11 @@ impl Binary {
             matches!(of.shape, Shape::Array(_) | Shape::Record(_)).then(|| extent(address, of.size))
         });
         objects.collect()
+    }
+
+    /// Where the variables keep pointers to devices.
+    pub fn handles(&self) -> &Handles {
+        self.handles.get_or_init(|| Handles::of_statics(&self.debug))
     }
 
     /// The `volatile` parts of the variables with static storage, those of other files included.

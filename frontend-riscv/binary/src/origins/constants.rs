@@ -12,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Binary;
 use crate::cfg::{instructions, successors};
-use crate::elf::Symbol;
+use crate::elf::{Linking, Symbol};
 use crate::isa::{Alu, Instruction, Operand, Register, Width};
 
 /// The longest routine that `-msave-restore` calls in place of a prologue.
@@ -191,7 +191,11 @@ fn compute(binary: &Binary, alu: Alu, width: Width, a: Content, b: Content) -> C
     use Content::{Exact, Unknown, Varying};
     let is_address = |content: Content| match content {
         Exact(Base::Zero, at) | Varying { base: Base::Zero, offset: at, .. } => {
-            binary.image.mapped.contains(binary.image.beside(0, at))
+            // A position-independent file lies at 0, where its headers and code look like offsets.
+            let (image, address) = (&binary.image, binary.image.beside(0, at));
+            image.mapped.contains(address)
+                && (image.linking != Linking::PositionIndependent
+                    || address >= image.code.span().end)
         }
         Unknown(_) => false,
         _ => true,

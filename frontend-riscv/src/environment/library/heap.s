@@ -58,7 +58,10 @@ free:
   beqz a0, .return
   release malloc
   ret
-_ZdlPv _ZdlPvm _ZdlPvj _ZdlPvSt11align_val_t _ZdlPvmSt11align_val_t _ZdlPvjSt11align_val_t:
+_ZdlPvm _ZdlPvj _ZdlPvmSt11align_val_t _ZdlPvjSt11align_val_t:
+  beqz a0, .return
+  expect size
+_ZdlPv _ZdlPvSt11align_val_t:
   beqz a0, .return
   release new
   ret

@@ -8,6 +8,9 @@ perror:
   j puts
 fputs:
   lbu t0, 0(a1)
+  mv t0, a1
+  falter
+  bnez t0, .failed
 puts:
   lbu t0, 0(a0)
   add a0, a0, 1
@@ -16,14 +19,23 @@ puts:
   ret
 putc fputc:
   lbu t0, 0(a1)
+  mv t0, a1
+  falter
+  bnez t0, .failed
 putchar:
   and a0, a0, 255
   ret
 fflush:
   beqz a0, .return
   probe
+  mv t0, a0
+  falter
+  bnez t0, .failed
 _IO_cleanup:
   j .zero
+.failed:
+  li a0, -1
+  ret
 fwrite:
   mul t0, a1, a2
   beqz t0, .zero
@@ -33,6 +45,9 @@ fwrite:
   add a0, a0, 1
   add t0, t0, -1
   bnez t0, .written
+  mv t0, a3
+  falter
+  bnez t0, .zero
   mv a0, a2
   ret
 # Output to these streams would matter, so they make a system call that is not modelled.
@@ -50,6 +65,9 @@ printf:
   j .spill
 fprintf:
   probe
+  mv t0, a0
+  falter
+  bnez t0, .failed
 __printf_chk:
   mv a0, a1
   li t4, 2
@@ -238,11 +256,13 @@ __fprintf_chk:
   add t4, t4, t1
   add t4, t4, word
 .one_word:
+  lbu t0, 0(t4)
   add t4, t4, word
 .invented:
   invent
   j .field
 .character:
+  lbu t0, 0(t4)
   add t4, t4, word
   li a3, 1
   j .field

@@ -100,6 +100,17 @@ pub fn release(cpu: &mut Cpu, pointer: Value, family: Family) {
     cpu.poke(field_address(cpu, lock, Field::State), cpu.word(FREED));
 }
 
+/// `delete` says what size its type has, which differs for a base without a virtual destructor.
+pub fn expect_size(cpu: &mut Cpu, pointer: Value, size: Word) {
+    let (words, block) = (cpu.words, live_block(cpu, pointer, Family::New));
+    let is_new = words.is(field(cpu, block.lock, Field::Family), Family::New as u64);
+    let fault = Fault::new(Check::InvalidFree, "`delete` has another type than `new` had:");
+    cpu.fail_if(
+        words.and(is_new, words.differ(block.size, size)),
+        fault.with(pointer.word).of(block.start, block.size),
+    );
+}
+
 /// The block that starts at `pointer`, which a function of this `family` has to be able to free.
 pub fn live_block(cpu: &mut Cpu, pointer: Value, family: Family) -> Object {
     let words = cpu.words;

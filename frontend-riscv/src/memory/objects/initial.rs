@@ -29,7 +29,12 @@ pub fn with_object(cpu: &Cpu, address: Word, mut value: Value) -> Value {
             if pointer.is_device { Provenance::DEVICE } else { Provenance::IMAGE },
         );
         if let Some(referent) = pointer.referent {
-            own = own.pointing_to(words, static_object(cpu, referent));
+            let mut object = static_object(cpu, referent);
+            if let Some((offset, size)) = pointer.member {
+                (object.member, object.member_size) =
+                    (words.offset(object.start, offset), cpu.word(size));
+            }
+            own = own.pointing_to(words, object);
         }
         value = Value::ite(words, words.and(words.is(address, cell), is_unchanged), own, value);
     }

@@ -20,6 +20,8 @@ pub fn declare(cpu: &mut Cpu, pointer: Value, size: Word) -> Value {
     if cpu.query.process().is_some() {
         object.lock = locks::of_local(cpu, pointer.word);
         object.key = locks::open(cpu, object.lock);
+    } else {
+        object.lock = set_flag(cpu, pointer.word, true);
     }
     pointer.pointing_to(cpu.words, object)
 }
@@ -47,7 +49,33 @@ pub fn renew(cpu: &mut Cpu, pointer: Value) -> Value {
 }
 
 pub fn end(cpu: &mut Cpu, address: Word) {
-    locks::close(cpu, locks::of_local(cpu, address));
+    match cpu.query.process() {
+        Some(_) => locks::close(cpu, locks::of_local(cpu, address)),
+        None => drop(set_flag(cpu, address, false)),
+    }
+}
+
+/// A question on a function has no table of locks. It keeps a flag for each variable in the lower
+/// half of the stack, and this gives its address.
+fn set_flag(cpu: &mut Cpu, variable: Word, is_live: bool) -> Word {
+    let stack = &cpu.query.layout.stack;
+    let half = (cpu.query.layout.stack_pointer - stack.start) / 2;
+    cpu.give_up_if(
+        cpu.words.less(variable, cpu.word(stack.start + half)),
+        Unmodelled::StackExhausted,
+    );
+    let flag = cpu.words.offset(variable, half.wrapping_neg());
+    cpu.write_if_active(flag, Value::plain(Word::new(8, is_live.into())));
+    flag
+}
+
+/// Whether that flag says that the lifetime of `object` is over.
+pub fn has_ended(cpu: &mut Cpu, object: Object) -> Word {
+    let (words, is_static) = (cpu.words, cpu.words.is(object.lock, 0));
+    match is_static {
+        Word::TRUE => Word::FALSE,
+        _ => words.unless(words.is(cpu.peek(object.lock, 1), 0), is_static),
+    }
 }
 
 /// Opens a scope for arrays of variable length. The word at `guard` is its record.

@@ -19,7 +19,10 @@ impl Instrumenter {
                 }
                 Some(address) => self.kept_access(out, &instruction, address),
                 None if self.purpose == Purpose::Process => self.kept_call(out, &instruction),
-                None => None,
+                None => {
+                    self.judge_assignment(out, &instruction);
+                    None
+                }
             };
             out.keep(kept.unwrap_or(instruction));
         });
@@ -38,6 +41,24 @@ impl Instrumenter {
         (self.purpose != Purpose::Reference).then(|| {
             access.with(address.value, &self.annotate(out, Annotation::Volatile, address, None))
         })
+    }
+
+    /// The two sides of an assignment of structs are the same or lie apart.
+    fn judge_assignment(&self, out: &mut Writer, instruction: &Instruction) {
+        let (word, Some(arguments)) = (self.types.word, instruction.intrinsic("memcpy")) else {
+            return;
+        };
+        let [a, b] = [0, 1].map(|at| out.value(format!("ptrtoint {} to {word}", arguments[at])));
+        let [up, down] = [(&a, &b), (&b, &a)].map(|(x, y)| {
+            let distance = out.value(format!("sub {word} {x}, {y}"));
+            out.value(format!("icmp uge {word} {distance}, {}", arguments[2].value))
+        });
+        let (is_apart, is_same) = (
+            out.value(format!("and i1 {up}, {down}")),
+            out.value(format!("icmp eq {word} {a}, {b}")),
+        );
+        let holds = out.value(format!("or i1 {is_apart}, {is_same}"));
+        self.require(out, &holds);
     }
 
     fn kept_call(&self, out: &mut Writer, instruction: &Instruction) -> Option<Instruction> {

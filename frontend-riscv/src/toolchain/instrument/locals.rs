@@ -32,7 +32,11 @@ impl Instrumenter {
             objects.zip(0..).map(|((name, it), at)| (&name[..], (it, format!("%rotor.slot{at}"))));
         let locals = Locals { instrumenter: self, objects: objects.collect(), is_process };
         let unmarked = locals.objects.iter().filter(|(_, (it, _))| !it.is_marked && is_process);
-        let boundaries = scopes.boundaries(function, unmarked.map(|(name, _)| *name), self.stage);
+        let mut boundaries =
+            scopes.boundaries(function, unmarked.map(|(name, _)| *name), self.stage);
+        for (position, name) in scopes.left_by_longjmp(function, locals.objects.keys().copied()) {
+            boundaries.entry(position).or_default().push((name, Boundary::End));
+        }
         let aliases = variables::aliases(function, variables);
         let (labels, incoming) = (function.labels(), locals.incoming(function));
         let ends: Vec<usize> = function.blocks.iter().map(|it| it.instructions.len() - 1).collect();
@@ -90,7 +94,7 @@ impl Instrumenter {
 
 impl Locals<'_> {
     fn follows_marks(&self, name: &str) -> bool {
-        self.is_process && self.objects.get(name).is_some_and(|(it, _)| it.is_marked)
+        self.objects.get(name).is_some_and(|(it, _)| it.is_marked)
     }
 
     fn slot(&self, name: &str) -> String {
@@ -140,8 +144,7 @@ impl Locals<'_> {
     }
 
     fn end_frame(&self, out: &mut Writer) {
-        let lasting =
-            self.objects.keys().filter(|name| self.is_process && !self.follows_marks(name));
+        let lasting = self.objects.keys().filter(|name| !self.follows_marks(name));
         lasting.for_each(|name| self.end(out, name));
     }
 

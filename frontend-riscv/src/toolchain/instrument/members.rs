@@ -24,14 +24,9 @@ impl Instrumenter {
                     format!("bitcast {member} to {}", member.of),
                 );
             }
-            let base = instruction.operand(1).filter(|_| instruction.opcode() == "getelementptr");
-            let Some(base) = base.filter(|_| instruction.operands().len() > 3) else {
-                return out.keep(instruction);
-            };
+            let Some((of, base)) = viewed(&instruction) else { return out.keep(instruction) };
             let mut pointer = base.value.to_owned();
-            for (annotation, size) in
-                self.bounds(instruction.operands()[0], base.value, &definitions)
-            {
+            for (annotation, size) in self.bounds(of, base.value, &definitions) {
                 let size = size.cast_signed().to_string();
                 pointer =
                     self.annotate(out, annotation, base.like(&pointer), Some(self.word(&size)));
@@ -53,7 +48,11 @@ impl Instrumenter {
             let size = |is_last| if length > u64::from(is_last) { layout.size } else { u64::MAX };
             let member = self.as_member(base, definitions).map(|it| (Annotation::Member, size(it)));
             return Vec::from_iter(member);
-        } else if !layout.has_array || !base.starts_with('%') {
+        } else if !base.starts_with('%') {
+            return Vec::new();
+        } else if of.trim_start_matches(['%', '"']).starts_with("union.") {
+            return vec![(Annotation::EncloseUnion, layout.size)];
+        } else if !layout.has_array {
             return Vec::new();
         }
         let mut first = of;
@@ -79,7 +78,7 @@ impl Instrumenter {
                 && (is_marked || self.stage != Stage::Source)
             {
                 return self.selects_last(&definition.operands()).or(is_marked.then_some(true));
-            } else if definition.opcode() == "bitcast" && self.stage == Stage::Source {
+            } else if definition.opcode() == "bitcast" && is_marked {
                 address = definition.operand(0)?.value;
             } else {
                 break;
@@ -109,5 +108,17 @@ impl Instrumenter {
             };
         }
         is_last
+    }
+}
+
+/// The array or struct that an instruction takes an address for, and that address. With typed
+/// pointers a cast shows it too, as in `&user.name` or in `container_of`.
+fn viewed(instruction: &Instruction) -> Option<(&str, Operand<'_>)> {
+    match (instruction.opcode(), &instruction.operands()[..]) {
+        ("getelementptr", &[of, base, _, _, ..]) => Some((of, Operand::parse(base))),
+        ("bitcast", &[cast]) => {
+            Some((cast.rsplit_once(" to ")?.1.strip_suffix('*')?, Operand::parse(cast)))
+        }
+        _ => None,
     }
 }

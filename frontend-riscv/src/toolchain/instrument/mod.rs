@@ -79,6 +79,7 @@ impl Instrumenter {
             self.declare_arrays(function);
             if is_process && self.will_be_optimised {
                 self.hide_addresses(function);
+                scopes::keep_frames(function);
             }
         }
         self.withdraw_promises(module);
@@ -104,12 +105,13 @@ impl Instrumenter {
         a: Operand,
         b: Option<Operand>,
     ) -> String {
-        use Annotation::{Enclose, EncloseFirst, Member, Volatile};
+        use Annotation::{Enclose, EncloseFirst, EncloseUnion, Member, Volatile};
         let (register, constraint, operand) = match b {
             Some(b) => ("$2", ",r", format!(", {b}")),
             None => ("x0", "", String::new()),
         };
-        let is_pure = matches!(annotation, Member | Enclose | EncloseFirst | Volatile);
+        let is_pure =
+            matches!(annotation, Member | Enclose | EncloseFirst | EncloseUnion | Volatile);
         let (effect, clobber, attribute) =
             if is_pure { ("", "", PURE) } else { ("sideeffect ", ",~{memory}", "") };
         let code = format!(".insn r {CUSTOM_0}, 0, {}, $0, $1, {register}", annotation as u8);

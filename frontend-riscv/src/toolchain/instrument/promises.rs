@@ -1,7 +1,7 @@
 //! Takes back what the IR promises of a correct program. An optimiser would remove the very runs
 //! that break those promises.
 
-use super::{Instrumenter, Purpose};
+use super::{Instrumenter, Purpose, Stage};
 use crate::toolchain::llvm::{Module, syntax};
 
 #[rustfmt::skip]
@@ -26,7 +26,10 @@ impl Instrumenter {
                 // A group must not be empty.
                 *line = line.replace("{ }", "{ nounwind }");
             } else if line.starts_with('@') && self.purpose != Purpose::Reference {
-                *line = separate_object(line);
+                let is_sanitizers = line[1..].starts_with(|first: char| first.is_ascii_digit());
+                if !is_sanitizers || self.stage != Stage::Source {
+                    *line = separate_object(line);
+                }
             }
         }
         for function in &mut module.functions {
@@ -50,9 +53,7 @@ impl Instrumenter {
 
 /// The definition of a global, such that it has a symbol with a size and shares no bytes.
 fn separate_object(line: &str) -> String {
-    let is_sanitizers = line[1..].starts_with(|first: char| first.is_ascii_digit());
     syntax::replace_words(line, |word| match word {
-        _ if is_sanitizers => None,
         "private" => Some("internal"),
         "unnamed_addr" | "local_unnamed_addr" => Some(""),
         _ => None,

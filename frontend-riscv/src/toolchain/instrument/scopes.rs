@@ -51,16 +51,7 @@ impl Scopes {
     ) -> BTreeMap<Position, Vec<(&'a str, Boundary)>> {
         let mut boundaries = BTreeMap::<_, Vec<_>>::new();
         for name in names.filter(|_| stage != Stage::Optimised) {
-            let is_declaration = |it: &Instruction| {
-                (it.is_debug_record() || name.starts_with("%.compoundliteral"))
-                    && syntax::has_word(&it.text, name)
-            };
-            let Some((declared, it)) = function.positioned().find(|(_, it)| is_declaration(it))
-            else {
-                continue;
-            };
-            let scopes: Vec<&str> = self.around(it).collect();
-            let [scope, _, ..] = scopes[..] else { continue };
+            let Some((declared, scope)) = self.inner_scope(function, name) else { continue };
             for (position, boundary) in
                 self.crossings(function, scope).chain([(declared, Boundary::Start)])
             {
@@ -68,6 +59,38 @@ impl Scopes {
             }
         }
         boundaries
+    }
+
+    /// The variables whose block does not hold a call of `setjmp`, with the place after that call.
+    pub fn left_by_longjmp<'a>(
+        &self,
+        function: &Function,
+        names: impl Iterator<Item = &'a str> + Clone,
+    ) -> Vec<(Position, &'a str)> {
+        let calls = function.positioned().filter(|(_, it)| is_setjmp(it) && it.opcode() == "call");
+        let left = calls.flat_map(|((block, at), call)| {
+            let is_left = move |name: &&str| {
+                self.inner_scope(function, name)
+                    .is_some_and(|(_, scope)| self.around(call).all(|it| it != scope))
+            };
+            names.clone().filter(is_left).map(move |name| ((block, at + 1), name))
+        });
+        left.collect()
+    }
+
+    /// Where a variable is declared, and its block, unless that is the whole function.
+    fn inner_scope<'a>(
+        &'a self,
+        function: &'a Function,
+        name: &str,
+    ) -> Option<(Position, &'a str)> {
+        let is_literal = name.starts_with("%.compoundliteral");
+        let declares = |it: &Instruction| {
+            (is_literal || it.is_debug_record()) && syntax::has_word(&it.text, name)
+        };
+        let (position, declaration) = function.positioned().find(|(_, it)| declares(it))?;
+        let mut scopes = self.around(declaration);
+        Some((position, scopes.next().filter(|_| scopes.next().is_some())?))
     }
 
     /// Where a run may come into `scope` or out of it.
@@ -100,5 +123,26 @@ impl Scopes {
             );
         }
         crossings.into_iter()
+    }
+}
+
+pub fn is_setjmp(instruction: &Instruction) -> bool {
+    instruction.text.contains("setjmp(")
+        && instruction.call().is_some_and(|it| it.callee.ends_with("setjmp"))
+}
+
+/// `longjmp` ends the variables of the frames that it leaves, so those have to stay frames.
+pub fn keep_frames(function: &mut Function) {
+    if function.instructions().any(is_setjmp) {
+        function.rewrite(|instruction, out| {
+            let end = instruction
+                .call()
+                .filter(|it| it.callee.starts_with(['@', '%']))
+                .map(|it| it.range.end + 1);
+            let kept = end
+                .filter(|_| !instruction.is_debug_record())
+                .map(|it| instruction.with(&instruction.text[it..it], " noinline"));
+            out.keep(kept.unwrap_or(instruction));
+        });
     }
 }

@@ -66,8 +66,8 @@ impl Compiling {
         }
         build.flags.extend(self.optimise.iter().map(|level| format!("-O{level}").into()));
         build.flags.extend(self.flags.iter().cloned());
-        // An optimiser may compute with an unset value where the source does not.
-        build.flags.extend(checks.contains(&Check::UninitialisedUse).then(|| "-O0".into()));
+        // An optimiser may compute with an unset value, or drop a pointer, where the source does not.
+        build.flags.extend(checks.iter().any(|check| !check.is_default()).then(|| "-O0".into()));
         build.compiler = self.compiler;
         build
     }
