@@ -157,3 +157,13 @@ fn a_table_of_distances_leads_out_of_itself() {
     );
     folder.expect("check a.o --function f", "proved");
 }
+
+#[test]
+fn a_base_that_is_moved_onto_another_array_is_no_alarm() {
+    let source = "void f(int n) { volatile int a[6], b[6]; b[n & 1] = 0; if (n >= 6 && n < 12) a[n - 6] = 1; }
+        void g(int n) { volatile int a[6], b[6]; a[n & 1] = 0; if (n >= 6 && n < 12) b[n - 6] = 1; }";
+    let folder = built("a.c", source, "clang --target=riscv64-linux-gnu -mno-relax -g -O2 -c a.c");
+    for function in ["f", "g"] {
+        folder.expect(&format!("check a.o --function {function}"), "proved");
+    }
+}

@@ -141,12 +141,24 @@ impl<'a> Entry<'a> {
 
     /// Whether its unit was compiled so that a sanitizer traps. Only gcc notes its flags.
     pub fn traps_on_undefined_behaviour(&self) -> bool {
-        let root =
-            self.info.entry(EntryId { unit: self.unit, offset: self.unit().header.root_offset() });
-        let flags = root.and_then(|root| root.text(gimli::DW_AT_producer)).unwrap_or_default();
+        let flags = self.producer();
         ["-fsanitize-undefined-trap-on-error", "-fsanitize-trap"]
             .iter()
             .any(|flag| flags.contains(flag))
+    }
+
+    /// Whether LLVM has optimised this function. Only then does it describe its calls.
+    pub fn is_optimised_by_llvm(&self) -> bool {
+        [gimli::DW_AT_call_all_calls, gimli::DW_AT_GNU_all_call_sites]
+            .into_iter()
+            .any(|it| self.has(it))
+            && self.producer().contains("clang")
+    }
+
+    fn producer(&self) -> String {
+        let root =
+            self.info.entry(EntryId { unit: self.unit, offset: self.unit().header.root_offset() });
+        root.and_then(|root| root.text(gimli::DW_AT_producer)).unwrap_or_default()
     }
 
     pub(super) fn language(&self) -> Option<gimli::DwLang> {

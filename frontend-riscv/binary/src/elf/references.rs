@@ -56,12 +56,10 @@ impl References {
         let symbol = |index: SymbolIndex| file.symbol_by_index(index).ok();
         let referent = |index| {
             let raw = symbol(index).filter(|it| !it.is_undefined())?;
-            let Symbol { address, size, kind, .. } = Symbol::new(&raw, address(&raw)?)?;
+            let symbol @ Symbol { address, size, kind, .. } = Symbol::new(&raw, address(&raw)?)?;
             let home = match kind {
-                // An anchor of a section, and a table of distances, lead to other objects.
-                _ if size == 0 || raw.name().is_ok_and(|name| name.contains("reltable.")) => {
-                    return None;
-                }
+                // An anchor of a section has no size.
+                _ if size == 0 || symbol.is_table_of_distances() => return None,
                 SymbolKind::Object => Home::Address(address),
                 SymbolKind::ThreadLocal if file.kind() != object::ObjectKind::Relocatable => {
                     Home::Thread(address)

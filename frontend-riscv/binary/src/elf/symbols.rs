@@ -51,6 +51,11 @@ impl Symbol {
         Some(Self { name, address, size: symbol.size(), kind, is_local: symbol.is_local() })
     }
 
+    /// LLVM adds an entry of such a table to its address, which leads to another object.
+    pub fn is_table_of_distances(&self) -> bool {
+        self.name.trim_start_matches(".L").starts_with("reltable.")
+    }
+
     pub fn range(&self) -> Range<u64> {
         extent(self.address, self.size)
     }

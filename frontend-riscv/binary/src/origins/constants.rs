@@ -35,6 +35,8 @@ pub enum Content {
         base: Base,
         offset: i64,
         root: i64,
+        /// Whether an index was added, and it does not only move on in a loop.
+        is_indexed: bool,
     },
 }
 
@@ -46,15 +48,20 @@ impl Content {
         match self {
             Self::Unknown(_) => Self::Unknown(by),
             Self::Exact(base, offset) => Self::Exact(base, offset.wrapping_add(by)),
-            Self::Varying { base, offset, root } => {
-                Self::Varying { base, offset: offset.wrapping_add(by), root }
+            Self::Varying { base, offset, root, is_indexed } => {
+                Self::Varying { base, offset: offset.wrapping_add(by), root, is_indexed }
             }
         }
     }
 
     fn varying(self) -> Self {
         let Self::Exact(base, offset) = self else { return self };
-        Self::Varying { base, offset, root: offset }
+        Self::Varying { base, offset, root: offset, is_indexed: false }
+    }
+
+    fn indexed(self) -> Self {
+        let Self::Varying { base, offset, root, .. } = self.varying() else { return self };
+        Self::Varying { base, offset, root, is_indexed: true }
     }
 
     fn root(self) -> Option<(Base, i64)> {
@@ -195,7 +202,7 @@ fn compute(binary: &Binary, alu: Alu, width: Width, a: Content, b: Content) -> C
             let (image, address) = (&binary.image, binary.image.beside(0, at));
             image.mapped.contains(address)
                 && (image.linking != Linking::PositionIndependent
-                    || address >= image.code.span().end)
+                    || address >= image.code.span().start && !image.code.contains(address))
         }
         Unknown(_) => false,
         _ => true,
@@ -203,8 +210,8 @@ fn compute(binary: &Binary, alu: Alu, width: Width, a: Content, b: Content) -> C
     let sum = |a: Content, b: Content| match (a, b) {
         (Exact(Base::Zero, by), other) if !is_address(a) => other.moved(by),
         (Exact(Base::Zero, by), other @ Exact(..)) => other.moved(by),
-        (Unknown(bias), Exact(Base::Frame, _)) if bias % 16 == 0 => b.moved(bias).varying(),
-        _ if is_address(b) && !is_address(a) => b.varying(),
+        (Unknown(bias), Exact(Base::Frame, _)) if bias % 16 == 0 => b.moved(bias).indexed(),
+        _ if is_address(b) && !is_address(a) => b.indexed(),
         _ => UNKNOWN,
     };
     match (alu, width, a, b) {

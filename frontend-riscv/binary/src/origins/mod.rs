@@ -75,14 +75,18 @@ struct Site<'a> {
     pc: u64,
     registers: &'a Registers,
     runs_start_up: bool,
+    /// LLVM folds the constant of `a[i - 6]` into the base, which may then be the start of another array.
+    moves_bases: bool,
 }
 
 impl Origins {
     /// With `runs_start_up`, the code may be that which fills `.data` and clears `.bss`.
     pub fn of(binary: &Binary, function: &Symbol, runs_start_up: bool) -> Self {
         let mut found = Self::default();
+        let described = binary.debug.function_at(function.address);
+        let moves_bases = described.is_some_and(|it| it.is_optimised_by_llvm());
         for (pc, instruction, registers) in &constants::propagate(binary, function) {
-            let site = Site { binary, pc: *pc, registers, runs_start_up };
+            let site = Site { binary, pc: *pc, registers, runs_start_up, moves_bases };
             let leaves = match *instruction {
                 Instruction::Jal { rd: Register::ZERO, offset } => {
                     !function.range().contains(&binary.image.beside(*pc, offset))
@@ -123,7 +127,7 @@ impl Origins {
 /// The object that a pointer of the source with this `address` belongs to.
 pub fn static_object(binary: &Binary, address: u64, runs_start_up: bool) -> Option<Range<u64>> {
     let registers = &[Content::Unknown(0); _];
-    Site { binary, pc: 0, registers, runs_start_up }.object(Base::Zero, address)
+    Site { binary, pc: 0, registers, runs_start_up, moves_bases: false }.object(Base::Zero, address)
 }
 
 impl Site<'_> {
@@ -139,6 +143,7 @@ impl Site<'_> {
             Content::Unknown(_) => return None,
             Content::Exact(..) if register == Register::SP => return None,
             Content::Exact(..) => None,
+            Content::Varying { is_indexed: true, .. } if self.moves_bases => None,
             Content::Varying { base, offset: constant, .. } => {
                 let address = self.address(base, constant.wrapping_add(offset));
                 let is_array =
@@ -206,7 +211,11 @@ impl Site<'_> {
         let Binary { image, debug, .. } = self.binary;
         match base {
             Base::Zero => {
-                let range = image.symbols.object_at(address)?.range();
+                let range = image
+                    .symbols
+                    .object_at(address)
+                    .filter(|it| !it.is_table_of_distances())?
+                    .range();
                 Some(Variable {
                     of: debug.static_at(range.start).map(|it| it.declared_type()),
                     range,

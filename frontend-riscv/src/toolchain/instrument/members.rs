@@ -24,7 +24,12 @@ impl Instrumenter {
                     format!("bitcast {member} to {}", member.of),
                 );
             }
-            let Some((of, base)) = viewed(&instruction) else { return out.keep(instruction) };
+            // A copy constructor copies several members at once, from the address of the first.
+            let counts =
+                |of| self.is_c || instruction.opcode() != "bitcast" || Types::array(of).is_none();
+            let Some((of, base)) = viewed(&instruction).filter(|&(of, _)| counts(of)) else {
+                return out.keep(instruction);
+            };
             let mut pointer = base.value.to_owned();
             for (annotation, size) in self.bounds(of, base.value, &definitions) {
                 let size = size.cast_signed().to_string();
@@ -78,7 +83,9 @@ impl Instrumenter {
                 && (is_marked || self.stage != Stage::Source)
             {
                 return self.selects_last(&definition.operands()).or(is_marked.then_some(true));
-            } else if definition.opcode() == "bitcast" && is_marked {
+            } else if definition.opcode() == "bitcast"
+                && (is_marked || !self.is_c && self.stage == Stage::Source)
+            {
                 address = definition.operand(0)?.value;
             } else {
                 break;
