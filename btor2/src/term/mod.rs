@@ -115,7 +115,7 @@ impl Terms {
     }
 
     /// Every term but the oldest `count`.
-    pub(crate) fn since(&self, count: usize) -> impl DoubleEndedIterator<Item = Term> + use<> {
+    pub fn since(&self, count: usize) -> impl DoubleEndedIterator<Item = Term> + use<> {
         (count as u32..self.nodes.len() as u32).map(Term)
     }
 

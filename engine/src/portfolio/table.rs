@@ -23,8 +23,8 @@ use crate::invariants::implications;
 use crate::options::Engine::{Auto, Bmc, Bvdd, Cegar, Ic3, Kind, Spacer};
 use crate::options::{BvddUse, Options};
 use crate::preprocess::{
-    MAX_ARRAY_GATES, Reconstruction, flatten, is_hard_operator, merge_states, sweep_words,
-    to_netlist,
+    MAX_ARRAY_GATES, Reconstruction, eliminate_inputs, flatten, is_hard_operator, merge_states,
+    sweep_words, to_netlist,
 };
 use crate::system::{Finding, Netlist, System};
 use crate::verdict::Outcome;
@@ -184,6 +184,7 @@ fn preprocess(model: Arc<Model>, spawner: &Spawner<Outcome>, context: &Context) 
     table! { stage!(&model, &system.terms);
         "external" 8 Steady Small if !options.external.is_empty() => decides(|it, context| external(&it, context));
     }
+    eliminate_inputs(&mut system, reconstruction, context)?;
     sweep_words(&mut system, budget)?;
     merge_states(&mut system, options.certificate, reconstruction, budget)?;
     on_words(stage!(&system, &system.terms), options);

@@ -4,10 +4,13 @@
 //! for, and which invariants the passes relied on.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use btor2::{ArrayValue, BitVec, Op, Sort, Term, TermMap, Terms, Value, Walk};
+use btor2::{
+    ArrayValue, BitVec, Model, Op, Simulator, Sort, Term, TermMap, Terms, Trace, Value, Walk,
+};
 
-use crate::system::{Finding, Invariant, State};
+use crate::system::{Finding, Invariant, State, System};
 
 /// What new variables stand for.
 #[derive(Clone, Debug)]
@@ -26,6 +29,19 @@ pub struct Reconstruction {
     tables: BTreeMap<Term, Op>,
     facts: Vec<Term>,
     helpers: Vec<State>,
+    replaced: Option<Arc<ReplacedInputs>>,
+    /// States that the same pass has made zero while nothing reads them, with what they stand for.
+    zeroed: Vec<(Term, Term)>,
+}
+
+/// What the first pass has put in the place of inputs.
+#[derive(Debug)]
+struct ReplacedInputs {
+    /// The system after that pass, on which a trace gives the definitions their values.
+    model: Model,
+    definitions: Vec<(Term, Term)>,
+    /// Where each step goes that the pass has dropped. No bad state can follow.
+    trap: Term,
 }
 
 impl Reconstruction {
@@ -60,15 +76,43 @@ impl Reconstruction {
         self.helpers.push(helper);
     }
 
+    /// Notes the inputs that `system` no longer has. No pass may have come before.
+    pub fn replace_inputs(&mut self, system: &System, definitions: Vec<(Term, Term)>, trap: Term) {
+        let states = system.states.iter().map(|&State { var, init, next }| btor2::State {
+            signal: var.into(),
+            init,
+            next,
+        });
+        let model =
+            Model { terms: system.terms.clone(), states: states.collect(), ..Model::default() };
+        self.replaced = Some(Arc::new(ReplacedInputs { model, definitions, trap }));
+    }
+
+    /// Notes what states stand for from now on.
+    pub fn zero_states(&mut self, meanings: Vec<(Term, Term)>) {
+        self.zeroed = meanings;
+    }
+
     /// The finding as one about the system before the passes.
     pub fn map_back(&self, terms: &Terms, finding: Finding) -> Finding {
         match finding {
             Finding::Trace(mut trace) => {
                 trace.steps.iter_mut().for_each(|values| self.join_values(terms, values));
+                self.replaced.iter().for_each(|replaced| replaced.restore(&mut trace));
                 Finding::Trace(trace)
             }
             Finding::Safe(Ok(mut invariant)) => {
                 self.join_variables(&mut invariant);
+                if let Some(replaced) = &self.replaced {
+                    let Invariant { terms, conjuncts, helpers, .. } = &mut *invariant;
+                    let images = &mut self.zeroed.iter().copied().collect();
+                    let definitions =
+                        helpers.iter_mut().flat_map(|it| [&mut it.init, &mut it.next]);
+                    for root in definitions.flatten().chain(&mut *conjuncts) {
+                        *root = terms.substitute(*root, images);
+                    }
+                    conjuncts.iter_mut().for_each(|it| *it = terms.or(replaced.trap, *it));
+                }
                 Finding::Safe(Ok(invariant))
             }
             other => other,
@@ -154,6 +198,19 @@ impl Reconstruction {
             images.insert(term, image);
         }
         images[root]
+    }
+}
+
+impl ReplacedInputs {
+    fn restore(&self, trace: &mut Trace) {
+        let given = trace.clone();
+        let mut simulator = Simulator::new(&self.model, &given);
+        for values in &mut trace.steps {
+            values.extend(
+                self.definitions.iter().map(|&(input, it)| (input, simulator.value(it).clone())),
+            );
+            simulator.advance();
+        }
     }
 }
 

@@ -14,6 +14,8 @@ pub enum Family {
     TinyArrays,
     /// Arrays with wide indices.
     LargeArrays,
+    /// As a program has them: next values are inputs, and a latch notes that they meet a relation.
+    Relational,
 }
 
 struct Generator {
@@ -37,6 +39,7 @@ pub fn random_model(family: Family, seed: u64) -> Model {
         generator.model.states[position].next =
             generator.next_of(generator.model.states[position].signal.term);
     }
+    let valid = (family == Family::Relational).then(|| generator.add_relation());
     for _ in 0..generator.random.usize(..6).saturating_sub(3) {
         let (a, b) = (generator.pick(Sort::BOOL), generator.pick(Sort::BOOL));
         let constraint = generator.apply(Op::Or, &[a, b]);
@@ -45,6 +48,12 @@ pub fn random_model(family: Family, seed: u64) -> Model {
     for _ in 0..generator.random.usize(1..3) {
         let bad = generator.rare_condition();
         generator.model.bads.push(bad.into());
+    }
+    if let Some(valid) = valid {
+        let words = [0, 1].map(|at| generator.model.states[at].signal.term);
+        let [a, b] = words.map(|word| generator.equation(word, &[]));
+        let both = generator.apply(Op::And, &[a, b]);
+        generator.model.bads = vec![generator.apply(Op::And, &[both, valid]).into()];
     }
     // Through text, for ids and for what only an `init` can say.
     let mut text = Vec::new();
@@ -62,6 +71,7 @@ impl Generator {
                 let word = Sort::Bits(random.u32(2..4));
                 (vec![one, two], vec![word, word, one, one])
             }
+            Family::Relational => (vec![two, two, two], vec![two, two]),
             Family::WideBits => {
                 let word = Sort::Bits(random.u32(4..8));
                 (vec![one, one, Sort::Bits(4)], vec![word, word, word, word, two, one, one])
@@ -120,6 +130,58 @@ impl Generator {
         };
         let enable = self.pick(Sort::BOOL);
         Some(self.apply(Op::Ite, &[enable, changed, var]))
+    }
+
+    /// Gives the condition that the relation has held so far. The words are free until the entry of
+    /// the program, which comes after reset, and which most often sets them without reading them.
+    fn add_relation(&mut self) -> Term {
+        let words: Vec<Term> = self.model.variables().map(|it| it.term).collect();
+        for (state, input) in self.model.states.iter_mut().zip(&words) {
+            (state.init, state.next) = (None, Some(*input));
+        }
+        let [has_begun, has_entered, valid] =
+            [(); 3].map(|()| self.model.terms.variable(Sort::BOOL));
+        let read = if self.random.usize(..4) == 0 { &words[..] } else { &words[2..3] };
+        let [a, b] = [0, 1].map(|at| self.equation(words[at], read));
+        let (entry, step) = (self.apply(Op::And, &[a, b]), self.formula(&words, 3));
+        let is_entry = self.apply(Op::Not, &[has_entered]);
+        let sides = [[has_entered, step], [is_entry, entry]].map(|side| self.apply(Op::And, &side));
+        let relation = self.apply(Op::Or, &sides);
+        let so_far = self.apply(Op::And, &[valid, relation]);
+        let holds = self.apply(Op::Implies, &[has_begun, so_far]);
+        for (latch, next) in [(has_begun, Term::TRUE), (has_entered, has_begun), (valid, holds)] {
+            self.model.states.push(State {
+                signal: latch.into(),
+                init: Some(Term::FALSE),
+                next: Some(next),
+            });
+        }
+        self.apply(Op::And, &[valid, has_entered])
+    }
+
+    fn formula(&mut self, words: &[Term], depth: usize) -> Term {
+        if depth == 0 || self.random.usize(..6) == 0 {
+            let word = words[self.random.usize(..words.len())];
+            let equation = self.equation(word, words);
+            return if self.random.usize(..5) == 0 {
+                self.apply(Op::Not, &[equation])
+            } else {
+                equation
+            };
+        }
+        let sides = [(); 2].map(|()| self.formula(words, depth - 1));
+        let op = if self.random.usize(..5) < 2 { Op::Or } else { Op::And };
+        self.apply(op, &sides)
+    }
+
+    /// Equates `word` with a constant, with one of the `others`, or with the successor of that.
+    fn equation(&mut self, word: Term, others: &[Term]) -> Term {
+        let value = match (self.random.choice(others), self.random.usize(..3)) {
+            (Some(&other), 0) => other,
+            (Some(&other), 1) => self.apply(Op::Inc, &[other]),
+            _ => self.constant(self.model.terms.sort(word)),
+        };
+        self.apply(Op::Eq, &[word, value])
     }
 
     fn rare_condition(&mut self) -> Term {

@@ -117,6 +117,11 @@ fn bit_vector_models_agree_with_enumeration() {
 }
 
 #[test]
+fn relational_models_agree_with_enumeration() {
+    agrees_with_enumeration(Family::Relational);
+}
+
+#[test]
 fn tiny_array_models_agree_with_enumeration() {
     agrees_with_enumeration(Family::TinyArrays);
 }

@@ -1,0 +1,114 @@
+//! Turns a transition relation back into next-state functions.
+//!
+//! A model that is made from a program has an input for each next value. A latch `valid` notes
+//! whether those have always met the relation, and only a valid state is bad. Each input that the
+//! relation defines is replaced by its definition. No valid step is lost, and far fewer of the others
+//! are left for the engines to rule out.
+
+mod solve;
+mod start;
+
+use btor2::{Sort, Term, TermMap, Terms};
+use runtime::{Work, tunable};
+
+use super::reconstruction::Reconstruction;
+use crate::context::Context;
+use crate::system::{System, conjuncts};
+
+tunable! {
+    /// The ticks after which the pass is given up.
+    ALLOWANCE: "input-elimination.ticks" = 300_000_000, 0..=u64::MAX;
+}
+
+/// A latch that stays false once it has fallen, and without which no state is bad.
+struct Validity {
+    /// Its position among the states.
+    position: usize,
+    /// The states that it can never be true after.
+    trap: Term,
+}
+
+pub fn eliminate_inputs(
+    system: &mut System,
+    reconstruction: &mut Reconstruction,
+    context: &Context,
+) -> Work<()> {
+    let Some(validity) = validity(system) else { return Ok(()) };
+    system.pass("input elimination", &context.budget, |system| {
+        eliminate(system, validity, reconstruction, context)
+    })
+}
+
+fn validity(system: &mut System) -> Option<Validity> {
+    let later = start::flags(system);
+    let System { terms, states, bad, .. } = system;
+    let required = conjuncts(terms, *bad);
+    let latches = states
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| required.contains(&it.var) && terms.sort(it.var) == Sort::BOOL);
+    let latches =
+        Vec::from_iter(latches.filter_map(|(position, it)| Some((position, it.var, it.next?))));
+    latches.into_iter().filter(|&(_, latch, _)| later.iter().all(|it| it.0 != latch)).find_map(
+        |(position, latch, next)| {
+            let fallen = || later.iter().copied().chain([(latch, Term::FALSE)]);
+            if terms.substitute(next, &mut fallen().collect()) != Term::FALSE {
+                return None;
+            }
+            let literals = Vec::from_iter(fallen().map(|(var, value)| terms.equal(var, value)));
+            Some(Validity { position, trap: terms.all(literals) })
+        },
+    )
+}
+
+fn eliminate(
+    system: &mut System,
+    Validity { position, trap }: Validity,
+    reconstruction: &mut Reconstruction,
+    context: &Context,
+) -> Work<()> {
+    let (states, Some(relation)) = (system.states_by_var(), system.states[position].next) else {
+        return Ok(());
+    };
+    // These count at a step that has no valid successor too.
+    let others = system.states.iter().filter_map(|it| it.init).chain([system.bad]);
+    let kept = system.terms.cone(others.chain(system.constraints.iter().copied()));
+    let mut inputs = system.terms.cone([relation]);
+    inputs.retain(|&it| {
+        system.terms.is_variable(it) && !states.contains(it) && kept.binary_search(&it).is_err()
+    });
+    let nexts = Vec::from_iter(system.states.iter().filter_map(|state| state.next));
+    if !nexts.iter().any(|next| inputs.binary_search(next).is_ok()) {
+        return Ok(());
+    }
+    let mut terms = system.terms.clone();
+    let relation = match start::flags(system)[..] {
+        [(flag, _)] => by_cases(&mut terms, relation, flag),
+        _ => relation,
+    };
+    let Some(solution) =
+        solve::solve(&mut terms, relation, &inputs, &nexts, &context.budget, ALLOWANCE.get())?
+    else {
+        return Ok(());
+    };
+    let definitions =
+        Vec::from_iter(solution.definitions.iter().map(|(&input, &value)| (input, value)));
+    system.terms = terms;
+    system.states[position].next = Some(solution.holds);
+    system.substitute(definitions.iter().copied().collect::<TermMap<_>>());
+    reconstruction.replace_inputs(system, definitions, trap);
+    let zeroed = start::zero_unread_words(system, position, context)?;
+    reconstruction.zero_states(zeroed);
+    system.trim();
+    Ok(())
+}
+
+/// `formula` as a choice on `flag`. The first step and the others define their inputs apart.
+fn by_cases(terms: &mut Terms, formula: Term, flag: Term) -> Term {
+    let cases = [Term::TRUE, Term::FALSE].map(|value| {
+        let case = terms.substitute(formula, &mut TermMap::from_iter([(flag, value)]));
+        let is_taken = terms.equal(flag, value);
+        terms.and(is_taken, case)
+    });
+    terms.any(cases)
+}
