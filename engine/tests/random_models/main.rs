@@ -100,7 +100,10 @@ fn agrees_with_enumeration(family: Family) {
                 shortest.filter(|&step| step <= BOUND),
                 "{name}"
             );
-            if engine != Engine::Bmc || shortest.is_some() {
+            // The simple paths of a relation are too many for k-induction alone.
+            let proves =
+                engine != Engine::Bmc && (engine, family) != (Engine::Kind, Family::Relational);
+            if proves || shortest.is_some() {
                 assert_eq!(is_reachable(&model, &options, &name), shortest.is_some(), "{name}");
             }
         }

@@ -8,8 +8,9 @@
 mod solve;
 mod start;
 
-use btor2::{Sort, Term, TermMap, Terms};
+use btor2::{Term, TermMap, Terms};
 use runtime::{Work, tunable};
+use rustc_hash::FxHashSet;
 
 use super::reconstruction::Reconstruction;
 use crate::context::Context;
@@ -19,12 +20,14 @@ tunable! {
     /// The ticks after which the pass is given up.
     ALLOWANCE: "input-elimination.ticks" = 300_000_000, 0..=u64::MAX;
 }
+/// Each latch that is tried costs a walk through the model.
+const MAX_CANDIDATES: usize = 4;
 
 /// A latch that stays false once it has fallen, and without which no state is bad.
 struct Validity {
     /// Its position among the states.
     position: usize,
-    /// The states that it can never be true after.
+    /// The states in which it has fallen for good.
     trap: Term,
 }
 
@@ -42,23 +45,19 @@ pub fn eliminate_inputs(
 fn validity(system: &mut System) -> Option<Validity> {
     let later = start::flags(system);
     let System { terms, states, bad, .. } = system;
-    let required = conjuncts(terms, *bad);
-    let latches = states
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| required.contains(&it.var) && terms.sort(it.var) == Sort::BOOL);
-    let latches =
-        Vec::from_iter(latches.filter_map(|(position, it)| Some((position, it.var, it.next?))));
-    latches.into_iter().filter(|&(_, latch, _)| later.iter().all(|it| it.0 != latch)).find_map(
-        |(position, latch, next)| {
-            let fallen = || later.iter().copied().chain([(latch, Term::FALSE)]);
-            if terms.substitute(next, &mut fallen().collect()) != Term::FALSE {
-                return None;
-            }
-            let literals = Vec::from_iter(fallen().map(|(var, value)| terms.equal(var, value)));
-            Some(Validity { position, trap: terms.all(literals) })
-        },
-    )
+    let required: FxHashSet<Term> = conjuncts(terms, *bad).into_iter().collect();
+    let latches = states.iter().enumerate().filter_map(|(at, it)| Some((at, it.var, it.next?)));
+    let latches = latches.filter(|&(_, latch, next)| {
+        required.contains(&latch) && !terms.is_variable(next) && terms.as_constant(next).is_none()
+    });
+    Vec::from_iter(latches.take(MAX_CANDIDATES)).into_iter().find_map(|(position, latch, next)| {
+        let fallen = || later.iter().copied().chain([(latch, Term::FALSE)]);
+        if terms.substitute(next, &mut fallen().collect()) != Term::FALSE {
+            return None;
+        }
+        let literals = Vec::from_iter(fallen().map(|(var, value)| terms.equal(var, value)));
+        Some(Validity { position, trap: terms.all(literals) })
+    })
 }
 
 fn eliminate(
