@@ -19,7 +19,12 @@ use crate::system::{System, conjuncts};
 tunable! {
     /// The ticks after which the pass is given up.
     ALLOWANCE: "input-elimination.ticks" = 300_000_000, 0..=u64::MAX;
+    /// The result is kept only if it has at most this share of the terms. Where less goes, the relation
+    /// was no list of assignments, and its functions are harder than it is.
+    MAX_PERCENT: "input-elimination.max-percent" = 95, 0..=10_000;
 }
+/// So many terms more make no difference to an engine.
+const SLACK: usize = 100;
 /// Each latch that is tried costs a walk through the model.
 const MAX_CANDIDATES: usize = 4;
 
@@ -92,9 +97,14 @@ fn eliminate(
     };
     let definitions =
         Vec::from_iter(solution.definitions.iter().map(|(&input, &value)| (input, value)));
-    system.terms = terms;
-    system.states[position].next = Some(solution.holds);
-    system.substitute(definitions.iter().copied().collect::<TermMap<_>>());
+    let mut functional = System { terms, ..system.clone() };
+    functional.states[position].next = Some(solution.holds);
+    functional.substitute(definitions.iter().copied().collect::<TermMap<_>>());
+    let (before, after) = (system.size().nodes, functional.size().nodes);
+    if after > SLACK + before * MAX_PERCENT.count() / 100 {
+        return Ok(());
+    }
+    *system = functional;
     reconstruction.replace_inputs(system, definitions, trap);
     let zeroed = start::zero_unread_words(system, position, context)?;
     reconstruction.zero_states(zeroed);
