@@ -154,8 +154,8 @@ impl Solver<'_> {
             Vec::from_iter(seen.iter().copied().filter(|&it| self.terms[it].op == Op::Eq));
         for equation in equations {
             let ([a, b, _], denial) = (self.terms[equation].args, self.terms.not(equation));
-            if !seen.contains(&denial) && !(self.terms.is_variable(a) && self.terms.is_variable(b))
-            {
+            let is_copy = self.terms.is_variable(a) && self.terms.is_variable(b);
+            if !is_copy && !seen.contains(&denial) {
                 self.assigned.extend([a, b]);
             }
         }
