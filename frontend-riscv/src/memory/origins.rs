@@ -1,12 +1,11 @@
 //! Gives an address that the code makes itself its object: by a relocation, or else by what
 //! [`binary::origins`] finds. Annotated code names its local variables itself.
 
-use binary::elf::Referent;
 use binary::isa::Register;
 use binary::origins::{Base, Extent, Origins, Role, Top};
 use btor2::word::Word;
 
-use super::objects::locks;
+use super::objects::{locks, static_object};
 use crate::machine::{Cpu, Kind, Object, Shadow, Value};
 
 /// `value`, which the present instruction completes, with the object that a relocation names.
@@ -17,11 +16,6 @@ pub fn relocated(cpu: &Cpu, value: Value) -> Value {
     }
     let referent = image.references.in_code.get(&cpu.pc);
     referent.map_or(value, |&it| value.pointing_to(cpu.words, static_object(cpu, it)))
-}
-
-pub fn static_object(cpu: &Cpu, Referent { home, size }: Referent) -> Object {
-    let start = home.address(cpu.query.layout.thread_pointer);
-    Object::new(Kind::REAL, cpu.word(start), cpu.word(size))
 }
 
 /// `value` with the object that it has in this `role` at the present instruction.

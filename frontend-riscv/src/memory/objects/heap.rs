@@ -3,15 +3,18 @@
 use binary::isa::Register;
 use btor2::word::Word;
 
-use super::{locks, placement};
+use super::locks;
 use crate::environment::{Allocation, Check, Counter, Family, Fault, ROW_WORDS};
-use crate::machine::{Choice, Cpu, Kind, Object, Stream, Unmodelled, Value};
+use crate::machine::{Choice, Cpu, Kind, Object, Stop, Stream, Unmodelled, Value};
+use crate::memory::tags::ALIGNMENT;
 
 /// The states of a block. The key of each is `LIVE`.
 const LIVE: u64 = 1;
 const FREED: u64 = 2;
 pub const FAILED: u64 = 3;
 const ENOMEM: u64 = 12;
+/// Each block that is placed freely is kept apart from all earlier ones.
+const MAX_PLACED: u64 = 64;
 
 /// The words of a row.
 #[derive(Clone, Copy)]
@@ -77,9 +80,7 @@ pub fn allocate(
     let first = map.heap.start + first_slot * map.slot_size + map.capacity();
     let (storage, lock) = (cpu.row(first, number, map.slot_size), lock(cpu, number));
     let start = match process.scenario.places_freely {
-        true => {
-            cpu.only_if(words.not(fails), |cpu| placement::choose(cpu, size, alignment, replaces))
-        }
+        true => cpu.only_if(words.not(fails), |cpu| any_address(cpu, size, alignment, replaces)),
         false => storage,
     };
     let row = [
@@ -157,7 +158,7 @@ pub fn holding(cpu: &mut Cpu, address: Word, size: u32) -> (Word, Object) {
     }
     // Of the blocks that have had an address, only the last can be live.
     let mut found = none;
-    for lock in placement::placed_blocks(cpu) {
+    for lock in placed_blocks(cpu) {
         let block = block(cpu, lock);
         let has_failed = words.is(field(cpu, lock, Field::State), FAILED);
         found = Object::ite(words, words.unless(holds(cpu, block), has_failed), block, found);
@@ -173,4 +174,36 @@ pub fn storage(cpu: &mut Cpu, object: Object, address: Word) -> Word {
     }
     let offset = words.subtract(address, object.start);
     words.ite(is_heap, words.add(field(cpu, object.lock, Field::Storage), offset), address)
+}
+
+/// Any address for a new block.
+fn any_address(cpu: &mut Cpu, size: Word, alignment: Word, replaces: Word) -> Word {
+    let (words, area) = (cpu.words, &cpu.process().map.placed);
+    let bits = ((area.end - area.start) / 2).ilog2() - ALIGNMENT.ilog2();
+    let place = words.slice(cpu.choose(Stream::Environment, cpu.query.word_size()), 0, bits);
+    let start = cpu.row(area.start, place, ALIGNMENT);
+    let is_aligned = words.is(words.and(start, words.offset(alignment, u64::MAX)), 0);
+    cpu.stop_if(
+        words.unless(words.less(cpu.word(ALIGNMENT), alignment), is_aligned),
+        Stop::Unassumed,
+    );
+    for lock in placed_blocks(cpu) {
+        let other = block(cpu, lock);
+        let precedes = |start, size, next| {
+            words.unless(words.less(start, next), words.less(next, words.add(start, size)))
+        };
+        let is_apart =
+            words.or(precedes(start, size, other.start), precedes(other.start, other.size, start));
+        let counts = words.unless(is_live(cpu, lock), words.equal(lock, replaces));
+        cpu.stop_if(words.unless(counts, is_apart), Stop::Unassumed);
+    }
+    start
+}
+
+/// The locks of all blocks that there may be.
+fn placed_blocks(cpu: &mut Cpu) -> Vec<Word> {
+    let count = cpu.counter(Counter::Blocks);
+    cpu.give_up_if(cpu.words.less(cpu.word(MAX_PLACED), count), Unmodelled::HeapExhausted);
+    let most = cpu.machine.bounds(count).unsigned().1.min(MAX_PLACED);
+    (0..most).map(|number| lock(cpu, cpu.word(number))).collect()
 }

@@ -1,9 +1,9 @@
 //! The pointers that the file itself holds. They get their objects when they are read.
 
+use binary::elf::Referent;
 use btor2::word::Word;
 
-use crate::machine::{Cpu, Provenance, Value};
-use crate::memory::origins::static_object;
+use crate::machine::{Cpu, Kind, Object, Provenance, Value};
 
 /// The most addresses that are told apart, as for any table of constants.
 const MAX_ADDRESSES: usize = 4096;
@@ -39,4 +39,9 @@ pub fn with_object(cpu: &Cpu, address: Word, mut value: Value) -> Value {
         value = Value::ite(words, words.and(words.is(address, cell), is_unchanged), own, value);
     }
     value
+}
+
+pub fn static_object(cpu: &Cpu, Referent { home, size }: Referent) -> Object {
+    let start = home.address(cpu.query.layout.thread_pointer);
+    Object::new(Kind::REAL, cpu.word(start), cpu.word(size))
 }

@@ -14,6 +14,8 @@ pub mod placement;
 use binary::isa::Register;
 use btor2::word::{Interval, Word, mask};
 
+pub use initial::static_object;
+
 use super::devices::is_device;
 use super::{MemoryModel, unset};
 use crate::environment::{Check, Counter, Fault};

@@ -9,46 +9,11 @@ use btor2::word::Word;
 
 use super::heap::{self, Field};
 use super::locks;
-use crate::environment::Counter;
-use crate::machine::{Cpu, Kind, Object, Stop, Stream, Unmodelled, Value};
+use crate::machine::{Cpu, Kind, Object, Stop, Value};
 use crate::memory::tags::{ALIGNMENT, is_pointer};
 
-/// Each block that is placed freely is kept apart from all earlier ones.
-const MAX_PLACED: u64 = 64;
 /// How many instructions after an `xor` or a `sub` its test for zero is looked for.
 const LOOKAHEAD: usize = 12;
-
-/// Any address for a new block.
-pub fn choose(cpu: &mut Cpu, size: Word, alignment: Word, replaces: Word) -> Word {
-    let (words, area) = (cpu.words, &cpu.process().map.placed);
-    let bits = ((area.end - area.start) / 2).ilog2() - ALIGNMENT.ilog2();
-    let place = words.slice(cpu.choose(Stream::Environment, cpu.query.word_size()), 0, bits);
-    let start = cpu.row(area.start, place, ALIGNMENT);
-    let is_aligned = words.is(words.and(start, words.offset(alignment, u64::MAX)), 0);
-    cpu.stop_if(
-        words.unless(words.less(cpu.word(ALIGNMENT), alignment), is_aligned),
-        Stop::Unassumed,
-    );
-    for lock in placed_blocks(cpu) {
-        let other = heap::block(cpu, lock);
-        let precedes = |start, size, next| {
-            words.unless(words.less(start, next), words.less(next, words.add(start, size)))
-        };
-        let is_apart =
-            words.or(precedes(start, size, other.start), precedes(other.start, other.size, start));
-        let counts = words.unless(heap::is_live(cpu, lock), words.equal(lock, replaces));
-        cpu.stop_if(words.unless(counts, is_apart), Stop::Unassumed);
-    }
-    start
-}
-
-/// The locks of all blocks that there may be.
-pub fn placed_blocks(cpu: &mut Cpu) -> Vec<Word> {
-    let count = cpu.counter(Counter::Blocks);
-    cpu.give_up_if(cpu.words.less(cpu.word(MAX_PLACED), count), Unmodelled::HeapExhausted);
-    let most = cpu.machine.bounds(count).unsigned().1.min(MAX_PLACED);
-    (0..most).map(|number| heap::lock(cpu, cpu.word(number))).collect()
-}
 
 /// An operand with its object.
 #[derive(Clone, Copy)]
