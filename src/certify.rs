@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use btor2::{Meter, Property, ReplayError, Sort, Term, Witness};
-use engine::Link;
+use engine::{Link, Mapping};
 
 use crate::source::Source;
 use crate::{Error, Model, Monitor, Options};
 
-const NOT_JUSTICE: &str = "a certificate says nothing of justice properties";
+const NOT_JUSTICE: &str = "the certificate says nothing of justice properties";
 
 /// A witness or a certificate that is yet to be checked.
 #[derive(Debug)]
@@ -19,8 +19,8 @@ pub struct Evidence(Kind);
 enum Kind {
     /// A witness can be parsed only with its model at hand.
     Witness(Source<'static>),
-    /// One in AIGER may have a mapping to literals of the model.
-    Certificate(Box<btor2::Model>, Option<Vec<(Term, u32)>>),
+    /// One in BTOR2 has no mapping apart from its symbols.
+    Certificate(Box<aiger::Certificate>),
 }
 
 impl Evidence {
@@ -41,12 +41,12 @@ impl Evidence {
 
     fn from_source(source: Source<'static>) -> Result<Self, Error> {
         Ok(Self(if aiger::is_aiger(&source.text) {
-            let read = source.parse_by(aiger::parse_certificate, None)?;
-            Kind::Certificate(Box::new(read.circuit), read.mapping)
+            Kind::Certificate(Box::new(source.parse_by(aiger::parse_certificate, None)?))
         } else if btor2::is_witness(&source.text) || aiger::is_witness(&source.text) {
             Kind::Witness(source)
         } else {
-            Kind::Certificate(Box::new(source.parse(None)?), None)
+            let circuit = source.parse(None)?;
+            Kind::Certificate(Box::new(aiger::Certificate { circuit, mapping: None, interventions: None }))
         }))
     }
 }
@@ -74,41 +74,39 @@ impl Model {
         monitor: &Monitor,
     ) -> Result<Certification, Error> {
         let property = self.chosen_property(options)?;
-        let (circuit, literals) = match &evidence.0 {
+        let aiger::Certificate { circuit, mapping, interventions } = match &evidence.0 {
             Kind::Witness(source) => {
                 let meter = engine::memory_meter(options.memory_limit);
                 return Ok(check_witnesses(&self.btor2, source, property, &meter));
             }
-            Kind::Certificate(circuit, literals) => (circuit, literals.as_deref()),
+            Kind::Certificate(certificate) => &**certificate,
         };
-        let (bad, is_open) = match property {
-            Some(Property::Bad(bad)) => (Some(bad), false),
-            Some(Property::Justice(_)) => return Ok(Certification::Unknown(NOT_JUSTICE.into())),
-            None => (None, !self.btor2.justice.is_empty()),
-        };
-        let options = match (Options { bad, ..options.clone() }).validated() {
+        let leaves_justice_open = !self.btor2.justice.is_empty() && circuit.justice.is_empty();
+        if leaves_justice_open && matches!(property, Some(Property::Justice(_))) {
+            return Ok(Certification::Unknown(NOT_JUSTICE.into()));
+        }
+        let options = match options.validated() {
             Ok(options) => options,
             Err(reason) => return Ok(Certification::Unknown(reason)),
         };
-        let mapping = match literals.map(|literals| links(&self.btor2, literals)).transpose() {
-            Ok(mapping) => mapping,
+        let mapping = match mapping.as_deref().map(|it| links(&self.btor2, it)).transpose() {
+            Ok(links) => Mapping { links, interventions: interventions.clone() },
             Err(reason) => return Ok(Certification::Invalid(reason)),
         };
+        let answer =
+            engine::check_certificate(&self.btor2, circuit, mapping, property, &options, monitor);
         use engine::Certification::{Invalid, Unknown, Valid};
-        Ok(
-            match (
-                engine::check_certificate(&self.btor2, circuit, mapping, bad, &options, monitor),
-                property,
-            ) {
-                (Valid, None) if is_open => Certification::Unknown(NOT_JUSTICE.into()),
-                (Valid, None) => Certification::Valid("no bad state is ever reached".into()),
-                (Valid, Some(property)) => {
-                    Certification::Valid(format!("{property} is never reached"))
-                }
-                (Invalid(reason), _) => Certification::Invalid(reason),
-                (Unknown(reason), _) => Certification::Unknown(reason),
-            },
-        )
+        Ok(match (answer, property) {
+            (Valid, None) if leaves_justice_open => Certification::Unknown(NOT_JUSTICE.into()),
+            (Valid, None) if self.btor2.justice.is_empty() => {
+                Certification::Valid("no bad state is ever reached".into())
+            }
+            (Valid, None) => Certification::Valid("no property ever fails".into()),
+            (Valid, Some(bad @ Property::Bad(_))) => Certification::Valid(format!("{bad} is never reached")),
+            (Valid, Some(justice)) => Certification::Valid(format!("{justice} is never violated")),
+            (Invalid(reason), _) => Certification::Invalid(reason),
+            (Unknown(reason), _) => Certification::Unknown(reason),
+        })
     }
 }
 

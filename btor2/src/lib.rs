@@ -22,7 +22,7 @@ pub use format::{
 };
 pub use model::{Justice, Model, Property, Signal, State};
 pub use sim::{
-    ReplayError, Simulator, Trace, close_lasso, drop_high_cells, replay, replay_from, replay_lasso,
+    ReplayError, Simulator, Trace, close_loop, drop_high_cells, replay, replay_from, replay_lasso,
 };
 pub use term::{
     ArrayShape, ArraySort, ConstId, KnownBits, MAX_ARRAY_NESTING, MAX_WIDTH, Node, Op, Sort,

@@ -171,6 +171,12 @@ impl<T> Clone for Spawner<T> {
 }
 
 impl<T: Send + 'static> Spawner<T> {
+    /// One whose engines work on another form of the question, with a safe depth of its own.
+    pub fn asking(&self, options: Options) -> Self {
+        let (safe_depth, warnings) = Default::default();
+        Self(self.0.clone(), Arc::new(Question { options, safe_depth, warnings }))
+    }
+
     /// Starts an engine. It gives `None` to leave the answer to others.
     pub fn spawn(
         &self,

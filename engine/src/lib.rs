@@ -22,7 +22,7 @@ mod solver;
 mod system;
 mod verdict;
 
-pub use certify::{Link, check_certificate};
+pub use certify::{Link, Mapping, check_certificate};
 pub use context::{Context, Portfolio, Spawner};
 pub use export::{init_inputs_to_states, simplify, to_gates, with_constant_resets};
 pub use options::{Backend, BvddUse, Engine, Options, memory_meter};

@@ -43,6 +43,7 @@ impl fmt::Display for Place {
     }
 }
 
+#[derive(Clone)]
 pub struct Cursor<'b> {
     bytes: &'b [u8],
     offset: usize,

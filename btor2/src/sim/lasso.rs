@@ -41,14 +41,18 @@ pub fn replay_lasso(model: &Model, justice: usize, trace: &Trace) -> Result<usiz
     loop_in(model.memory()).or_else(|_| loop_in(model.memory_of(justice)))
 }
 
-/// The lasso with its loop repeated until every state comes back, as other checkers demand.
+/// `trace` with the steps from `start` on repeated until it is a fair lasso in all of `memory`.
 ///
 /// That can take exponentially many rounds, so the search may give up.
-pub fn close_lasso(model: &Model, justice: usize, trace: &Trace) -> Option<Trace> {
-    let round = repeatable_steps(model, trace, replay_lasso(model, justice, trace).ok()?);
-    let (memory, mut trace) = (model.memory(), trace.clone());
-    let mut rounds = 1;
-    while fair_loop(model, justice, &trace, &memory).is_err() {
+pub fn close_loop(
+    model: &Model,
+    justice: usize,
+    mut trace: Trace,
+    start: usize,
+    memory: &[Term],
+) -> Option<Trace> {
+    let (round, mut rounds) = (repeatable_steps(model, &trace, start), 1);
+    while fair_loop(model, justice, &trace, memory).is_err() {
         if (trace.steps.len() + rounds * round.steps.len()) * model.terms.count() > MAX_CLOSING_WORK
         {
             return None;

@@ -6,7 +6,7 @@ mod shrink;
 mod simulator;
 mod trace;
 
-pub use lasso::{close_lasso, replay_lasso};
+pub use lasso::{close_loop, replay_lasso};
 pub use replay::{ReplayError, replay, replay_from};
 pub(crate) use replay::{check_constraints, check_shape};
 pub use shrink::drop_high_cells;

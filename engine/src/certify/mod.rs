@@ -1,15 +1,19 @@
 //! Checks proofs, and writes them down as certificates or as text.
 
+mod frame;
 mod history;
 mod inductive;
 mod infix;
 mod mapping;
 mod obligations;
 mod quantify;
+mod ranked;
+mod ranking;
 mod witness_circuit;
 
 pub use history::with_history;
 pub use inductive::{confirm, failed_check};
 pub use infix::infix;
-pub use mapping::Link;
+pub use mapping::{Link, Mapping};
+pub use ranking::{confirm_ranking, ranked_circuit};
 pub use witness_circuit::{check_certificate, failed_obligation, witness_circuit};

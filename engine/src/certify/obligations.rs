@@ -5,10 +5,11 @@
 //! the two. Certifaiger assumes those, so a circuit that cannot meet one passes vacuously. Here they
 //! are proved: at reset and after each step, the circuit's free variables can be chosen to meet them.
 
-use btor2::{Model, Sort, State, Term, TermMap, Terms, Walk};
+use btor2::{Model, Property, Term, TermMap, Terms};
 use runtime::Work;
 use rustc_hash::FxHashSet;
 
+use super::frame::Frame;
 use super::mapping::{Link, sort_mismatch};
 use super::quantify::exists;
 use crate::context::Context;
@@ -21,7 +22,7 @@ pub fn failed_simulation(
     model: &Model,
     circuit: &Model,
     mapping: &[Link],
-    property: Option<usize>,
+    property: Option<Property>,
     context: &Context,
 ) -> Work<Option<String>> {
     if let Some(cause) = sort_mismatch(model, circuit, mapping) {
@@ -44,7 +45,7 @@ fn failed_condition(
     circuit: &Model,
     shared: &[Link],
     equalities: &[Link],
-    property: Option<usize>,
+    property: Option<Property>,
     context: &Context,
 ) -> Work<Option<String>> {
     let own: FxHashSet<Term> = shared.iter().map(|link| link.circuit).collect();
@@ -86,6 +87,15 @@ fn failed_condition(
         let premises = [&steps[..], &[t.not(bad_c0)]].concat();
         obligations.push(("mapping", premises, exists(t, &choices, met, &context.budget)?));
     }
+    first_failed(t, obligations, context)
+}
+
+/// The first obligation whose premises do not imply its goals, in words.
+pub fn first_failed(
+    t: &mut Terms,
+    obligations: Vec<(&str, Vec<Term>, Vec<Term>)>,
+    context: &Context,
+) -> Work<Option<String>> {
     for (name, premises, goals) in obligations {
         if !follows(t, premises, goals, context)? {
             return Ok(Some(format!("the {name} check fails")));
@@ -117,123 +127,4 @@ fn follows(
         }
     }
     Ok(true)
-}
-
-/// One step of a model or a circuit, copied into a common arena.
-struct Frame<'a> {
-    model: &'a Model,
-    copies: TermMap<Term>,
-}
-
-impl Frame<'_> {
-    fn copy(&mut self, terms: &mut Terms, term: Term) -> Term {
-        terms.import(&self.model.terms, term, &mut self.copies)
-    }
-
-    /// The value that this frame of the model gives the circuit's end of `link`.
-    fn across(&mut self, terms: &mut Terms, link: &Link) -> Term {
-        let value = self.copy(terms, link.model);
-        if link.is_negated { terms.not(value) } else { value }
-    }
-
-    /// A frame of `circuit` for the same step as this one of the model.
-    fn share_with<'c>(
-        &mut self,
-        terms: &mut Terms,
-        circuit: &'c Model,
-        links: &[Link],
-    ) -> Frame<'c> {
-        let copies = links.iter().map(|link| (link.circuit, self.across(terms, link)));
-        Frame { model: circuit, copies: copies.collect() }
-    }
-
-    fn equalities(&mut self, terms: &mut Terms, theirs: &mut Frame, links: &[Link]) -> Vec<Term> {
-        let equality = |link: &Link| {
-            let (own, other) = (self.copy(terms, link.circuit), theirs.across(terms, link));
-            terms.equal(own, other)
-        };
-        links.iter().map(equality).collect()
-    }
-
-    /// Copies of the one-bit variables that have no value yet, and get none by `definition`.
-    fn free_bits(
-        &mut self,
-        terms: &mut Terms,
-        definition: fn(&State) -> Option<Term>,
-    ) -> FxHashSet<Term> {
-        let Model { inputs, states, terms: arena, .. } = self.model;
-        let undefined = states.iter().filter(|state| definition(state).is_none());
-        let variables = inputs.iter().chain(undefined.map(|state| &state.signal));
-        let is_free = |&term: &Term| arena.sort(term) == Sort::BOOL && !self.copies.contains(term);
-        let free: Vec<Term> = variables.map(|signal| signal.term).filter(is_free).collect();
-        free.into_iter().map(|variable| self.copy(terms, variable)).collect()
-    }
-
-    /// Gives each state that has no value yet that of its `init`, which may read other states.
-    fn reset(&mut self, terms: &mut Terms) {
-        let inits = self.model.states.iter().filter_map(|it| Some((it.signal.term, it.init?)));
-        let init_of: TermMap<Term> = inits.clone().collect();
-        for (state, _) in inits {
-            let mut walk = Walk::to(state);
-            while let Some(term) = walk.next(&self.model.terms, |term| self.copies.contains(term)) {
-                match init_of.get(term).copied() {
-                    Some(init) if !self.copies.contains(init) => walk.detour(init),
-                    init => {
-                        let value = self.copy(terms, init.unwrap_or(term));
-                        self.copies.insert(term, value);
-                    }
-                }
-            }
-        }
-    }
-
-    /// Gives each state that has no value yet that of its `next` in the `earlier` frame.
-    fn follow(&mut self, terms: &mut Terms, earlier: &mut Self) {
-        for state in &self.model.states {
-            if let Some(next) = state.next.filter(|_| !self.copies.contains(state.signal.term)) {
-                self.copies.insert(state.signal.term, earlier.copy(terms, next));
-            }
-        }
-    }
-
-    fn allowed(&mut self, terms: &mut Terms) -> Term {
-        let copies: Vec<Term> =
-            self.model.constraints.iter().map(|line| self.copy(terms, line.term)).collect();
-        terms.all(copies)
-    }
-
-    fn bad(&mut self, terms: &mut Terms, property: Option<usize>) -> Term {
-        let asked = self
-            .model
-            .bads
-            .iter()
-            .enumerate()
-            .filter(|&(position, _)| property.is_none_or(|p| p == position));
-        let copies: Vec<Term> = asked.map(|(_, line)| self.copy(terms, line.term)).collect();
-        terms.any(copies)
-    }
-
-    fn is_reset(&mut self, terms: &mut Terms, among: &FxHashSet<Term>) -> Term {
-        let states = self.model.states.iter().filter(|state| among.contains(&state.signal.term));
-        states.filter_map(|state| Some((state.signal.term, state.init?))).fold(
-            Term::TRUE,
-            |all, (var, init)| {
-                let (var, init) = (self.copy(terms, var), self.copy(terms, init));
-                let equality = terms.equal(var, init);
-                terms.and(all, equality)
-            },
-        )
-    }
-
-    fn leads_to(&mut self, terms: &mut Terms, later: &mut Self, among: &FxHashSet<Term>) -> Term {
-        let states = self.model.states.iter().filter(|state| among.contains(&state.signal.term));
-        states.filter_map(|state| Some((state.signal.term, state.next?))).fold(
-            Term::TRUE,
-            |all, (var, next)| {
-                let (var, next) = (later.copy(terms, var), self.copy(terms, next));
-                let equality = terms.equal(var, next);
-                terms.and(all, equality)
-            },
-        )
-    }
 }

@@ -2,26 +2,26 @@
 //!
 //! A witness circuit simulates the model, and its own property is inductive and stronger.
 
-use btor2::{Model, Signal, State, Term, TermMap};
+use btor2::{Model, Property, Signal, State, Term, TermMap};
 use runtime::{Monitor, Work};
 
 use super::inductive::failed_check;
-use super::mapping::{Link, default_mapping};
+use super::mapping::{Mapping, default_interventions, default_mapping};
 use super::obligations::failed_simulation;
+use super::ranked::failed_ranking;
 use crate::ARRAY_INDICES;
 use crate::context::{Context, Portfolio};
 use crate::options::Options;
 use crate::system::{Invariant, System, conjuncts};
 use crate::verdict::Certification;
 
-/// Checks that a witness circuit proves one `bad` line of the model, or all of them, unreachable.
-///
-/// Without a `mapping`, the circuit's symbols give one, or else the positions of its variables.
+/// Checks that a witness circuit proves one property of the model, or else all of them. One without
+/// `justice` lines is then asked only about the bad states.
 pub fn check_certificate(
     model: &Model,
     circuit: &Model,
-    mapping: Option<Vec<Link>>,
-    property: Option<usize>,
+    mapping: Mapping,
+    property: Option<Property>,
     options: &Options,
     monitor: &Monitor,
 ) -> Certification {
@@ -64,24 +64,35 @@ pub fn witness_circuit(model: &Model, invariant: Invariant) -> Model {
     }
 }
 
-/// Why `circuit` does not prove `model` safe, if it does not.
+/// Why `circuit` does not prove what [`check_certificate`] asks, if it does not.
 pub fn failed_obligation(
     model: &Model,
     circuit: &Model,
-    mapping: Option<Vec<Link>>,
-    property: Option<usize>,
+    mapping: Mapping,
+    property: Option<Property>,
     context: &Context,
 ) -> Work<Option<String>> {
-    let mapping = match mapping.map_or_else(|| default_mapping(model, circuit), Ok) {
-        Ok(mapping) => mapping,
+    let links = match mapping.links.map_or_else(|| default_mapping(model, circuit), Ok) {
+        Ok(links) => links,
         Err(cause) => return Ok(Some(cause)),
     };
-    if let Some(cause) = failed_simulation(model, circuit, &mapping, property, context)? {
+    if let Some(cause) = failed_simulation(model, circuit, &links, property, context)? {
         return Ok(Some(cause));
     }
     let mut system = System::whole(circuit, None);
     system.substitute(TermMap::default());
     let holds = system.terms.not(system.bad);
     let conjuncts = conjuncts(&system.terms, holds);
-    Ok(failed_check(&system, &conjuncts, context)?.map(|check| format!("the {check} check fails")))
+    if let Some(check) = failed_check(&system, &conjuncts, context)? {
+        return Ok(Some(format!("the {check} check fails")));
+    }
+    let lines = match property {
+        Some(Property::Justice(line)) => vec![line],
+        None if !circuit.justice.is_empty() => (0..model.justice.len()).collect(),
+        _ => return Ok(None),
+    };
+    match mapping.interventions.map_or_else(|| default_interventions(circuit), Ok) {
+        Ok(pairs) => failed_ranking(model, circuit, &links, &pairs, &lines, context),
+        Err(cause) => Ok(Some(cause)),
+    }
 }

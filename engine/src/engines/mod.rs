@@ -7,6 +7,7 @@ pub mod cegar;
 pub mod external;
 pub mod ic3;
 pub mod kind;
+pub mod liveness;
 pub mod reach;
 pub mod simulation;
 pub mod spacer;

@@ -41,18 +41,14 @@ impl Check {
 
     /// Whether `property` fails. For justice, the trace is a lasso that ends within the bound.
     pub fn of(property: Property, model: &Arc<Model>, options: Options, parent: &Task) -> Self {
-        let justice = match property {
-            Property::Bad(bad) => {
-                return Self::new(model, Options { bad: Some(bad), ..options }, parent);
+        match property {
+            Property::Bad(bad) => Self::new(model, Options { bad: Some(bad), ..options }, parent),
+            Property::Justice(_) if model.terms.has_array_indices() => Self::new(model, options, parent),
+            Property::Justice(justice) => {
+                let (liveness, portfolio) = Liveness::start(model, justice, options, parent);
+                Self { portfolio, liveness: Some(liveness), has_array_indices: false }
             }
-            Property::Justice(justice) => justice,
-        };
-        let (liveness, asked) = Liveness::new(model, justice, options);
-        let check = Self::new(&liveness.detector, asked, parent);
-        if !check.has_array_indices {
-            liveness.add_engines(&check.portfolio);
         }
-        Self { liveness: Some(liveness), ..check }
     }
 
     /// Goes on for so many ticks more, summed over the cores. `None` means that it is paused.
@@ -63,7 +59,7 @@ impl Check {
             return self.portfolio.unknown(Stop::Declined(ARRAY_INDICES.into())).map(Some);
         }
         match (self.portfolio.decide(ticks)?, &self.liveness) {
-            (Some(outcome), Some(liveness)) => liveness.translate(outcome).map(Some),
+            (Some(outcome), Some(liveness)) => liveness.translate(outcome, self.portfolio.context()).map(Some),
             (outcome, _) => Ok(outcome),
         }
     }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use btor2::{Model, Term, Trace};
+use btor2::{Model, Property, Term, Trace};
 use runtime::{Stop, Work};
 
-use crate::certify::{failed_obligation, infix, with_history, witness_circuit};
+use crate::certify::{Mapping, failed_obligation, infix, with_history, witness_circuit};
 use crate::context::Context;
 use crate::engines::bmc::Bmc;
 use crate::solver::Workload;
@@ -75,12 +75,7 @@ impl Checker {
             }
             Ok(invariant) => {
                 let circuit = witness_circuit(&self.model, with_history(&self.system, *invariant));
-                if let Some(cause) =
-                    failed_obligation(&self.model, &circuit, None, context.options().bad, context)?
-                {
-                    return Err(Stop::Internal(format!("a certificate is invalid: {cause}")));
-                }
-                (Some(Box::new(circuit)), None)
+                (Some(self.certified(circuit, context.options().bad.map(Property::Bad), context)?), None)
             }
         };
         let verdict =
@@ -88,8 +83,16 @@ impl Checker {
         Ok(Outcome { warnings: Vec::from_iter(warning), ..context.outcome(verdict) })
     }
 
+    /// `circuit`, or an internal error if it does not prove `property`.
+    pub fn certified(&self, circuit: Model, property: Option<Property>, context: &Context) -> Work<Box<Model>> {
+        match failed_obligation(&self.model, &circuit, Mapping::default(), property, context)? {
+            Some(cause) => Err(Stop::Internal(format!("a certificate is invalid: {cause}"))),
+            None => Ok(Box::new(circuit)),
+        }
+    }
+
     /// Whether the constraints rule out every initial state.
-    fn is_vacuous(&self, context: &Context) -> Work<bool> {
+    pub fn is_vacuous(&self, context: &Context) -> Work<bool> {
         if self.system.constraints.is_empty() {
             return Ok(false);
         }

@@ -10,7 +10,7 @@ use btor2::{
     ArrayValue, BitVec, Model, Op, Simulator, Sort, Term, TermMap, Terms, Trace, Value, Walk,
 };
 
-use crate::system::{Finding, Invariant, State, System};
+use crate::system::{Finding, Invariant, Recurrence, State, System};
 
 /// What new variables stand for.
 #[derive(Clone, Debug)]
@@ -102,7 +102,7 @@ impl Reconstruction {
                 Finding::Trace(trace)
             }
             Finding::Safe(Ok(mut invariant)) => {
-                self.join_variables(&mut invariant);
+                self.join_variables(&mut invariant, &mut []);
                 if let Some(replaced) = &self.replaced {
                     let Invariant { terms, conjuncts, helpers, .. } = &mut *invariant;
                     let images = &mut self.zeroed.iter().copied().collect();
@@ -116,6 +116,19 @@ impl Reconstruction {
                 Finding::Safe(Ok(invariant))
             }
             other => other,
+        }
+    }
+
+    /// As [`Reconstruction::map_back`]. The loop of a lasso closes in the states that the passes kept.
+    pub fn map_recurrence_back(&self, terms: &Terms, recurrence: &mut Recurrence) {
+        debug_assert!(self.replaced.is_none(), "that pass keeps only the paths to bad states");
+        match recurrence {
+            Recurrence::Lasso { trace, .. } => {
+                trace.steps.iter_mut().for_each(|values| self.join_values(terms, values));
+            }
+            Recurrence::Ranked(ranking) => {
+                self.join_variables(&mut ranking.invariant, &mut ranking.rank);
+            }
         }
     }
 
@@ -168,7 +181,7 @@ impl Reconstruction {
         }
     }
 
-    fn join_variables(&self, invariant: &mut Invariant) {
+    fn join_variables(&self, invariant: &mut Invariant, others: &mut [Term]) {
         let Invariant { terms, conjuncts, helpers, .. } = invariant;
         conjuncts.extend(&self.facts);
         helpers.extend(&self.helpers);
@@ -176,7 +189,7 @@ impl Reconstruction {
         let definitions =
             helpers.iter_mut().flat_map(|helper| [&mut helper.init, &mut helper.next]).flatten();
         let mut without_tables = TermMap::default();
-        for root in definitions.chain(conjuncts) {
+        for root in definitions.chain(conjuncts).chain(others) {
             let joined = terms.substitute(*root, &mut images);
             *root = self.restore_operators(terms, joined, &mut without_tables);
         }

@@ -28,3 +28,20 @@ pub struct Invariant {
     /// The number of steps that the induction assumes: 1 for an ordinary invariant.
     pub depth: usize,
 }
+
+/// A proof that no execution has endlessly many *fair* steps, which are those that a system calls bad.
+pub struct Ranking {
+    /// It has depth 1, and need not exclude anything.
+    pub invariant: Invariant,
+    /// The bits of a number, most significant first. They read only states. Under the invariant no
+    /// step raises it, and each fair one lowers it.
+    pub rank: Vec<Term>,
+}
+
+/// An engine's answer to whether fair steps can go on for ever.
+pub enum Recurrence {
+    /// The state after the last step is that of step `start`, and a fair step lies in between.
+    Lasso { trace: Trace, start: usize },
+    /// They cannot. The proof has been checked.
+    Ranked(Box<Ranking>),
+}

@@ -7,7 +7,7 @@ mod signals;
 mod unroll;
 mod words;
 
-pub use evidence::{Finding, Invariant, Uncertified};
+pub use evidence::{Finding, Invariant, Ranking, Recurrence, Uncertified};
 pub use lemma_pool::{LemmaPool, outside};
 pub use netlist::{Input, Latch, Netlist};
 pub use signals::{Signal, Signals};

@@ -76,9 +76,9 @@ fn last_step(model: &Model, property: Property, verdict: Verdict) -> Option<usiz
             });
             return Some(trace.steps.len() - 1);
         }
-        (Verdict::Proved { certificate: Some(circuit), .. }, Property::Bad(bad)) => {
+        (Verdict::Proved { certificate: Some(circuit), .. }, _) => {
             let (options, monitor) = Default::default();
-            let answer = check_certificate(model, &circuit, None, Some(bad), &options, &monitor);
+            let answer = check_certificate(model, &circuit, Default::default(), Some(property), &options, &monitor);
             assert_eq!(answer, Certification::Valid);
         }
         (Verdict::Unknown { reason, .. }, _) => panic!("{property} is unknown: {reason}"),

@@ -67,7 +67,7 @@ fn is_reachable(model: &Arc<Model>, options: &Options, name: &str) -> bool {
     };
     let parsed = btor2::parse(circuit.as_bytes()).unwrap();
     assert_eq!(
-        check_certificate(model, &parsed, None, None, options, &Monitor::default()),
+        check_certificate(model, &parsed, Default::default(), None, options, &Monitor::default()),
         Certification::Valid,
         "{name}"
     );

@@ -29,13 +29,15 @@ mod word_level;
 use std::rc::Rc;
 
 use activity::Activity;
-pub use bit_level::{Style, bit_level_ic3};
-use cube::Cube;
+pub use bit_level::{BitRelation, Style, bit_level_ic3};
+pub use cube::Cube;
 use diagrams::Diagrams;
 use frames::Frames;
 use generalize::CtgLimit;
-use obligations::{Obligation, Queue};
-use relation::{Relation, Target};
+pub use obligations::Obligation;
+use obligations::Queue;
+pub use relation::Relation;
+use relation::Target;
 use value_sets::Byte;
 pub use word_level::word_level_ic3;
 
@@ -50,7 +52,7 @@ tunable! {
 }
 
 /// How a run ends.
-enum Termination<S> {
+pub enum Termination<S> {
     /// An obligation that holds an initial state.
     Path(Rc<Obligation<S>>),
     /// The cubes that an inductive invariant excludes.
@@ -58,8 +60,8 @@ enum Termination<S> {
     SafeToBound,
 }
 
-struct Ic3<'a, R: Relation> {
-    relation: R,
+pub struct Ic3<'a, R: Relation> {
+    pub relation: R,
     frames: Frames,
     queue: Queue<R::Step>,
     activity: Activity,
@@ -73,7 +75,7 @@ struct Ic3<'a, R: Relation> {
 
 impl<'a, R: Relation> Ic3<'a, R> {
     /// `relation` must have frame 0 and no other.
-    fn new(relation: R, context: &'a Context) -> Self {
+    pub fn new(relation: R, context: &'a Context) -> Self {
         let bytes = relation.bytes();
         Self {
             diagrams: Diagrams::new(&bytes, &context.budget),
@@ -87,8 +89,8 @@ impl<'a, R: Relation> Ic3<'a, R> {
         }
     }
 
-    /// After a path, the relation may gain atoms and the run go on.
-    fn run(&mut self) -> Work<Termination<R::Step>> {
+    /// After a path, the relation may gain atoms or other bad states, and the run go on.
+    pub fn run(&mut self) -> Work<Termination<R::Step>> {
         self.activity.resize(self.relation.atom_limit());
         self.queue.clear();
         loop {

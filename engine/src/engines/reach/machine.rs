@@ -22,6 +22,10 @@ pub struct Machine {
     pub initial: Diagram,
     pub bad: Diagram,
     pub steps: Relation,
+    /// The states that a search may visit.
+    pub within: Diagram,
+    /// Other sets that must outlive a search.
+    pub kept: Vec<Diagram>,
     /// The current values of the latches.
     pub state: Vec<Bit>,
 }
@@ -65,12 +69,13 @@ impl Machine {
         let values =
             latches.iter().zip(&state).filter_map(|(latch, &bit)| Some((bit, latch.init?)));
         let initial = cube(forest, values)?;
-        Ok(Self { initial, bad, steps: Relation::new(forest, &clusters, &layout.pairs), state })
+        let steps = Relation::new(forest, &clusters, &layout.pairs);
+        Ok(Self { initial, bad, steps, within: Diagram::FULL, kept: Vec::new(), state })
     }
 
     /// What a collection must keep.
     pub fn diagrams(&self) -> impl Iterator<Item = Diagram> {
-        self.steps.parts().chain([self.initial, self.bad])
+        self.steps.parts().chain([self.initial, self.bad, self.within]).chain(self.kept.iter().copied())
     }
 }
 

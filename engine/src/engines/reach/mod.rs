@@ -7,6 +7,7 @@
 mod clusters;
 mod cover;
 mod encode;
+mod fair_cycles;
 mod invariants;
 mod layout;
 mod machine;
@@ -20,6 +21,7 @@ mod words;
 
 use btor2::Terms;
 pub use cover::cube;
+pub use fair_cycles::fair_cycles;
 pub use invariants::cluster_invariants;
 use layout::Layout;
 pub use layout::{Packer, bit_at};
@@ -29,6 +31,7 @@ pub use node_limit::Collector;
 use runtime::{Budget, Stop, Work};
 pub use search::Direction;
 use search::Termination;
+use traps::Traps;
 
 use crate::certify::confirm;
 use crate::context::Context;
@@ -45,15 +48,8 @@ pub fn reachability(
     context: &Context,
 ) -> Work<Finding> {
     let budget = &context.budget;
-    if !fits(netlist) {
-        return Err(Stop::Declined("the model has too many bits for diagrams".into()));
-    }
     let traps = traps::find(netlist, budget)?;
-    let allowed =
-        netlist.circuit.factors(netlist.constraints.iter().copied().chain(traps.avoided()));
-    let layout = Layout::new(netlist, &order::arrange(netlist, &allowed, budget)?);
-    let mut forest = Forest::with_meter(limit, budget.clone());
-    let machine = Machine::new(&mut forest, netlist, &layout, &traps, &allowed)?;
+    let (mut forest, machine, layout) = prepare(netlist, &traps, limit, budget)?;
     match search::search(&mut forest, &machine, direction, context)? {
         Termination::SafeToBound => Ok(Finding::SafeToBound),
         Termination::Path(states) => {
@@ -67,6 +63,18 @@ pub fn reachability(
             confirm(netlist.to_system(terms), vec![invariant], context)
         }
     }
+}
+
+fn prepare(netlist: &Netlist, traps: &Traps, limit: usize, budget: &Budget) -> Work<(Forest, Machine, Layout)> {
+    if !fits(netlist) {
+        return Err(Stop::Declined("the model has too many bits for diagrams".into()));
+    }
+    let allowed =
+        netlist.circuit.factors(netlist.constraints.iter().copied().chain(traps.avoided()));
+    let layout = Layout::new(netlist, &order::arrange(netlist, &allowed, budget)?);
+    let mut forest = Forest::with_meter(limit, budget.clone());
+    let machine = Machine::new(&mut forest, netlist, &layout, traps, &allowed)?;
+    Ok((forest, machine, layout))
 }
 
 /// Whether there are enough variables for the netlist's bits.

@@ -50,6 +50,7 @@ pub fn search(
         reached = forest.or(reached, frontier)?;
         collector.tidy(forest, machine.diagrams().chain(rings.iter().copied()).chain([reached]));
         let neighbours = step(forest, machine, direction, frontier)?;
+        let neighbours = forest.and(neighbours, machine.within)?;
         frontier = forest.minus(neighbours, reached)?;
     }
     Ok(Termination::Invariant(match direction {

@@ -37,6 +37,12 @@ impl Analysis {
         }
     }
 
+    /// Makes room for one more variable.
+    pub fn grow(&mut self) {
+        self.marks.push(Mark::None);
+        self.in_core.extend([false; 2]);
+    }
+
     /// Learns a clause from a conflict above the assumptions; returns the level to jump back to.
     pub fn learn(
         &mut self,

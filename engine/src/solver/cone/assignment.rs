@@ -47,6 +47,14 @@ impl Assignment {
         }
     }
 
+    /// Adds a variable.
+    pub fn grow(&mut self) -> Var {
+        self.truths.extend([Truth::Outside; 2]);
+        self.causes.push(Cause::default());
+        self.phases.push(false);
+        Var::new(self.phases.len() - 1)
+    }
+
     #[inline]
     pub fn truth(&self, lit: Lit) -> Truth {
         self.truths[lit.index()]

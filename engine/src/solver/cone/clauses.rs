@@ -120,6 +120,11 @@ impl Clauses {
         }
     }
 
+    /// Makes room for one more variable.
+    pub fn grow(&mut self) {
+        self.watches.spans.extend([Span::default(); 2]);
+    }
+
     #[inline]
     pub fn literals(&self, clause: ClauseRef) -> &[Lit] {
         &self.store[clause.start()..][..Self::length(&self.store, clause)]

@@ -19,6 +19,11 @@ impl Domain {
         Self { pinned: Vec::new(), is_pinned: vec![false; size], passing: Vec::new() }
     }
 
+    /// Makes room for one more variable.
+    pub fn grow(&mut self) {
+        self.is_pinned.push(false);
+    }
+
     pub fn variables(&self) -> impl Iterator<Item = Var> {
         self.pinned.iter().chain(&self.passing).copied()
     }
@@ -33,7 +38,7 @@ impl Domain {
             if !std::mem::replace(&mut self.is_pinned[var.index()], true) {
                 assignment.admit(var);
                 self.pinned.push(var);
-                pending.extend(cnf.fanin(var));
+                pending.extend((var.index() < cnf.size()).then(|| cnf.fanin(var)).into_iter().flatten());
             }
         }
     }

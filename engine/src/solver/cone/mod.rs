@@ -89,6 +89,17 @@ impl ConeSolver {
         self.attach(Kind::Irredundant, clause);
     }
 
+    /// A variable without a definition, for the clauses that are added later.
+    pub fn new_variable(&mut self) -> Lit {
+        self.finish_query();
+        let var = self.assignment.grow();
+        self.clauses.grow();
+        self.domain.grow();
+        self.order.grow();
+        self.analysis.grow();
+        var.lit()
+    }
+
     /// Records that the other clauses make `a` equal to `b`. That widens no domain.
     pub fn add_equivalence(&mut self, a: Lit, b: Lit) {
         self.finish_query();

@@ -30,6 +30,12 @@ impl Order {
         }
     }
 
+    /// Makes room for one more variable.
+    pub fn grow(&mut self) {
+        self.stamps.push(0);
+        self.is_queued.push(false);
+    }
+
     pub fn count_conflict(&mut self) {
         self.conflicts = self.conflicts.wrapping_add(1);
     }

@@ -17,6 +17,7 @@ tunable! {
     MAX_ORDERS: "ic3.lifting-orders" = 3, 1..=100;
 }
 
+#[derive(Clone)]
 pub struct Lifter {
     solver: ConeSolver,
     random: Rng,

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use btor2::{Terms, Trace};
 use runtime::Work;
-use solvers::BitRelation;
+pub use solvers::BitRelation;
 
 use super::cube::Cube;
 use super::obligations::Obligation;

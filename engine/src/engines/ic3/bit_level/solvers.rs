@@ -18,6 +18,7 @@ use crate::system::{LemmaPool, Netlist, Signal, Signals};
 const SPARE_LEMMAS: usize = 100;
 
 /// In the solvers, the atoms are numbered from 1 and the inputs follow.
+#[derive(Clone)]
 pub struct BitRelation {
     /// By atom: its next value, and the literal of it that is false initially.
     nexts: Vec<Lit>,
@@ -30,7 +31,10 @@ pub struct BitRelation {
     /// The constraints that a step has to see to, and the next values of those that it meets a step ahead.
     constraints: Vec<Lit>,
     ahead: Vec<Lit>,
-    bad: Lit,
+    /// A state is bad if all of these hold.
+    bad: Vec<Lit>,
+    /// Sets of states that no step leaves and no path may enter, each as the cubes outside it.
+    avoided: Vec<Arc<[Cube]>>,
     /// A solver with the constraints and the published lemmas, of which each frame gets a copy.
     blank: ConeSolver,
     frames: Vec<Frame>,
@@ -40,6 +44,7 @@ pub struct BitRelation {
     clause: Vec<Lit>,
 }
 
+#[derive(Clone)]
 struct Frame {
     solver: ConeSolver,
     lemma_count: usize,
@@ -89,7 +94,8 @@ impl BitRelation {
             pool_read: 0,
             constraints: immediate.into_iter().map(|lit| cnf.image(lit)).collect(),
             ahead: ahead.into_iter().map(|lit| cnf.image(lit)).collect(),
-            bad: cnf.image(netlist.bad),
+            bad: vec![cnf.image(netlist.bad)],
+ avoided: Vec::new(),
             blank,
             frames: vec![Frame { solver: initial, lemma_count: 0 }],
             lifter,
@@ -97,6 +103,38 @@ impl BitRelation {
             assumptions: Vec::new(),
             clause: Vec::new(),
         })
+    }
+
+    /// From now on, the bad states are those of `cube`.
+    pub fn aim_at(&mut self, cube: Vec<Lit>) {
+        self.bad = cube;
+    }
+
+    /// Keeps the paths of later copies out of a set that no step leaves. `cubes` cover the rest.
+    pub fn avoid(&mut self, cubes: Arc<[Cube]>) {
+        let mut selectors = Vec::new();
+        for cube in cubes.iter() {
+            if let [only] = cube[..] {
+                selectors.push(only);
+                continue;
+            }
+            let selector = self.blank.new_variable();
+            cube.iter().for_each(|&lit| self.blank.add_clause([!selector, lit]));
+            selectors.push(selector);
+        }
+        self.blank.add_clause(selectors);
+        self.avoided.push(cubes);
+    }
+
+    /// A copy that starts in the states of `cube`. Its lemmas are its own.
+    pub fn starting_in(&self, cube: &[Lit]) -> Self {
+        let (mut solver, mut not_initially) = (self.blank.clone(), vec![None; self.nexts.len()]);
+        for &lit in cube {
+            solver.add_clause([lit]);
+            not_initially[lit.var().index()] = Some(!lit);
+        }
+        let frames = vec![Frame { solver, lemma_count: 0 }];
+        Self { not_initially, frames, pool: None, ..self.clone() }
     }
 
     fn excludes_initial(&self, lit: Lit) -> bool {
@@ -208,7 +246,7 @@ impl Relation for BitRelation {
     }
 
     fn has_bad_state(&mut self, frame: usize) -> Work<bool> {
-        self.frames[frame].solver.solve(&[self.bad], None, &self.budget)
+        self.frames[frame].solver.solve(&self.bad, None, &self.budget)
     }
 
     fn has_predecessor(&mut self, frame: usize, cube: &[Lit], from_outside: bool) -> Work<bool> {
@@ -258,7 +296,11 @@ impl Relation for BitRelation {
         sort(&mut state);
         let mut goal = self.constraints.clone();
         match target {
-            Target::Bad => goal.push(self.bad),
+            Target::Bad => {
+                let holds = |cube: &&Cube| cube.iter().all(|&lit| solver.value(lit) == Some(true));
+                let outside = self.avoided.iter().filter_map(|cubes| cubes.iter().find(holds));
+                goal.extend(self.bad.iter().chain(outside.flat_map(|cube| cube.iter())));
+            }
             Target::Cube(cube) => goal.extend(
                 cube.iter().map(|lit| lit.through(&self.nexts)).chain(self.ahead.iter().copied()),
             ),

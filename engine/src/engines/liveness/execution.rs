@@ -1,0 +1,121 @@
+//! One concrete execution, which notices when it has gone round a fair loop.
+
+use btor2::Trace;
+use runtime::{Budget, Work};
+use rustc_hash::FxHashMap;
+
+use crate::engines::ic3::Obligation;
+use crate::solver::aig::{Lanes, Lit, Var, all_lanes, lanes_of};
+use crate::system::{Netlist, Recurrence};
+
+/// A bit for each latch.
+type State = Box<[u64]>;
+
+pub struct Execution<'a> {
+    netlist: &'a Netlist,
+    /// The atoms of IC3 that come before those of the inputs.
+    atom_count: usize,
+    /// One more than the steps.
+    states: Vec<State>,
+    steps: Vec<Step>,
+    first_visits: FxHashMap<State, usize>,
+    lanes: Vec<Lanes>,
+    budget: &'a Budget,
+}
+
+struct Step {
+    /// The positions of the inputs that are set.
+    inputs: Vec<usize>,
+    /// The last step up to this one that is fair.
+    last_fair: Option<usize>,
+}
+
+impl<'a> Execution<'a> {
+    /// One that has not begun.
+    pub fn new(netlist: &'a Netlist, observers: usize, budget: &'a Budget) -> Self {
+        let (states, steps, first_visits) = Default::default();
+        let (atom_count, lanes) = (netlist.latches.len() + observers, vec![0; netlist.circuit.size()]);
+        Self { netlist, atom_count, states, steps, first_visits, lanes, budget }
+    }
+
+    /// The number of states so far.
+    pub fn length(&self) -> usize {
+        self.states.len()
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        for (position, state) in (length..).zip(self.states.drain(length..)) {
+            if self.first_visits.get(&state) == Some(&position) {
+                self.first_visits.remove(&state);
+            }
+        }
+        self.steps.truncate(length.saturating_sub(1));
+    }
+
+    /// The last state as a cube, or the initial states if it has not begun.
+    pub fn cube(&self) -> Vec<Lit> {
+        let latches = self.netlist.latches.iter().enumerate();
+        let value = |position, init| self.states.last().map_or(init, |it| Some(bit(it, position)));
+        latches.filter_map(|(at, latch)| Some(Var::new(1 + at).is(value(at, latch.init)?))).collect()
+    }
+
+    /// Goes along a path of IC3 to its bad state, unless it closes a lasso on the way. The path
+    /// starts in [`Execution::cube`]. What it leaves open is zero, which makes for short loops.
+    pub fn follow(&mut self, path: &Obligation<Vec<Lit>>) -> Work<Option<Recurrence>> {
+        if self.states.is_empty() {
+            let latches = self.netlist.latches.iter().enumerate();
+            let is_set = |at: usize| path.cube.has(Var::new(1 + at).lit());
+            self.arrive(pack(latches.map(|(at, latch)| latch.init.unwrap_or_else(|| is_set(at)))));
+        }
+        for obligation in path.path().filter(|it| it.successor.is_some()) {
+            let set = obligation.step.iter().filter(|lit| !lit.is_negated());
+            let state = self.step(set.map(|lit| lit.var().index() - 1 - self.atom_count).collect())?;
+            let start = self.arrive(state);
+            if self.steps.last().is_some_and(|step| step.last_fair >= Some(start)) {
+                return Ok(Some(Recurrence::Lasso { trace: self.trace(), start }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Gives the step at which it was in `state` first.
+    fn arrive(&mut self, state: State) -> usize {
+        self.states.push(state.clone());
+        *self.first_visits.entry(state).or_insert(self.states.len() - 1)
+    }
+
+    fn step(&mut self, set: Vec<usize>) -> Work<State> {
+        let Netlist { circuit, inputs, latches, bad, .. } = self.netlist;
+        let (now, lanes) = (self.steps.len(), &mut self.lanes);
+        self.budget.spend(circuit.size() / 4 + latches.len())?;
+        inputs.iter().for_each(|input| lanes[input.var.index()] = 0);
+        set.iter().for_each(|&position| lanes[inputs[position].var.index()] = Lanes::MAX);
+        for (position, latch) in latches.iter().enumerate() {
+            lanes[latch.var.index()] = all_lanes(bit(&self.states[now], position));
+        }
+        circuit.simulate(lanes);
+        let earlier = self.steps.last().and_then(|step| step.last_fair);
+        let last_fair = (lanes_of(lanes, *bad) != 0).then_some(now).or(earlier);
+        self.steps.push(Step { inputs: set, last_fair });
+        Ok(pack(latches.iter().map(|latch| lanes_of(lanes, latch.next) != 0)))
+    }
+
+    fn trace(&self) -> Trace {
+        let Netlist { inputs, latches, .. } = self.netlist;
+        let set = |step: &Step| step.inputs.iter().map(|&at| (inputs[at].name, true.into())).collect();
+        let mut trace = Trace { steps: self.steps.iter().map(set).collect() };
+        let free = latches.iter().enumerate().filter(|(_, latch)| latch.init.is_none());
+        trace.steps[0].extend(free.map(|(at, latch)| (latch.name, bit(&self.states[0], at).into())));
+        trace
+    }
+}
+
+fn bit(state: &State, position: usize) -> bool {
+    state[position / 64] >> (position % 64) & 1 == 1
+}
+
+fn pack(bits: impl ExactSizeIterator<Item = bool>) -> State {
+    let mut words = vec![0; bits.len().div_ceil(64)];
+    bits.enumerate().for_each(|(at, bit)| words[at / 64] |= u64::from(bit) << (at % 64));
+    words.into()
+}
