@@ -14,6 +14,12 @@ impl Terms {
         if let Some(known) = self.known_equality(a, b) {
             return known.into();
         }
+        // match: (p ? c : d) == e   result: p ? c == e : d == e
+        if let Some([condition, c, d]) = self.matching(Op::Ite, a)
+            && let (Some(then), Some(otherwise)) = (self.fold(Op::Eq, &[c, b]), self.fold(Op::Eq, &[d, b]))
+        {
+            return self.ite(condition, then, otherwise);
+        }
         // match: a + c == d   result: a == d - c
         if let Some([inner, offset, _]) = self.matching(Op::Add, a)
             && let Some(moved) = self.fold(Op::Sub, &[b, offset])

@@ -55,7 +55,9 @@ pub fn replay_from(
     mut positions: Vec<usize>,
 ) -> Result<Vec<(usize, usize)>, ReplayError> {
     check_shape(model, trace)?;
-    let (mut simulator, mut reached) = (Simulator::new(model, trace), Vec::new());
+    let asked = positions.iter().map(|&bad| &model.bads[bad]).chain(&model.constraints);
+    let mut simulator = Simulator::of_cone(model, trace, asked.map(|line| line.term));
+    let mut reached = Vec::new();
     for step in 0..trace.steps.len() {
         if step > 0 {
             simulator.advance();

@@ -16,6 +16,8 @@ pub struct Simulator<'a> {
     trace: &'a Trace,
     step: usize,
     states: TermMap<&'a State>,
+    /// The states that carry over, each with its `next`.
+    carried: Vec<(Term, Term)>,
     slots: TermMap<Slot>,
     /// The slots that the next step empties: all but those of constants.
     filled: Vec<Term>,
@@ -58,10 +60,20 @@ impl<'a> Simulator<'a> {
             trace,
             step: 0,
             states: model.states.iter().map(|state| (state.signal.term, state)).collect(),
+            carried: model.states.iter().filter_map(|it| Some((it.signal.term, it.next?))).collect(),
             slots: TermMap::default(),
             filled: Vec::new(),
             pending: Vec::new(),
         }
+    }
+
+    /// One that is asked only about `roots`, and leaves out the states that they do not depend on.
+    pub fn of_cone(model: &'a Model, trace: &'a Trace, roots: impl Iterator<Item = Term>) -> Self {
+        let mut simulator = Self::new(model, trace);
+        let definitions = |var| simulator.states.get(var).into_iter().flat_map(|it| [it.init, it.next]).flatten();
+        let cone = model.terms.cone_through(roots, definitions);
+        simulator.carried.retain(|(state, _)| cone.binary_search(state).is_ok());
+        simulator
     }
 
     /// The value of any term of the model at the current step.
@@ -72,12 +84,11 @@ impl<'a> Simulator<'a> {
 
     /// Moves to the next step.
     pub fn advance(&mut self) {
-        let mut successors = Vec::with_capacity(self.model.states.len());
-        for state in &self.model.states {
-            if let Some(next) = state.next {
-                self.reach(next);
-                successors.push((state.signal.term, self.patched(next)));
-            }
+        let mut successors = Vec::with_capacity(self.carried.len());
+        for position in 0..self.carried.len() {
+            let (state, next) = self.carried[position];
+            self.reach(next);
+            successors.push((state, self.patched(next)));
         }
         for term in self.filled.drain(..) {
             self.slots.remove(term);

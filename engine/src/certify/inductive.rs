@@ -26,6 +26,17 @@ pub fn failed_check(
     conjuncts: &[Term],
     context: &Context,
 ) -> Work<Option<&'static str>> {
+    failed_check_with(system, conjuncts, &[], context)
+}
+
+/// As [`failed_check`], for conjuncts about any value of a state that is free and never changes.
+/// `instances` are what they say of some other values.
+pub fn failed_check_with(
+    system: &System,
+    conjuncts: &[Term],
+    instances: &[Term],
+    context: &Context,
+) -> Work<Option<&'static str>> {
     let mut base = Unrolling::new(system.clone(), Start::Reset, Workload::ManyEasy, context);
     base.constrain(0)?;
     if can_violate(&mut base, conjuncts, 0)? {
@@ -34,7 +45,7 @@ pub fn failed_check(
     let workload = if conjuncts.len() > 1 { Workload::ManyEasy } else { Workload::FewHard };
     let mut step = Unrolling::new(system.clone(), Start::Anywhere, workload, context);
     step.constrain(0)?;
-    for fact in step.all_at(conjuncts, 0)? {
+    for fact in step.all_at(&[conjuncts, instances].concat(), 0)? {
         step.assert(fact)?;
     }
     let bad = step.bad(0)?;

@@ -9,11 +9,13 @@
 //! fit              short equations for one word among very many, from few samples
 //! houdini          the loop that weakens, on the incremental `prover`
 //! search           all of that for a transition system with locations
+//! control_flow     an engine that chooses templates for any model, quantified ones too
 //! implications     the same idea on gates, as an engine that publishes lemmas
 //! ```
 
 mod affine;
 mod candidate;
+mod control_flow;
 mod fit;
 mod houdini;
 mod implications;
@@ -22,6 +24,7 @@ mod search;
 mod summary;
 
 pub use candidate::{Candidate, solve_equations};
+pub(crate) use control_flow::location_invariants;
 pub use fit::Column;
 pub use houdini::{Conjecture, Fixpoint, houdini};
 pub(crate) use implications::implications;

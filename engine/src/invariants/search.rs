@@ -203,7 +203,7 @@ impl Invariant {
 }
 
 /// Small numbers let loops end, and large ones refute bounds.
-fn random_datum(words: &Words, variable: Word, random: &mut Rng) -> Datum {
+pub fn random_datum(words: &Words, variable: Word, random: &mut Rng) -> Datum {
     let number = match random.u8(..6) {
         0 => random.u64(..3),
         1 | 2 => random.u64(..16),

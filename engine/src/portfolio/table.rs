@@ -19,11 +19,11 @@ use crate::engines::kind::{bit_level_kind, kind};
 use crate::engines::reach::{self, Direction, cluster_invariants, has_narrow_inputs, narrow_bmc};
 use crate::engines::simulation::{narrowed_walk, random_walk, word_walk};
 use crate::engines::spacer::spacer;
-use crate::invariants::implications;
+use crate::invariants::{implications, location_invariants};
 use crate::options::Engine::{Auto, Bmc, Bvdd, Cegar, Ic3, Kind, Spacer};
 use crate::options::{BvddUse, Options};
 use crate::preprocess::{
-    MAX_ARRAY_GATES, Reconstruction, eliminate_inputs, flatten, is_hard_operator, merge_states,
+    MAX_ARRAY_GATES, Reconstruction, eliminate_inputs, flatten, is_hard_operator, merge_states, narrow_inputs,
     sweep_words, to_netlist,
 };
 use crate::system::{Finding, Netlist, System};
@@ -34,6 +34,8 @@ tunable! {
     TINY_ARRAY_GATES: "portfolio.tiny-array-gates" = 4_000, 0..=u64::MAX;
     /// The traces of diagrams are too costly to refute on more bits of logic than this.
     MAX_DIAGRAM_LOGIC: "portfolio.max-diagram-logic" = 5_000, 0..=u64::MAX;
+    /// The templates of a system with more terms are too many, and seldom enough.
+    MAX_TEMPLATE_TERMS: "portfolio.max-template-terms" = 1000, 0..=u64::MAX;
     /// Diagrams seldom hold the states of more latches than this.
     MAX_DIAGRAM_LATCHES: "portfolio.max-diagram-latches" = 400, 0..=u64::MAX;
     /// Beyond this many gates, each further run of IC3 costs much memory and seldom wins.
@@ -43,6 +45,8 @@ tunable! {
 }
 /// A state this wide is taken for data, which word predicates may describe better than bits.
 const MIN_DATA_WIDTH: u32 = 16;
+/// Bits and diagrams do well enough on a narrower counter.
+const MIN_COUNTER_WIDTH: u32 = 8;
 /// The edges of diagrams, of 64 bytes each: when they were asked for, and beside other engines.
 const FULL_NODE_LIMIT: usize = 16_000_000;
 const TRIAL_NODE_LIMIT: usize = 1_000_000;
@@ -73,6 +77,7 @@ fn on_words(stage: &Stage<System>, options: &Options) {
     let (system, may_blast) = (stage.model, options.solver.is_none());
     let is_narrow = || may_blast && options.allows(BvddUse::Bmc) && has_narrow_inputs(system);
     let is_kind_on_words = options.runs(Kind) && (system.has_arrays() || !may_blast);
+    let suits_templates = options.engine == Auto && may_blast && has_words(system, MIN_COUNTER_WIDTH) && system.size().nodes <= MAX_TEMPLATE_TERMS.count();
     // BMC's factor. The more logic a step has, the less far IC3 gets, and the more a shallow bug is
     // the best hope.
     let size = (logic_bits(system) / 3000).clamp(3, 24);
@@ -81,6 +86,7 @@ fn on_words(stage: &Stage<System>, options: &Options) {
         "bmc.diagrams"      1      Fading Unbounded if options.runs(Bmc) && is_narrow() => decides(narrow_bmc);
         "bmc"               3*size Steady Unbounded if options.runs(Bmc) => decides(bmc);
         "kind.words"        4      Steady Unbounded if is_kind_on_words => decides(kind);
+        "invariants"        8      Fading Small     if suits_templates => decides(location_invariants);
         "simulation.narrow" 3      Fading Small     if simulates(options) => guesses(narrowed_walk);
     }
 }
@@ -97,7 +103,7 @@ fn on_abstractions(stage: &Stage<System>, options: &Options) {
         |level| move |system, context: &_| cegar(system, Scope::Everything, level, context);
     table! { stage;
         "cegar.words"    4 Fading Small     if is_costly => decides(refine(Level::Words));
-        "ic3.words"      2 Fading Small     if !is_costly && may_blast && has_data(system) => decides(word_level_ic3);
+        "ic3.words"      2 Fading Small     if !is_costly && may_blast && has_words(system, MIN_DATA_WIDTH) => decides(word_level_ic3);
         "cegar"          3 Steady Small     if may_blast => decides(refine(Level::Bits));
         "cegar.diagrams" 3 Late   Unbounded if suits_diagrams => decides(refine(Level::Diagrams));
     }
@@ -185,8 +191,10 @@ fn preprocess(model: Arc<Model>, spawner: &Spawner<Outcome>, context: &Context) 
         "external" 8 Steady Small if !options.external.is_empty() => decides(|it, context| external(&it, context));
     }
     eliminate_inputs(&mut system, reconstruction, context)?;
+    narrow_inputs(&mut system, reconstruction, budget)?;
     sweep_words(&mut system, budget)?;
     merge_states(&mut system, options.certificate, reconstruction, budget)?;
+    if std::env::var("DUMP").is_ok() { let nm=|t:btor2::Term| model.variables().find(|s|s.term==t).and_then(|s|s.name.clone()).unwrap_or_default(); for t in system.cone() { let n=system.terms[t]; eprintln!("{} {} {:?} {} {}{}", t.index(), n.op.name(), n.sort, n.operands().iter().map(|o|o.index().to_string()).collect::<Vec<_>>().join(" "), system.terms.as_constant(t).map(|c|c.number().to_string()).unwrap_or_default(), if system.terms.is_variable(t) {nm(t)} else {String::new()}); } for s in &system.states { eprintln!("S {} {:?} {:?}", s.var.index(), s.init.map(|t|t.index()), s.next.map(|t|t.index())); } eprintln!("C {:?} B {:?}", system.constraints, system.bad); } // DUMP
     on_words(stage!(&system, &system.terms), options);
 
     let may_blast = options.solver.is_none();
@@ -226,9 +234,9 @@ fn has_costly_parts(system: &System) -> bool {
     system.cone().into_iter().any(is_costly)
 }
 
-fn has_data(system: &System) -> bool {
-    let is_data = |sort| matches!(sort, Sort::Bits(MIN_DATA_WIDTH..));
-    system.states.iter().any(|state| is_data(system.terms.sort(state.var)))
+fn has_words(system: &System, min_width: u32) -> bool {
+    let is_wide = |sort| matches!(sort, Sort::Bits(width) if width >= min_width);
+    system.states.iter().any(|state| is_wide(system.terms.sort(state.var)))
 }
 
 /// The bits that operators compute in a step, apart from those that are only wired.

@@ -19,6 +19,8 @@ use crate::system::Netlist;
 tunable! {
     /// After this many ticks, latches count as different unless their next values are one gate.
     SOLVING_ALLOWANCE: "latch-correspondence.solving-ticks" = 40_000_000, 0..=u64::MAX;
+    /// The ticks for a first run without a solver, which is enough for most latches that merge.
+    STRUCTURAL_ALLOWANCE: "latch-correspondence.structural-ticks" = 15_000_000, 0..=u64::MAX;
     /// After this many ticks, the pass gives up.
     TOTAL_ALLOWANCE: "latch-correspondence.ticks" = 70_000_000, 0..=u64::MAX;
     /// Two latches count as different after so many conflicts.
@@ -36,12 +38,24 @@ pub fn latch_correspondence(
     random: &mut Rng,
     budget: &Budget,
 ) -> Work<Netlist> {
+    let allowances = [[0, STRUCTURAL_ALLOWANCE.get()], [SOLVING_ALLOWANCE.get(), TOTAL_ALLOWANCE.get()]];
+    allowances.into_iter().try_fold(netlist, |it, ticks| merge(it, ticks, terms, reconstruction, random, budget))
+}
+
+fn merge(
+    netlist: Netlist,
+    allowances: [u64; 2],
+    terms: &mut Terms,
+    reconstruction: &mut Reconstruction,
+    random: &mut Rng,
+    budget: &Budget,
+) -> Work<Netlist> {
     let size = netlist.circuit.size();
     let initially_false =
         netlist.latches.iter().filter_map(|latch| Some(latch.var.lit() ^ latch.init?));
     let classes = Classes::new(size, initially_false.chain([Lit::FALSE]).collect());
     let mut search = Search { netlist: &netlist, classes, lanes: vec![0; size], random, budget };
-    if !search.converge()? {
+    if !search.converge(allowances)? {
         return Ok(netlist);
     }
 
@@ -67,10 +81,9 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Splits the classes until they are inductive. False if that leaves none, or takes too long.
-    fn converge(&mut self) -> Work<bool> {
+    fn converge(&mut self, allowances: [u64; 2]) -> Work<bool> {
         let (netlist, budget) = (self.netlist, self.budget);
-        let (solving, total) =
-            (budget.allow(SOLVING_ALLOWANCE.get()), budget.allow(TOTAL_ALLOWANCE.get()));
+        let [solving, total] = allowances.map(|ticks| budget.allow(ticks));
         self.randomize_inputs();
         netlist.reset(&mut self.lanes, self.random);
         self.simulate(PATIENCE_FROM_RESET)?;

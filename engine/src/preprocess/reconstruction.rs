@@ -19,6 +19,8 @@ enum Origin {
     Split { whole: Term, pieces: Vec<Term> },
     /// A term over earlier variables.
     Definition { variable: Term, meaning: Term },
+    /// A `selector` of the `value` that has replaced an input. Any value of that is `meaning` to it.
+    Restriction { input: Term, value: Term, selector: Term, meaning: Term },
 }
 
 /// What passes did to a system, as far as evidence needs to know.
@@ -40,7 +42,7 @@ struct ReplacedInputs {
     /// The system after that pass, on which a trace gives the definitions their values.
     model: Model,
     definitions: Vec<(Term, Term)>,
-    /// Where each step goes that the pass has dropped. No bad state can follow.
+    /// The steps that the pass has dropped, and the states that they lead to. No bad state can follow.
     trap: Term,
 }
 
@@ -59,6 +61,11 @@ impl Reconstruction {
     /// Notes the term that a new variable of an abstraction stands for.
     pub fn define(&mut self, variable: Term, meaning: Term) {
         self.origins.push(Origin::Definition { variable, meaning });
+    }
+
+    /// Notes that `value`, a term over `selector`, acts as `input` does if the selector is `meaning`.
+    pub fn restrict(&mut self, input: Term, value: Term, selector: Term, meaning: Term) {
+        self.origins.push(Origin::Restriction { input, value, selector, meaning });
     }
 
     /// Notes the operator whose results a new array holds.
@@ -137,7 +144,8 @@ impl Reconstruction {
         let mut images = TermMap::default();
         for origin in &self.origins {
             match *origin {
-                Origin::Definition { variable, meaning } => {
+                Origin::Definition { variable, meaning }
+ | Origin::Restriction { selector: variable, meaning, .. } => {
                     let meaning = terms.substitute(meaning, &mut images);
                     images.insert(variable, meaning);
                 }
@@ -154,6 +162,11 @@ impl Reconstruction {
 
     fn join_values(&self, terms: &Terms, values: &mut BTreeMap<Term, Value>) {
         for origin in self.origins.iter().rev() {
+            if let Origin::Restriction { input, value, selector, .. } = *origin {
+                let chosen = values.remove(&selector).unwrap_or_else(|| Value::zero(terms, terms.sort(selector)));
+                let known = &mut TermMap::default();
+                values.insert(input, terms.evaluate(value, known, |_| chosen.clone()).clone());
+            }
             let Origin::Split { whole, pieces } = origin else { continue };
             if values.last_key_value().is_none_or(|(&last, _)| last < pieces[0]) {
                 continue;

@@ -14,7 +14,7 @@ tunable! {
     /// The ticks after which the search is given up. A pipeline needs a round for each stage.
     ALLOWANCE: "state-correspondence.ticks" = 20_000_000, 0..=u64::MAX;
 }
-const TERM_TICKS: usize = 10;
+const TERM_TICKS: usize = 30;
 
 /// A state that is taken to equal `leader`: an earlier state, or its own initial value.
 struct Candidate {

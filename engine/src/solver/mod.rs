@@ -4,6 +4,7 @@ pub mod aig;
 mod cadical;
 pub mod cone;
 mod lrat;
+pub mod skeleton;
 pub mod smt;
 pub mod worker;
 

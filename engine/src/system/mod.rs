@@ -2,6 +2,7 @@
 
 mod evidence;
 mod lemma_pool;
+mod locations;
 mod netlist;
 mod signals;
 mod unroll;
@@ -9,7 +10,8 @@ mod words;
 
 pub use evidence::{Finding, Invariant, Ranking, Recurrence, Uncertified};
 pub use lemma_pool::{LemmaPool, outside};
+pub use locations::{Edge, Location, locations};
 pub use netlist::{Input, Latch, Netlist};
 pub use signals::{Signal, Signals};
 pub use unroll::{Start, Unrolling};
-pub use words::{State, System, conjuncts};
+pub use words::{State, System, by_cases, conjuncts};

@@ -1,5 +1,7 @@
 //! A transition system with one property, over core terms. Passes and engines work on this.
 
+use std::collections::BTreeMap;
+
 use btor2::{Model, Term, TermMap, Terms};
 use runtime::{Budget, Size, Work};
 
@@ -145,4 +147,17 @@ pub fn conjuncts(terms: &Terms, condition: Term) -> Vec<Term> {
         }
     }
     found
+}
+
+/// The value of the one case whose condition holds. The commonest value needs no test.
+pub fn by_cases(terms: &mut Terms, cases: impl Iterator<Item = (Term, Term)>) -> Term {
+    let mut groups = BTreeMap::<Term, Vec<Term>>::new();
+    cases.for_each(|(condition, value)| groups.entry(value).or_default().push(condition));
+    let commonest = groups.iter().max_by_key(|(_, conditions)| conditions.len()).map(|it| *it.0);
+    let commonest = commonest.expect("there is a case");
+    groups.remove(&commonest);
+    groups.into_iter().fold(commonest, |otherwise, (value, conditions)| {
+        let condition = terms.any(conditions);
+        terms.ite(condition, value, otherwise)
+    })
 }

@@ -6,6 +6,7 @@
 
 use fastrand::Rng;
 use runtime::{Budget, Work};
+use rustc_hash::FxHashSet;
 
 use crate::solver::aig::{Gate, Lanes, Lit, Var, all_lanes, lanes_of};
 use crate::system::Netlist;
@@ -23,7 +24,10 @@ enum Freedom {
 
 pub struct Repairer<'a> {
     netlist: &'a Netlist,
-    /// The cone of the constraints, fan-in first.
+    /// The constraints, and the next values of those that are latches. Synthesis tools pass each
+    /// assumption through one, and it can be met only a step ahead.
+    goals: Vec<Lit>,
+    /// Their cone, fan-in first.
     cone: Vec<(Var, Gate)>,
     freedoms: Vec<Freedom>,
     objectives: Vec<Lanes>,
@@ -37,13 +41,19 @@ impl<'a> Repairer<'a> {
         for latch in netlist.latches.iter().filter(|latch| latch.init.is_none()) {
             freedoms[latch.var.index()] = Freedom::AtFirst;
         }
-        let is_needed = circuit.cone(netlist.constraints.iter().copied(), |_| None);
+        let factors = FxHashSet::from_iter(circuit.factors(netlist.constraints.iter().copied()));
+        let ahead = netlist.latches.iter().filter_map(|latch| {
+            let value = [false, true].into_iter().find(|&it| factors.contains(&latch.var.is(it)))?;
+            Some(latch.next ^ !value)
+        });
+        let goals = Vec::from_iter(netlist.constraints.iter().copied().chain(ahead));
+        let is_needed = circuit.cone(goals.iter().copied(), |_| None);
         let cone: Vec<_> = circuit.gates().filter(|(var, _)| is_needed[var.index()]).collect();
         for (var, gate) in &cone {
             let inherited = gate.fanin().iter().map(|lit| freedoms[lit.var().index()]);
             freedoms[var.index()] = inherited.fold(freedoms[var.index()], Freedom::max);
         }
-        Self { netlist, cone, freedoms, objectives: vec![0; circuit.size()] }
+        Self { netlist, goals, cone, freedoms, objectives: vec![0; circuit.size()] }
     }
 
     /// Changes the free leaves among `lanes`. Returns the lanes that then meet the constraints.
@@ -55,18 +65,17 @@ impl<'a> Repairer<'a> {
         budget: &Budget,
     ) -> Work<Lanes> {
         let needed = if is_first_step { Freedom::AtFirst } else { Freedom::Always };
-        let constraints = &self.netlist.constraints;
         for attempt in 0.. {
             budget.spend(self.cone.len() / 2)?;
             for &(var, gate) in self.cone.iter().filter(|(_, gate)| *gate != Gate::Leaf) {
                 lanes[var.index()] = gate.simulate(lanes);
             }
-            let met = constraints.iter().fold(Lanes::MAX, |met, &lit| met & lanes_of(lanes, lit));
-            if met == Lanes::MAX || attempt == ATTEMPTS {
-                return Ok(met);
+            let is_met = self.goals.iter().all(|&goal| lanes_of(lanes, goal) == Lanes::MAX);
+            if is_met || attempt == ATTEMPTS {
+                return Ok(self.netlist.allowed(lanes));
             }
-            for &constraint in constraints {
-                self.objectives[constraint.var().index()] |= !lanes_of(lanes, constraint);
+            for &goal in &self.goals {
+                self.objectives[goal.var().index()] |= !lanes_of(lanes, goal);
             }
             self.backtrace(lanes, needed, random);
         }

@@ -15,6 +15,8 @@ pub struct Stimulus {
     /// The lanes that are due for new ones are these, turned further each time.
     due: Lanes,
     until_change: usize,
+    /// The lanes in which the steadiest inputs never change, as a reset must not on a long way.
+    is_strict: Lanes,
 }
 
 /// In each lane: the usual value, and how rare the other is.
@@ -28,7 +30,8 @@ struct Leaning {
 impl Stimulus {
     pub fn new(inputs: usize, length: usize, random: &mut Rng) -> Self {
         let phase = (length >> random.u32(..=MAX_HALVINGS)).max(MIN_PHASE);
-        Self { leanings: vec![Leaning::default(); inputs], phase, due: Lanes::MAX, until_change: 0 }
+        let (leanings, is_strict) = (vec![Leaning::default(); inputs], random.u64(..));
+        Self { leanings, phase, due: Lanes::MAX, until_change: 0, is_strict }
     }
 
     /// The next value of each input.
@@ -37,14 +40,15 @@ impl Stimulus {
             self.change(random);
         }
         self.until_change -= 1;
+        let may_change = !self.is_strict;
         self.leanings.iter().map(move |leaning| {
-            // The odds of the other value are 1/2, 1/4, 1/16 or 1/128.
+            // The odds of the other value are 1/2, 1/4, 1/16, 1/128 or none.
             let [a, b, c] = [(); 3].map(|()| random.u64(..));
             let sixteenth = a & b & c & a.rotate_left(21);
             let rarest = sixteenth & b.rotate_left(13) & c.rotate_left(29) & a.rotate_left(43);
             let Leaning { usual, is_steady, is_steadier } = *leaning;
             let slight = a & (b | !is_steadier);
-            let strong = sixteenth & (rarest | !is_steadier);
+            let strong = sixteenth & (rarest & may_change | !is_steadier);
             usual ^ (slight & !is_steady | strong & is_steady)
         })
     }

@@ -2,16 +2,17 @@
 //!
 //! A model that is made from a program has an input for each next value. A latch `valid` notes
 //! whether those have always met the relation, and only a valid state is bad. Each input that the
-//! relation defines is replaced by its definition. No valid step is lost, and far fewer of the others
-//! are left for the engines to rule out.
+//! relation defines is replaced by its definition, and what is left of it becomes a constraint.
 
+mod branches;
+mod roles;
 mod solve;
-mod start;
 
-use btor2::{Term, TermMap, Terms};
+use btor2::{Sort, Term, TermMap, Terms};
 use runtime::{Work, tunable};
 use rustc_hash::FxHashSet;
 
+use super::dead_states::zero_dead_states;
 use super::reconstruction::Reconstruction;
 use crate::context::Context;
 use crate::system::{System, conjuncts};
@@ -48,7 +49,7 @@ pub fn eliminate_inputs(
 }
 
 fn validity(system: &mut System) -> Option<Validity> {
-    let later = start::flags(system);
+    let later = flags(system);
     let System { terms, states, bad, .. } = system;
     let required: FxHashSet<Term> = conjuncts(terms, *bad).into_iter().collect();
     let latches = states.iter().enumerate().filter_map(|(at, it)| Some((at, it.var, it.next?)));
@@ -81,33 +82,38 @@ fn eliminate(
     inputs.retain(|&it| {
         system.terms.is_variable(it) && !states.contains(it) && kept.binary_search(&it).is_err()
     });
-    let nexts = Vec::from_iter(system.states.iter().filter_map(|state| state.next));
-    if !nexts.iter().any(|next| inputs.binary_search(next).is_ok()) {
+    let is_word_input = |it: &Term| inputs.binary_search(it).is_ok() && system.terms.sort(*it) != Sort::BOOL;
+    if !system.states.iter().flat_map(|state| &state.next).any(is_word_input) {
         return Ok(());
     }
+    let others = system.states.iter().enumerate().filter(|&(at, _)| at != position);
+    let nexts = system.terms.cone(others.filter_map(|(_, state)| state.next));
     let mut terms = system.terms.clone();
-    let relation = match start::flags(system)[..] {
+    let formula = match flags(system)[..] {
         [(flag, _)] => by_cases(&mut terms, relation, flag),
         _ => relation,
     };
     let Some(solution) =
-        solve::solve(&mut terms, relation, &inputs, &nexts, &context.budget, ALLOWANCE.get())?
+        solve::solve(&mut terms, formula, &inputs, &nexts, &context.budget, ALLOWANCE.get())?
     else {
         return Ok(());
     };
     let definitions =
         Vec::from_iter(solution.definitions.iter().map(|(&input, &value)| (input, value)));
     let mut functional = System { terms, ..system.clone() };
-    functional.states[position].next = Some(solution.holds);
+    functional.states[position].next = Some(Term::TRUE);
+    // A bad state needs no successor.
+    let [allowed, meaning] = [solution.holds, relation].map(|it| functional.terms.or(it, system.bad));
+    let is_dropped = functional.terms.implies(meaning, trap);
+    functional.constraints.push(allowed);
     functional.substitute(definitions.iter().copied().collect::<TermMap<_>>());
     let (before, after) = (system.size().nodes, functional.size().nodes);
     if after > SLACK + before * MAX_PERCENT.count() / 100 {
         return Ok(());
     }
     *system = functional;
-    reconstruction.replace_inputs(system, definitions, trap);
-    let zeroed = start::zero_unread_words(system, position, context)?;
-    reconstruction.zero_states(zeroed);
+    reconstruction.replace_inputs(system, definitions, is_dropped);
+    zero_dead_states(system, reconstruction, &context.budget)?;
     system.trim();
     Ok(())
 }
@@ -120,4 +126,10 @@ fn by_cases(terms: &mut Terms, formula: Term, flag: Term) -> Term {
         terms.and(is_taken, case)
     });
     terms.any(cases)
+}
+
+/// The flags whose next value is a constant. Such a one tells the first step from all others.
+fn flags(system: &System) -> Vec<(Term, Term)> {
+    let values = system.states.iter().filter_map(|state| Some((state.var, state.next?)));
+    values.filter(|it| matches!(it.1, Term::TRUE | Term::FALSE)).collect()
 }

@@ -4,13 +4,15 @@
 //! is still among the solutions.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 
-use btor2::{Op, Sort, Term, Terms, Walk};
+use btor2::{Op, Term, Terms, Walk};
 use runtime::{Budget, Work};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::system::conjuncts;
+use super::branches::join;
+use super::roles::{Disjunction, as_equation, disjunctions};
+use crate::solver::skeleton::Skeleton;
+use crate::system::by_cases;
 
 const STEP_TICKS: usize = 10;
 
@@ -21,9 +23,6 @@ pub struct Solution {
     pub definitions: BTreeMap<Term, Term>,
 }
 
-/// A formula with its solution.
-type Part<'a> = (Term, &'a Solution);
-
 /// A superset of some inputs, as a bit for the position of each modulo its size.
 #[derive(Clone, Copy, Default)]
 struct Support([u128; 4]);
@@ -32,13 +31,13 @@ struct Solver<'a> {
     terms: &'a mut Terms,
     /// In order.
     inputs: &'a [Term],
-    /// The inputs that are the next value of a state.
-    nexts: FxHashSet<Term>,
-    /// Those, and the others that the program assigns to. The rest are only tested.
-    assigned: FxHashSet<Term>,
+    /// The inputs that the next value of a state reads.
+    nexts: BTreeSet<Term>,
     supports: Vec<Support>,
-    /// For an input that only some sides of a disjunction define, its value on the others.
+    /// For one of them that only some sides of a disjunction define, its value on the others.
     stand_ins: FxHashMap<Term, Term>,
+    skeleton: Skeleton,
+    budget: &'a Budget,
     steps: usize,
 }
 
@@ -51,41 +50,30 @@ pub fn solve(
     budget: &Budget,
     ticks: u64,
 ) -> Work<Option<Solution>> {
-    let (nexts, allowance) = (nexts.iter().copied().collect(), budget.allow(ticks));
-    let mut solver = Solver {
-        terms,
-        inputs,
-        nexts,
-        assigned: Default::default(),
-        supports: vec![],
-        stand_ins: Default::default(),
-        steps: 0,
-    };
-    solver.find_assigned(formula);
-    let (mut solved, mut pending) = (FxHashMap::<Term, Rc<Solution>>::default(), vec![formula]);
-    while let Some(&term) = pending.last() {
-        let (parts, waiting) = (solver.parts(term), pending.len());
-        pending.extend(parts.iter().filter(|part| !solved.contains_key(part)));
-        if pending.len() > waiting {
+    let nexts = nexts.iter().copied().filter(|it| inputs.binary_search(it).is_ok()).collect();
+    let allowance = budget.allow(ticks);
+    let disjunctions = disjunctions(terms, formula, inputs, &nexts, budget)?;
+    let (supports, stand_ins, steps) = Default::default();
+    let skeleton = Skeleton::new(runtime::tunable!(@value "edges", "", 2000, 0..=100000) as usize, budget);
+    let mut solver = Solver { terms, inputs, nexts, supports, stand_ins, skeleton, budget, steps };
+
+    let mut solved = FxHashMap::<Term, Solution>::default();
+    for (&term, disjunction) in &disjunctions {
+        let mut conjuncts = disjunction.sides.iter().flatten();
+        if disjunction.assigned.is_empty() && !conjuncts.any(|it| solved.contains_key(it)) {
             continue;
         }
-        pending.pop();
-        if solved.contains_key(&term) {
-            continue;
+        let mut sides = Vec::new();
+        for side in &disjunction.sides {
+            sides.push(solver.conjunction(side, &solved, disjunction));
+            budget.spend(STEP_TICKS * (side.len() + std::mem::take(&mut solver.steps)))?;
+            if allowance.is_spent() {
+                return Ok(None);
+            }
         }
-        let parts = Vec::from_iter(parts.iter().map(|&part| (part, &*solved[&part])));
-        let solution = match parts[..] {
-            [] => solver.literal(term),
-            [a, b] if solver.terms[term].op == Op::And => solver.conjunction(a, b),
-            _ => solver.disjunction(term, &parts),
-        };
-        solved.insert(term, Rc::new(solution));
-        budget.spend(STEP_TICKS * (1 + std::mem::take(&mut solver.steps)))?;
-        if allowance.is_spent() {
-            return Ok(None);
-        }
+        solved.insert(term, solver.disjunction(sides, disjunction)?);
     }
-    Ok(solved.remove(&formula).map(Rc::unwrap_or_clone))
+    Ok(solved.remove(&formula))
 }
 
 impl Support {
@@ -112,11 +100,6 @@ impl Solver<'_> {
         self.supports[term.index()]
     }
 
-    fn has_inputs(&mut self, term: Term) -> bool {
-        let support = self.support(term);
-        support.meets(support)
-    }
-
     fn mentions(&mut self, root: Term, input: Term) -> bool {
         let (support, mut seen) = (self.support(input), FxHashSet::default());
         self.support(root);
@@ -130,183 +113,87 @@ impl Solver<'_> {
         seen.contains(&input)
     }
 
-    /// The two sides of a conjunction, or all of a disjunction, unless no input is at stake.
-    fn parts(&mut self, term: Term) -> Vec<Term> {
-        let (has_inputs, denial) = (self.has_inputs(term), self.terms.not(term));
-        match (self.terms[term].op, self.terms[denial].op) {
-            (Op::And, _) if has_inputs => self.terms[term].operands().to_vec(),
-            (_, Op::And) if has_inputs => {
-                let denied = conjuncts(self.terms, denial);
-                self.steps += denied.len();
-                denied.into_iter().map(|side| self.terms.not(side)).collect()
-            }
-            _ => Vec::new(),
+    /// Solves a side of `outer`. Some of its conjuncts are `solved` already.
+    fn conjunction(&mut self, conjuncts: &[Term], solved: &FxHashMap<Term, Solution>, outer: &Disjunction) -> Solution {
+        let (mut equations, mut tests) = (Vec::new(), Vec::new());
+        for inner in conjuncts.iter().filter_map(|it| solved.get(it)) {
+            equations.extend(inner.definitions.iter().map(|(&input, &value)| [input, value]));
+            tests.push(inner.holds);
         }
-    }
-
-    /// A test has another branch, in which its equation is denied. An assignment has none.
-    fn find_assigned(&mut self, formula: Term) {
-        let (mut seen, mut pending) = (FxHashSet::default(), vec![formula]);
-        while let Some(term) = pending.pop() {
-            pending.extend(seen.insert(term).then(|| self.parts(term)).into_iter().flatten());
-        }
-        let equations =
-            Vec::from_iter(seen.iter().copied().filter(|&it| self.terms[it].op == Op::Eq));
-        for equation in equations {
-            let ([a, b, _], denial) = (self.terms[equation].args, self.terms.not(equation));
-            let is_copy = self.terms.is_variable(a) && self.terms.is_variable(b);
-            if !is_copy && !seen.contains(&denial) {
-                self.assigned.extend([a, b]);
+        let inner_count = equations.len();
+        for &literal in conjuncts.iter().filter(|it| !solved.contains_key(it)) {
+            let ends = as_equation(self.terms, literal);
+            match ends.iter().any(|end| outer.assigned.contains(end)) {
+                true => equations.push(ends),
+                false => tests.push(literal),
             }
         }
-        self.assigned.extend(&self.nexts);
-    }
+        // An equation with a constant is a test if there is another for the same input.
+        equations[inner_count..].sort_by_key(|ends| matches!(self.terms[ends[1]].op, Op::Const(_)));
 
-    fn literal(&mut self, term: Term) -> Solution {
         let mut solution = Solution { holds: Term::TRUE, definitions: BTreeMap::new() };
-        let [a, b] = match (self.terms[term].op, self.terms[term].args) {
-            (Op::Eq, [a, b, _]) => [a, b],
-            (Op::Not, [a, ..]) if self.terms[a].op == Op::Xor => {
-                [0, 1].map(|at| self.terms[a].args[at])
+        for (position, ends) in equations.into_iter().enumerate() {
+            let ends = self.replaced(&ends, &solution.definitions);
+            let mut ways = [(ends[0], ends[1]), (ends[1], ends[0])];
+            if position >= inner_count {
+                // A next value is made from what the program has read or computed.
+                let rank = |it: Term| (self.nexts.contains(&it), outer.computes(it), it);
+                ways.sort_by_key(|&(input, _)| std::cmp::Reverse(rank(input)));
             }
-            (Op::Not, [a, ..]) => [a, Term::FALSE],
-            _ => [term, Term::TRUE],
-        };
-        self.equate(&mut solution, a, b);
-        solution
-    }
-
-    /// Adds `a == b`, where neither mentions a defined input.
-    fn equate(&mut self, solution: &mut Solution, a: Term, b: Term) {
-        let mut ways = [(a, b), (b, a)];
-        // A next value is made from what the program has read or computed, not the other way round.
-        ways.sort_by_key(|&(input, _)| {
-            std::cmp::Reverse((self.nexts.contains(&input), self.assigned.contains(&input), input))
-        });
-        let definition = ways.into_iter().find(|&(input, value)| {
-            self.inputs.binary_search(&input).is_ok()
-                && (self.assigned.contains(&input) || self.terms.as_constant(value).is_none())
-                && !self.mentions(value, input)
-        });
-        let Some((input, value)) = definition else {
-            let equation = self.terms.equal(a, b);
-            solution.holds = self.terms.and(solution.holds, equation);
-            return;
-        };
-        *solution = self.substituted(solution, &[(input, value)].into());
-        solution.definitions.insert(input, value);
-    }
-
-    fn conjunction(&mut self, a: Part, b: Part) -> Solution {
-        let rank =
-            |(term, solution): Part| (solution.definitions.len(), self.terms[term].op == Op::Eq);
-        let ((_, large), (formula, small)) = if rank(a) < rank(b) { (b, a) } else { (a, b) };
-        let mut solution = large.clone();
-        if small.definitions.keys().all(|input| large.definitions.contains_key(input)) {
-            // It only tests what the other side has defined.
-            let test = self.replaced(&[formula], &large.definitions)[0];
-            return Solution { holds: self.terms.and(large.holds, test), ..solution };
-        }
-        for (&input, &value) in &small.definitions {
-            let sides = self.replaced(&[input, value], &solution.definitions);
-            self.equate(&mut solution, sides[0], sides[1]);
-        }
-        let holds = self.replaced(&[small.holds], &solution.definitions)[0];
-        Solution { holds: self.terms.and(solution.holds, holds), ..solution }
-    }
-
-    fn disjunction(&mut self, formula: Term, sides: &[Part]) -> Solution {
-        let sides =
-            Vec::from_iter(sides.iter().map(|side| side.1).filter(|it| it.holds != Term::FALSE));
-        if sides.iter().any(|side| side.definitions.is_empty()) && !self.has_next(&sides) {
-            return Solution { holds: formula, definitions: BTreeMap::new() };
-        }
-        let defined: FxHashSet<Term> =
-            sides.iter().flat_map(|side| side.definitions.keys().copied()).collect();
-        let sides = Vec::from_iter(sides.into_iter().map(|side| self.completed(side, &defined)));
-        let conditions = Vec::from_iter(sides.iter().map(|side| side.holds));
-        let (common, rests) = self.factored(&conditions);
-        let mut definitions = sides.last().map(|side| side.definitions.clone()).unwrap_or_default();
-        for (at, side) in sides.iter().enumerate().rev().skip(1) {
-            let is_taken = self.selector(&rests[at], &rests[at + 1..], &common);
-            for (input, value) in &mut definitions {
-                *value = self.terms.ite(is_taken, side.definitions[input], *value);
+            let definition = ways.into_iter().find(|&(input, value)| {
+                outer.assigned.contains(&input) && !self.mentions(value, input)
+            });
+            match definition {
+                Some((input, value)) => {
+                    solution = self.substituted(&solution, &[(input, value)].into());
+                    solution.definitions.insert(input, value);
+                }
+                None => tests.push(self.terms.equal(ends[0], ends[1])),
             }
         }
-        let rests = Vec::from_iter(rests.into_iter().map(|rest| self.terms.all(rest)));
-        let (common, some) = (self.terms.all(common), self.terms.any(rests));
-        Solution { holds: self.terms.and(common, some), definitions }
+        let tests = self.replaced(&tests, &solution.definitions);
+        Solution { holds: self.terms.all(tests), ..solution }
     }
 
-    fn has_next(&self, sides: &[&Solution]) -> bool {
-        sides
-            .iter()
-            .flat_map(|side| side.definitions.keys())
-            .any(|input| self.nexts.contains(input))
-    }
-
-    /// `side`, such that it defines all these inputs.
-    fn completed(&mut self, side: &Solution, inputs: &FxHashSet<Term>) -> Solution {
-        let mut free =
-            Vec::from_iter(inputs.iter().copied().filter(|it| !side.definitions.contains_key(it)));
-        free.sort();
-        let mut stand_in = |input| {
-            let sort = self.terms.sort(input);
-            *self.stand_ins.entry(input).or_insert_with(|| self.terms.variable(sort))
-        };
-        let free = BTreeMap::from_iter(free.into_iter().map(|input| (input, stand_in(input))));
-        let mut completed = self.substituted(side, &free);
-        completed.definitions.extend(free);
-        completed
-    }
-
-    /// What all `conditions` share, and the other conjuncts of each.
-    fn factored(&mut self, conditions: &[Term]) -> (Vec<Term>, Vec<Vec<Term>>) {
-        let mut rests = Vec::from_iter(conditions.iter().map(|&it| conjuncts(self.terms, it)));
-        let mut counts = FxHashMap::<Term, usize>::default();
-        rests.iter().flatten().for_each(|&it| *counts.entry(it).or_default() += 1);
-        self.steps += rests.iter().map(Vec::len).sum::<usize>();
-        let is_common = |it: &Term| counts[it] == conditions.len();
-        let mut common = Vec::from_iter(rests.iter().take(1).flatten().copied().filter(is_common));
-        // In the order of their making, a longer path shares the terms of a shorter one.
-        common.sort();
-        for rest in &mut rests {
-            rest.retain(|it| !is_common(it));
-            rest.sort();
-        }
-        (common, rests)
-    }
-
-    /// Whether to take the side with these conjuncts, and none of the `later` ones. It says no more
-    /// than it must, as what is taken does not matter where no side holds.
-    fn selector(&mut self, own: &[Term], later: &[Vec<Term>], common: &[Term]) -> Term {
-        let (mut differences, mut rivals) = (BTreeSet::new(), Vec::new());
-        for other in later {
-            let difference = self.denied(own, other, common);
-            match difference
-                .or_else(|| self.denied(other, own, common).map(|it| self.terms.not(it)))
-            {
-                Some(difference) => differences.extend([difference]),
-                None => rivals.push(self.terms.all(other.iter().copied())),
+    fn disjunction(&mut self, mut sides: Vec<Solution>, own: &Disjunction) -> Work<Solution> {
+        sides.retain(|side| side.holds != Term::FALSE);
+        let defined = BTreeSet::from_iter(sides.iter().flat_map(|side| side.definitions.keys().copied()));
+        let (mut kept, mut stand_ins) = (Vec::new(), BTreeMap::new());
+        for input in defined {
+            let is_next = self.nexts.contains(&input);
+            let mut others = sides.iter().filter(|side| !side.definitions.contains_key(&input)).peekable();
+            let is_read = |side: &Solution| {
+                side.definitions.values().chain([&side.holds]).any(|&it| self.mentions(it, input))
+            };
+            if others.peek().is_none() || !is_next && !own.shared.contains(&input) && !others.any(is_read) {
+                kept.push(input);
+            } else if is_next {
+                let sort = self.terms.sort(input);
+                stand_ins.insert(input, *self.stand_ins.entry(input).or_insert_with(|| self.terms.variable(sort)));
+                kept.push(input);
+            } else {
+                // It is only a test after all.
+                for side in &mut sides {
+                    let test = side.definitions.remove(&input).map(|value| self.terms.equal(input, value));
+                    side.holds = self.terms.and(side.holds, test.unwrap_or(Term::TRUE));
+                }
             }
         }
-        if rivals.is_empty() {
-            return self.terms.all(differences);
+        for side in &mut sides {
+            let mut free = stand_ins.clone();
+            free.retain(|input, _| !side.definitions.contains_key(input));
+            *side = self.substituted(side, &free);
+            side.definitions.extend(free);
         }
-        let (holds, has_rival) = (self.terms.all(own.iter().copied()), self.terms.any(rivals));
-        let choice = self.terms.variable(Sort::BOOL);
-        let wins = self.terms.implies(has_rival, choice);
-        self.terms.and(holds, wins)
-    }
 
-    /// One of the conjuncts `own` that is the negation of some of the sorted `other` and `common`.
-    fn denied(&mut self, own: &[Term], other: &[Term], common: &[Term]) -> Option<Term> {
-        let is_given = |it: &Term| other.binary_search(it).or(common.binary_search(it)).is_ok();
-        self.steps += own.len();
-        own.iter().copied().find(|&conjunct| {
-            let denial = self.terms.not(conjunct);
-            conjuncts(self.terms, denial).iter().all(is_given)
-        })
+        let paths = Vec::from_iter(sides.iter().map(|side| side.holds));
+        let (holds, taken) = join(self.terms, &paths, &mut self.skeleton, self.budget)?;
+        self.steps += sides.len() * kept.len() / 4;
+        let definition = |input| {
+            let cases = taken.iter().zip(&sides).filter_map(|(&it, side)| Some((it, *side.definitions.get(&input)?)));
+            (input, by_cases(self.terms, cases))
+        };
+        Ok(Solution { holds, definitions: kept.into_iter().map(definition).collect() })
     }
 
     fn substituted(&mut self, solution: &Solution, images: &BTreeMap<Term, Term>) -> Solution {
