@@ -46,7 +46,11 @@ impl Evidence {
             Kind::Witness(source)
         } else {
             let circuit = source.parse(None)?;
-            Kind::Certificate(Box::new(aiger::Certificate { circuit, mapping: None, interventions: None }))
+            Kind::Certificate(Box::new(aiger::Certificate {
+                circuit,
+                mapping: None,
+                interventions: None,
+            }))
         }))
     }
 }
@@ -102,7 +106,9 @@ impl Model {
                 Certification::Valid("no bad state is ever reached".into())
             }
             (Valid, None) => Certification::Valid("no property ever fails".into()),
-            (Valid, Some(bad @ Property::Bad(_))) => Certification::Valid(format!("{bad} is never reached")),
+            (Valid, Some(bad @ Property::Bad(_))) => {
+                Certification::Valid(format!("{bad} is never reached"))
+            }
             (Valid, Some(justice)) => Certification::Valid(format!("{justice} is never violated")),
             (Invalid(reason), _) => Certification::Invalid(reason),
             (Unknown(reason), _) => Certification::Unknown(reason),

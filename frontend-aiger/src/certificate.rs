@@ -25,9 +25,10 @@ type Pair = (Literal, u32);
 /// Reads a witness circuit. A `MAPPING` or `INTERVENTION` comment takes precedence over the symbols.
 pub fn parse_certificate(bytes: &[u8], meter: &Meter) -> Result<Certificate, ParseError> {
     let (mut graph, comments) = graph::read(bytes, meter)?;
-    let [links, interventions] = [("MAPPING ", '='), ("INTERVENTION ", '<')].map(|(keyword, sign)| {
-        pairs_in_comments(comments.clone(), keyword).or_else(|| pairs_in_symbols(&graph, sign))
-    });
+    let [links, interventions] =
+        [("MAPPING ", '='), ("INTERVENTION ", '<')].map(|(keyword, sign)| {
+            pairs_in_comments(comments.clone(), keyword).or_else(|| pairs_in_symbols(&graph, sign))
+        });
     graph.symbols.clear();
 
     // The sign moves to the model's side, so that a negated latch is still seen to be a latch.
@@ -49,7 +50,8 @@ pub fn parse_certificate(bytes: &[u8], meter: &Meter) -> Result<Certificate, Par
 /// The keyword, n, and n lines of two literals. Comments are free text, so anything less is ignored.
 fn pairs_in_comments(mut comments: Cursor, keyword: &str) -> Option<Vec<Pair>> {
     let mut lines = std::iter::from_fn(|| comments.line("a comment").ok());
-    let (count, _) = leading_number(lines.find_map(|it| it.rest.strip_prefix(keyword.as_bytes()))?)?;
+    let (count, _) =
+        leading_number(lines.find_map(|it| it.rest.strip_prefix(keyword.as_bytes()))?)?;
     let pair = |_| {
         let line = lines.next()?;
         let (code, rest) = leading_number(line.rest)?;

@@ -17,7 +17,7 @@ const MAPPED_FRACTION: f64 = 0.7;
 /// What a reader leaves of it for the widest constants, and for saying why it has stopped.
 const SPARE_ADDRESS_BYTES: u64 = 16 << 20;
 tunable! {
-    /// The part of the limit at which tasks with unbounded memory make room for the others.
+    /// The part of the limit from which tasks are stopped to make room for the others.
     HIGH_PERCENT: "memory.high-percent" = 75, 0..=100;
 }
 /// The bytes past which large tasks let the others go first. Each can take some 200 MB a second,

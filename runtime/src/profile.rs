@@ -38,7 +38,7 @@ pub enum MemoryClass {
     Small,
     /// Fast, so it lets the others go first while memory fills.
     Large,
-    /// Also without end, so it is the first to be stopped when memory is short.
+    /// Also without end, so it is among the first to be stopped when memory is short.
     Unbounded,
 }
 

@@ -13,7 +13,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::budget::ticks_in;
-use crate::memory::Pressure;
+use crate::memory::{Pressure, touched_bytes};
 use crate::profile::{MemoryClass, Profile, Schedule};
 use crate::stop::{Stop, Work};
 use crate::{lock, tunable};
@@ -25,6 +25,12 @@ tunable! {
     LATENESS: "scheduler.lateness" = 2_000_000, 0..=u64::MAX;
 }
 const MIN_TURN: u64 = 200_000;
+/// A task whose memory is bounded and below this is not worth stopping.
+const MIN_SHED_BYTES: u64 = 32 << 20;
+/// How much sooner a task is stopped if its memory grows without end.
+const UNBOUNDED_PENALTY: f64 = 4.0;
+/// The time in which the memory of a stopped task comes back, and is measured.
+const SHED_INTERVAL: Duration = Duration::from_millis(30);
 /// The weight of a task with priority, which is above those of all its siblings together.
 const PRIORITY_WEIGHT: u64 = 64;
 
@@ -44,6 +50,8 @@ struct Table {
     groups: BTreeMap<GroupId, Group>,
     last_id: u64,
     pressure: Pressure,
+    /// No task is stopped for its memory before then.
+    next_shedding: Instant,
 }
 
 struct Entry {
@@ -56,6 +64,8 @@ struct Entry {
     used: u64,
     used_before_turn: u64,
     counted_until: Instant,
+    /// An estimate of its memory.
+    bytes: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,6 +96,7 @@ impl Scheduler {
             groups: BTreeMap::new(),
             last_id: 0,
             pressure: Pressure::Low,
+            next_shedding: Instant::now(),
         }))
     }
 
@@ -138,7 +149,9 @@ impl Scheduler {
     ///
     /// If it must wait for that, the result of `on_wait` is held meanwhile.
     pub fn poll<T>(&self, task: TaskId, ticks: u64, on_wait: impl FnOnce() -> T) -> Work<()> {
+        let bytes = touched_bytes();
         let mut table = lock(&self.0);
+        table.entry(task).bytes = bytes;
         if table.tasks[&task].status == Status::Running && table.charge(task, ticks) {
             table.set(task, Status::Ready);
             table.grant();
@@ -195,18 +208,16 @@ impl Scheduler {
         entry.profile = Profile::new(entry.profile.name, PRIORITY_WEIGHT);
     }
 
-    /// Under high pressure, tasks with unbounded memory are stopped, unless their group has no other.
+    /// Under high pressure, tasks are stopped one at a time.
     pub fn set_pressure(&self, pressure: Pressure) {
         let mut table = lock(&self.0);
         table.pressure = pressure;
-        if pressure == Pressure::High {
-            let is_unbounded =
-                |it: &TaskId| table.tasks[it].profile.memory == MemoryClass::Unbounded;
-            let mixed = table.groups.values().filter(|it| !it.members.iter().all(is_unbounded));
-            let dismissed = mixed.flat_map(|it| &it.members).copied().filter(is_unbounded);
-            for task in Vec::from_iter(dismissed) {
-                table.set(task, Status::Dismissed);
-            }
+        if pressure == Pressure::High
+            && Instant::now() >= table.next_shedding
+            && let Some(task) = table.least_promising()
+        {
+            table.next_shedding = Instant::now() + SHED_INTERVAL;
+            table.set(task, Status::Dismissed);
             table.grant();
         }
     }
@@ -238,6 +249,25 @@ impl Table {
             (entry.used_before_turn, entry.counted_until) = (entry.used, Instant::now());
             entry.wake.notify_one();
         }
+    }
+
+    /// The task that has the most memory for its weight. The last of a group is spared.
+    fn least_promising(&self) -> Option<TaskId> {
+        let is_alive =
+            |it: &&TaskId| !matches!(self.tasks[it].status, Status::Dismissed | Status::Cancelled);
+        let groups = self.groups.values().map(|group| group.members.iter().filter(is_alive));
+        let burden = |&task: &TaskId| {
+            let Entry { profile, bytes, used, status, .. } = self.tasks[&task];
+            let factor = match profile.memory {
+                _ if matches!(status, Status::Awaiting(_)) => return None,
+                MemoryClass::Unbounded => UNBOUNDED_PENALTY,
+                _ if bytes < MIN_SHED_BYTES => return None,
+                _ => 1.0,
+            };
+            Some((factor * bytes as f64 / profile.weight_after(used), task))
+        };
+        let candidates = groups.filter(|members| members.clone().count() > 1).flatten();
+        candidates.filter_map(burden).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, task)| task)
     }
 
     /// With one permit, only high pressure counts, so that the schedule repeats.
@@ -309,7 +339,17 @@ impl Entry {
     fn new(profile: Profile, group: Option<GroupId>, virtual_time: f64) -> Self {
         let (wake, used, used_before_turn) = Default::default();
         let (status, counted_until) = (Status::Ready, Instant::now());
-        Self { profile, group, status, wake, virtual_time, used, used_before_turn, counted_until }
+        Self {
+            profile,
+            group,
+            status,
+            wake,
+            virtual_time,
+            used,
+            used_before_turn,
+            counted_until,
+            bytes: 0,
+        }
     }
 
     fn is_waiting(&self) -> bool {

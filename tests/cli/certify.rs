@@ -117,3 +117,36 @@ fn a_certificate_leaves_justice_open() {
     assert_eq!(folder.json("certify live proof --property b0", 0)["verdict"], "valid");
     assert_mentions(&folder.json("certify live proof", 2)["reason"], "justice");
 }
+
+#[test]
+fn a_proof_of_justice_has_a_certificate_in_either_language() {
+    let folder = Folder::new();
+    // A counter that stops at its last value. The condition is that it has not.
+    let counter = "1 sort bitvec 1\n2 sort bitvec 32\n3 zero 2\n4 state 2\n5 init 2 4 3\n6 redand 1 4\n\
+                   7 inc 2 4\n8 ite 2 6 4 7\n9 next 2 4 8\n10 justice 1 -6\n";
+    folder.write("live.btor2", counter);
+    folder.write("wraps.btor2", counter.replace("next 2 4 8", "next 2 4 7"));
+    for name in ["live", "wraps"] {
+        folder.json(&format!("convert {name}.btor2 -o {name}.aag"), 0);
+    }
+    for language in ["btor2", "aag"] {
+        folder.json(&format!("solve live.{language} --certificate proof.{language}"), 0);
+        let answer =
+            folder.json(&format!("certify live.{language} proof.{language} --property j0"), 0);
+        assert_mentions(&answer["meaning"], "j0 is never violated");
+        folder.json(&format!("certify live.{language} proof.{language}"), 0);
+        folder.json(&format!("certify wraps.{language} proof.{language}"), 1);
+    }
+}
+
+#[test]
+fn the_competitions_command_writes_one_of_two_files() {
+    let folder = Folder::new();
+    folder.write("fails.aag", "aag 1 0 1 0 0 1\n2 3\n2\n");
+    folder.write("holds.aag", "aag 1 0 1 0 0 1\n2 2\n2\n");
+    for (model, line, status) in [("fails", "sat", 1), ("holds", "unsat", 0)] {
+        let run = folder.run(&format!("hwmcc {model}.aag {model}.sat {model}.unsat"));
+        assert_eq!((run.stdout.trim(), run.status), (line, Some(status)));
+        folder.json(&format!("certify {model}.aag {model}.{line}"), 0);
+    }
+}

@@ -16,7 +16,8 @@ impl Terms {
         }
         // match: (p ? c : d) == e   result: p ? c == e : d == e
         if let Some([condition, c, d]) = self.matching(Op::Ite, a)
-            && let (Some(then), Some(otherwise)) = (self.fold(Op::Eq, &[c, b]), self.fold(Op::Eq, &[d, b]))
+            && let (Some(then), Some(otherwise)) =
+                (self.fold(Op::Eq, &[c, b]), self.fold(Op::Eq, &[d, b]))
         {
             return self.ite(condition, then, otherwise);
         }

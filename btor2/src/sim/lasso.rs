@@ -7,7 +7,7 @@ use crate::sim::{check_constraints, check_shape};
 use crate::{Model, ReplayError, Simulator, State, Term, TermMap, Trace, Value};
 
 /// How many terms may be simulated in the search for a loop in every state.
-const MAX_CLOSING_WORK: usize = 1 << 24;
+const MAX_CLOSING_WORK: usize = 1 << 26;
 
 impl Model {
     /// The conditions that all hold again and again where this `justice` line is violated.

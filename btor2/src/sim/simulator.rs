@@ -60,7 +60,11 @@ impl<'a> Simulator<'a> {
             trace,
             step: 0,
             states: model.states.iter().map(|state| (state.signal.term, state)).collect(),
-            carried: model.states.iter().filter_map(|it| Some((it.signal.term, it.next?))).collect(),
+            carried: model
+                .states
+                .iter()
+                .filter_map(|it| Some((it.signal.term, it.next?)))
+                .collect(),
             slots: TermMap::default(),
             filled: Vec::new(),
             pending: Vec::new(),
@@ -70,7 +74,8 @@ impl<'a> Simulator<'a> {
     /// One that is asked only about `roots`, and leaves out the states that they do not depend on.
     pub fn of_cone(model: &'a Model, trace: &'a Trace, roots: impl Iterator<Item = Term>) -> Self {
         let mut simulator = Self::new(model, trace);
-        let definitions = |var| simulator.states.get(var).into_iter().flat_map(|it| [it.init, it.next]).flatten();
+        let definitions =
+            |var| simulator.states.get(var).into_iter().flat_map(|it| [it.init, it.next]).flatten();
         let cone = model.terms.cone_through(roots, definitions);
         simulator.carried.retain(|(state, _)| cone.binary_search(state).is_ok());
         simulator

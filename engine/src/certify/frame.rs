@@ -33,7 +33,12 @@ impl Frame<'_> {
         Frame { model: circuit, copies: copies.collect() }
     }
 
-    pub fn equalities(&mut self, terms: &mut Terms, theirs: &mut Frame, links: &[Link]) -> Vec<Term> {
+    pub fn equalities(
+        &mut self,
+        terms: &mut Terms,
+        theirs: &mut Frame,
+        links: &[Link],
+    ) -> Vec<Term> {
         let equality = |link: &Link| {
             let (own, other) = (self.copy(terms, link.circuit), theirs.across(terms, link));
             terms.equal(own, other)
@@ -111,7 +116,12 @@ impl Frame<'_> {
         )
     }
 
-    pub fn leads_to(&mut self, terms: &mut Terms, later: &mut Self, among: &FxHashSet<Term>) -> Term {
+    pub fn leads_to(
+        &mut self,
+        terms: &mut Terms,
+        later: &mut Self,
+        among: &FxHashSet<Term>,
+    ) -> Term {
         let states = self.model.states.iter().filter(|state| among.contains(&state.signal.term));
         states.filter_map(|state| Some((state.signal.term, state.next?))).fold(
             Term::TRUE,

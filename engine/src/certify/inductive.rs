@@ -8,13 +8,35 @@ use runtime::{Stop, Work};
 
 use crate::context::Context;
 use crate::solver::Workload;
-use crate::system::{Finding, Invariant, Start, System, Unrolling};
+use crate::system::{Finding, Invariant, Start, System, Uncertified, Unrolling};
+
+/// What a check is told besides the invariant.
+#[derive(Default)]
+pub struct Hints<'a> {
+    /// If the conjuncts are about any value of a state that is free and never changes: what they say
+    /// of some other values.
+    pub instances: &'a [Term],
+    /// Cubes of states whose steps are easier to check one at a time.
+    pub cases: &'a [Vec<Term>],
+}
 
 /// The proof that `conjuncts` give, once they have passed every check.
 pub fn confirm(system: System, conjuncts: Vec<Term>, context: &Context) -> Work<Finding> {
+    confirm_with(system, conjuncts, &Hints::default(), context)
+}
+
+/// As [`confirm`]. A proof with instances is quantified, which no certificate can be.
+pub fn confirm_with(
+    system: System,
+    conjuncts: Vec<Term>,
+    hints: &Hints,
+    context: &Context,
+) -> Work<Finding> {
     context.prioritise();
-    if let Some(check) = failed_check(&system, &conjuncts, context)? {
+    if let Some(check) = failed_with(&system, &conjuncts, hints, context)? {
         return Err(Stop::Internal(format!("an invariant failed its {check} check")));
+    } else if !hints.instances.is_empty() {
+        return Ok(Finding::Safe(Err(Uncertified("its invariant quantifies over cells"))));
     }
     let invariant = Invariant { terms: system.terms, conjuncts, helpers: Vec::new(), depth: 1 };
     Ok(Finding::Safe(Ok(Box::new(invariant))))
@@ -26,15 +48,13 @@ pub fn failed_check(
     conjuncts: &[Term],
     context: &Context,
 ) -> Work<Option<&'static str>> {
-    failed_check_with(system, conjuncts, &[], context)
+    failed_with(system, conjuncts, &Hints::default(), context)
 }
 
-/// As [`failed_check`], for conjuncts about any value of a state that is free and never changes.
-/// `instances` are what they say of some other values.
-pub fn failed_check_with(
+fn failed_with(
     system: &System,
     conjuncts: &[Term],
-    instances: &[Term],
+    hints: &Hints,
     context: &Context,
 ) -> Work<Option<&'static str>> {
     let mut base = Unrolling::new(system.clone(), Start::Reset, Workload::ManyEasy, context);
@@ -42,18 +62,38 @@ pub fn failed_check_with(
     if can_violate(&mut base, conjuncts, 0)? {
         return Ok(Some("base"));
     }
-    let workload = if conjuncts.len() > 1 { Workload::ManyEasy } else { Workload::FewHard };
+
+    let is_many = conjuncts.len() + hints.cases.len() > 1;
+    let workload = if is_many { Workload::ManyEasy } else { Workload::FewHard };
     let mut step = Unrolling::new(system.clone(), Start::Anywhere, workload, context);
     step.constrain(0)?;
-    for fact in step.all_at(&[conjuncts, instances].concat(), 0)? {
+    for fact in step.all_at(&[conjuncts, hints.instances].concat(), 0)? {
         step.assert(fact)?;
     }
     let bad = step.bad(0)?;
+    if !hints.cases.is_empty() {
+        let later = step.all_at(conjuncts, 1)?;
+        let holds = step.terms().all(later);
+        let fails = step.terms().implies(holds, bad);
+        dispose_of(&mut step, hints.cases, fails)?;
+    }
     if step.check(&[bad])? {
         return Ok(Some("property"));
     }
     step.constrain(1)?;
     Ok(can_violate(&mut step, conjuncts, 1)?.then_some("step"))
+}
+
+/// Takes the cases in which nothing `fails` out of the later checks.
+fn dispose_of(step: &mut Unrolling, cases: &[Vec<Term>], fails: Term) -> Work<()> {
+    for case in cases {
+        let literals = step.all_at(case, 0)?;
+        if !step.check(&[&literals[..], &[fails]].concat())? {
+            let is_case = step.terms().all(literals);
+            step.refute(is_case)?;
+        }
+    }
+    Ok(())
 }
 
 /// One conjunct at a time is far easier than their disjunction, and each helps with the next.

@@ -12,7 +12,7 @@ mod ranking;
 mod witness_circuit;
 
 pub use history::with_history;
-pub use inductive::{confirm, failed_check, failed_check_with};
+pub use inductive::{Hints, confirm, confirm_with, failed_check};
 pub use infix::infix;
 pub use mapping::{Link, Mapping};
 pub use ranking::{confirm_ranking, ranked_circuit};

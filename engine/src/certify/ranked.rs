@@ -56,7 +56,8 @@ pub fn failed_ranking(
     let mut each_implies = |these: &[Term], those: &[Term]| {
         Vec::from_iter(these.iter().zip(those).map(|(&this, &that)| t.implies(this, that)))
     };
-    let (live, persists) = (each_implies(&fails01, &fails_in_model), each_implies(&fails01, &fails12));
+    let (live, persists) =
+        (each_implies(&fails01, &fails_in_model), each_implies(&fails01, &fails12));
     let step = vec![good[0], good[1], steps[0]];
     let obligations = vec![
         ("liveness", [&step[..], &in_model].concat(), live),

@@ -56,7 +56,12 @@ fn descends(system: &System, invariant: &[Term], rank: &[Term], context: &Contex
 /// condition holds or is marked in `have_held`; the marks are then cleared.
 ///
 /// Condition i becomes: the rank is above that of the other state, or i is marked.
-pub fn ranked_circuit(model: &Model, justice: usize, ranking: Ranking, have_held: &[Term]) -> Model {
+pub fn ranked_circuit(
+    model: &Model,
+    justice: usize,
+    ranking: Ranking,
+    have_held: &[Term],
+) -> Model {
     let Ranking { mut invariant, mut rank } = ranking;
     let Invariant { terms, conjuncts, .. } = &mut invariant;
     let are_all_marked = terms.all(have_held.iter().copied());
@@ -77,8 +82,10 @@ pub fn ranked_circuit(model: &Model, justice: usize, ranking: Ranking, have_held
 
     let fairness = conditions.split_off(model.justice[justice].conditions.len());
     circuit.fairness = fairness.into_iter().map(Signal::from).collect();
-    let unproved =
-        |line: &Justice| Justice { conditions: vec![Term::TRUE; line.conditions.len()], name: None };
+    let unproved = |line: &Justice| Justice {
+        conditions: vec![Term::TRUE; line.conditions.len()],
+        name: None,
+    };
     circuit.justice = model.justice.iter().map(unproved).collect();
     circuit.justice[justice].conditions = conditions;
     circuit

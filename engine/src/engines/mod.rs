@@ -4,6 +4,7 @@
 
 pub mod bmc;
 pub mod cegar;
+pub mod explicit;
 pub mod external;
 pub mod ic3;
 pub mod kind;

@@ -43,7 +43,9 @@ impl Check {
     pub fn of(property: Property, model: &Arc<Model>, options: Options, parent: &Task) -> Self {
         match property {
             Property::Bad(bad) => Self::new(model, Options { bad: Some(bad), ..options }, parent),
-            Property::Justice(_) if model.terms.has_array_indices() => Self::new(model, options, parent),
+            Property::Justice(_) if model.terms.has_array_indices() => {
+                Self::new(model, options, parent)
+            }
             Property::Justice(justice) => {
                 let (liveness, portfolio) = Liveness::start(model, justice, options, parent);
                 Self { portfolio, liveness: Some(liveness), has_array_indices: false }
@@ -59,7 +61,9 @@ impl Check {
             return self.portfolio.unknown(Stop::Declined(ARRAY_INDICES.into())).map(Some);
         }
         match (self.portfolio.decide(ticks)?, &self.liveness) {
-            (Some(outcome), Some(liveness)) => liveness.translate(outcome, self.portfolio.context()).map(Some),
+            (Some(outcome), Some(liveness)) => {
+                liveness.translate(outcome, self.portfolio.context()).map(Some)
+            }
             (outcome, _) => Ok(outcome),
         }
     }

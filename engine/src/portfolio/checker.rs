@@ -75,7 +75,14 @@ impl Checker {
             }
             Ok(invariant) => {
                 let circuit = witness_circuit(&self.model, with_history(&self.system, *invariant));
-                (Some(self.certified(circuit, context.options().bad.map(Property::Bad), context)?), None)
+                (
+                    Some(self.certified(
+                        circuit,
+                        context.options().bad.map(Property::Bad),
+                        context,
+                    )?),
+                    None,
+                )
             }
         };
         let verdict =
@@ -84,7 +91,12 @@ impl Checker {
     }
 
     /// `circuit`, or an internal error if it does not prove `property`.
-    pub fn certified(&self, circuit: Model, property: Option<Property>, context: &Context) -> Work<Box<Model>> {
+    pub fn certified(
+        &self,
+        circuit: Model,
+        property: Option<Property>,
+        context: &Context,
+    ) -> Work<Box<Model>> {
         match failed_obligation(&self.model, &circuit, Mapping::default(), property, context)? {
             Some(cause) => Err(Stop::Internal(format!("a certificate is invalid: {cause}"))),
             None => Ok(Box::new(circuit)),

@@ -13,6 +13,7 @@ use super::stage::Stage;
 use crate::context::{Context, Spawner};
 use crate::engines::bmc::bmc;
 use crate::engines::cegar::{Level, Scope, cegar};
+use crate::engines::explicit::explicit;
 use crate::engines::external::external;
 use crate::engines::ic3::{Style, bit_level_ic3, word_level_ic3};
 use crate::engines::kind::{bit_level_kind, kind};
@@ -23,13 +24,15 @@ use crate::invariants::{implications, location_invariants};
 use crate::options::Engine::{Auto, Bmc, Bvdd, Cegar, Ic3, Kind, Spacer};
 use crate::options::{BvddUse, Options};
 use crate::preprocess::{
-    MAX_ARRAY_GATES, Reconstruction, eliminate_inputs, flatten, is_hard_operator, merge_states, narrow_inputs,
-    sweep_words, to_netlist,
+    MAX_ARRAY_GATES, Reconstruction, eliminate_inputs, flatten, is_hard_operator, merge_states,
+    narrow_inputs, sweep_words, to_netlist,
 };
 use crate::system::{Finding, Netlist, System};
 use crate::verdict::Outcome;
 
 tunable! {
+    /// The share of the time for the passes, on which most engines wait.
+    PREPROCESSING: "portfolio.preprocessing" = 20, 1..=1000;
     /// An array sort that comes to no more gates than this is not worth abstracting.
     TINY_ARRAY_GATES: "portfolio.tiny-array-gates" = 4_000, 0..=u64::MAX;
     /// The traces of diagrams are too costly to refute on more bits of logic than this.
@@ -77,7 +80,10 @@ fn on_words(stage: &Stage<System>, options: &Options) {
     let (system, may_blast) = (stage.model, options.solver.is_none());
     let is_narrow = || may_blast && options.allows(BvddUse::Bmc) && has_narrow_inputs(system);
     let is_kind_on_words = options.runs(Kind) && (system.has_arrays() || !may_blast);
-    let suits_templates = options.engine == Auto && may_blast && has_words(system, MIN_COUNTER_WIDTH) && system.size().nodes <= MAX_TEMPLATE_TERMS.count();
+    let suits_templates = options.engine == Auto
+        && may_blast
+        && has_words(system, MIN_COUNTER_WIDTH)
+        && system.size().nodes <= MAX_TEMPLATE_TERMS.count();
     // BMC's factor. The more logic a step has, the less far IC3 gets, and the more a shallow bug is
     // the best hope.
     let size = (logic_bits(system) / 3000).clamp(3, 24);
@@ -152,6 +158,7 @@ fn on_gates(stage: &Stage<Gates>, options: &Options, has_kind: bool) {
     };
     table! { stage;
         "simulation"    3 Fading Small     if simulates(options) => decides(|it, context| random_walk(&it.0, context));
+        "explicit"      6 Late   Unbounded if simulates(options) => decides(|(it, terms), context| explicit(&it, terms, context));
         "implications"  2 Late   Small     if wants_lemmas => helps(|it, context| implications(&it.0, context));
         "bvdd.clusters" 1 Late   Unbounded if wants_lemmas && options.allows(BvddUse::Invariants) => helps(|it, context| cluster_invariants(&it.0, context));
         "bvdd"          2 Late   Unbounded if tries_diagrams => decides(reach(Direction::Forward, TRIAL_NODE_LIMIT));
@@ -163,7 +170,7 @@ fn on_gates(stage: &Stage<Gates>, options: &Options, has_kind: bool) {
 /// Preprocesses the model, and starts each engine as soon as its form of the model is there.
 pub fn start(model: Arc<Model>, spawner: Spawner<Outcome>) {
     let own = spawner.clone();
-    spawner.spawn(Profile::new("preprocessing", 8), move |context| {
+    spawner.spawn(Profile::new("preprocessing", PREPROCESSING.get()), move |context| {
         preprocess(model, &own, context).map(|()| None)
     });
 }
@@ -194,7 +201,6 @@ fn preprocess(model: Arc<Model>, spawner: &Spawner<Outcome>, context: &Context) 
     narrow_inputs(&mut system, reconstruction, budget)?;
     sweep_words(&mut system, budget)?;
     merge_states(&mut system, options.certificate, reconstruction, budget)?;
-    if std::env::var("DUMP").is_ok() { let nm=|t:btor2::Term| model.variables().find(|s|s.term==t).and_then(|s|s.name.clone()).unwrap_or_default(); for t in system.cone() { let n=system.terms[t]; eprintln!("{} {} {:?} {} {}{}", t.index(), n.op.name(), n.sort, n.operands().iter().map(|o|o.index().to_string()).collect::<Vec<_>>().join(" "), system.terms.as_constant(t).map(|c|c.number().to_string()).unwrap_or_default(), if system.terms.is_variable(t) {nm(t)} else {String::new()}); } for s in &system.states { eprintln!("S {} {:?} {:?}", s.var.index(), s.init.map(|t|t.index()), s.next.map(|t|t.index())); } eprintln!("C {:?} B {:?}", system.constraints, system.bad); } // DUMP
     on_words(stage!(&system, &system.terms), options);
 
     let may_blast = options.solver.is_none();

@@ -11,9 +11,14 @@ use crate::system::{Location, System, by_cases, locations};
 
 const TERM_TICKS: usize = 3;
 
-pub fn zero_dead_states(system: &mut System, reconstruction: &mut Reconstruction, budget: &Budget) -> Work<()> {
+pub fn zero_dead_states(
+    system: &mut System,
+    reconstruction: &mut Reconstruction,
+    budget: &Budget,
+) -> Work<()> {
     let Some(locations) = locations(system, budget)? else { return Ok(()) };
-    let is_array = Vec::from_iter(system.states.iter().map(|it| system.terms.sort(it.var).is_array()));
+    let is_array =
+        Vec::from_iter(system.states.iter().map(|it| system.terms.sort(it.var).is_array()));
     let mut live = vec![is_array; locations.len()];
     let read_at_reset = system.terms.cone(system.states.iter().filter_map(|state| state.init));
     for (is_live, state) in live[0].iter_mut().zip(&system.states) {
@@ -34,11 +39,14 @@ pub fn zero_dead_states(system: &mut System, reconstruction: &mut Reconstruction
             _ => None,
         };
         let in_place = |location: usize| zero.filter(|_| !live[location][position]);
-        let cases = edges.iter().map(|&(taken, edge)| (taken, in_place(edge.target).unwrap_or(edge.nexts[position])));
+        let cases = edges
+            .iter()
+            .map(|&(taken, edge)| (taken, in_place(edge.target).unwrap_or(edge.nexts[position])));
         state.next = Some(by_cases(terms, cases));
         state.init = in_place(0).or(state.init);
         if let Some(zero) = zero {
-            let is_dead = terms.any((0..is_at.len()).filter(|&it| !live[it][position]).map(|it| is_at[it]));
+            let is_dead =
+                terms.any((0..is_at.len()).filter(|&it| !live[it][position]).map(|it| is_at[it]));
             meanings.push((state.var, terms.ite(is_dead, zero, state.var)));
         }
     }
@@ -48,7 +56,12 @@ pub fn zero_dead_states(system: &mut System, reconstruction: &mut Reconstruction
 }
 
 /// Marks in `live`, by location and state, all that the property, a step or a marked state reads.
-pub fn spread_liveness(system: &System, locations: &[Location], live: &mut [Vec<bool>], budget: &Budget) -> Work<()> {
+pub fn spread_liveness(
+    system: &System,
+    locations: &[Location],
+    live: &mut [Vec<bool>],
+    budget: &Budget,
+) -> Work<()> {
     let positions: TermMap<usize> = system.states.iter().map(|state| state.var).zip(0..).collect();
     loop {
         let mut has_grown = false;

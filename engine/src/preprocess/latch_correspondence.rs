@@ -38,8 +38,11 @@ pub fn latch_correspondence(
     random: &mut Rng,
     budget: &Budget,
 ) -> Work<Netlist> {
-    let allowances = [[0, STRUCTURAL_ALLOWANCE.get()], [SOLVING_ALLOWANCE.get(), TOTAL_ALLOWANCE.get()]];
-    allowances.into_iter().try_fold(netlist, |it, ticks| merge(it, ticks, terms, reconstruction, random, budget))
+    let allowances =
+        [[0, STRUCTURAL_ALLOWANCE.get()], [SOLVING_ALLOWANCE.get(), TOTAL_ALLOWANCE.get()]];
+    allowances
+        .into_iter()
+        .try_fold(netlist, |it, ticks| merge(it, ticks, terms, reconstruction, random, budget))
 }
 
 fn merge(

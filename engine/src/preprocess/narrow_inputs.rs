@@ -25,7 +25,11 @@ struct Test {
     high: u64,
 }
 
-pub fn narrow_inputs(system: &mut System, reconstruction: &mut Reconstruction, budget: &Budget) -> Work<()> {
+pub fn narrow_inputs(
+    system: &mut System,
+    reconstruction: &mut Reconstruction,
+    budget: &Budget,
+) -> Work<()> {
     let (cone, states) = (system.cone(), system.states_by_var());
     let is_wide = |&term: &Term| matches!(system.terms.sort(term), Sort::Bits(MIN_WIDTH..=64));
     let is_input = |&term: &Term| system.terms.is_variable(term) && !states.contains(term);
@@ -47,42 +51,57 @@ pub fn narrow_inputs(system: &mut System, reconstruction: &mut Reconstruction, b
 /// For each word, the tests that are made of it. There are none if it has any other use.
 fn tests(system: &System, cone: &[Term]) -> FxHashMap<Term, Option<BTreeSet<Test>>> {
     let definitions = system.states.iter().flat_map(|state| [state.init, state.next]).flatten();
-    let mut uses: FxHashMap<Term, Option<BTreeSet<Test>>> = definitions.map(|it| (it, None)).collect();
+    let mut uses: FxHashMap<Term, Option<BTreeSet<Test>>> =
+        definitions.map(|it| (it, None)).collect();
     let terms = &system.terms;
     for &term in cone.iter().rev() {
         let (node, own) = (terms[term], uses.get(&term).cloned().flatten());
         for (position, &operand) in node.operands().iter().enumerate() {
             let Sort::Bits(width @ MIN_WIDTH..=64) = terms.sort(operand) else { continue };
-            let other = terms.as_constant(node.args[usize::from(position == 0)]).and_then(|it| it.to_u64());
-            let (sign, test) = (1 << (width - 1), |low, high| Some([Test { flip: 0, low, high }].into()));
+            let other =
+                terms.as_constant(node.args[usize::from(position == 0)]).and_then(|it| it.to_u64());
+            let (sign, test) =
+                (1 << (width - 1), |low, high| Some([Test { flip: 0, low, high }].into()));
             let more = match (node.op, other) {
                 (Op::Ite, _) => own.clone(),
                 (Op::Eq, Some(value)) => test(value, value),
                 (Op::Ult, Some(bound)) if position == 0 => test(bound, mask(width)),
                 (Op::Ult, Some(bound)) => test(0, bound),
                 (Op::Slice { low, .. }, _) if low == width - 1 => test(sign, mask(width)),
-                (Op::Xor, Some(flip)) if flip == sign => {
-                    own.as_ref().map(|own| own.iter().map(|&it| Test { flip: it.flip ^ sign, ..it }).collect())
-                }
+                (Op::Xor, Some(flip)) if flip == sign => own
+                    .as_ref()
+                    .map(|own| own.iter().map(|&it| Test { flip: it.flip ^ sign, ..it }).collect()),
                 _ => None,
             };
             let all = uses.entry(operand).or_insert_with(|| Some(BTreeSet::new()));
-            *all = all.take().zip(more).map(|(all, more)| &all | &more).filter(|it| it.len() < MAX_VALUES / 2);
+            *all = all
+                .take()
+                .zip(more)
+                .map(|(all, more)| &all | &more)
+                .filter(|it| it.len() < MAX_VALUES / 2);
         }
     }
     uses
 }
 
 /// The word that takes the place of `input`.
-fn narrow(terms: &mut Terms, input: Term, tests: &BTreeSet<Test>, reconstruction: &mut Reconstruction) -> Term {
+fn narrow(
+    terms: &mut Terms,
+    input: Term,
+    tests: &BTreeSet<Test>,
+    reconstruction: &mut Reconstruction,
+) -> Term {
     let width = terms.width(input);
-    let ends = tests.iter().flat_map(|it| [it.low, it.high.wrapping_add(1)].map(|end| end ^ it.flip));
-    let starts = BTreeSet::from_iter(ends.map(|end| end & mask(width)).chain([0, 1 << (width - 1)]));
+    let ends =
+        tests.iter().flat_map(|it| [it.low, it.high.wrapping_add(1)].map(|end| end ^ it.flip));
+    let starts =
+        BTreeSet::from_iter(ends.map(|end| end & mask(width)).chain([0, 1 << (width - 1)]));
 
     // Intervals that pass the same tests share their first value.
     let (mut values, mut codes, mut intervals) = (Vec::new(), BTreeMap::new(), Vec::new());
     for start in starts {
-        let passed = Vec::from_iter(tests.iter().map(|it| (it.low..=it.high).contains(&(start ^ it.flip))));
+        let passed =
+            Vec::from_iter(tests.iter().map(|it| (it.low..=it.high).contains(&(start ^ it.flip))));
         let start = terms.number(width, start);
         let code = *codes.entry(passed).or_insert(values.len());
         values.extend((code == values.len()).then_some(start));

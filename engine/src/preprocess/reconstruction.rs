@@ -145,7 +145,7 @@ impl Reconstruction {
         for origin in &self.origins {
             match *origin {
                 Origin::Definition { variable, meaning }
- | Origin::Restriction { selector: variable, meaning, .. } => {
+                | Origin::Restriction { selector: variable, meaning, .. } => {
                     let meaning = terms.substitute(meaning, &mut images);
                     images.insert(variable, meaning);
                 }
@@ -163,7 +163,9 @@ impl Reconstruction {
     fn join_values(&self, terms: &Terms, values: &mut BTreeMap<Term, Value>) {
         for origin in self.origins.iter().rev() {
             if let Origin::Restriction { input, value, selector, .. } = *origin {
-                let chosen = values.remove(&selector).unwrap_or_else(|| Value::zero(terms, terms.sort(selector)));
+                let chosen = values
+                    .remove(&selector)
+                    .unwrap_or_else(|| Value::zero(terms, terms.sort(selector)));
                 let known = &mut TermMap::default();
                 values.insert(input, terms.evaluate(value, known, |_| chosen.clone()).clone());
             }

@@ -27,7 +27,9 @@ impl Skeleton {
         if self.atoms >= 8 * Var::LIMIT {
             *self = Self::new(self.max_edges, &self.budget);
         }
-        let (Some(a), Some(b)) = (self.set(terms, a)?, self.set(terms, b)?) else { return Ok(false) };
+        let (Some(a), Some(b)) = (self.set(terms, a)?, self.set(terms, b)?) else {
+            return Ok(false);
+        };
         Ok(self.forest.is_disjoint(a, b)?)
     }
 

@@ -43,7 +43,8 @@ pub struct Edge {
 impl Location {
     /// Whether the system is there.
     pub fn condition(&self, terms: &mut Terms) -> Term {
-        let literals = Vec::from_iter(self.flags.iter().map(|&(flag, value)| terms.equal(flag, value)));
+        let literals =
+            Vec::from_iter(self.flags.iter().map(|&(flag, value)| terms.equal(flag, value)));
         terms.all(literals)
     }
 }
@@ -52,14 +53,17 @@ impl Location {
 pub fn locations(system: &mut System, budget: &Budget) -> Work<Option<Vec<Location>>> {
     let size = system.cone().len();
     let System { terms, states, constraints, bad } = system;
-    let flags = Vec::from_iter((0..states.len()).filter(|&at| terms.sort(states[at].var) == Sort::BOOL));
+    let flags =
+        Vec::from_iter((0..states.len()).filter(|&at| terms.sort(states[at].var) == Sort::BOOL));
     let nexts: Option<Vec<Term>> = states.iter().map(|state| state.next).collect();
     let Some(nexts) = nexts.filter(|_| flags.len() <= MAX_FLAGS) else { return Ok(None) };
-    let known_at_reset = |&at: &usize| Some((states[at].var, states[at].init?)).filter(|it| it.1 <= Term::TRUE);
+    let known_at_reset =
+        |&at: &usize| Some((states[at].var, states[at].init?)).filter(|it| it.1 <= Term::TRUE);
     let mut found: Vec<Vec<(Term, Term)>> = vec![flags.iter().filter_map(known_at_reset).collect()];
 
     let (mut locations, mut skeleton) = (Vec::new(), Skeleton::new(MAX_EDGES, budget));
-    let (allowance, allowed) = (budget.allow(ALLOWANCE.get()), terms.all(constraints.iter().copied()));
+    let (allowance, allowed) =
+        (budget.allow(ALLOWANCE.get()), terms.all(constraints.iter().copied()));
     while let Some(here) = found.get(locations.len()).cloned() {
         budget.spend(TERM_TICKS * size)?;
         let mut images: TermMap<Term> = here.iter().copied().collect();
@@ -83,7 +87,8 @@ pub fn locations(system: &mut System, budget: &Budget) -> Work<Option<Vec<Locati
                 continue;
             }
             let (taken, mut known) = (terms.and(guard, goes_on), TermMap::default());
-            let mut given = |next| given(terms, taken, next, MAX_CHOICES, &mut known, &mut skeleton);
+            let mut given =
+                |next| given(terms, taken, next, MAX_CHOICES, &mut known, &mut skeleton);
             let mut nexts = nexts.iter().copied().map(&mut given).collect::<Work<Vec<Term>>>()?;
             flags.iter().zip(&values).for_each(|(&flag, &(_, value))| nexts[flag] = value);
             let target = found.iter().position(|it| *it == values).unwrap_or(found.len());
@@ -105,7 +110,8 @@ fn given(
     known: &mut TermMap<Term>,
     skeleton: &mut Skeleton,
 ) -> Work<Term> {
-    let (Op::Ite, [condition, then, otherwise], 1..) = (terms[value].op, terms[value].args, depth) else {
+    let (Op::Ite, [condition, then, otherwise], 1..) = (terms[value].op, terms[value].args, depth)
+    else {
         return Ok(value);
     };
     if let Some(&image) = known.get(value) {

@@ -5,6 +5,7 @@ mod lemma_pool;
 mod locations;
 mod netlist;
 mod signals;
+mod traps;
 mod unroll;
 mod words;
 
@@ -13,5 +14,6 @@ pub use lemma_pool::{LemmaPool, outside};
 pub use locations::{Edge, Location, locations};
 pub use netlist::{Input, Latch, Netlist};
 pub use signals::{Signal, Signals};
+pub use traps::Traps;
 pub use unroll::{Start, Unrolling};
 pub use words::{State, System, by_cases, conjuncts};

@@ -78,7 +78,14 @@ fn last_step(model: &Model, property: Property, verdict: Verdict) -> Option<usiz
         }
         (Verdict::Proved { certificate: Some(circuit), .. }, _) => {
             let (options, monitor) = Default::default();
-            let answer = check_certificate(model, &circuit, Default::default(), Some(property), &options, &monitor);
+            let answer = check_certificate(
+                model,
+                &circuit,
+                Default::default(),
+                Some(property),
+                &options,
+                &monitor,
+            );
             assert_eq!(answer, Certification::Valid);
         }
         (Verdict::Unknown { reason, .. }, _) => panic!("{property} is unknown: {reason}"),
@@ -117,12 +124,13 @@ fn justice_agrees_with_enumeration() {
                     engine,
                     bound,
                     seed,
+                    certificate: bound.is_none(),
                     jobs: NonZeroUsize::new(1),
                     ..Options::default()
                 };
                 last_step(&model, property, check_one(&model, property, &options))
             };
-            for engine in [Engine::Auto, Engine::Ic3] {
+            for engine in [Engine::Auto, Engine::Ic3, Engine::Bvdd] {
                 assert_eq!(decide(engine, None).is_some(), shortest.is_some(), "seed {seed}");
                 let expected = shortest.filter(|&step| step <= BOUND);
                 assert_eq!(decide(engine, Some(BOUND)), expected, "seed {seed}");
@@ -130,6 +138,40 @@ fn justice_agrees_with_enumeration() {
         }
     }
     assert!(verdicts.iter().all(|&count| count > seeds().end / 3), "both are common: {verdicts:?}");
+}
+
+/// The certificates of one model are tried on another, which differs in a condition.
+#[test]
+fn no_certificate_proves_a_justice_property_that_fails() {
+    let (mut refused, options) = (0, Options { certificate: true, ..Options::default() });
+    for seed in seeds() {
+        let model = random_model(Family::Bits, seed);
+        for (line, other) in [(0, 1), (1, 0)] {
+            let property = Property::Justice(line);
+            let Verdict::Proved { certificate, .. } = check_one(&model, property, &options) else {
+                continue;
+            };
+            let (circuit, mut changed) = (certificate.unwrap(), Model::clone(&model));
+            changed.justice[line].conditions[0] = model.justice[other].conditions[0];
+            if lassos::shortest_lasso(&changed, line).is_some() {
+                // Its own conditions are tried too, which are no rank.
+                for circuit in [*circuit, Model { bads: Vec::new(), ..changed.clone() }] {
+                    let (mapping, monitor) = Default::default();
+                    let answer = check_certificate(
+                        &changed,
+                        &circuit,
+                        mapping,
+                        Some(property),
+                        &options,
+                        &monitor,
+                    );
+                    assert!(matches!(answer, Certification::Invalid(_)), "seed {seed}: {answer:?}");
+                }
+                refused += 1;
+            }
+        }
+    }
+    assert!(refused > seeds().end / 20, "{refused}");
 }
 
 #[test]

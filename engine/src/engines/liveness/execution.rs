@@ -34,7 +34,8 @@ impl<'a> Execution<'a> {
     /// One that has not begun.
     pub fn new(netlist: &'a Netlist, observers: usize, budget: &'a Budget) -> Self {
         let (states, steps, first_visits) = Default::default();
-        let (atom_count, lanes) = (netlist.latches.len() + observers, vec![0; netlist.circuit.size()]);
+        let (atom_count, lanes) =
+            (netlist.latches.len() + observers, vec![0; netlist.circuit.size()]);
         Self { netlist, atom_count, states, steps, first_visits, lanes, budget }
     }
 
@@ -56,7 +57,9 @@ impl<'a> Execution<'a> {
     pub fn cube(&self) -> Vec<Lit> {
         let latches = self.netlist.latches.iter().enumerate();
         let value = |position, init| self.states.last().map_or(init, |it| Some(bit(it, position)));
-        latches.filter_map(|(at, latch)| Some(Var::new(1 + at).is(value(at, latch.init)?))).collect()
+        latches
+            .filter_map(|(at, latch)| Some(Var::new(1 + at).is(value(at, latch.init)?)))
+            .collect()
     }
 
     /// Goes along a path of IC3 to its bad state, unless it closes a lasso on the way. The path
@@ -69,22 +72,27 @@ impl<'a> Execution<'a> {
         }
         for obligation in path.path().filter(|it| it.successor.is_some()) {
             let set = obligation.step.iter().filter(|lit| !lit.is_negated());
-            let state = self.step(set.map(|lit| lit.var().index() - 1 - self.atom_count).collect())?;
-            let start = self.arrive(state);
-            if self.steps.last().is_some_and(|step| step.last_fair >= Some(start)) {
-                return Ok(Some(Recurrence::Lasso { trace: self.trace(), start }));
+            self.step(set.map(|lit| lit.var().index() - 1 - self.atom_count).collect())?;
+            if let lasso @ Some(_) = self.lasso() {
+                return Ok(lasso);
             }
         }
         Ok(None)
     }
 
-    /// Gives the step at which it was in `state` first.
-    fn arrive(&mut self, state: State) -> usize {
-        self.states.push(state.clone());
-        *self.first_visits.entry(state).or_insert(self.states.len() - 1)
+    fn lasso(&self) -> Option<Recurrence> {
+        let start = self.first_visits[self.states.last()?];
+        (self.steps.last()?.last_fair >= Some(start))
+            .then(|| Recurrence::Lasso { trace: self.trace(), start })
     }
 
-    fn step(&mut self, set: Vec<usize>) -> Work<State> {
+    fn arrive(&mut self, state: State) {
+        self.first_visits.entry(state.clone()).or_insert(self.states.len());
+        self.states.push(state);
+    }
+
+    /// Takes a step on which the inputs at these positions are set.
+    fn step(&mut self, set: Vec<usize>) -> Work<()> {
         let Netlist { circuit, inputs, latches, bad, .. } = self.netlist;
         let (now, lanes) = (self.steps.len(), &mut self.lanes);
         self.budget.spend(circuit.size() / 4 + latches.len())?;
@@ -97,15 +105,19 @@ impl<'a> Execution<'a> {
         let earlier = self.steps.last().and_then(|step| step.last_fair);
         let last_fair = (lanes_of(lanes, *bad) != 0).then_some(now).or(earlier);
         self.steps.push(Step { inputs: set, last_fair });
-        Ok(pack(latches.iter().map(|latch| lanes_of(lanes, latch.next) != 0)))
+        let state = pack(latches.iter().map(|latch| lanes_of(lanes, latch.next) != 0));
+        self.arrive(state);
+        Ok(())
     }
 
     fn trace(&self) -> Trace {
         let Netlist { inputs, latches, .. } = self.netlist;
-        let set = |step: &Step| step.inputs.iter().map(|&at| (inputs[at].name, true.into())).collect();
+        let set =
+            |step: &Step| step.inputs.iter().map(|&at| (inputs[at].name, true.into())).collect();
         let mut trace = Trace { steps: self.steps.iter().map(set).collect() };
         let free = latches.iter().enumerate().filter(|(_, latch)| latch.init.is_none());
-        trace.steps[0].extend(free.map(|(at, latch)| (latch.name, bit(&self.states[0], at).into())));
+        trace.steps[0]
+            .extend(free.map(|(at, latch)| (latch.name, bit(&self.states[0], at).into())));
         trace
     }
 }

@@ -8,11 +8,12 @@ use btor2::{Sort, Term};
 use runtime::{Stop, Work};
 
 use super::execution::Execution;
+use super::stabilise::Proof;
 use super::{Stabilised, observer, relation};
 use crate::context::Context;
 use crate::engines::ic3::{Cube, Ic3, Termination};
 use crate::solver::aig::Lit;
-use crate::system::{Netlist, Recurrence, Signal, State, outside};
+use crate::system::{Input, Netlist, Recurrence, Signal, State, outside};
 
 /// A model with more fair steps than this most likely has a lasso.
 const MAX_COUNT: usize = 200;
@@ -23,7 +24,11 @@ pub fn k_liveness(problem: &Stabilised, context: &Context) -> Work<Recurrence> {
     for _ in 0..MAX_COUNT {
         let now = netlist.circuit.leaf();
         let is_set = netlist.circuit.or(now, counts);
-        flags.push(Signal { now, init: Some(false), next: netlist.circuit.and(problem.stays, is_set) });
+        flags.push(Signal {
+            now,
+            init: Some(false),
+            next: netlist.circuit.and(problem.stays, is_set),
+        });
         counts = netlist.circuit.and(now, problem.fair);
     }
     let mut ic3 = Ic3::new(relation(&netlist, &flags, context)?, context);
@@ -37,7 +42,9 @@ pub fn k_liveness(problem: &Stabilised, context: &Context) -> Work<Recurrence> {
                     return Ok(lasso);
                 }
             }
-            Termination::Invariant(cubes) => return prove(problem, &netlist, &flags, k, &cubes, context),
+            Termination::Invariant(cubes) => {
+                return prove(problem, &netlist, &flags, k, &cubes, context);
+            }
             Termination::SafeToBound => unreachable!("the question has no bound"),
         }
         k += 1 + k / 4;
@@ -60,15 +67,16 @@ fn prove(
     let names = Vec::from_iter((0..used).map(|_| terms.variable(Sort::BOOL)));
     // To the netlist they are inputs, and to the proof helpers.
     let mut named = netlist.clone();
-    let input = |(flag, &name): (&Signal, _)| crate::system::Input { var: flag.now.var(), name };
+    let input = |(flag, &name): (&Signal, _)| Input { var: flag.now.var(), name };
     named.inputs.extend(flags.iter().zip(&names).map(input));
     let wanted: Vec<Lit> = flags[..used].iter().map(|it| it.next).chain([problem.mask]).collect();
     problem.conclude(&named, terms, &wanted, context, |terms, wanted| {
         let helper = |(&var, &next)| State { var, init: Some(Term::FALSE), next: Some(next) };
         let helpers = names.iter().zip(wanted).map(helper).collect();
-        let atoms = Vec::from_iter(netlist.latches.iter().map(|it| it.name).chain(names.iter().copied()));
+        let atoms =
+            Vec::from_iter(netlist.latches.iter().map(|it| it.name).chain(names.iter().copied()));
         let conjuncts = cubes.iter().map(|cube| outside(terms, cube, |at| atoms[at])).collect();
         let clear = names[..=k].iter().map(|&flag| terms.ite(flag, Term::FALSE, wanted[used]));
-        Ok(super::stabilise::Proof { rank: clear.collect(), helpers, conjuncts })
+        Ok(Proof { rank: clear.collect(), helpers, conjuncts })
     })
 }

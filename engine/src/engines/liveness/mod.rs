@@ -7,6 +7,8 @@ mod execution;
 mod k_liveness;
 mod rlive;
 mod stabilise;
+#[cfg(test)]
+mod tests;
 
 pub use k_liveness::k_liveness;
 pub use rlive::rlive;

@@ -43,17 +43,14 @@ pub fn rlive(problem: &Stabilised, context: &Context) -> Work<Recurrence> {
                 }
             }
             Termination::Invariant(cubes) => {
-                let cubes = cubes.iter().filter(|cube| !cube.has(was_fair));
-                let on_latches = |cube: &Cube| cube.iter().copied().filter(|&it| it != !was_fair).collect();
-                let mut cubes = Vec::from_iter(cubes.map(on_latches).map(Cube::new));
-
                 // What holds in all reachable states need not be learnt by each search again.
-                let candidates = cubes.iter().filter(|cube| excludes_reset(&netlist, cube));
-                everywhere.publish_inductive(&Vec::from_iter(candidates.cloned()))?;
-                let invariants = Vec::from_iter(everywhere.published().into_iter().map(Cube::new));
-                cubes.retain(|cube| !invariants.iter().any(|it| it.subsumes(cube)));
+                let mut candidates = without(&cubes, was_fair);
+                candidates.retain(|cube| excludes_reset(&netlist, cube));
+                everywhere.publish_inductive(&candidates)?;
+                everywhere.published();
+                offshore.published();
 
-                let shoal = Shoal::from(cubes);
+                let shoal = Shoal::from(without(&offshore.essential(cubes)?, was_fair));
                 shoals.push(Arc::clone(&shoal));
                 loop {
                     let Some(length) = stack.pop() else { return prove(problem, &shoals, context) };
@@ -68,6 +65,12 @@ pub fn rlive(problem: &Stabilised, context: &Context) -> Work<Recurrence> {
             Termination::SafeToBound => unreachable!("the question has no bound"),
         }
     }
+}
+
+/// What these cubes say of the states in which `flag` is clear.
+fn without(cubes: &[Cube], flag: Lit) -> Vec<Cube> {
+    let rest = |cube: &Cube| Cube::new(cube.iter().copied().filter(|&it| it != !flag).collect());
+    cubes.iter().filter(|cube| !cube.has(flag)).map(rest).collect()
 }
 
 fn excludes_reset(netlist: &Netlist, cube: &[Lit]) -> bool {

@@ -89,7 +89,11 @@ impl Stabilised {
 
     /// The proof, if no fair step is left.
     pub fn settled(&self, context: &Context) -> Work<Option<Recurrence>> {
-        let prove = || self.conclude(&self.netlist, self.terms.clone(), &[], context, |_, _| Ok(Proof::default()));
+        let prove = || {
+            self.conclude(&self.netlist, self.terms.clone(), &[], context, |_, _| {
+                Ok(Proof::default())
+            })
+        };
         (self.fair == Lit::FALSE).then(prove).transpose()
     }
 
@@ -222,7 +226,8 @@ impl Search<'_> {
     fn is_possible(&mut self, conditions: &[Lit]) -> Work<bool> {
         let assumptions = Vec::from_iter(conditions.iter().map(|&lit| self.cnf.image(lit)));
         self.solver.narrow();
-        let answer = self.solver.solve_within(CONFLICTS_PER_QUERY, &assumptions, None, self.budget)?;
+        let answer =
+            self.solver.solve_within(CONFLICTS_PER_QUERY, &assumptions, None, self.budget)?;
         if answer == Some(true) {
             self.simulate()?;
         }

@@ -10,18 +10,24 @@ use runtime::Work;
 
 use super::machine::Machine;
 use super::search::{Direction, Termination, search};
-use super::{Forest, prepare, translate, traps};
+use super::{Forest, prepare, translate};
 use crate::certify::confirm_ranking;
 use crate::context::Context;
-use crate::system::{Latch, Netlist, Recurrence};
+use crate::system::{Latch, Netlist, Recurrence, Traps};
 
 /// A step is fair where `netlist` calls it bad. The diagrams may have `limit` edges.
-pub fn fair_cycles(netlist: &Netlist, mut terms: Terms, limit: usize, context: &Context) -> Work<Recurrence> {
-    let (mut flagged, name, budget) = (netlist.clone(), terms.variable(Sort::BOOL), &context.budget);
+pub fn fair_cycles(
+    netlist: &Netlist,
+    mut terms: Terms,
+    limit: usize,
+    context: &Context,
+) -> Work<Recurrence> {
+    let (mut flagged, name, budget) =
+        (netlist.clone(), terms.variable(Sort::BOOL), &context.budget);
     let var = flagged.circuit.leaf().var();
     flagged.latches.push(Latch { var, name, word: name, init: Some(false), next: netlist.bad });
     flagged.bad = var.lit();
-    let traps = traps::find(netlist, budget)?;
+    let traps = Traps::find(netlist, budget)?;
     let (mut forest, mut machine, layout) = prepare(&flagged, &traps, limit, budget)?;
     let (forest, initial, after_fair) = (&mut forest, machine.initial, machine.bad);
     machine.kept = vec![initial, after_fair];

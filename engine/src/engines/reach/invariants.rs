@@ -9,11 +9,10 @@ use super::cover::cubes_outside;
 use super::layout::Layout;
 use super::machine::Machine;
 use super::node_limit::Collector;
-use super::traps::Traps;
 use super::{Forest, order};
 use crate::context::Context;
 use crate::solver::aig::{Lit, Var};
-use crate::system::Netlist;
+use crate::system::{Netlist, Traps};
 
 /// What one cluster may take: edges, ticks for its images, free bits around it, and clauses.
 const NODE_LIMIT: usize = 100_000;

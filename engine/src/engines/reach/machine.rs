@@ -9,9 +9,8 @@ use super::cover::cube;
 use super::encode::encode;
 use super::layout::Layout;
 use super::node_limit::{Collector, within};
-use super::traps::Traps;
 use crate::solver::aig::Lit;
-use crate::system::{Latch, Netlist};
+use crate::system::{Latch, Netlist, Traps};
 
 /// Parts are joined while they stay below this many edges.
 const MAX_CLUSTER_EDGES: usize = 50_000;
@@ -75,7 +74,10 @@ impl Machine {
 
     /// What a collection must keep.
     pub fn diagrams(&self) -> impl Iterator<Item = Diagram> {
-        self.steps.parts().chain([self.initial, self.bad, self.within]).chain(self.kept.iter().copied())
+        self.steps
+            .parts()
+            .chain([self.initial, self.bad, self.within])
+            .chain(self.kept.iter().copied())
     }
 }
 

@@ -16,7 +16,6 @@ mod node_limit;
 mod order;
 mod search;
 mod translate;
-mod traps;
 mod words;
 
 use btor2::Terms;
@@ -31,11 +30,10 @@ pub use node_limit::Collector;
 use runtime::{Budget, Stop, Work};
 pub use search::Direction;
 use search::Termination;
-use traps::Traps;
 
 use crate::certify::confirm;
 use crate::context::Context;
-use crate::system::{Finding, Netlist};
+use crate::system::{Finding, Netlist, Traps};
 
 pub type Forest = bvdd::Forest<Budget>;
 
@@ -48,7 +46,7 @@ pub fn reachability(
     context: &Context,
 ) -> Work<Finding> {
     let budget = &context.budget;
-    let traps = traps::find(netlist, budget)?;
+    let traps = Traps::find(netlist, budget)?;
     let (mut forest, machine, layout) = prepare(netlist, &traps, limit, budget)?;
     match search::search(&mut forest, &machine, direction, context)? {
         Termination::SafeToBound => Ok(Finding::SafeToBound),
@@ -65,7 +63,12 @@ pub fn reachability(
     }
 }
 
-fn prepare(netlist: &Netlist, traps: &Traps, limit: usize, budget: &Budget) -> Work<(Forest, Machine, Layout)> {
+fn prepare(
+    netlist: &Netlist,
+    traps: &Traps,
+    limit: usize,
+    budget: &Budget,
+) -> Work<(Forest, Machine, Layout)> {
     if !fits(netlist) {
         return Err(Stop::Declined("the model has too many bits for diagrams".into()));
     }

@@ -19,11 +19,13 @@ use crate::context::Context;
 use crate::preprocess::{MAX_ARRAY_GATES, Reconstruction, blast, flatten, narrow_data};
 use crate::solver::aig::Lanes;
 use crate::solver::cone::luby;
-use crate::system::{Finding, Netlist, System};
+use crate::system::{Finding, Netlist, Recurrence, System};
 
 /// The lengths of walks follow the Luby sequence in this unit, so a short trace tends to come first.
 const LENGTH_UNIT: usize = 64;
 const MAX_LENGTH: usize = 1 << 16;
+/// The longest period of the inputs in a lasso.
+const MAX_PERIOD: usize = 8;
 /// So many walks in a row that the constraints end early show that they need a solver.
 const MAX_DEAD_ENDS: usize = 50;
 /// Narrowed data is worth a simulation of its own if it leaves one latch in so many.
@@ -76,4 +78,24 @@ pub fn random_walk(netlist: &Netlist, context: &Context) -> Work<Finding> {
         }
     }
     Err(Stop::Declined("random inputs do not meet the constraints".into()))
+}
+
+/// Looks for a loop with a bad step in it, on inputs that are random at first and then periodic.
+pub fn random_lasso(netlist: &Netlist, context: &Context) -> Work<Recurrence> {
+    let mut seeds = Rng::with_seed(context.options().seed);
+    for round in 1.. {
+        let (seed, length) = (seeds.u64(..), MAX_LENGTH.min(LENGTH_UNIT * luby(round)));
+        let (stem, period) = (length >> seeds.u32(..4), seeds.usize(1..=MAX_PERIOD));
+        let new_walk =
+            || Walk::new(netlist, seed, stem, &context.budget).repeating_from(stem, period);
+        let mut walk = new_walk();
+        if let Some((lane, start)) = walk.find_loop(4 * length)? {
+            let path = walk.ancestry(lane);
+            return Ok(Recurrence::Lasso {
+                trace: new_walk().retrace(&path[..path.len() - 1])?,
+                start,
+            });
+        }
+    }
+    unreachable!("the rounds do not end")
 }

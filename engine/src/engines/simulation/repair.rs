@@ -43,7 +43,8 @@ impl<'a> Repairer<'a> {
         }
         let factors = FxHashSet::from_iter(circuit.factors(netlist.constraints.iter().copied()));
         let ahead = netlist.latches.iter().filter_map(|latch| {
-            let value = [false, true].into_iter().find(|&it| factors.contains(&latch.var.is(it)))?;
+            let value =
+                [false, true].into_iter().find(|&it| factors.contains(&latch.var.is(it)))?;
             Some(latch.next ^ !value)
         });
         let goals = Vec::from_iter(netlist.constraints.iter().copied().chain(ahead));

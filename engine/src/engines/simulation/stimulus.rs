@@ -1,5 +1,7 @@
 //! Random inputs that lean towards one value, differently in each lane.
 
+use std::collections::VecDeque;
+
 use fastrand::Rng;
 
 use crate::solver::aig::Lanes;
@@ -17,6 +19,9 @@ pub struct Stimulus {
     until_change: usize,
     /// The lanes in which the steadiest inputs never change, as a reset must not on a long way.
     is_strict: Lanes,
+    /// The values of the last few steps, the oldest first, and how many more steps get new ones.
+    recent: VecDeque<Vec<Lanes>>,
+    fresh_steps: usize,
 }
 
 /// In each lane: the usual value, and how rare the other is.
@@ -31,11 +36,35 @@ impl Stimulus {
     pub fn new(inputs: usize, length: usize, random: &mut Rng) -> Self {
         let phase = (length >> random.u32(..=MAX_HALVINGS)).max(MIN_PHASE);
         let (leanings, is_strict) = (vec![Leaning::default(); inputs], random.u64(..));
-        Self { leanings, phase, due: Lanes::MAX, until_change: 0, is_strict }
+        Self {
+            leanings,
+            phase,
+            due: Lanes::MAX,
+            until_change: 0,
+            is_strict,
+            recent: [Vec::new()].into(),
+            fresh_steps: usize::MAX,
+        }
+    }
+
+    /// From this step on, the last `period` values come again and again.
+    pub fn repeat_from(&mut self, step: usize, period: usize) {
+        (self.recent, self.fresh_steps) = (vec![Vec::new(); period].into(), step.max(period));
     }
 
     /// The next value of each input.
-    pub fn draw(&mut self, random: &mut Rng) -> impl Iterator<Item = Lanes> {
+    pub fn next(&mut self, random: &mut Rng) -> &[Lanes] {
+        let mut values = self.recent.pop_front().unwrap_or_default();
+        if self.fresh_steps > 0 {
+            self.fresh_steps -= 1;
+            values.clear();
+            values.extend(self.draw(random));
+        }
+        self.recent.push_back(values);
+        &self.recent[self.recent.len() - 1]
+    }
+
+    fn draw(&mut self, random: &mut Rng) -> impl Iterator<Item = Lanes> {
         if self.until_change == 0 {
             self.change(random);
         }

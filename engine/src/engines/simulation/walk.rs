@@ -53,6 +53,37 @@ impl<'a> Walk<'a> {
         Ok(End::Safe)
     }
 
+    /// A lane that comes back to its state of an earlier step, with a bad step in between, and that
+    /// step. The state to come back to moves up at each power of two, as in Brent's algorithm.
+    pub fn find_loop(&mut self, length: usize) -> Work<Option<(u32, usize)>> {
+        let latches = &self.netlist.latches;
+        let (mut start, mut saved, mut unbroken, mut was_bad) = (0, Vec::new(), 0, 0);
+        for step in 0..length {
+            if (step + 1).is_power_of_two() {
+                saved = Vec::from_iter(latches.iter().map(|latch| self.lanes[latch.var.index()]));
+                (start, unbroken, was_bad) = (step, Lanes::MAX, 0);
+            }
+            let alive @ 1.. = self.choose_inputs()? else { break };
+            (unbroken, was_bad) =
+                (unbroken & alive, was_bad | lanes_of(&self.lanes, self.netlist.bad));
+            self.step(alive);
+            let differences =
+                latches.iter().zip(&saved).map(|(it, old)| self.lanes[it.var.index()] ^ old);
+            if let closed @ 1.. =
+                differences.fold(unbroken & was_bad, |same, differs| same & !differs)
+            {
+                return Ok(Some((closed.trailing_zeros(), start)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// From this step on, the inputs repeat with the `period`. That leads every lane into a loop.
+    pub fn repeating_from(mut self, step: usize, period: usize) -> Self {
+        self.stimulus.repeat_from(step, period);
+        self
+    }
+
     /// Takes steps while some lane can, and gives the lanes that are bad at each.
     pub fn failures(&mut self, length: usize) -> Work<Vec<Lanes>> {
         let mut bads = Vec::new();
@@ -90,8 +121,8 @@ impl<'a> Walk<'a> {
     fn choose_inputs(&mut self) -> Work<Lanes> {
         let Netlist { circuit, inputs, latches, .. } = self.netlist;
         self.budget.spend(10 + (circuit.size() + latches.len()) / 4 + inputs.len())?;
-        for (input, value) in inputs.iter().zip(self.stimulus.draw(&mut self.random)) {
-            self.lanes[input.var.index()] = value;
+        for (input, value) in inputs.iter().zip(self.stimulus.next(&mut self.random)) {
+            self.lanes[input.var.index()] = *value;
         }
         let is_first = self.revivals.is_empty();
         let alive =

@@ -39,9 +39,13 @@ impl Cells {
         let index = words.variable("k".into(), width, Lifetime::Step);
         let (facts, limits, alignments) = Default::default();
         let mut cells = Self { index, facts, counters, limits, order: Op::Ult, alignments };
-        for (sides, is_signed) in vocabulary.comparisons.iter().filter_map(|&it| compared(words, it)) {
+        for (sides, is_signed) in
+            vocabulary.comparisons.iter().filter_map(|&it| compared(words, it))
+        {
             for [counter, limit] in [sides, [sides[1], sides[0]]] {
-                if cells.counters.contains(&counter) && indices(words, &words.cone(&[limit])).is_empty() {
+                if cells.counters.contains(&counter)
+                    && indices(words, &words.cone(&[limit])).is_empty()
+                {
                     cells.limits.insert(limit);
                     cells.order = if is_signed { Op::Slt } else { cells.order };
                 }
@@ -49,18 +53,29 @@ impl Cells {
         }
         for step in graph.nodes.iter().flat_map(|node| &node.steps) {
             cells.generalise(words, words.not(step.guard));
-            for (&state, &next) in graph.states.iter().zip(&step.nexts).filter(|it| cells.counters.contains(it.0)) {
+            for (&state, &next) in
+                graph.states.iter().zip(&step.nexts).filter(|it| cells.counters.contains(it.0))
+            {
                 let bits = words.subtract(next, state).known().map_or(0, u64::trailing_zeros);
                 cells.alignments.extend((1..width).contains(&bits).then_some((state, bits)));
             }
-            for (&array, &next) in graph.states.iter().zip(&step.nexts).filter(|it| it.0.width() == 0) {
-                for at in words.cone(&[next]).into_iter().filter_map(|it| index_of(words, it, Op::Write)) {
-                    cells.generalise(words, words.equal(read(words, array, at), read(words, next, at)));
+            for (&array, &next) in
+                graph.states.iter().zip(&step.nexts).filter(|it| it.0.width() == 0)
+            {
+                for at in
+                    words.cone(&[next]).into_iter().filter_map(|it| index_of(words, it, Op::Write))
+                {
+                    cells.generalise(
+                        words,
+                        words.equal(read(words, array, at), read(words, next, at)),
+                    );
                 }
             }
         }
         for &comparison in &vocabulary.comparisons {
-            [comparison, words.not(comparison)].into_iter().for_each(|it| cells.generalise(words, it));
+            [comparison, words.not(comparison)]
+                .into_iter()
+                .for_each(|it| cells.generalise(words, it));
         }
         Some(cells)
     }
@@ -84,7 +99,9 @@ impl Cells {
         let is_below = |end| words.binary(self.order, k, end);
         let lows = [k.like(0), k.like(1)].into_iter().chain(counters.clone()).take(MAX_ENDS);
         let highs = Vec::from_iter(counters.chain(limits).take(MAX_ENDS));
-        let ranges = lows.flat_map(|low| highs.iter().map(move |&high| words.unless(is_below(high), is_below(low))));
+        let ranges = lows.flat_map(|low| {
+            highs.iter().map(move |&high| words.unless(is_below(high), is_below(low)))
+        });
         let mut ranges = BTreeSet::from_iter(ranges.filter(|&range| range != Word::FALSE));
         if let Some(&(counter, bits)) = self.alignments.iter().find(|it| sayable(&it.0)) {
             let is_aligned = words.equal(words.slice(k, 0, bits), words.slice(counter, 0, bits));
@@ -105,7 +122,8 @@ impl Cells {
 
 /// Where these words read or write.
 fn indices(words: &Words, cone: &[Word]) -> BTreeSet<Word> {
-    let index = |&it: &Word| index_of(words, it, Op::Read).or_else(|| index_of(words, it, Op::Write));
+    let index =
+        |&it: &Word| index_of(words, it, Op::Read).or_else(|| index_of(words, it, Op::Write));
     cone.iter().filter_map(index).collect()
 }
 

@@ -50,13 +50,16 @@ impl<'a> Graph<'a> {
         spread_liveness(system, &locations, &mut live, budget)?;
         let is_at = Vec::from_iter(locations.iter().map(|it| it.condition(&mut system.terms)));
 
-        let (terms, mut copies, mut originals) = (&system.terms, TermMap::default(), TermMap::default());
-        let nexts = locations.iter().flat_map(|it| &it.edges).flat_map(|it| it.nexts.iter().copied());
+        let (terms, mut copies, mut originals) =
+            (&system.terms, TermMap::default(), TermMap::default());
+        let nexts =
+            locations.iter().flat_map(|it| &it.edges).flat_map(|it| it.nexts.iter().copied());
         let mut variables = terms.cone(system.cone().into_iter().chain(nexts));
         variables.retain(|&term| terms.is_variable(term));
         for &variable in &variables {
             let name = format!("v{}", variable.index());
-            let like = words.with_terms([], |own, []| own.import(terms, variable, &mut TermMap::default()));
+            let like = words
+                .with_terms([], |own, []| own.import(terms, variable, &mut TermMap::default()));
             let copy = words.state_like(name, like);
             let copy = copy.term().expect("a variable is no number");
             copies.insert(variable, copy);
@@ -65,8 +68,10 @@ impl<'a> Graph<'a> {
         let mut word = |term| words.with_terms([], |own, []| own.import(terms, term, &mut copies));
 
         let states = Vec::from_iter(system.states.iter().map(|state| word(state.var)));
-        let inputs = variables.into_iter().map(&mut word).filter(|it| !states.contains(it)).collect();
-        let inits = system.states.iter().filter_map(|it| Some(words.equal(word(it.var), word(it.init?))));
+        let inputs =
+            variables.into_iter().map(&mut word).filter(|it| !states.contains(it)).collect();
+        let inits =
+            system.states.iter().filter_map(|it| Some(words.equal(word(it.var), word(it.init?))));
         let reset = Step { target: 0, guard: words.all(inits), nexts: states.clone() };
         let mut nodes = Vec::new();
         for ((location, live), is_here) in locations.iter().zip(live).zip(is_at) {
@@ -77,7 +82,9 @@ impl<'a> Graph<'a> {
                 nexts: edge.nexts.iter().map(|&next| word(next)).collect(),
             }));
             steps.sort_by_key(|step| step.target != nodes.len());
-            let is_data = |&at: &usize| live[at] && location.flags.iter().all(|it| it.0 != system.states[at].var);
+            let is_data = |&at: &usize| {
+                live[at] && location.flags.iter().all(|it| it.0 != system.states[at].var)
+            };
             let live = (0..states.len()).filter(is_data).map(|at| states[at]).collect();
             nodes.push(Node { is_here, bad: words.and(allowed, bad), live, steps });
         }
@@ -93,7 +100,8 @@ impl<'a> Graph<'a> {
 impl Node {
     /// What its steps compute, and its property.
     pub fn roots(&self) -> impl Iterator<Item = Word> {
-        let steps = self.steps.iter().flat_map(|step| step.nexts.iter().copied().chain([step.guard]));
+        let steps =
+            self.steps.iter().flat_map(|step| step.nexts.iter().copied().chain([step.guard]));
         steps.chain([self.bad])
     }
 
@@ -106,9 +114,15 @@ impl Node {
 /// The whole system as one location.
 fn everywhere(system: &mut System) -> Location {
     let System { terms, states, constraints, bad } = system;
-    let nexts = states.iter().map(|it| it.next.unwrap_or_else(|| terms.variable(terms.sort(it.var))));
+    let nexts =
+        states.iter().map(|it| it.next.unwrap_or_else(|| terms.variable(terms.sort(it.var))));
     let edges = vec![Edge { target: 0, guard: Term::TRUE, nexts: nexts.collect() }];
-    Location { flags: Vec::new(), allowed: terms.all(constraints.iter().copied()), bad: *bad, edges }
+    Location {
+        flags: Vec::new(),
+        allowed: terms.all(constraints.iter().copied()),
+        bad: *bad,
+        edges,
+    }
 }
 
 /// Whether a valuation can compute it.

@@ -10,13 +10,13 @@ use runtime::{Stop, Work};
 use super::cells::Cells;
 use super::graph::{Graph, Step};
 use super::templates::{Vocabulary, phases};
-use crate::certify::{confirm, failed_check_with};
+use crate::certify::{Hints, confirm_with};
 use crate::context::Context;
 use crate::invariants::candidate::{Candidate, solve_equations};
 use crate::invariants::prover::{Assignment, Prover};
 use crate::invariants::search::random_datum;
 use crate::invariants::summary::{Form, Summary};
-use crate::system::{Finding, State, System, Uncertified};
+use crate::system::{Finding, State, System};
 
 /// The random runs from reset, and the steps of any run.
 const RUNS: usize = 16;
@@ -52,8 +52,13 @@ impl Claim {
     /// For each phase, the candidates that hold in it. The first says that it is this phase.
     fn cases(&self, words: &Words) -> Vec<Vec<Candidate>> {
         let case = |(values, summary): (&Vec<bool>, &Summary)| {
-            let literals = self.phases.iter().zip(values).map(|(&it, &value)| words.xor(it, (!value).into()));
-            [vec![Candidate::new(words.all(literals), None)], summary.candidates(words, Form::Everything)].concat()
+            let literals =
+                self.phases.iter().zip(values).map(|(&it, &value)| words.xor(it, (!value).into()));
+            [
+                vec![Candidate::new(words.all(literals), None)],
+                summary.candidates(words, Form::Everything),
+            ]
+            .concat()
         };
         self.summaries.iter().map(case).collect()
     }
@@ -61,7 +66,8 @@ impl Claim {
     /// Whether it holds of the state `after` a step.
     fn holds(&self, words: &Words, after: &mut Substitution) -> Word {
         let cases = self.cases(words);
-        let some = words.any(cases.iter().map(|it| Candidate::all_hold(words, it, after, MAX_SPLITS)));
+        let some =
+            words.any(cases.iter().map(|it| Candidate::all_hold(words, it, after, MAX_SPLITS)));
         words.and(some, words.substitute(words.all(self.quantified.iter().copied()), after))
     }
 }
@@ -81,7 +87,8 @@ impl<'a> Search<'a> {
             quantified: cells.map_or_else(Vec::new, |cells| cells.candidates(words, node)),
             instances: BTreeSet::new(),
         });
-        let (prover, random) = (Prover::new(words, context), Rng::with_seed(context.options().seed));
+        let (prover, random) =
+            (Prover::new(words, context), Rng::with_seed(context.options().seed));
         let (claims, unchecked) = (claims.collect(), BTreeSet::new());
         Self { graph, vocabulary, cells, claims, unchecked, prover, random, context }
     }
@@ -92,7 +99,9 @@ impl<'a> Search<'a> {
         let mut runs = RUNS;
         loop {
             let holds = self.claims[0].holds(words, &mut Substitution::default());
-            let Some(values) = self.prover.example(words.unless(reset.guard, holds))? else { break };
+            let Some(values) = self.prover.example(words.unless(reset.guard, holds))? else {
+                break;
+            };
             self.weaken(reset, values, Some(std::mem::replace(&mut runs, 1)))?;
         }
         while let Some(location) = self.unchecked.pop_first() {
@@ -134,9 +143,13 @@ impl<'a> Search<'a> {
         }
         for case in claim.cases(words) {
             let solved = solve_equations(words, &case);
-            let are_solved = words.all(solved.iter().map(|&(variable, value)| words.equal(variable, value)));
+            let are_solved =
+                words.all(solved.iter().map(|&(variable, value)| words.equal(variable, value)));
             let known = &mut solved.into_iter().collect();
-            let rest = [Candidate::all_hold(words, &case, known, 0), words.substitute(words.and(premises, goal), known)];
+            let rest = [
+                Candidate::all_hold(words, &case, known, 0),
+                words.substitute(words.and(premises, goal), known),
+            ];
             if let found @ Some(_) = self.prover.example(words.and(words.all(rest), are_solved))? {
                 return Ok(found);
             }
@@ -148,7 +161,8 @@ impl<'a> Search<'a> {
     fn weaken(&mut self, step: &Step, values: Assignment, runs: Option<usize>) -> Work<()> {
         let Graph { words, states, inputs, nodes, .. } = self.graph;
         let (environment, mut before) = (Environment::of(Default::default()), BTreeMap::new());
-        let claim = |claims: &[Claim], at: usize| claims[at].holds(words, &mut Substitution::default());
+        let claim =
+            |claims: &[Claim], at: usize| claims[at].holds(words, &mut Substitution::default());
         let index = self.cells.and_then(|cells| values.get(&cells.index)).cloned();
         for _ in 0..runs.unwrap_or(1) {
             let (mut given, mut step) = (self.random_values(states.iter().chain(inputs)), step);
@@ -179,21 +193,33 @@ impl<'a> Search<'a> {
     }
 
     /// `index` is a value of k to try. If the state `is_real`, any other may be tried too.
-    fn admit(&mut self, location: usize, state: &Assignment, index: Option<Datum>, is_real: bool) -> Work<()> {
-        let (words, node, claim) = (self.graph.words, &self.graph.nodes[location], &mut self.claims[location]);
+    fn admit(
+        &mut self,
+        location: usize,
+        state: &Assignment,
+        index: Option<Datum>,
+        is_real: bool,
+    ) -> Work<()> {
+        let (words, node, claim) =
+            (self.graph.words, &self.graph.nodes[location], &mut self.claims[location]);
         self.context.budget.spend(SAMPLE_TICKS + 100 * claim.quantified.len())?;
         let environment = Environment::of(Default::default());
         let mut valuation = Valuation::new(&environment, 0, state.clone());
         let phase = claim.phases.iter().map(|&it| valuation.holds(words, it)).collect();
         let new = || Summary::new(self.vocabulary.templates(self.graph, node));
-        claim.summaries.entry(phase).or_insert_with(new).admit(&mut |word| valuation.number(words, word));
+        claim
+            .summaries
+            .entry(phase)
+            .or_insert_with(new)
+            .admit(&mut |word| valuation.number(words, word));
 
         let Some(k) = self.cells.map(|cells| cells.index) else { return Ok(()) };
         let counters = node.live.iter().filter(|it| it.width() == k.width());
         let values = Vec::from_iter(counters.map(|&it| valuation.number(words, it)).chain([1]));
         let near = BTreeSet::from_iter(values.into_iter().flat_map(|it| [it, it.wrapping_sub(1)]));
         for value in near.into_iter().filter(|_| is_real).map(|it| k.like(it).into()).chain(index) {
-            let mut valuation = Valuation::new(&environment, 0, state.clone().into_iter().chain([(k, value)]));
+            let mut valuation =
+                Valuation::new(&environment, 0, state.clone().into_iter().chain([(k, value)]));
             claim.quantified.retain(|&it| valuation.holds(words, it));
         }
         Ok(())
@@ -203,10 +229,12 @@ impl<'a> Search<'a> {
     pub fn into_proof(self, mut system: System) -> Work<Finding> {
         let Graph { words, nodes, originals, .. } = self.graph;
         let (terms, mut copies) = (&mut system.terms, originals.clone());
-        let index = self.cells.map(|cells| (cells.index, terms.variable(Sort::Bits(cells.index.width()))));
+        let index =
+            self.cells.map(|cells| (cells.index, terms.variable(Sort::Bits(cells.index.width()))));
         index.and_then(|(k, variable)| copies.insert(k.term()?, variable));
         let (mut conjuncts, mut instances, mut somewhere) = (Vec::new(), Vec::new(), Term::FALSE);
-        for (node, claim) in nodes.iter().zip(&self.claims).filter(|it| !it.1.summaries.is_empty()) {
+        for (node, claim) in nodes.iter().zip(&self.claims).filter(|it| !it.1.summaries.is_empty())
+        {
             somewhere = terms.or(somewhere, node.is_here);
             let mut there = |word: Word| {
                 let mut copy = Term::TRUE;
@@ -219,22 +247,24 @@ impl<'a> Search<'a> {
             let cases = claim.cases(words);
             conjuncts.push(there(words.any(cases.iter().map(|case| case[0].holds))));
             for case in &cases {
-                conjuncts.extend(case[1..].iter().map(|it| there(words.or(words.not(case[0].holds), it.holds))));
+                conjuncts.extend(
+                    case[1..].iter().map(|it| there(words.or(words.not(case[0].holds), it.holds))),
+                );
             }
             let all = words.all(claim.quantified.iter().copied());
             conjuncts.push(there(all));
             for ((k, _), &instance) in index.iter().cycle().zip(&claim.instances) {
-                instances.push(there(words.substitute(all, &mut Substitution::from_iter([(*k, instance)]))));
+                instances.push(there(
+                    words.substitute(all, &mut Substitution::from_iter([(*k, instance)])),
+                ));
             }
         }
         conjuncts.push(somewhere);
-        let Some((_, var)) = index else { return confirm(system, conjuncts, self.context) };
-
-        self.context.prioritise();
-        system.states.push(State { var, init: None, next: Some(var) });
-        match failed_check_with(&system, &conjuncts, &instances, self.context)? {
-            Some(check) => Err(Stop::Internal(format!("a quantified invariant failed its {check} check"))),
-            None => Ok(Finding::Safe(Err(Uncertified("its invariant quantifies over cells")))),
+        if let Some((_, var)) = index {
+            system.states.push(State { var, init: None, next: Some(var) });
+            // It marks the proof as quantified, even if it needed no instance.
+            instances.push(Term::TRUE);
         }
+        confirm_with(system, conjuncts, &Hints { instances: &instances, cases: &[] }, self.context)
     }
 }

@@ -24,7 +24,8 @@ pub struct Vocabulary {
 impl Vocabulary {
     pub fn new(graph: &Graph) -> Self {
         let words = graph.words;
-        let comparisons = Vec::from_iter(graph.cone().into_iter().filter(|&it| is_comparison(words, it)));
+        let comparisons =
+            Vec::from_iter(graph.cone().into_iter().filter(|&it| is_comparison(words, it)));
         let compared = comparisons.iter().filter_map(|&it| compared(words, it)).flat_map(|it| it.0);
         let assigned = graph.nodes.iter().flat_map(Node::roots);
         let thresholds = compared.chain(assigned).filter_map(Word::known).chain([0]).collect();
@@ -67,7 +68,8 @@ fn conserved(graph: &Graph) -> impl Iterator<Item = Word> {
     let (words, mut sums) = (graph.words, BTreeSet::new());
     for step in graph.nodes.iter().flat_map(|node| &node.steps) {
         let changes = graph.states.iter().zip(&step.nexts).filter(|(state, _)| state.width() > 1);
-        let strides = changes.filter_map(|(&state, &next)| Some((state, words.subtract(next, state).known()?)));
+        let strides = changes
+            .filter_map(|(&state, &next)| Some((state, words.subtract(next, state).known()?)));
         let counters = Vec::from_iter(strides.filter(|&(_, stride)| stride != 0));
         for (position, &(x, dx)) in counters.iter().enumerate() {
             for &(y, dy) in counters[..position].iter().filter(|(y, _)| y.width() == x.width()) {
@@ -87,7 +89,9 @@ fn is_comparison(words: &Words, word: Word) -> bool {
 
 /// The two words that a comparison is about, and whether it takes them as signed.
 pub fn compared(words: &Words, comparison: Word) -> Option<([Word; 2], bool)> {
-    let (op @ (Op::Eq | Op::Ult | Op::Slt), [a, b, _]) = words.view(comparison)? else { return None };
+    let (op @ (Op::Eq | Op::Ult | Op::Slt), [a, b, _]) = words.view(comparison)? else {
+        return None;
+    };
     // In a core term, a signed comparison is an unsigned one with the signs flipped.
     let sign = a.like(1 << a.width().checked_sub(1)?);
     let unflipped = |word: Word| match words.view(word) {

@@ -38,13 +38,20 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn start(model: &Arc<Model>, justice: usize, options: Options, parent: &Task) -> (Self, Portfolio<Outcome>) {
+    pub fn start(
+        model: &Arc<Model>,
+        justice: usize,
+        options: Options,
+        parent: &Task,
+    ) -> (Self, Portfolio<Outcome>) {
         // The shortest lasso is the shortest in every state, as the formats define it.
-        let memory = if options.bound.is_some() { model.memory() } else { model.memory_of(justice) };
+        let memory =
+            if options.bound.is_some() { model.memory() } else { model.memory_of(justice) };
         let detector = Arc::new(loop_detection::detector(model, justice, &memory));
         let options = Options { bad: None, show_invariant: false, ..options };
         let bound = options.bound.map(|bound| bound.saturating_add(1));
-        let portfolio = Portfolio::new(parent, Options { bound, certificate: false, ..options.clone() });
+        let portfolio =
+            Portfolio::new(parent, Options { bound, certificate: false, ..options.clone() });
         let liveness = Self { model: Arc::clone(model), justice, options };
 
         table::start(Arc::clone(&detector), portfolio.spawner());
@@ -62,7 +69,10 @@ impl Liveness {
 
     fn start_on_gates(&self, portfolio: &Portfolio<Outcome>) {
         let Options { engine, solver, bound, .. } = self.options;
-        if matches!(engine, Engine::Auto | Engine::Ic3 | Engine::Bvdd) && solver.is_none() && bound.is_none() {
+        if matches!(engine, Engine::Auto | Engine::Ic3 | Engine::Bvdd)
+            && solver.is_none()
+            && bound.is_none()
+        {
             let spawner = portfolio.spawner().asking(self.options.clone());
             on_gates::start(Arc::clone(&self.model), self.justice, spawner);
         }
@@ -74,9 +84,17 @@ impl Liveness {
             Verdict::Reachable { property, trace } => {
                 trace.steps.pop();
                 keep_own_variables(&self.model, trace);
-                let start = btor2::replay_lasso(&self.model, self.justice, trace)
-                    .map_err(|error| Stop::Internal(format!("a lasso failed its replay: {error}")))?;
-                match btor2::close_loop(&self.model, self.justice, trace.clone(), start, &self.model.memory()) {
+                let start =
+                    btor2::replay_lasso(&self.model, self.justice, trace).map_err(|error| {
+                        Stop::Internal(format!("a lasso failed its replay: {error}"))
+                    })?;
+                match btor2::close_loop(
+                    &self.model,
+                    self.justice,
+                    trace.clone(),
+                    start,
+                    &self.model.memory(),
+                ) {
                     Some(closed) => *trace = closed,
                     None => outcome.warnings.push(OPEN_LOOP.into()),
                 }

@@ -5,13 +5,14 @@
 use std::sync::Arc;
 
 use btor2::{Model, Property, Sort, Term, Terms};
-use runtime::{Profile, Stop, Work, tunable};
+use runtime::{Profile, Schedule, Stop, Work, tunable};
 
 use super::super::checker::Checker;
 use crate::certify::ranked_circuit;
 use crate::context::{Context, Spawner};
 use crate::engines::liveness::{Stabilised, k_liveness, rlive};
 use crate::engines::reach::fair_cycles;
+use crate::engines::simulation::random_lasso;
 use crate::options::{BvddUse, Engine};
 use crate::preprocess::{Reconstruction, reduce_to_netlist};
 use crate::system::{Ranking, Recurrence, State, System};
@@ -22,6 +23,8 @@ tunable! {
     K_LIVENESS: "weight.k-liveness" = 30, 0..=1000;
     /// The same with stabilising constraints.
     STABLE_K_LIVENESS: "weight.k-liveness.stable" = 30, 0..=1000;
+    /// The share of the time for random lassos.
+    SIMULATION: "weight.simulation.lassos" = 20, 0..=1000;
     /// The share of the time for rlive.
     RLIVE: "weight.rlive" = 30, 0..=1000;
     /// The share of the time for fair cycles with diagrams.
@@ -44,7 +47,9 @@ struct Question {
 }
 
 pub fn start(model: Arc<Model>, justice: usize, spawner: Spawner<Outcome>) {
-    spawner.clone().spawn(PREPROCESSING, move |context| preprocess(model, justice, spawner, context));
+    spawner
+        .clone()
+        .spawn(PREPROCESSING, move |context| preprocess(model, justice, spawner, context));
 }
 
 fn preprocess(
@@ -59,12 +64,23 @@ fn preprocess(
     let reduced = reduce_to_netlist(system, options, &mut reconstruction, &context.budget)?;
     let Some((netlist, terms)) = reduced else { return Ok(None) };
     let plain = Stabilised::plain(netlist.clone(), terms.clone());
-    let question = Question { checker, justice, have_held, reconstruction, terms: terms.clone(), spawner };
+    let question =
+        Question { checker, justice, have_held, reconstruction, terms: terms.clone(), spawner };
 
-    let suits_diagrams = options.allows(BvddUse::Reach) && netlist.latches.len() <= MAX_DIAGRAM_LATCHES;
+    let suits_diagrams =
+        options.allows(BvddUse::Reach) && netlist.latches.len() <= MAX_DIAGRAM_LATCHES;
     if options.engine == Engine::Bvdd || options.engine == Engine::Auto && suits_diagrams {
-        let engine = |it: &Stabilised, context: &_| fair_cycles(&it.netlist, it.terms.clone(), NODE_LIMIT, context);
+        let engine = |it: &Stabilised, context: &_| {
+            fair_cycles(&it.netlist, it.terms.clone(), NODE_LIMIT, context)
+        };
         question.spawn(Profile::new("bvdd.cycles", DIAGRAMS.get()).unbounded(), &plain, engine);
+    }
+    if options.engine == Engine::Auto {
+        let profile = Profile {
+            schedule: Schedule::Fading,
+            ..Profile::new("simulation.lassos", SIMULATION.get())
+        };
+        question.spawn(profile, &plain, |it, context| random_lasso(&it.netlist, context));
     }
     if !options.runs(Engine::Ic3) {
         return Ok(None);
@@ -73,23 +89,36 @@ fn preprocess(
     let stabilised = Stabilised::new(netlist, terms, context)?;
     if let Some(proof) = stabilised.settled(context)? {
         let outcome = question.conclude(proof, context)?;
-        return Ok(Some(Outcome { backend: "k-liveness", configuration: "k-liveness.stable", ..outcome }));
+        return Ok(Some(Outcome {
+            backend: "k-liveness",
+            configuration: "k-liveness.stable",
+            ..outcome
+        }));
     } else if stabilised.is_gain() {
-        question.spawn(Profile::new("k-liveness.stable", STABLE_K_LIVENESS.get()), &stabilised, k_liveness);
+        question.spawn(
+            Profile::new("k-liveness.stable", STABLE_K_LIVENESS.get()),
+            &stabilised,
+            k_liveness,
+        );
     }
     question.spawn(Profile::new("rlive", RLIVE.get()), &stabilised, rlive);
     Ok(None)
 }
 
 /// The system that is bad at the end of each round, and the marks of the conditions.
-fn rounds(model: &Model, justice: usize, reconstruction: &mut Reconstruction) -> (System, Vec<Term>) {
+fn rounds(
+    model: &Model,
+    justice: usize,
+    reconstruction: &mut Reconstruction,
+) -> (System, Vec<Term>) {
     let (mut system, conditions) = (System::whole(model, None), model.recurring(justice));
     let terms = &mut system.terms;
     let mut marks = vec![Term::FALSE];
     system.bad = terms.all(conditions.iter().copied());
     if conditions.len() != 1 {
         marks = conditions.iter().map(|_| terms.variable(Sort::BOOL)).collect();
-        let are_met = Vec::from_iter(marks.iter().zip(conditions).map(|(&it, now)| terms.or(it, now)));
+        let are_met =
+            Vec::from_iter(marks.iter().zip(conditions).map(|(&it, now)| terms.or(it, now)));
         system.bad = terms.all(are_met.iter().copied());
         for (&var, is_met) in marks.iter().zip(are_met) {
             let next = Some(terms.ite(system.bad, Term::FALSE, is_met));
@@ -123,8 +152,10 @@ impl Question {
         };
         let model = &self.checker.model;
         super::keep_own_variables(model, &mut trace);
-        let lasso = btor2::close_loop(model, self.justice, trace, start, &model.memory_of(self.justice));
-        let mut trace = lasso.ok_or_else(|| Stop::Declined("a loop does not close in the model".into()))?;
+        let lasso =
+            btor2::close_loop(model, self.justice, trace, start, &model.memory_of(self.justice));
+        let mut trace =
+            lasso.ok_or_else(|| Stop::Declined("a loop does not close in the model".into()))?;
         trace.steps.push(Default::default());
         Ok(context.outcome(Verdict::Reachable { property: self.justice, trace }))
     }
@@ -135,7 +166,8 @@ impl Question {
             let circuit = ranked_circuit(&checker.model, *justice, ranking, have_held);
             checker.certified(circuit, Some(Property::Justice(*justice)), context)
         };
-        let certificate = (options.certificate && !have_held.is_empty()).then(certify).transpose()?;
+        let certificate =
+            (options.certificate && !have_held.is_empty()).then(certify).transpose()?;
         let vacuous = checker.is_vacuous(context)?;
         Ok(context.outcome(Verdict::Proved { vacuous, certificate, invariant: None }))
     }

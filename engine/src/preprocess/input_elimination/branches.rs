@@ -31,15 +31,22 @@ enum Below {
 
 /// Whether one of the `paths` holds, and for each whether it is to be taken. Exactly one is, and it
 /// holds if any does. Where several may hold, new inputs choose.
-pub fn join(terms: &mut Terms, paths: &[Term], skeleton: &mut Skeleton, budget: &Budget) -> Work<(Term, Vec<Term>)> {
+pub fn join(
+    terms: &mut Terms,
+    paths: &[Term],
+    skeleton: &mut Skeleton,
+    budget: &Budget,
+) -> Work<(Term, Vec<Term>)> {
     if paths.is_empty() {
         return Ok((Term::FALSE, Vec::new()));
     }
     let mut nodes = tree(terms, paths, budget)?;
-    let (mut conditions, mut selectors) = (vec![Term::TRUE; nodes.len()], vec![Term::TRUE; nodes.len()]);
+    let (mut conditions, mut selectors) =
+        (vec![Term::TRUE; nodes.len()], vec![Term::TRUE; nodes.len()]);
     for id in (0..nodes.len()).rev() {
         if let Below::Fork(first) = nodes[id].below {
-            let [left, right] = [first, first + 1].map(|it| (&nodes[it].common[..], conditions[it]));
+            let [left, right] =
+                [first, first + 1].map(|it| (&nodes[it].common[..], conditions[it]));
             selectors[id] = selector(terms, left, right, skeleton)?;
             let some = terms.or(left.1, right.1);
             let none = terms.not(some);
@@ -50,7 +57,8 @@ pub fn join(terms: &mut Terms, paths: &[Term], skeleton: &mut Skeleton, budget: 
         conditions[id] = terms.all(nodes[id].common.iter().copied());
     }
 
-    let (mut is_reached, mut taken) = (vec![Term::TRUE; nodes.len()], vec![Term::FALSE; paths.len()]);
+    let (mut is_reached, mut taken) =
+        (vec![Term::TRUE; nodes.len()], vec![Term::FALSE; paths.len()]);
     for (id, node) in nodes.iter().enumerate() {
         match node.below {
             Below::Path(position) => taken[position] = is_reached[id],
@@ -79,7 +87,13 @@ fn tree(terms: &mut Terms, paths: &[Term], budget: &Budget) -> Work<Vec<Node>> {
         let mut common = Vec::from_iter(counts.extract_if(is_common).map(|(it, _)| it));
         common.sort();
         counts.retain(|_, count| *count > 0);
-        let Some(split) = split(terms, &counts, Vec::from_iter(members.iter().map(|&it| &lists[it][..])), budget)? else {
+        let Some(split) = split(
+            terms,
+            &counts,
+            Vec::from_iter(members.iter().map(|&it| &lists[it][..])),
+            budget,
+        )?
+        else {
             // Paths with the same conjuncts may still set different values.
             let below = match members[..] {
                 [only] => Below::Path(only),
@@ -92,7 +106,8 @@ fn tree(terms: &mut Terms, paths: &[Term], budget: &Budget) -> Work<Vec<Node>> {
         };
         let (with, without): (Vec<_>, Vec<_>) =
             members.iter().partition(|&&it| lists[it].binary_search(&split).is_ok());
-        let (more, fewer) = if with.len() < without.len() { (without, with) } else { (with, without) };
+        let (more, fewer) =
+            if with.len() < without.len() { (without, with) } else { (with, without) };
         let mut moved = Counts::default();
         for conjunct in fewer.iter().flat_map(|&it: &usize| &lists[it]) {
             if let Some(count) = counts.get_mut(conjunct) {
@@ -107,7 +122,12 @@ fn tree(terms: &mut Terms, paths: &[Term], budget: &Budget) -> Work<Vec<Node>> {
 }
 
 /// The commonest conjunct that all `paths` either have or deny, or else the commonest of all.
-fn split(terms: &mut Terms, counts: &Counts, paths: Vec<&[Term]>, budget: &Budget) -> Work<Option<Term>> {
+fn split(
+    terms: &mut Terms,
+    counts: &Counts,
+    paths: Vec<&[Term]>,
+    budget: &Budget,
+) -> Work<Option<Term>> {
     let mut decides = |conjunct: Term| {
         let denial = terms.not(conjunct);
         let denial = conjuncts(terms, denial);
@@ -127,7 +147,12 @@ fn split(terms: &mut Terms, counts: &Counts, paths: Vec<&[Term]>, budget: &Budge
 
 /// Whether to take the `left` branch. Each comes as its conjuncts and their conjunction. It says no
 /// more than it must, as what is taken does not matter where neither holds.
-fn selector(terms: &mut Terms, left: (&[Term], Term), right: (&[Term], Term), skeleton: &mut Skeleton) -> Work<Term> {
+fn selector(
+    terms: &mut Terms,
+    left: (&[Term], Term),
+    right: (&[Term], Term),
+    skeleton: &mut Skeleton,
+) -> Work<Term> {
     for (own, other, is_left) in [(left.0, right.1, true), (right.0, left.1, false)] {
         for &conjunct in own {
             if skeleton.are_disjoint(terms, conjunct, other)? {

@@ -82,7 +82,8 @@ fn eliminate(
     inputs.retain(|&it| {
         system.terms.is_variable(it) && !states.contains(it) && kept.binary_search(&it).is_err()
     });
-    let is_word_input = |it: &Term| inputs.binary_search(it).is_ok() && system.terms.sort(*it) != Sort::BOOL;
+    let is_word_input =
+        |it: &Term| inputs.binary_search(it).is_ok() && system.terms.sort(*it) != Sort::BOOL;
     if !system.states.iter().flat_map(|state| &state.next).any(is_word_input) {
         return Ok(());
     }
@@ -103,7 +104,8 @@ fn eliminate(
     let mut functional = System { terms, ..system.clone() };
     functional.states[position].next = Some(Term::TRUE);
     // A bad state needs no successor.
-    let [allowed, meaning] = [solution.holds, relation].map(|it| functional.terms.or(it, system.bad));
+    let [allowed, meaning] =
+        [solution.holds, relation].map(|it| functional.terms.or(it, system.bad));
     let is_dropped = functional.terms.implies(meaning, trap);
     functional.constraints.push(allowed);
     functional.substitute(definitions.iter().copied().collect::<TermMap<_>>());

@@ -136,7 +136,8 @@ impl Roles {
 
     fn add_literal(&mut self, terms: &Terms, literal: Term, support: &[Term]) {
         self.mentioned.extend(support);
-        let ends = as_equation(terms, literal).into_iter().filter(|it| support.binary_search(it).is_ok());
+        let ends =
+            as_equation(terms, literal).into_iter().filter(|it| support.binary_search(it).is_ok());
         let is_copy = ends.clone().count() == 2;
         self.equated.extend(ends.clone());
         self.computed.extend(ends.filter(|_| !is_copy));

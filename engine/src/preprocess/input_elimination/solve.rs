@@ -15,6 +15,8 @@ use crate::solver::skeleton::Skeleton;
 use crate::system::by_cases;
 
 const STEP_TICKS: usize = 10;
+/// The limit on a diagram of the conditions at one fork.
+const MAX_EDGES: usize = 300;
 
 /// The formula is `holds` together with the definitions. Neither mentions a defined input.
 #[derive(Clone)]
@@ -54,7 +56,7 @@ pub fn solve(
     let allowance = budget.allow(ticks);
     let disjunctions = disjunctions(terms, formula, inputs, &nexts, budget)?;
     let (supports, stand_ins, steps) = Default::default();
-    let skeleton = Skeleton::new(runtime::tunable!(@value "edges", "", 2000, 0..=100000) as usize, budget);
+    let skeleton = Skeleton::new(MAX_EDGES, budget);
     let mut solver = Solver { terms, inputs, nexts, supports, stand_ins, skeleton, budget, steps };
 
     let mut solved = FxHashMap::<Term, Solution>::default();
@@ -114,7 +116,12 @@ impl Solver<'_> {
     }
 
     /// Solves a side of `outer`. Some of its conjuncts are `solved` already.
-    fn conjunction(&mut self, conjuncts: &[Term], solved: &FxHashMap<Term, Solution>, outer: &Disjunction) -> Solution {
+    fn conjunction(
+        &mut self,
+        conjuncts: &[Term],
+        solved: &FxHashMap<Term, Solution>,
+        outer: &Disjunction,
+    ) -> Solution {
         let (mut equations, mut tests) = (Vec::new(), Vec::new());
         for inner in conjuncts.iter().filter_map(|it| solved.get(it)) {
             equations.extend(inner.definitions.iter().map(|(&input, &value)| [input, value]));
@@ -157,24 +164,32 @@ impl Solver<'_> {
 
     fn disjunction(&mut self, mut sides: Vec<Solution>, own: &Disjunction) -> Work<Solution> {
         sides.retain(|side| side.holds != Term::FALSE);
-        let defined = BTreeSet::from_iter(sides.iter().flat_map(|side| side.definitions.keys().copied()));
+        let defined =
+            BTreeSet::from_iter(sides.iter().flat_map(|side| side.definitions.keys().copied()));
         let (mut kept, mut stand_ins) = (Vec::new(), BTreeMap::new());
         for input in defined {
             let is_next = self.nexts.contains(&input);
-            let mut others = sides.iter().filter(|side| !side.definitions.contains_key(&input)).peekable();
+            let mut others =
+                sides.iter().filter(|side| !side.definitions.contains_key(&input)).peekable();
             let is_read = |side: &Solution| {
                 side.definitions.values().chain([&side.holds]).any(|&it| self.mentions(it, input))
             };
-            if others.peek().is_none() || !is_next && !own.shared.contains(&input) && !others.any(is_read) {
+            if others.peek().is_none()
+                || !is_next && !own.shared.contains(&input) && !others.any(is_read)
+            {
                 kept.push(input);
             } else if is_next {
                 let sort = self.terms.sort(input);
-                stand_ins.insert(input, *self.stand_ins.entry(input).or_insert_with(|| self.terms.variable(sort)));
+                stand_ins.insert(
+                    input,
+                    *self.stand_ins.entry(input).or_insert_with(|| self.terms.variable(sort)),
+                );
                 kept.push(input);
             } else {
                 // It is only a test after all.
                 for side in &mut sides {
-                    let test = side.definitions.remove(&input).map(|value| self.terms.equal(input, value));
+                    let test =
+                        side.definitions.remove(&input).map(|value| self.terms.equal(input, value));
                     side.holds = self.terms.and(side.holds, test.unwrap_or(Term::TRUE));
                 }
             }
@@ -190,7 +205,10 @@ impl Solver<'_> {
         let (holds, taken) = join(self.terms, &paths, &mut self.skeleton, self.budget)?;
         self.steps += sides.len() * kept.len() / 4;
         let definition = |input| {
-            let cases = taken.iter().zip(&sides).filter_map(|(&it, side)| Some((it, *side.definitions.get(&input)?)));
+            let cases = taken
+                .iter()
+                .zip(&sides)
+                .filter_map(|(&it, side)| Some((it, *side.definitions.get(&input)?)));
             (input, by_cases(self.terms, cases))
         };
         Ok(Solution { holds, definitions: kept.into_iter().map(definition).collect() })

@@ -38,7 +38,9 @@ impl Domain {
             if !std::mem::replace(&mut self.is_pinned[var.index()], true) {
                 assignment.admit(var);
                 self.pinned.push(var);
-                pending.extend((var.index() < cnf.size()).then(|| cnf.fanin(var)).into_iter().flatten());
+                pending.extend(
+                    (var.index() < cnf.size()).then(|| cnf.fanin(var)).into_iter().flatten(),
+                );
             }
         }
     }

@@ -10,6 +10,7 @@ mod disasm;
 mod equivalent;
 mod explain;
 mod find_input;
+mod hwmcc;
 mod info;
 mod man;
 mod reach;
@@ -37,6 +38,7 @@ pub enum Command {
     SolveBtor2(solve_btor2::SolveBtor2),
     Convert(convert::Convert),
     Btormc(btormc::Btormc),
+    Hwmcc(hwmcc::Hwmcc),
     Btor2Roundtrip(btor2_roundtrip::Btor2Roundtrip),
     Certify(certify::Certify),
     Info(info::Info),
@@ -61,6 +63,7 @@ impl Command {
             Self::SolveBtor2(command) => command.run(),
             Self::Convert(command) => command.run(),
             Self::Btormc(command) => command.run(),
+            Self::Hwmcc(command) => command.run(),
             Self::Btor2Roundtrip(command) => command.run(),
             Self::Certify(command) => command.run(),
             Self::Info(command) => command.run(),

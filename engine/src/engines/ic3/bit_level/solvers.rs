@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use runtime::{Budget, Work};
+use runtime::{Budget, Stop, Work};
 
 use super::Style;
 use super::lift::Lifter;
@@ -95,7 +95,7 @@ impl BitRelation {
             constraints: immediate.into_iter().map(|lit| cnf.image(lit)).collect(),
             ahead: ahead.into_iter().map(|lit| cnf.image(lit)).collect(),
             bad: vec![cnf.image(netlist.bad)],
- avoided: Vec::new(),
+            avoided: Vec::new(),
             blank,
             frames: vec![Frame { solver: initial, lemma_count: 0 }],
             lifter,
@@ -135,6 +135,36 @@ impl BitRelation {
         }
         let frames = vec![Frame { solver, lemma_count: 0 }];
         Self { not_initially, frames, pool: None, ..self.clone() }
+    }
+
+    /// The lemmas of an inductive invariant that it needs to exclude the bad states. They are found
+    /// by unsatisfiable cores, from the property backwards (Ivrii, Gurfinkel and Belov, "Small
+    /// Inductive Safe Invariants").
+    pub fn essential(&self, mut lemmas: Vec<Cube>) -> Work<Vec<Cube>> {
+        self.budget.spend(self.blank.size())?;
+        let mut solver = self.blank.clone();
+        lemmas.sort_by_key(|lemma| lemma.len());
+        let mut optional = Vec::from_iter(lemmas.into_iter().map(|lemma| {
+            let switch = solver.new_variable();
+            solver.add_clause(lemma.iter().map(|&lit| !lit).chain([!switch]));
+            (switch, lemma)
+        }));
+        let (mut needed, mut goal) = (Vec::new(), self.bad.clone());
+        for checked in 0.. {
+            goal.extend(optional.iter().map(|&(switch, _)| switch));
+            solver.narrow();
+            if solver.solve(&goal, None, &self.budget)? {
+                return Err(Stop::Internal("an invariant is not inductive".into()));
+            }
+            let used = Vec::from_iter(optional.extract_if(.., |it| solver.is_in_core(it.0)));
+            for (switch, lemma) in used {
+                solver.add_clause([switch]);
+                needed.push(lemma);
+            }
+            let Some(lemma) = needed.get(checked) else { break };
+            goal = lemma.iter().map(|lit| lit.through(&self.nexts)).collect();
+        }
+        Ok(needed)
     }
 
     fn excludes_initial(&self, lit: Lit) -> bool {
