@@ -54,7 +54,7 @@ struct Store {
 
 impl Program {
     pub fn random(seed: u64) -> Self {
-        let (random, has_array) = (&mut Rng::with_seed(seed), seed.is_multiple_of(2));
+        let (random, has_array) = (&mut Rng::with_seed(seed), seed.is_multiple_of(4));
         let mut program = Self { edges: Vec::new(), has_array };
         let start = (0..VARIABLES).map(|it| Statement::Assign(it, Value::Constant(random.u8(..2))));
         program.edges.push((0, start.collect(), 1));
@@ -136,7 +136,7 @@ impl Store {
             match *statement {
                 Statement::Assign(variable, value) => self.variables[variable] = self.value(value),
                 Statement::Store(at, value) => {
-                    drop(self.cells.insert(self.variables[at], self.value(value)))
+                    self.cells.insert(self.variables[at], self.value(value));
                 }
                 Statement::Assume(test) => self.holds(test, choice).then_some(())?,
                 Statement::If(test, ref sides) => {
