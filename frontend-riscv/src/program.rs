@@ -21,6 +21,8 @@ pub struct Program {
     pub(crate) holes: RangeSet,
     /// An annotated build of the same source, which is checked first.
     pub(crate) judge: Option<Arc<Program>>,
+    /// Whether a load that only may be `volatile` is taken for a plain one.
+    pub(crate) trusts_loads: bool,
 }
 
 /// Where the two builds do not simply share an object.
@@ -37,8 +39,9 @@ pub struct UnsharedObjects {
 impl Program {
     /// Loads the `bytes` of an ELF file, which messages call `file`.
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, Error> {
-        let (runtime, unshared, holes, judge) = Default::default();
-        Ok(Self { binary: Binary::parse(file, bytes)?.into(), runtime, unshared, holes, judge })
+        let (runtime, unshared, holes, judge, trusts_loads) = Default::default();
+        let binary = Binary::parse(file, bytes)?.into();
+        Ok(Self { binary, runtime, unshared, holes, judge, trusts_loads })
     }
 
     /// The program with its runtime. A run starts at `function`, or else at `main`, or else at the

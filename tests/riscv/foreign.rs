@@ -125,7 +125,7 @@ fn a_device_is_found_through_the_pointers_that_lead_to_it() {
     let source = "struct uart { volatile unsigned status, data; };
         struct port { int *count; struct uart *uart; }; struct board { long id; struct port *port; };
         struct port console; struct board *board;
-        #define TWICE(it) { unsigned first = (it); __asm__(\"\" ::: \"memory\"); return first != (it); }
+        #define TWICE(it) { unsigned first = (it); return first != (it); }
         int global(void) TWICE(console.uart->data)
         int chained(void) TWICE(board->port->uart->status)
         int given(struct board *it) TWICE(it->port->uart->data)

@@ -16,9 +16,11 @@ mod origins;
 
 mod programs;
 mod random;
+mod rust;
 mod synthesis;
 mod traces;
 mod validation;
+mod volatility;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

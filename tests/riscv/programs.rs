@@ -138,6 +138,24 @@ fn as_llvm_ir_of_another_machine() {
 }
 
 #[test]
+fn a_type_has_to_be_the_same_in_every_file() {
+    let folder = Folder::new();
+    let classes = "struct Shape { virtual ~Shape() {} }; struct Square : Shape { int side = 0; }; Shape *make();";
+    folder.write(
+        "a.cpp",
+        &format!("{classes} int main() {{ return static_cast<Square *>(make())->side; }}"),
+    );
+    folder.write("b.cpp", &format!("{classes} struct Circle : Shape {{ int radius = 0; }}; Shape *make() {{ return new KIND; }}"));
+    folder.write("a.c", "int zero(KIND); int main(void) { return zero(1); }");
+    folder.write("b.c", "int zero(long n) { return 0; }");
+    for (files, right, wrong) in [("a.cpp b.cpp", "Square", "Circle"), ("a.c b.c", "long", "int")] {
+        folder.expect(&format!("check {files} -DKIND={right}"), "proved");
+        let answer = folder.expect(&format!("check {files} -DKIND={wrong}"), "reachable");
+        assert_eq!(answer["check"], "undefined-behaviour");
+    }
+}
+
+#[test]
 fn the_bit_count_fails_only_for_all_ones() {
     let folder = Folder::new();
     folder.write("a.c", &named("bit_count")[0].source);

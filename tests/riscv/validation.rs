@@ -232,6 +232,28 @@ fn a_result_of_unknown_place_may_be_in_a1() {
 }
 
 #[test]
+fn without_dwarf_the_code_shows_a_result_in_a1() {
+    let source = "__attribute__((noipa)) long long one(int n) { return n; } long long other(int n) { return (unsigned)n; }
+        long long passed_on(int n) { return one(n); }
+        int twice(int a, int b) { return a + 2 * b; } int added(int a, int b) { return a + b + b; }";
+    let folder = folder_with("a.c", source);
+    for level in ["0", "2"] {
+        folder.tool(&format!("{GCC} -march=rv32imac -mabi=ilp32 -O{level} -c a.c -o {level}.o"));
+    }
+    for first in ["0.o", "2.o"] {
+        let question = |a, b| format!("equivalent {first} 2.o --function {a} --function-b {b}");
+        for function in ["one", "passed_on"] {
+            assert_mentions(
+                &folder.expect(&question(function, "other"), "unknown")["reason"],
+                "a1",
+            );
+        }
+        folder.expect(&question("one", "passed_on"), "proved");
+        folder.expect(&question("twice", "added"), "proved");
+    }
+}
+
+#[test]
 fn bad_input_gets_one_error() {
     let folder = folder_with("a.c", "int src(int x) { return x; }");
     folder.write("empty.c", "");

@@ -7,7 +7,7 @@
 //! | [`elf`], [`dwarf`] | The image in memory, and what the compiler says about it. |
 //! | [`abi`] | The calling convention. |
 //! | [`cfg`](mod@cfg) | Control-flow graphs and calls. |
-//! | [`origins`] | Which objects the addresses in a function are meant for. |
+//! | [`origins`] | Which objects the addresses in a function are meant for, and which loads may be `volatile`. |
 //!
 //! This crate is internal to rotor, and its interface may change in any release.
 #![allow(missing_docs, reason = "most public fields are named as in the ISA, ELF or DWARF")]

@@ -2,6 +2,17 @@
 //!
 //! The operands are called `a` and `b` here. Unless it says otherwise, the result is `a`.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::{Check, Fault};
+
+/// No instruction needs more alignment than this.
+pub const WIDEST_ACCESS: u64 = 8;
+/// The highest byte of the word that says what type a function has.
+const SIGNATURE_MARK: u32 = 0x5a;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
 #[repr(u8)]
 pub enum Annotation {
@@ -20,12 +31,25 @@ pub enum Annotation {
     ExtendScope,
     /// `a` decays from an array of `b` bytes in a struct.
     Member,
+    /// The array that `a` has decayed from has the [`Owner`] `b`.
+    Owner,
     /// `a` is used as a struct of `b` bytes, which may hold the array that it has decayed from.
     Enclose,
-    /// The same for a struct that starts with an array of `b` bytes.
+    /// The same for a struct that starts with an array. `b` is what [`Owner::with_size`] gives.
     EncloseFirst,
     /// The same for a union of `b` bytes.
     EncloseUnion,
+    /// `a` is the result of a step down, which may lead to a container or a header. It leads to
+    /// no container if `b` is not zero.
+    Retreat,
+    /// `a` points to a `const` variable.
+    Protect,
+    /// The source has made `a` by adding a number to the pointer `b`.
+    Step,
+    /// The source asks which of the pointers `a` and `b` is less.
+    Order,
+    /// The source calls `a` by the type whose [`signature_word`] is `b`.
+    Call,
     /// The source subtracts the pointer `b` from `a`.
     Difference,
     /// The source's access through `a` is `volatile`.
@@ -34,8 +58,79 @@ pub enum Annotation {
     Return,
     /// A call has returned. Its value is used if `a` is not zero.
     Returned,
-    /// The behaviour is undefined if `a` is zero.
+    /// The [`Violation`] `b` happens if `a` is zero.
     Require,
     /// The result stands for an argument that a call does not have.
     Junk,
+    /// The result is any number.
+    Any,
+}
+
+/// What annotated code can do wrong beside an access.
+#[derive(Clone, Copy, strum::FromRepr)]
+#[repr(u8)]
+pub enum Violation {
+    Domain,
+    Difference,
+    Order,
+    BeforeObject,
+    FunctionType,
+    Format,
+    Downcast,
+    Constant,
+}
+
+impl Violation {
+    /// Those that most often only prepare an overrun.
+    pub const STRAY_POINTERS: [Self; 3] = [Self::Difference, Self::Order, Self::BeforeObject];
+
+    pub fn fault(self) -> Fault {
+        let cause = match self {
+            Self::Domain => "an operation is outside its domain",
+            Self::Difference => "pointers are subtracted that are not in one object",
+            Self::Order => "pointers are ordered that are not in one object",
+            Self::BeforeObject => "a pointer is moved before the start of its object",
+            Self::FunctionType => "a function is called by another type than it has",
+            Self::Format => "an argument has another type than its format says",
+            Self::Downcast => "an object is cast to a class that it does not have",
+            Self::Constant => {
+                return Fault::new(Check::WriteToConstant, "a const variable is written");
+            }
+        };
+        Fault::new(Check::UndefinedBehaviour, cause)
+    }
+}
+
+/// What an array is a part of, so that `container_of` can be told from an overlay. Zero if that is
+/// not known.
+#[derive(Clone, Copy)]
+pub struct Owner(pub u16);
+
+impl Owner {
+    pub const BITS: u32 = u16::BITS;
+    pub const SIZE_BITS: u32 = 15;
+
+    pub const NOT_FIRST: Self = Self(1);
+    /// A string whose header lies before it.
+    pub const FLEXIBLE_BYTES: Self = Self(2);
+    pub const ROW: Self = Self(3);
+
+    /// That of the first member of a struct with this `structure`.
+    pub fn of(structure: &str) -> Self {
+        Self((FxBuildHasher.hash_one(structure) as u16).max(Self::ROW.0 + 1))
+    }
+
+    /// One word, with the low bits of the `size` of the array above the owner.
+    pub fn with_size(self, size: u64) -> u64 {
+        (size % (1 << Self::SIZE_BITS)) << Self::BITS | u64::from(self.0)
+    }
+}
+
+/// The word before a function whose type has this `hash`.
+pub fn signature_word(hash: u64) -> u32 {
+    SIGNATURE_MARK << 24 | hash as u32 >> 8
+}
+
+pub fn is_signature_word(word: u32) -> bool {
+    word >> 24 == SIGNATURE_MARK
 }

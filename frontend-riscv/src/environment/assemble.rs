@@ -168,6 +168,7 @@ fn intrinsic(parts: &[&str], cause: &'static str, word_size: u32) -> Option<Intr
         }
         ["expect", "size"] => Intrinsic::ExpectSize,
         ["falter"] => Intrinsic::Falter,
+        ["same", "object"] => Intrinsic::SameObject,
         ["measure"] => Intrinsic::Measure,
         ["release", name] => Intrinsic::Release(family(name)?),
         ["mark"] => Intrinsic::Mark,

@@ -114,9 +114,6 @@ pub struct FaultSite {
 }
 
 impl Fault {
-    /// The cause of a failure that most often only prepares an overrun.
-    pub const DIFFERENCE: &str = "pointers are subtracted that are not in one object";
-
     pub fn new(check: Check, cause: &'static str) -> Self {
         Self { check, cause, subject: None, object: None, member: None, has_ended: false }
     }

@@ -43,6 +43,8 @@ pub enum Intrinsic {
     ExpectSize,
     /// `t0` becomes whether output to the stream at `t0` fails.
     Falter,
+    /// `a0` becomes whether `a0` and `a1` point into one object.
+    SameObject,
     /// Frees the block at `a0`.
     Release(Family),
     /// `t0` becomes `ra`, with the present frame as its object.

@@ -59,6 +59,8 @@ pub enum Counter {
     SequenceUsed,
     /// How many names `getenv` was asked for.
     Variables,
+    /// A Bloom filter of the variables whose address the program has looked at as a number.
+    Inspected,
     /// That of a program whose library has none that rotor can find.
     Errno,
 }
@@ -103,6 +105,17 @@ impl Map {
     /// The input stream with the room after it.
     pub fn inputs(&self) -> Range<u64> {
         self.input.start..self.texts.start
+    }
+
+    /// Where a number is taken for a pointer that has lost its object, and not for a device.
+    /// On RV32 devices lie all over the map, so only the places of blocks count.
+    pub fn without_devices(&self) -> Vec<Range<u64>> {
+        if self.word_size == 8 {
+            return vec![self.input.start..self.cleared.end, self.placed.clone()];
+        }
+        let slots = self.heap.clone().step_by(self.slot_size as usize);
+        let blocks = slots.map(|slot| extent(slot + self.capacity(), self.capacity()));
+        blocks.chain([self.data.clone()]).collect()
     }
 
     /// The most bytes of a block, which is also how far into its slot it starts.

@@ -15,7 +15,9 @@ mod runtime;
 mod scenario;
 mod start;
 
-pub use annotation::Annotation;
+pub use annotation::{
+    Annotation, Owner, Violation, WIDEST_ACCESS, is_signature_word, signature_word,
+};
 pub use check::{Check, Fault, FaultSite, Unchecked};
 pub use intrinsic::{Allocation, Family, Intrinsic};
 pub use map::{Counter, MAX_LOCAL_IN_PLACE, Map, ROW_WORDS, TEXT_SLOT};

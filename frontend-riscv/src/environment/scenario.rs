@@ -42,8 +42,8 @@ pub struct Scenario {
     pub(crate) places_freely: bool,
     /// Whether to leave out failing calls, changing variables and long command lines.
     pub(crate) is_tame: bool,
-    /// Whether to leave out the check of the difference of two pointers.
-    pub(crate) allows_differences: bool,
+    /// Whether to leave out the checks of pointers that are not accessed.
+    pub(crate) allows_stray_pointers: bool,
     /// Whether an annotated build of the same source has passed the checks.
     pub(crate) is_judged: bool,
 }
@@ -82,7 +82,7 @@ impl Default for Scenario {
             variation: Variation::default(),
             places_freely: false,
             is_tame: false,
-            allows_differences: false,
+            allows_stray_pointers: false,
             is_judged: false,
         }
     }
@@ -158,7 +158,7 @@ impl Process {
             (None, None) => map.counter(Counter::Errno),
         };
         statics.insert(extent(map.counter(Counter::Errno), 4));
-        let own = [stack.clone(), map.input.start..map.cleared.end, map.placed.clone()];
+        let own = map.without_devices().into_iter().chain([stack.clone()]);
         let deviceless = null_page.ranges().chain(statics.ranges()).chain(own).collect();
         let top = stack.start + scenario.stack_size;
         let pointers = runtime.pointers.iter().map(|(at, &it)| (at.address(thread_pointer), it));
@@ -201,7 +201,10 @@ impl Process {
     ) -> Result<(), InputError> {
         let parameters = signature.iter().flat_map(|signature| &signature.parameters);
         for Parameter { name, of, .. } in parameters.filter(|_| !self.runtime.is_whole) {
-            if self.pointee_size(of).unwrap_or(of.size) > MAX_POINTEE_SIZE {
+            let pointer = binary.debug.slice_pointer(of);
+            if self.pointee_size(pointer.as_ref().unwrap_or(of)).unwrap_or(of.size)
+                > MAX_POINTEE_SIZE
+            {
                 return Err(binary
                     .error(format!("`{name}` takes more than {MAX_POINTEE_SIZE} bytes of input")));
             }

@@ -28,6 +28,8 @@ pub enum Stream {
 pub enum Choice {
     /// What a read of this address gives.
     Volatile(Word),
+    /// The load at this address, which only may be `volatile`, is taken for such a read.
+    Doubted(u64),
     /// The result of this function.
     Result(&'static str),
     /// The number of the error with which this call fails.

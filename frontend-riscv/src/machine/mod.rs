@@ -112,6 +112,8 @@ pub enum Source {
     Argument(usize),
     /// What that parameter points to.
     Pointee(usize),
+    /// The length of that parameter, if it is a slice.
+    Length(usize),
 }
 
 /// Some bytes of the memory that all sides share.

@@ -6,10 +6,14 @@
 
 use btor2::word::{Tuple, Word, Words};
 
+use crate::environment::Owner;
+
 const FIELDS: usize = 8;
 /// The position of the mask of unset bits, which follows the fields of an [`Object`].
 const UNSET: usize = FIELDS - 1;
-const KIND_BITS: u32 = 8;
+/// A kind has its flags, and above them the [`Owner`] of the member.
+const FLAG_BITS: u32 = 16;
+const KIND_BITS: u32 = FLAG_BITS + Owner::BITS;
 pub const FIELD_NAMES: [&str; FIELDS] =
     ["kind", "start", "size", "lock", "key", "member", "member_size", "unset"];
 
@@ -49,6 +53,10 @@ impl Kind {
     pub const ABSENT: Self = Self(64);
     /// What leads to a device. Its `size` is the index of its target among the handles.
     pub const HANDLE: Self = Self(128);
+    /// A `const` variable on the stack.
+    pub const CONSTANT: Self = Self(256);
+    /// What a parameter of `--function` points to.
+    pub const ARGUMENT: Self = Self(512);
 }
 
 impl Object {
@@ -65,6 +73,20 @@ impl Object {
 
     pub fn is(self, words: &Words, Kind(flags): Kind) -> Word {
         words.bit(self.kind, flags.ilog2())
+    }
+
+    pub fn also(self, words: &Words, Kind(flags): Kind) -> Self {
+        Self { kind: words.or(self.kind, self.kind.like(flags)), ..self }
+    }
+
+    pub fn owner(self, words: &Words) -> Word {
+        words.slice(self.kind, FLAG_BITS, Owner::BITS)
+    }
+
+    /// The low bits of `owner` count.
+    pub fn with_owner(self, words: &Words, owner: Word) -> Self {
+        let flags = words.slice(self.kind, 0, FLAG_BITS);
+        Self { kind: words.concat(words.slice(owner, 0, Owner::BITS), flags), ..self }
     }
 
     pub fn exists(self, words: &Words) -> Word {

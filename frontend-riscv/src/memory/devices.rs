@@ -1,6 +1,7 @@
 //! A device, and a `volatile` object with static storage, reads as any value each time.
 
 use binary::dwarf::{Handles, Lead};
+use binary::origins::Volatility;
 use btor2::Op;
 use btor2::word::{Interval, Word, Words};
 
@@ -51,15 +52,39 @@ fn is_volatile(cpu: &Cpu, address: Value, offset: u64) -> Word {
     let (words, query) = (cpu.words, cpu.query);
     // C lets only a `volatile` access reach one, which that through any pointer of the caller's is not.
     let is_foreign = address.is_foreign(words);
-    if is_foreign == Word::TRUE || query.volatile.is_empty() && query.undescribed.is_empty() {
+    if is_foreign == Word::TRUE || query.volatile.is_empty() && query.volatile_by_access.is_empty()
+    {
         return Word::FALSE;
     }
     let byte = words.offset(cpu.shared(address.word), offset);
     let by_access = match Provenance::DEVICE.is_in(words, address.provenance) {
         Word::FALSE => Word::FALSE,
-        is_marked => words.and(is_marked, cpu.touches(byte, 1, &query.undescribed)),
+        is_marked => words.and(is_marked, cpu.touches(byte, 1, &query.volatile_by_access)),
     };
     words.unless(words.or(cpu.touches(byte, 1, &query.volatile), by_access), is_foreign)
+}
+
+/// Whether the code of a function shows that this load may be `volatile`, and whether that is in doubt.
+fn inferred(cpu: &Cpu, address: Value) -> (Word, bool) {
+    let (words, query, program) = (cpu.words, cpu.query, &cpu.side.program);
+    let is_stack = Provenance::STACK.is_in(words, address.provenance);
+    let is_compiled = !program.image.annotated.is_empty() || program.unshared.is_some();
+    let applies = query.process().is_none() && !is_compiled && is_stack != Word::TRUE;
+    let Some(volatility) = applies.then(|| cpu.side.volatility(cpu.pc)).flatten() else {
+        return (Word::FALSE, false);
+    };
+    // Two builds need not show the same, and that must not count as a difference.
+    let is_doubted = volatility != Volatility::Device || query.is_comparison();
+    let is_foreign = address.is_foreign(words);
+    let may_change = match volatility {
+        _ if is_doubted && query.sides[0].program.trusts_loads => Word::FALSE,
+        Volatility::Device | Volatility::Untyped => is_foreign,
+        Volatility::Undescribed | Volatility::Repeated => {
+            let is_constant = cpu.touches(address.word, 1, &program.image.constant);
+            words.or(is_foreign, words.not(words.or(is_stack, is_constant)))
+        }
+    };
+    (may_change, is_doubted)
 }
 
 /// What an instruction reads at `address`, where memory holds `stored`.
@@ -67,10 +92,21 @@ pub fn read(cpu: &mut Cpu, address: Value, stored: Value) -> Value {
     let (words, size) = (cpu.words, stored.word.width() / 8);
     let is_device = is_device(cpu, address, size);
     let is_tame = cpu.query.process().is_some_and(|process| process.scenario.is_tame);
-    let changes = |offset| match is_tame {
-        true => is_device,
-        false => words.or(is_device, is_volatile(cpu, address, offset)),
+    let (is_inferred, is_doubted) = inferred(cpu, address);
+    let is_argument =
+        address.shadow.object(words).map_or(Word::FALSE, |it| it.is(words, Kind::ARGUMENT));
+    let is_marked = Provenance::DEVICE.is_in(words, address.provenance);
+    let is_given = words.all([is_argument, is_marked, (!is_tame).into()]);
+    let is_sure = words.any([is_device, is_given, words.unless(is_inferred, is_doubted.into())]);
+    let surely_changes = |offset| match is_tame {
+        true => is_sure,
+        false => words.or(is_sure, is_volatile(cpu, address, offset)),
     };
+    let is_guess = match is_doubted {
+        true => words.unless(is_inferred, surely_changes(0)),
+        false => Word::FALSE,
+    };
+    let changes = |offset| words.or(surely_changes(offset), is_guess);
     let changes: Vec<Word> = (0..size.into()).map(changes).collect();
     let any = words.any(changes.iter().copied());
     if any == Word::FALSE {
@@ -84,7 +120,8 @@ pub fn read(cpu: &mut Cpu, address: Value, stored: Value) -> Value {
             words.join(bytes.zip(changes).map(|((new, old), changes)| words.ite(changes, new, old)))
         }
     };
-    cpu.note_if(any, Choice::Volatile(address.word), word);
+    cpu.note_if(words.unless(any, is_guess), Choice::Volatile(address.word), word);
+    cpu.note_if(is_guess, Choice::Doubted(cpu.pc), word);
     let origin = if cpu.query.process().is_some() { Provenance::NONE } else { Provenance::CALLER };
     // A pointer that has stayed the same still leads to its object.
     let has_changed = words.and(any, words.differ(word, stored.word));

@@ -78,6 +78,10 @@ pub fn of_result(cpu: &Cpu, alu: Alu, width: Width, a: Value, b: Value) -> Word 
         // A carry only goes up.
         Alu::Add | Alu::Sub | Alu::Mul => {
             let upwards = words.or(either, words.subtract(x.like(0), either));
+            // A compiler adds where it knows that no bit is set in both.
+            let has_no_carry = words.is(words.and(words.or(x, a.word), words.or(y, b.word)), 0);
+            let upwards =
+                words.ite(words.and(has_no_carry, (alu == Alu::Add).into()), either, upwards);
             Alu::Add.apply(words, width, upwards, x.like(0))
         }
         Alu::Slt | Alu::Sltu => words.zero_extend(words.not(words.is(either, 0)), x.width()),

@@ -74,7 +74,7 @@ impl Query {
             &registers,
             memory,
             pointers,
-            "only devices, and what DWARF calls volatile, change meanwhile; `sc` never fails spuriously",
+            "only devices, and what the file shows to be volatile, change meanwhile; `sc` never fails spuriously",
         ];
         let has_imports = self.sides.iter().any(|side| !side.program.image.import_area.is_empty());
         let imports = has_imports.then_some(

@@ -77,7 +77,7 @@ impl Query {
             handles: Default::default(),
             leading_parameters: Vec::new(),
             volatile: self.volatile.clone(),
-            undescribed: self.undescribed.clone(),
+            volatile_by_access: self.volatile_by_access.clone(),
             barred: self.barred.clone(),
             hidden: self.hidden.clone(),
             is_rounding_free: self.is_rounding_free,

@@ -41,7 +41,7 @@ pub struct Query {
     pub protected: RangeSet,
     /// What reads as any value: always, or only where an annotation says that the access is `volatile`.
     pub volatile: RangeSet,
-    pub undescribed: RangeSet,
+    pub volatile_by_access: RangeSet,
     /// In a question on a function: where pointers to devices are kept, and the parameters that lead
     /// to one.
     pub handles: Handles,
@@ -84,7 +84,7 @@ impl Query {
             fixed: RangeSet::default(),
             protected: RangeSet::default(),
             volatile: RangeSet::default(),
-            undescribed: RangeSet::default(),
+            volatile_by_access: RangeSet::default(),
             handles: Handles::default(),
             leading_parameters: Vec::new(),
             barred: RangeSet::default(),
@@ -162,13 +162,17 @@ impl Query {
             self.volatile
                 .extend(translation.images(&own).chain(own.within(self.layout.block.clone())));
             if !program.image.annotated.is_empty() {
-                let described = program.debug.statics().map(|(home, variable)| {
+                // Only one of two builds of a source has annotations, so both have to go by DWARF.
+                let described = program.debug.statics().filter(|_| program.unshared.is_some());
+                let described = described.map(|(home, variable)| {
                     extent(home.address(thread_pointer), variable.declared_type().size)
                 });
+                let described = described.chain(program.holes.ranges());
                 let elsewhere = program.runtime.iter().flat_map(|it| it.elsewhere.ranges());
                 let variables =
                     program.image.mapped.clone().without(program.image.constant.ranges());
-                self.undescribed.extend(variables.without(described).ranges().chain(elsewhere));
+                self.volatile_by_access
+                    .extend(variables.without(described).ranges().chain(elsewhere));
             }
         }
     }

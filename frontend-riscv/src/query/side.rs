@@ -1,9 +1,14 @@
 //! The function that a question is about, or either of the two that it compares.
 
-use binary::abi::Signature;
+use std::sync::Mutex;
+
+use binary::abi::{Signature, may_return_pair};
 use binary::elf::demangle;
 use binary::isa::{Instruction, Register};
+use binary::origins::{Volatility, volatile_loads};
 use binary::ranges::RangeSet;
+use runtime::lock;
+use rustc_hash::FxHashMap;
 
 use super::translation::{Translation, unclear_objects};
 use crate::question::{Goal, Question};
@@ -24,6 +29,8 @@ pub struct Side {
     pub unclear: RangeSet,
     /// Whether it is the source of a refinement, whose traps excuse a call.
     pub is_source: bool,
+    /// Those of each function that has run, by its address.
+    pub(super) volatile_loads: Mutex<FxHashMap<u64, FxHashMap<u64, Volatility>>>,
 }
 
 impl Side {
@@ -73,21 +80,32 @@ impl Side {
             translation,
             unclear,
             is_source: false,
+            volatile_loads: Mutex::default(),
         }
     }
 
-    /// Whether DWARF gives it a result that may go on in `a1`.
+    /// Whether DWARF, or else its code, gives it a result that may go on in `a1`.
     pub(super) fn has_wide_result(&self) -> bool {
         let (debug, image) = (&self.program.debug, &self.program.image);
         let by_name = || {
             let mut symbols = image.symbols.starting_at(self.function);
             symbols.find_map(|symbol| debug.unplaced_function(&symbol.name))
         };
-        debug.function_at(self.function).or_else(by_name).is_some_and(|function| {
-            let result = function.declared_type();
-            // A record that is only declared has no size.
-            result.size > u64::from(image.xlen / 8) || result.size == 0 && result.may_hold_address()
-        })
+        let described = debug.function_at(self.function).or_else(by_name);
+        let Some(function) = described.filter(|it| it.is_fully_compiled()) else {
+            return may_return_pair(image, self.function);
+        };
+        let result = function.declared_type();
+        // A record that is only declared has no size.
+        result.size > u64::from(image.xlen / 8) || result.size == 0 && result.may_hold_address()
+    }
+
+    /// Why the load at `pc` may be `volatile`, if it may.
+    pub fn volatility(&self, pc: u64) -> Option<Volatility> {
+        let function = self.program.image.symbols.at(pc)?;
+        let mut known = lock(&self.volatile_loads);
+        let find = || volatile_loads(&self.program, function);
+        known.entry(function.address).or_insert_with(find).get(&pc).copied()
     }
 
     pub fn name(&self) -> String {

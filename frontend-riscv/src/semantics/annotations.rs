@@ -5,10 +5,9 @@
 use binary::isa::Register;
 use btor2::word::Word;
 
-use crate::environment::{Annotation, Check, Counter, Fault};
+use crate::environment::{Annotation, Check, Counter, Fault, Violation};
 use crate::machine::{Cpu, Kind, Object, Provenance, Stop, Stream, Value};
-use crate::memory::objects::{is_outside, locals};
-use crate::memory::unset;
+use crate::memory::objects::{alignment, is_outside, locals};
 
 impl Cpu<'_> {
     pub(super) fn annotate(&mut self, annotation: Annotation, a: Value, b: Value) -> Value {
@@ -21,34 +20,16 @@ impl Cpu<'_> {
             Annotation::OpenScope => locals::open_scope(self, a.word),
             Annotation::CloseScope => locals::close_scope(self, a.word),
             Annotation::ExtendScope => return locals::extend_scope(self, a.word, b.word),
-            Annotation::Member => {
-                return self.with_member(a, |cpu, it| cpu.narrowed(it, a.word, b.word));
-            }
-            Annotation::Enclose => {
-                return self.with_member(a, |cpu, it| {
-                    let offset = words.subtract(it.member, a.word);
-                    let is_inside = words.less(words.offset(offset, u64::MAX), b.word);
-                    let overhangs = words.less(words.subtract(b.word, offset), it.member_size);
-                    let is_flexible = words
-                        .equal(words.add(it.member, it.member_size), words.add(it.start, it.size));
-                    cpu.widened_if(
-                        it,
-                        words.unless(is_inside, words.unless(overhangs, is_flexible)),
-                    )
-                });
-            }
-            Annotation::EncloseFirst => {
-                return self.with_member(a, |cpu, it| {
-                    let is_same = [(it.member, a.word), (it.member_size, b.word)];
-                    cpu.widened_if(it, words.all(is_same.map(|(x, y)| words.equal(x, y))))
-                });
-            }
-            Annotation::EncloseUnion => {
-                return self.with_member(a, |cpu, it| {
-                    let is_first = words.equal(it.member, a.word);
-                    cpu.widened_if(it, words.unless(is_first, words.less(b.word, it.member_size)))
-                });
-            }
+            Annotation::Member
+            | Annotation::Owner
+            | Annotation::Enclose
+            | Annotation::EncloseFirst
+            | Annotation::EncloseUnion
+            | Annotation::Retreat
+            | Annotation::Protect => return self.rebound(annotation, a, b.word),
+            Annotation::Step => self.judge_step(a, b),
+            Annotation::Order => self.judge_order(a, b),
+            Annotation::Call => self.judge_call(a.word, b.word),
             Annotation::Difference => self.judge_difference(a, b),
             Annotation::Volatile => {
                 return Value {
@@ -59,9 +40,14 @@ impl Cpu<'_> {
             Annotation::Return => self.note_return(a.word),
             Annotation::Returned => self.judge_result(a.word),
             Annotation::Require => {
-                let fault =
-                    Fault::new(Check::UndefinedBehaviour, "an operation is outside its domain");
-                self.violate_if(words.is(a.word, 0), fault);
+                let violation = b.word.known().and_then(|it| Violation::from_repr(it as u8));
+                self.violate_if(
+                    words.is(a.word, 0),
+                    violation.unwrap_or(Violation::Domain).fault(),
+                );
+            }
+            Annotation::Any => {
+                return Value::plain(self.choose(Stream::Unset, self.query.word_size()));
             }
             Annotation::Junk => {
                 let junk = Value::plain(self.choose(Stream::Unset, self.query.word_size()));
@@ -70,33 +56,6 @@ impl Cpu<'_> {
             }
         }
         a
-    }
-
-    fn with_member(&self, pointer: Value, change: impl FnOnce(&Self, Object) -> Object) -> Value {
-        let Some(object) = pointer.shadow.object(self.words) else { return pointer };
-        let is_real = self.settled(object.is(self.words, Kind::REAL));
-        let changed = Object::ite(self.words, is_real, change(self, object), object);
-        unset::marked(self, pointer.pointing_to(self.words, changed), unset::mask(self, pointer))
-    }
-
-    /// What `object` allows of the `size` bytes at `start`.
-    fn narrowed(&self, object: Object, start: Word, size: Word) -> Object {
-        let (words, room) = (self.words, object.member_size);
-        let offset = words.subtract(start, object.member);
-        let is_inside = self.settled(words.less(offset, room));
-        let left = words.subtract(room, offset);
-        let is_cut = self.settled(words.less(left, size));
-        let member_size = words.ite(is_inside, words.ite(is_cut, left, size), size.like(0));
-        Object { member: start, member_size, ..object }
-    }
-
-    /// `container_of` leads from an array back to its struct.
-    fn widened_if(&self, object: Object, condition: Word) -> Object {
-        let whole = Object { member: object.start, member_size: object.size, ..object };
-        match (object.member, object.member_size) == (object.start, object.size) {
-            true => object,
-            false => Object::ite(self.words, self.settled(condition), whole, object),
-        }
     }
 
     /// The compiler makes a wide access only where the source promises its alignment.
@@ -109,8 +68,8 @@ impl Cpu<'_> {
         if self.query.process().is_none() {
             let has_ended = object.map_or(Word::FALSE, |it| locals::has_ended(self, it));
             self.trap_if(words.or(is_stray, has_ended));
-        } else if size > 1 && object.is_some() {
-            let is_misaligned = words.not(words.is(words.slice(pointer.word, 0, size.ilog2()), 0));
+        } else if let Some(object) = object.filter(|_| size > 1) {
+            let is_misaligned = alignment::is_misaligned(self, object, pointer.word, size);
             let cause = if is_write { "a misaligned write to" } else { "a misaligned read of" };
             let fault = Fault::new(Check::UndefinedBehaviour, cause).with(pointer.word);
             // An overrun is the more telling failure.
@@ -128,26 +87,6 @@ impl Cpu<'_> {
                 Fault::new(Check::UndefinedBehaviour, "an argument is read that was not passed");
             self.fail_if(words.unless(object.is(words, Kind::ABSENT), has_object), fault);
         }
-    }
-
-    /// Both have to point into one object, or just past it.
-    fn judge_difference(&mut self, a: Value, b: Value) {
-        let words = self.words;
-        let is_allowed = self.query.process().is_some_and(|it| it.scenario.allows_differences);
-        let (Some(x), Some(y), false) =
-            (a.shadow.object(words), b.shadow.object(words), is_allowed)
-        else {
-            return;
-        };
-        let is_past = |word| words.less(x.size, words.subtract(word, x.start));
-        let is_other = words.or(words.differ(x.start, y.start), words.differ(x.lock, y.lock));
-        // A `malloc` that has failed leaves two null pointers.
-        let are_null = words.and(words.is(a.word, 0), words.is(b.word, 0));
-        let is_undefined =
-            words.unless(words.any([is_other, is_past(a.word), is_past(b.word)]), are_null);
-        let are_real = words.and(x.is(words, Kind::REAL), y.is(words, Kind::REAL));
-        let fault = Fault::new(Check::UndefinedBehaviour, Fault::DIFFERENCE);
-        self.violate_if(words.and(are_real, is_undefined), fault);
     }
 
     /// The result of the function that a question is about counts as used.
@@ -171,7 +110,7 @@ impl Cpu<'_> {
         }
     }
 
-    fn violate_if(&mut self, condition: Word, fault: Fault) {
+    pub(super) fn violate_if(&mut self, condition: Word, fault: Fault) {
         match self.query.process() {
             Some(_) => self.fail_if(condition, fault),
             None => self.trap_if(condition),

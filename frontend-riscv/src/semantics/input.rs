@@ -2,13 +2,13 @@
 //! objects, arguments and standard input can be saved and varied alike.
 
 use binary::abi::{Parameter, Piece, Slot, widened};
-use binary::dwarf::Shape;
+use binary::dwarf::{Shape, Type};
 use binary::isa::Register;
 use binary::softfloat::{Format, boxed};
 use btor2::word::Word;
 
 use crate::environment::{Allocation, Counter, Family, Variation};
-use crate::machine::{Choice, Cpu, Draw, Source, Stop, Value};
+use crate::machine::{Choice, Cpu, Draw, Kind, Object, Source, Stop, Value};
 use crate::memory::objects::arguments::{self, List};
 use crate::memory::objects::heap;
 
@@ -92,9 +92,13 @@ impl Cpu<'_> {
         let source = Source::Argument(position);
         let Some(&Piece { slot: first, .. }) = pieces.first() else { return };
         if *is_by_reference {
-            return self.pass_object(first, source, of.size);
+            return self.pass_object(first, source, of.size, None);
         } else if let Some(size) = self.process().pointee_size(of) {
-            return self.pass_object(first, Source::Pointee(position), size);
+            return self.pass_object(first, Source::Pointee(position), size, None);
+        } else if let (Some(pointer), [_, length]) =
+            (self.side.program.debug.slice_pointer(of), &pieces[..])
+        {
+            return self.pass_slice(position, &pointer, [first, length.slot]);
         }
         let start = self.draw(source, self.word(of.size));
         for piece in pieces {
@@ -112,7 +116,20 @@ impl Cpu<'_> {
         }
     }
 
-    fn pass_object(&mut self, slot: Slot, source: Source, size: u64) {
+    /// A slice of Rust has up to as many elements as a pointer would.
+    fn pass_slice(&mut self, position: usize, pointer: &Type, slots: [Slot; 2]) {
+        let (process, word_size) = (self.process(), self.query.word_size());
+        let start = self.draw(Source::Length(position), self.word(word_size.into()));
+        let (length, most) = (self.peek(start, word_size), process.scenario.elements);
+        self.stop_if(self.words.less(self.word(most), length), Stop::Unassumed);
+        self.fill(slots[1], Value::plain(length));
+        let size = process.pointee_size(pointer).unwrap_or(most);
+        let used = self.row(0, length, size / most.max(1));
+        self.pass_object(slots[0], Source::Pointee(position), size, Some(used));
+    }
+
+    /// Only so many of its bytes may be `used`.
+    fn pass_object(&mut self, slot: Slot, source: Source, size: u64, used: Option<Word>) {
         let (allocation, none) =
             (Allocation { family: Family::Caller, is_zeroed: false }, self.word(0));
         let block = heap::allocate(self, self.word(size), none, allocation, none);
@@ -121,7 +138,9 @@ impl Cpu<'_> {
             let byte = self.peek(self.words.offset(start, offset), 1);
             self.store(block.map(|it| self.words.offset(it, offset)), Value::plain(byte));
         }
-        self.fill(slot, block);
+        let object = block.shadow.object(self.words).map(|it| it.also(self.words, Kind::ARGUMENT));
+        let object = object.map(|it| Object { member_size: used.unwrap_or(it.member_size), ..it });
+        self.fill(slot, object.map_or(block, |it| block.pointing_to(self.words, it)));
     }
 
     fn fill(&mut self, slot: Slot, value: Value) {

@@ -10,7 +10,7 @@ use crate::environment::Annotation;
 use crate::machine::{Cpu, Provenance, Stop, Unmodelled, Value};
 use crate::memory::caller::exclude;
 use crate::memory::imports::check_import_distance;
-use crate::memory::objects::placement;
+use crate::memory::objects::{alignment, placement};
 use crate::memory::{self, devices, origins, tags, unset};
 use crate::query::Property;
 
@@ -147,6 +147,7 @@ impl Cpu<'_> {
             check_import_distance(self, a, b);
         }
         placement::check_computation(self, alu, rd, [a, b], next);
+        alignment::note_computation(self, alu, [a, b]);
         self.check_division(alu, width, a.word, b.word);
         let mut result = tags::compute(self, alu, width, a, b);
         match (alu, rs1, operand) {

@@ -62,6 +62,10 @@ impl Cpu<'_> {
                 self.give(Register::T1, size);
             }
             Intrinsic::ExpectSize => heap::expect_size(self, a0, self.argument(1)),
+            Intrinsic::SameObject => {
+                let is_same = self.is_same_object(a0, self.get(Register::A1));
+                self.give(Register::A0, words.zero_extend(is_same, self.query.xlen));
+            }
             Intrinsic::Falter => self.falter(),
             Intrinsic::Release(family) => heap::release(self, a0, family),
             Intrinsic::Mark => frames::mark(self),

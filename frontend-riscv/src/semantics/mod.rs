@@ -13,6 +13,8 @@ mod format;
 mod input;
 mod instruction;
 mod intrinsics;
+mod members;
+mod pointers;
 mod syscalls;
 
 pub use call::Call;

@@ -36,14 +36,24 @@ pub fn is_plain(name: &str) -> bool {
 
 /// The symbols that `objects` leave undefined, the weak ones among them if `with_weak`.
 pub fn undefined(objects: &[PathBuf], with_weak: bool) -> Result<BTreeSet<String>, String> {
+    names(objects, |it| it.is_undefined() && (with_weak || !it.is_weak()))
+}
+
+/// The symbols that `objects` define for each other.
+pub fn defined(objects: &[PathBuf]) -> Result<BTreeSet<String>, String> {
+    names(objects, |it| it.is_global() && !it.is_undefined())
+}
+
+fn names(
+    objects: &[PathBuf],
+    is_meant: impl Fn(&object::Symbol) -> bool,
+) -> Result<BTreeSet<String>, String> {
     let mut names = BTreeSet::new();
     for path in objects {
         let bytes = read(path)?;
         let file = parse(&bytes)?;
-        let needed = file.symbols().filter(|it| it.is_undefined() && (with_weak || !it.is_weak()));
-        names.extend(
-            needed.filter_map(|it| it.name().ok()).filter(|it| is_plain(it)).map(String::from),
-        );
+        let meant = file.symbols().filter(&is_meant).filter_map(|it| it.name().ok());
+        names.extend(meant.filter(|it| is_plain(it)).map(String::from));
     }
     Ok(names)
 }

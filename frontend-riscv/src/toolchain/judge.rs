@@ -11,8 +11,10 @@ use std::process::Command;
 use super::Language;
 use super::files::write;
 use super::folder::{BuildError, BuildFolder};
-use super::instrument::{Instrumenter, Purpose, Stage, constant_differences, may_lack_result};
-use super::llvm::{Module, Types};
+use super::instrument::{
+    Instrumenter, Purpose, Stage, WholeProgram, constant_differences, has_unaligned_access,
+};
+use super::llvm::{DebugTypes, Module, Types};
 use super::target::Target;
 use super::tools::Tool;
 
@@ -24,6 +26,12 @@ const FRONT_END: [&str; 21] = [
     "-fno-delete-null-pointer-checks", "-fno-optimize-sibling-calls", "-fno-lto", "-fno-common",
     "-ftls-model=local-exec", "-Wno-everything", "-fsanitize=undefined", "-fno-sanitize=vptr,function",
     "-msmall-data-limit=0",
+];
+/// The driver allows these only with link-time optimisation, for which rotor stands in.
+#[rustfmt::skip]
+const DOWNCASTS: [&str; 7] = [
+    "-fvisibility=hidden", "-Xclang", "-flto-unit", "-Xclang", "-fsanitize=cfi-derived-cast",
+    "-Xclang", "-fsanitize-trap=cfi-derived-cast",
 ];
 /// Each object gets a section, and each address a relocation that names it.
 const BACK_END: [&str; 5] = ["-c", "-gdwarf-4", "-fno-pic", "-fdata-sections", "-Wno-everything"];
@@ -51,6 +59,7 @@ pub struct Unit {
     pub module: Module,
     pub stage: Stage,
     pub is_c: bool,
+    pub may_pack: bool,
     /// The clang that can read it.
     pub clang: Tool,
     pub differences: BTreeSet<String>,
@@ -72,7 +81,25 @@ impl Judge<'_> {
                 constant_differences(&translate(&["-fsanitize=unsigned-integer-overflow"])?);
         }
         let is_c = Language::of(source) == Some(Language::C);
-        Ok(Unit { module, is_c, stage: Stage::Source, clang: self.clang.clone(), differences })
+        let may_pack = self.purpose == Purpose::Process
+            && has_unaligned_access(&module, &Types::new(&module, self.target.xlen))
+            && self.may_pack(source)?;
+        Ok(Unit {
+            module,
+            is_c,
+            may_pack,
+            stage: Stage::Source,
+            clang: self.clang.clone(),
+            differences,
+        })
+    }
+
+    fn may_pack(&self, source: &Path) -> Result<bool, BuildError> {
+        let has_flag =
+            self.flags.iter().any(|it| it.as_encoded_bytes().starts_with(b"-fpack-struct"));
+        let text = self.preprocess(source)?;
+        let mut words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
+        Ok(has_flag || words.any(|it| ["pack", "packed", "__packed__"].contains(&it)))
     }
 
     pub fn preprocess(&self, source: &Path) -> Result<String, BuildError> {
@@ -104,6 +131,9 @@ impl Judge<'_> {
             .args(self.target.clang_flags())
             .args(FRONT_END)
             .args(&self.own_flags);
+        if is_cplusplus && self.purpose == Purpose::Process {
+            command.args(DOWNCASTS);
+        }
         // Or `return` would write nothing for a struct that a variable holds.
         command.args((!is_cplusplus).then_some("-fno-elide-constructors"));
         command.args((self.level == "0").then_some("-U__OPTIMIZE__"));
@@ -111,19 +141,23 @@ impl Judge<'_> {
         Ok(command)
     }
 
-    pub fn may_lack_result(&self, unit: &Unit) -> bool {
-        unit.is_c && may_lack_result(&unit.module, &Types::new(&unit.module, self.target.xlen))
+    pub fn survey<'u>(&self, units: impl IntoIterator<Item = &'u Unit>) -> WholeProgram {
+        let mut whole = WholeProgram::default();
+        for Unit { module, stage, is_c, .. } in units {
+            whole.add(module, &Types::new(module, self.target.xlen), *stage, *is_c);
+        }
+        whole
     }
 
     /// Instruments a unit, and compiles it to `object`.
     pub fn compile(
         &self,
         unit: Unit,
-        may_lack_result: bool,
+        whole: &WholeProgram,
         flags: &[&str],
         object: &Path,
     ) -> Result<(), BuildError> {
-        let Unit { mut module, stage, is_c, clang, differences } = unit;
+        let Unit { mut module, stage, is_c, may_pack, clang, differences } = unit;
         let will_be_optimised = stage == Stage::Source && self.level != "0";
         let (types, purpose) = (Types::new(&module, self.target.xlen), self.purpose);
         Instrumenter {
@@ -131,8 +165,11 @@ impl Judge<'_> {
             purpose,
             stage,
             will_be_optimised,
-            may_lack_result,
+            whole,
+            debug: DebugTypes::new(&module),
+            globals: module.globals(),
             is_c,
+            may_pack,
             differences,
         }
         .run(&mut module);

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::files::undefined;
-use crate::environment::{MISSING, OWN_CODE};
+use object::{Object, ObjectSection};
+
+use super::files::{is_plain, parse, read, undefined};
+use crate::environment::{MISSING, OWN_CODE, WIDEST_ACCESS};
 
 /// The symbols around the code that has annotations.
 pub const ANNOTATED: [&str; 2] = [OWN_CODE[0], "__rotor_annotated_end"];
@@ -29,6 +31,8 @@ pub fn script(objects: &[PathBuf], marks: &[&str]) -> Result<String, String> {
     undefined.retain(|name| !name.starts_with("__start_") && !name.starts_with("__stop_"));
     let provided: String = undefined.into_iter().map(provide).collect();
     let marks: String = marks.iter().map(|mark| format!("{mark} = 1; ")).collect();
+    let (constants, data, zeros) =
+        (skewed(objects, ".rodata.")?, skewed(objects, ".data.")?, skewed(objects, ".bss.")?);
     let code = "INPUT_SECTION_FLAGS(SHF_ALLOC & SHF_EXECINSTR)";
     Ok(format!(
         "SECTIONS {{
@@ -39,15 +43,15 @@ pub fn script(objects: &[PathBuf], marks: &[&str]) -> Result<String, String> {
     *(.text .text.*)
   }}
   . = ALIGN(. + {ROOM}, {ROOM});
-  .rodata : {{ *(.rodata .rodata.* .srodata .srodata.*) }}
+  .rodata : {{ {constants} *(.rodata .rodata.* .srodata .srodata.*) }}
   {preinit}
   {init}
   {fini}
   . = ALIGN(. + {ROOM}, {ROOM});
-  .data : {{ *(.data .data.* .sdata .sdata.*) }}
+  .data : {{ {data} *(.data .data.* .sdata .sdata.*) }}
   .tdata : {{ *(.tdata .tdata.*) }}
   .tbss : {{ *(.tbss .tbss.*) }}
-  .bss : {{ *(.sbss .sbss.* .bss .bss.* COMMON) }}
+  .bss : {{ {zeros} *(.sbss .sbss.* .bss .bss.* COMMON) }}
   . = ALIGN(. + {ROOM}, {ROOM});
   {missing} = .;
 {provided}  {missing_end} = . + {ROOM};
@@ -55,4 +59,24 @@ pub fn script(objects: &[PathBuf], marks: &[&str]) -> Result<String, String> {
 }}
 "
     ))
+}
+
+/// Places each variable whose section starts with `stem` so that it has no more alignment than it
+/// asks for.
+fn skewed(objects: &[PathBuf], stem: &str) -> Result<String, String> {
+    let mut lines = String::new();
+    for path in objects.iter().filter(|it| it.to_string_lossy().contains("annotated_unit")) {
+        let (bytes, file) = (read(path)?, path.file_name().unwrap_or_default().display());
+        for section in parse(&bytes)?.sections() {
+            let (name, alignment) = (section.name().unwrap_or_default(), section.align().max(1));
+            if name.starts_with(stem)
+                && is_plain(name)
+                && alignment < WIDEST_ACCESS.min(section.size())
+            {
+                lines +=
+                    &format!("\n    . = ALIGN({}) + {alignment}; *{file}({name})", 2 * alignment);
+            }
+        }
+    }
+    Ok(lines)
 }

@@ -57,7 +57,11 @@ WEAK ssize_t getline(char **line, size_t *room, FILE *stream) { return getdelim(
 
 /* picolibc's does not tell when closing fails. */
 int __real_fclose(FILE *stream);
-int __wrap_fclose(FILE *stream) { return __real_fclose(stream) | close(INT_MAX); }
+WEAK void __rotor_closing(FILE *stream) {}
+int __wrap_fclose(FILE *stream) {
+  __rotor_closing(stream);
+  return __real_fclose(stream) | close(INT_MAX);
+}
 
 WEAK int gettimeofday(struct timeval *now, void *zone) {
   *now = (struct timeval){time(NULL), clock() % 1000000};

@@ -121,8 +121,8 @@ impl<'a> UnitBuild<'a> {
             level: "0",
         };
         let (unit, object) = (judge.read(&self.source)?, self.path(name));
-        let may_lack_result = judge.may_lack_result(&unit);
-        judge.compile(unit, may_lack_result, &[], &object).map(|()| object)
+        let whole = judge.survey([&unit]);
+        judge.compile(unit, &whole, &[], &object).map(|()| object)
     }
 
     /// Makes every symbol of `object` local, so that another may define the same names.

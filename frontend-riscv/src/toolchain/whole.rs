@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::files::{as_argument, read, write};
+use super::files::{as_argument, defined, read, undefined, write};
 use super::folder::{BuildError, BuildFolder, Limits};
 use super::initialisers::{bound_members, takes_address};
 use super::instrument::{Purpose, Stage};
@@ -38,12 +38,19 @@ const GCC: [&str; 15] = [
 const GCC_KEEPING: [&str; 5] =
     ["-fkeep-static-functions", "-fno-ipa-cp", "-fno-ipa-sra", "-fno-ipa-vrp", "-fno-ipa-bit-cp"];
 
-const FILES: [(&str, &str); 4] = [
+/// The parts of `wrappers.c`, each with the functions that it wraps.
+const WRAPPERS: [(&str, &[&str]); 2] = [
+    ("-DFORMATS", &["sprintf", "snprintf", "vsprintf", "vsnprintf"]),
+    ("-DBUFFERS", &["setvbuf", "setbuf"]),
+];
+
+const FILES: [(&str, &str); 5] = [
     ("include/caffeine.h", include_str!("include/caffeine.h")),
     ("include/klee/klee.h", include_str!("include/klee.h")),
     // Or an empty definition would be optimised away with its calls.
     ("prelude.h", "#pragma weak reach_error\n#pragma weak __VERIFIER_error\n"),
     ("support.c", include_str!("support.c")),
+    ("wrappers.c", include_str!("wrappers.c")),
 ];
 
 /// One build, in a folder of its own.
@@ -158,7 +165,7 @@ impl<'a> Job<'a> {
             );
             objects.push(object);
         }
-        let may_lack_result = units.iter().any(|(_, unit, _)| judge.may_lack_result(unit));
+        let whole = judge.survey(units.iter().map(|(_, unit, _)| unit));
         let has_streams = units.iter().any(|(_, unit, _)| makes_streams(&unit.module));
         let has_optimised_ir = units.iter().any(|(_, unit, _)| unit.stage == Stage::Optimised);
         let marks = [(OWN_STREAMS, has_streams), (OPTIMISED_IR, has_optimised_ir)];
@@ -166,7 +173,7 @@ impl<'a> Job<'a> {
             Vec::from_iter(marks.into_iter().filter_map(|(mark, is_set)| is_set.then_some(mark)));
         for (name, mut unit, object) in units {
             self.adapt_harness(&mut unit);
-            let compiled = judge.compile(unit, may_lack_result, &COMMON[..2], &object);
+            let compiled = judge.compile(unit, &whole, &COMMON[..2], &object);
             compiled.map_err(|error| error.about(name))?;
         }
         let linked = self.link(&objects, &marks).map_err(|error| error.about(self.first()))?;
@@ -223,6 +230,23 @@ impl<'a> Job<'a> {
         self.folder.run(&mut command, "it does not compile").map(drop)
     }
 
+    /// The arguments that wrap the functions which `objects` call, and leave to the library.
+    fn wrappers(&self, objects: &[PathBuf]) -> Result<Vec<OsString>, BuildError> {
+        let (called, own, mut arguments) =
+            (undefined(objects, true)?, defined(objects)?, Vec::new());
+        for (part, names) in WRAPPERS {
+            if names.iter().any(|it| called.contains(*it))
+                && names.iter().all(|it| !own.contains(*it))
+            {
+                arguments.push(part.into());
+                arguments.extend(names.iter().map(|name| format!("-Wl,--wrap={name}").into()));
+            }
+        }
+        arguments
+            .extend((!arguments.is_empty()).then(|| self.folder.path().join("wrappers.c").into()));
+        Ok(arguments)
+    }
+
     /// The `marks` are symbols that tell the runtime about the program.
     fn link(&self, objects: &[PathBuf], marks: &[&str]) -> Result<Vec<u8>, BuildError> {
         let [stubs, script, support, program] = ["stubs.s", "layout.ld", "support.c", "program"]
@@ -241,6 +265,7 @@ impl<'a> Job<'a> {
             "-nostartfiles",
         ]);
         command.arg("-Wl,-u,exit,--emit-relocs,--no-relax,--wrap=fclose").arg("-T").arg(script);
+        command.args(self.wrappers(objects)?);
         command.args(objects).args([support, stubs]).arg("-o").arg(&program);
         self.folder.run(&mut command, "it does not link")?;
         Ok(read(&program)?)

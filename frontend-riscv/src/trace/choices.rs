@@ -1,5 +1,6 @@
 //! Names what the environment has chosen in a run.
 
+use binary::Place;
 use rustc_hash::FxHashMap;
 
 use super::lifted::Input;
@@ -38,7 +39,7 @@ pub fn inputs(run: &Interpreter) -> Vec<Input> {
                     text(run, value, size.number()),
                 )
             }
-            Choice::Invented => continue,
+            Choice::Invented | Choice::Doubted(_) => continue,
         };
         let count = *uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
         let is_constant = matches!(choice, Choice::Entry { .. } | Choice::Variable { .. });
@@ -59,7 +60,15 @@ pub fn is_wild(run: &Interpreter) -> bool {
         Choice::Entry { size, .. } | Choice::Variable { size, .. } => {
             size.number() > MAX_TEXT_BYTES
         }
-        Choice::Result(_) | Choice::Invented => false,
+        Choice::Result(_) | Choice::Invented | Choice::Doubted(_) => false,
+    })
+}
+
+/// The first load that is taken for `volatile`, although it only may be.
+pub fn doubted_load(run: &Interpreter) -> Option<Place> {
+    run.choices.iter().find_map(|&(choice, _)| match choice {
+        Choice::Doubted(pc) => Some(run.context.side.program.place(pc)),
+        _ => None,
     })
 }
 

@@ -87,6 +87,9 @@ fn identify(run: &Interpreter, process: &Process, drawn: &Drawn) -> (String, Opt
             Some(parameter) => (parameter.name.clone(), Some(parameter.of.clone())),
             None => (format!("a{position}"), None),
         },
+        Source::Length(position) => {
+            (format!("{}.len()", parameter(position).map_or("", |it| &it.name)), None)
+        }
         Source::Pointee(position) => {
             let pointer = parameter(position);
             let name = pointer.map_or("", |pointer| &pointer.name);

@@ -6,7 +6,7 @@ use engine::Verdict;
 use engine::{Monitor, Options};
 
 use super::{Outcome, VACUITY_TIME};
-use crate::environment::{Check, Fault, RunFilter, Scenario};
+use crate::environment::{Check, RunFilter, Scenario, Violation};
 use crate::question::{Goal, Layer, Question};
 use crate::solver;
 use crate::trace::LiftedTrace;
@@ -72,20 +72,22 @@ impl Inspection<'_> {
             && (!may_be_endless || matches!(ends(RunFilter::Ending)?, Verdict::Reachable { .. })))
     }
 
-    /// A failure that its input alone brings about, or the overrun that a difference prepares.
+    /// A failure that its input alone brings about, or the overrun that a stray pointer prepares.
     fn more_telling(self, found: &LiftedTrace) -> Result<Option<Outcome>, Error> {
         let Some(failure) = &found.failure else { return Ok(None) };
-        let (is_tame, allows_differences) =
-            (failure.needs_environment, failure.cause == Fault::DIFFERENCE);
-        if !is_tame && !allows_differences || self.options.bound.is_some() {
+        let (is_tame, allows_stray_pointers) = (
+            failure.needs_environment,
+            Violation::STRAY_POINTERS.iter().any(|it| failure.cause == it.fault().cause),
+        );
+        if !is_tame && !allows_stray_pointers || self.options.bound.is_some() {
             return Ok(None);
         }
-        let scenario = Scenario { is_tame, allows_differences, ..self.scenario.clone() };
+        let scenario = Scenario { is_tame, allows_stray_pointers, ..self.scenario.clone() };
         let outcome = self.search(scenario, &self.side_options(TELLING_TIME))?;
         let Verdict::Reachable { trace, .. } = &outcome.verdict else { return Ok(None) };
         let is_overrun =
             trace.lifted.failure.as_ref().is_some_and(|it| it.check == Check::OutOfBounds);
-        Ok((is_overrun || !allows_differences).then_some(outcome))
+        Ok((is_overrun || !allows_stray_pointers).then_some(outcome))
     }
 
     /// The same, and then one run for each other check and place that can fail.

@@ -11,6 +11,7 @@ mod strategy;
 use std::sync::Arc;
 use std::time::Duration;
 
+use binary::Place;
 use btor2::word::Words;
 use btor2::{Model, Trace};
 use engine::{Context, Monitor, Options, Verdict};
@@ -72,6 +73,11 @@ impl Question<'_> {
     /// Decides the question. In `options`, a step is one instruction.
     pub fn ask(&self, options: &Options, monitor: &Monitor) -> Result<Outcome, Error> {
         let mut outcome = self.decide(options, monitor)?;
+        if let Verdict::Reachable { trace, .. } = &outcome.verdict
+            && let Some(place) = &trace.lifted.doubted_load
+        {
+            return self.with_plain_loads(place, options, monitor);
+        }
         // A contract holds of a function that never returns.
         if let (Verdict::Proved { vacuous: vacuous @ false, .. }, Goal::Violate(_)) =
             (&mut outcome.verdict, self.goal)
@@ -80,6 +86,26 @@ impl Question<'_> {
             let options = Options { certificate: false, ..solver::within(options, VACUITY_TIME) };
             let returning = Question { goal, prefers_usable_pointers: false, ..self.clone() };
             *vacuous = returning.decide(&options, monitor)?.verdict.is_safe();
+        }
+        Ok(outcome)
+    }
+
+    /// A counterexample that does not need the load at `place`, or any like it, to be `volatile`.
+    fn with_plain_loads(
+        &self,
+        place: &Place,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<Outcome, Error> {
+        let mut program = self.program.clone();
+        program.trusts_loads = true;
+        let mut outcome =
+            Question { program: &program, ..self.clone() }.decide(options, monitor)?;
+        if !matches!(outcome.verdict, Verdict::Reachable { .. }) {
+            let reason = format!(
+                "there is a counterexample if the load at {place} is volatile, and the file does not say whether it is"
+            );
+            outcome.verdict = Verdict::Unknown { reason, cleared: None };
         }
         Ok(outcome)
     }

@@ -2,6 +2,7 @@
 
 mod contents;
 mod evidence;
+mod results;
 
 use std::cell::LazyCell;
 use std::ops::Range;
@@ -15,6 +16,7 @@ use crate::isa::Register;
 use crate::softfloat::{FLEN, Format};
 use contents::{Contents, Field, MAX_COPY_SIZE};
 use evidence::Evidence;
+pub use results::may_return_pair;
 
 /// A copy such as `f.constprop.0` takes whatever arguments the optimiser has left it.
 const CLONE_MARKS: [&str; 6] =
@@ -252,7 +254,8 @@ impl Caller<'_> {
     /// `None` for a type that the integer convention may not apply to.
     fn contents(&self, of: &Type) -> Option<Contents> {
         let is_record = matches!(of.shape, Shape::Record(_));
-        if self.is_rust && (is_record || of.size > self.word_size()) {
+        let is_slice = || self.binary.debug.slice_pointer(of).is_some();
+        if self.is_rust && (is_record || of.size > self.word_size()) && !is_slice() {
             return None;
         } else if of.size > MAX_COPY_SIZE {
             return Some(Contents::default());

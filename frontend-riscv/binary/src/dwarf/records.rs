@@ -20,6 +20,39 @@ impl DebugInfo {
         children.iter().filter_map(Entry::as_member).collect()
     }
 
+    /// For a slice or a `&str` of Rust, the type of the pointer that comes before its length.
+    pub fn slice_pointer(&self, of: &Type) -> Option<Type> {
+        let Shape::Record(record) = of.shape else { return None };
+        let [pointer, length] = <[Member; 2]>::try_from(self.members(record)).ok()?;
+        let names = [&pointer, &length].map(|it| it.name.as_deref());
+        let is_slice = of.name.contains('&') && names == [Some("data_ptr"), Some("length")];
+        (is_slice && pointer.first_bit == 0).then_some(pointer.of)
+    }
+
+    /// The scalars that start at `offset` in an object of the type `of`. A union may have several.
+    pub fn parts_at(&self, of: &Type, offset: u64) -> Vec<Type> {
+        let (mut parts, mut pending) = (Vec::new(), vec![(of.clone(), offset)]);
+        // The limit ends a record that holds itself, in a damaged file.
+        for _ in 0..u8::MAX {
+            let Some((of, offset)) = pending.pop() else { break };
+            let within =
+                |part: Type| Type { is_volatile: of.is_volatile || part.is_volatile, ..part };
+            match &of.shape {
+                Shape::Array(element) if element.size > 0 => {
+                    pending.push((within(Type::clone(element)), offset % element.size));
+                }
+                Shape::Record(record) => {
+                    pending.extend(self.members(*record).into_iter().filter_map(|it| {
+                        let offset = offset.checked_sub(it.first_bit / 8)?;
+                        (offset < it.of.size.max(1)).then(|| (within(it.of), offset))
+                    }));
+                }
+                _ => parts.extend((offset == 0).then_some(of)),
+            }
+        }
+        parts
+    }
+
     /// Whether a record is passed as its fields alone say. C++ passes some classes by reference,
     /// and only clang says which.
     pub fn is_plain_data(&self, record: EntryId) -> bool {

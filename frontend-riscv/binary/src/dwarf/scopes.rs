@@ -88,7 +88,7 @@ impl Entry<'_> {
     }
 
     /// Whether its unit comes from a compiler that has described types and variables.
-    pub(super) fn is_fully_compiled(&self) -> bool {
+    pub fn is_fully_compiled(&self) -> bool {
         self.language() != Some(gimli::DW_LANG_Mips_Assembler) && self.unit_has_types()
     }
 

@@ -92,11 +92,19 @@ impl Image {
     }
 }
 
-/// Whether a function of Rust's runtime starts a panic.
+/// Whether a function of Rust's runtime starts a panic. An object file has none of their bodies.
 fn is_panic(symbol: &str) -> bool {
-    const STEMS: [&str; 3] =
-        ["core::panicking::panic", "core::panicking::assert_failed", "std::panicking::begin_panic"];
-    symbol.ends_with(PANIC)
-        || symbol.contains("9panicking")
-            && STEMS.iter().any(|stem| demangle(symbol, false).starts_with(stem))
+    const CRATES: [&str; 3] = ["core::", "alloc::", "std::"];
+    const STARTS: [&str; 3] = ["panic_", "begin_panic", "capacity_overflow"];
+    const ENDS: [&str; 3] = ["_fail", "_failed", "::panic"];
+    let is_rust = symbol.starts_with("_R") || symbol.starts_with("_ZN") && symbol.ends_with('E');
+    let may_be = is_rust && ["panic", "fail", "overflow"].iter().any(|it| symbol.contains(it));
+    let starts_panic = |path: String| {
+        let path = path.split("::<").next().unwrap_or_default();
+        let name = path.rsplit("::").next().unwrap_or_default();
+        CRATES.iter().any(|it| path.starts_with(it))
+            && (STARTS.iter().any(|it| name.starts_with(it))
+                || ENDS.iter().any(|it| path.ends_with(it)))
+    };
+    symbol.ends_with(PANIC) || may_be && starts_panic(demangle(symbol, false))
 }

@@ -121,7 +121,7 @@ pub fn propagate(binary: &Binary, function: &Symbol) -> Vec<(u64, Instruction, R
 }
 
 /// A jump through a table may go to the start of any block.
-fn graph(
+pub fn graph(
     binary: &Binary,
     function: &Symbol,
     code: &FxHashMap<u64, Instruction>,

@@ -8,6 +8,8 @@
 //! - An access by an index or in a loop belongs to the array at which its constant part starts.
 
 mod constants;
+mod types;
+mod volatility;
 
 use std::ops::Range;
 
@@ -20,6 +22,7 @@ use crate::isa::{Instruction, Register};
 use crate::ranges::extent;
 pub use constants::Base;
 use constants::{Content, Registers};
+pub use volatility::{Volatility, volatile_loads};
 
 /// Where the top of a frame is taken to be while its objects are looked up.
 const TOP: u64 = 1 << 40;

@@ -73,6 +73,14 @@ __VERIFIER_nondet_double:
   nondet double
   ret
 
+# ---- What `wrappers.c` asks
+
+__rotor_same_object:
+  same object
+  ret
+__rotor_overlap:
+  j .overlap
+
 # ---- UBSan
 
 __ubsan_handle_out_of_bounds:

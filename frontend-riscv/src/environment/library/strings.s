@@ -139,6 +139,29 @@ strcat:
   lbu t0, 0(t2)
   bnez t0, .find_end
   j .append
+# `t3` is where the source starts, and `t2` the last byte that is written.
+strncat:
+  add t2, a0, -1
+.find_limited_end:
+  add t2, t2, 1
+  lbu t0, 0(t2)
+  bnez t0, .find_limited_end
+  mv t3, a1
+.append_limited:
+  beqz a2, .terminate
+  lbu t0, 0(a1)
+  add a1, a1, 1
+  beqz t0, .terminate
+  sb t0, 0(t2)
+  add t2, t2, 1
+  add a2, a2, -1
+  j .append_limited
+.terminate:
+  sb zero, 0(t2)
+  beq a1, t3, .return
+  bgeu a0, a1, .return
+  bgeu t2, t3, .overlap
+  ret
 strncpy:
   li t1, 0
 .take:

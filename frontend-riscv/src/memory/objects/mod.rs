@@ -2,6 +2,7 @@
 //!
 //! A pointer without an object gets the weaker check that its address is valid at all.
 
+pub mod alignment;
 pub mod arguments;
 pub mod frames;
 pub mod heap;
@@ -114,7 +115,8 @@ pub fn check_access(cpu: &mut Cpu, pointer: Value, size: u32, is_write: bool) ->
     if is_write {
         let is_protected = cpu.touches(address, size, &cpu.query.protected);
         let starts_inside = cpu.touches(address, 1, &cpu.query.protected);
-        cpu.fail_if(starts_inside, fault(Check::WriteToConstant));
+        let is_constant = cpu.settled(object.is(words, Kind::CONSTANT));
+        cpu.fail_if(words.or(starts_inside, is_constant), fault(Check::WriteToConstant));
         cpu.fail_if(is_protected, fault(Check::OutOfBounds));
     }
     address

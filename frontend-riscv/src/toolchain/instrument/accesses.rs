@@ -3,10 +3,10 @@
 
 use super::variables::Variables;
 use super::{Instrumenter, Purpose, hidden};
-use crate::environment::Annotation;
+use crate::environment::{Annotation, Violation};
 use crate::toolchain::llvm::{Function, Instruction, Operand, Types, Writer, syntax};
 
-impl Instrumenter {
+impl Instrumenter<'_> {
     pub(super) fn keep_accesses(&self, function: &mut Function, variables: &Variables) {
         function.rewrite(|instruction, out| {
             let kept = match instruction.address() {
@@ -58,7 +58,7 @@ impl Instrumenter {
             out.value(format!("icmp eq {word} {a}, {b}")),
         );
         let holds = out.value(format!("or i1 {is_apart}, {is_same}"));
-        self.require(out, &holds);
+        self.require(out, &holds, Violation::Domain);
     }
 
     fn kept_call(&self, out: &mut Writer, instruction: &Instruction) -> Option<Instruction> {

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::{Instrumenter, Stage, hidden};
-use crate::environment::Annotation;
+use crate::environment::{Annotation, Violation};
 use crate::toolchain::llvm::{Function, Instruction, Module, Operand, Writer, syntax};
 
 /// clang's name for the difference of two pointers in bytes.
@@ -26,7 +26,7 @@ fn subtractions(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-impl Instrumenter {
+impl Instrumenter<'_> {
     pub(super) fn judge_arithmetic(&self, function: &mut Function) {
         function.rewrite(|instruction, out| {
             let mut pairs: Vec<Vec<&str>> = Vec::new();
@@ -78,7 +78,7 @@ impl Instrumenter {
             }
             _ => return None,
         };
-        self.require(out, &holds);
+        self.require(out, &holds, Violation::Domain);
         Some(())
     }
 }

@@ -8,17 +8,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::scopes::{Boundary, Scopes};
 use super::variables::{self, Variable, Variables};
 use super::{Instrumenter, Purpose};
-use crate::environment::{Annotation, MAX_LOCAL_IN_PLACE};
+use crate::environment::{Annotation, MAX_LOCAL_IN_PLACE, WIDEST_ACCESS};
 use crate::toolchain::llvm::{Function, Instruction, Operand, Writer, syntax};
 
 struct Locals<'a> {
-    instrumenter: &'a Instrumenter,
+    instrumenter: &'a Instrumenter<'a>,
     /// The variables that get an object, with their slots.
     objects: BTreeMap<&'a str, (&'a Variable, String)>,
     is_process: bool,
 }
 
-impl Instrumenter {
+impl Instrumenter<'_> {
     pub(super) fn declare_locals(
         &self,
         function: &mut Function,
@@ -71,7 +71,7 @@ impl Instrumenter {
             match instruction.opcode() {
                 "alloca" => {
                     let name = instruction.result.clone().unwrap_or_default();
-                    out.keep(instruction);
+                    locals.place(out, instruction, &name);
                     return locals.allocate(out, &name);
                 }
                 "ret" => locals.end_frame(out),
@@ -104,6 +104,27 @@ impl Locals<'_> {
 
     fn load(&self, name: &str) -> String {
         format!("load {}, {}", self.objects[name].0.pointer, self.slot(name))
+    }
+
+    /// How far into its room a variable starts, so that it has no more alignment than it asks for.
+    fn skew(&self, name: &str) -> Option<u64> {
+        let (variable, _) = self.objects.get(name).filter(|_| self.is_process)?;
+        variable.alignment.filter(|&it| it < WIDEST_ACCESS && it < variable.size)
+    }
+
+    fn place(&self, out: &mut Writer, alloca: Instruction, name: &str) {
+        let Some(skew) = self.skew(name) else { return out.keep(alloca) };
+        let ((variable, slot), types) = (&self.objects[name], &self.instrumenter.types);
+        let (room, of) = (format!("{slot}.room"), format!("[{} x i8]", variable.size + skew));
+        out.define(Some(room.clone()), format!("alloca {of}, align {}", 2 * skew));
+        let start = out.value(format!(
+            "getelementptr {of}, {} {room}, i32 0, i32 {skew}",
+            types.pointer_to(&of)
+        ));
+        out.define(
+            alloca.result,
+            format!("bitcast {} {start} to {}", types.pointer, variable.pointer),
+        );
     }
 
     /// Makes the slot, and starts a lifetime that lasts as long as the frame.
@@ -175,14 +196,22 @@ impl Locals<'_> {
         })
     }
 
-    /// A variable that is moved off the stack is found through its slot.
+    /// A variable that is moved off the stack is found through its slot, and a skewed one in its room.
     fn redirect_debugger(&self, record: &mut Instruction) {
         let found = syntax::words(&record.text).find_map(|word| self.objects.get_key_value(word));
-        let Some((name, (variable, _))) = found else { return };
+        let Some((name, (variable, slot))) = found else { return };
         if self.is_process && variable.may_be_unset && variable.size > MAX_LOCAL_IN_PLACE {
             let text =
                 record.text.replace(&format!("{} {name}", variable.pointer), &self.slot(name));
             record.text = text.replace("!DIExpression()", "!DIExpression(DW_OP_deref)");
+        } else if let Some(skew) = self.skew(name) {
+            let of =
+                self.instrumenter.types.pointer_to(&format!("[{} x i8]", variable.size + skew));
+            let text = record
+                .text
+                .replace(&format!("{} {name}", variable.pointer), &format!("{of} {slot}.room"));
+            record.text = text
+                .replace("!DIExpression()", &format!("!DIExpression(DW_OP_plus_uconst, {skew})"));
         }
     }
 }

@@ -1,88 +1,160 @@
-//! Bounds a pointer that decays from an array in a struct by that array.
+//! Bounds a pointer to an array in a struct by that array, and one to an array in a union by the union.
 //!
 //! The address of a member of a global would be folded into a constant. So the source is compiled
 //! with an attribute on every field, which makes clang mark each access to one.
 
-use rustc_hash::FxHashMap;
-
 use super::{Instrumenter, Stage};
-use crate::environment::Annotation;
-use crate::toolchain::llvm::{Function, Instruction, Operand, Types, syntax};
+use crate::environment::{Annotation, Owner};
+use crate::toolchain::llvm::{Flow, Function, Instruction, Operand, Types, Writer, syntax};
 
 const MARK: &str = "ptr.annotation";
 
-impl Instrumenter {
+/// How the names of the functions start that take a string.
+#[rustfmt::skip]
+const STRINGS: [&str; 8] =
+    ["@str", "@stp", "@sprintf", "@snprintf", "@vsprintf", "@vsnprintf", "@fgets", "@sscanf"];
+
+/// A step of a `getelementptr` into a struct.
+#[derive(Clone, Copy)]
+struct Selection<'a> {
+    record: &'a str,
+    member: &'a str,
+    is_first: bool,
+    /// Whether only padding may follow.
+    is_last: bool,
+}
+
+/// What is known of an address that is that of a member.
+#[derive(Default)]
+struct Member<'a> {
+    selection: Option<Selection<'a>>,
+    /// The line of its declaration.
+    line: Option<&'a str>,
+    /// Whether the selection is that of a union around it.
+    is_nested: bool,
+}
+
+impl Instrumenter<'_> {
     pub(super) fn bound_members(&self, function: &mut Function) {
         if self.stage == Stage::Optimised {
             return;
         }
-        let definitions = function.definitions();
+        let flow = Flow::new(function);
         function.rewrite(|instruction, out| {
-            if let Some(&[member, ..]) = instruction.intrinsic(MARK).as_deref() {
+            if let Some(&[address, ..]) = instruction.intrinsic(MARK).as_deref() {
+                let bounded = self
+                    .taken_array(&instruction, &flow)
+                    .map(|(of, member)| self.bound(out, address, &of, &member, true));
+                let address = bounded.as_deref().map_or(address, |it| address.like(it));
                 return out.define(
                     instruction.result.clone(),
-                    format!("bitcast {member} to {}", member.of),
+                    format!("bitcast {address} to {}", address.of),
                 );
             }
             // A copy constructor copies several members at once, from the address of the first.
-            let counts =
-                |of| self.is_c || instruction.opcode() != "bitcast" || Types::array(of).is_none();
-            let Some((of, base)) = viewed(&instruction).filter(|&(of, _)| counts(of)) else {
-                return out.keep(instruction);
-            };
-            let mut pointer = base.value.to_owned();
-            for (annotation, size) in self.bounds(of, base.value, &definitions) {
-                let size = size.cast_signed().to_string();
-                pointer =
-                    self.annotate(out, annotation, base.like(&pointer), Some(self.word(&size)));
-            }
-            out.keep(instruction.with(base.value, &pointer));
+            let is_meant = self.is_c || instruction.opcode() != "bitcast";
+            let array =
+                instruction.viewed().filter(|(of, _)| is_meant && Types::array(of).is_some());
+            let bounded = array.and_then(|(of, base)| {
+                let (mut member, is_kept) =
+                    (self.member(base.value, of, &flow)?, !instruction.is_named("%arrayidx"));
+                // A string has to fit its own array, even in a union.
+                member.line = member.line.filter(|_| !is_string(&instruction, &flow));
+                Some(instruction.with(base.value, &self.bound(out, base, of, &member, is_kept)))
+            });
+            out.keep(bounded.unwrap_or(instruction));
         });
     }
 
-    /// What it means that `base` is used as the address of an array or a struct.
-    fn bounds(
+    /// `pointer`, which may touch only `size` bytes from there on.
+    pub(super) fn as_member(
         &self,
-        of: &str,
-        base: &str,
-        definitions: &FxHashMap<String, Instruction>,
-    ) -> Vec<(Annotation, u64)> {
-        let layout = self.types.layout(of);
-        if let Some((length, _)) = Types::array(of) {
-            // A flexible member reaches to the end of its object.
-            let size = |is_last| if length > u64::from(is_last) { layout.size } else { u64::MAX };
-            let member = self.as_member(base, definitions).map(|it| (Annotation::Member, size(it)));
-            return Vec::from_iter(member);
-        } else if !base.starts_with('%') {
-            return Vec::new();
-        } else if of.trim_start_matches(['%', '"']).starts_with("union.") {
-            return vec![(Annotation::EncloseUnion, layout.size)];
-        } else if !layout.has_array {
-            return Vec::new();
-        }
-        let mut first = of;
-        while let Some(&[member, ..]) = self.types.members(first).as_deref() {
-            first = member;
-        }
-        let first =
-            Types::array(first).map(|_| (Annotation::EncloseFirst, self.types.layout(first).size));
-        first.into_iter().chain([(Annotation::Enclose, layout.size)]).collect()
+        out: &mut Writer,
+        pointer: Operand,
+        size: u64,
+        owner: Option<Owner>,
+    ) -> String {
+        let size = size.cast_signed().to_string();
+        let narrowed = self.annotate(out, Annotation::Member, pointer, Some(self.word(&size)));
+        let Some(Owner(owner)) = owner else { return narrowed };
+        self.annotate(
+            out,
+            Annotation::Owner,
+            pointer.like(&narrowed),
+            Some(self.word(&owner.to_string())),
+        )
     }
 
-    /// If `address` is that of a member, whether that may be the last of its struct.
-    fn as_member<'a>(
+    /// Only a pointer that `is_kept` may be led back to its struct, and so needs an owner.
+    fn bound(
         &self,
-        mut address: &'a str,
-        definitions: &'a FxHashMap<String, Instruction>,
-    ) -> Option<bool> {
-        let mut is_marked = false;
-        while let Some(definition) = definitions.get(address) {
+        out: &mut Writer,
+        pointer: Operand,
+        of: &str,
+        member: &Member,
+        is_kept: bool,
+    ) -> String {
+        let ((length, element), size) =
+            (Types::array(of).unwrap_or_default(), self.types.layout(of).size);
+        let selection =
+            member.selection.filter(|it| !member.is_nested && !Types::is_union(it.record));
+        let (size, owner) = match (self.union_around(member, size, selection.is_some()), selection)
+        {
+            // A flexible member reaches to the end of its object.
+            _ if length <= member.selection.is_none_or(|it| it.is_last).into() => {
+                (u64::MAX, (element == "i8").then_some(Owner::FLEXIBLE_BYTES))
+            }
+            (Some(union), _) => (union, None),
+            (None, Some(it)) if it.is_first => {
+                (size, Some(Owner::of(&self.types.structure(it.record))))
+            }
+            (None, Some(_)) => (size, Some(Owner::NOT_FIRST)),
+            (None, None) => (size, None),
+        };
+        self.as_member(out, pointer, size, owner.filter(|_| is_kept))
+    }
+
+    /// No instruction selects a member of a union, so only its declaration shows that it is one.
+    fn union_around(&self, member: &Member, size: u64, is_selected: bool) -> Option<u64> {
+        let declared = self.debug.arrays_in(member.line.filter(|_| !is_selected)?);
+        declared.iter().filter(|it| it.size == size).filter_map(|it| it.union).max()
+    }
+
+    /// With opaque pointers, only its `mark` shows `&user.name`. This gives the type of the array.
+    fn taken_array<'a>(
+        &'a self,
+        mark: &'a Instruction,
+        flow: &'a Flow,
+    ) -> Option<(String, Member<'a>)> {
+        let result = mark.result.as_deref().filter(|_| self.types.is_opaque())?;
+        let is_taken = |(it, _): &(&Instruction, &str)| {
+            it.opcode() != "getelementptr"
+                && it.intrinsic(MARK).is_none()
+                && (self.is_c || it.intrinsic("mem").is_none())
+        };
+        let member =
+            flow.uses(result).iter().any(is_taken).then(|| self.member(result, "", flow))??;
+        let of = member.selection.filter(|_| !member.is_nested)?.member;
+        let (size, declared) = (self.types.layout(of).size, self.debug.arrays_in(member.line?));
+        // A global may have been cast to another type.
+        let is_sure = mark.intrinsic(MARK)?[0].value.starts_with('%')
+            || declared.iter().any(|it| it.size == size);
+        (Types::array(of).is_some() && is_sure).then(|| (of.into(), member))
+    }
+
+    /// If `address`, which is taken for the type `of`, is that of a member, what is known of that.
+    fn member<'a>(&'a self, mut address: &'a str, of: &str, flow: &'a Flow) -> Option<Member<'a>> {
+        let mut found = Member::default();
+        while let Some(definition) = flow.definition(address) {
+            let is_marked = found.line.is_some();
             if let Some(arguments) = definition.intrinsic(MARK) {
-                (address, is_marked) = (arguments[0].value, true);
+                (address, found.is_nested) = (arguments[0].value, is_marked);
+                found.line = found.line.or(arguments.get(3).map(|it| it.value));
             } else if definition.opcode() == "getelementptr"
                 && (is_marked || self.stage != Stage::Source)
             {
-                return self.selects_last(&definition.operands()).or(is_marked.then_some(true));
+                found.selection = self.selection(&definition.operands(), of, false);
+                return (is_marked || found.selection.is_some()).then_some(found);
             } else if definition.opcode() == "bitcast"
                 && (is_marked || !self.is_c && self.stage == Stage::Source)
             {
@@ -91,41 +163,48 @@ impl Instrumenter {
                 break;
             }
         }
-        let constant =
-            syntax::groups(address).next().filter(|_| address.starts_with("getelementptr"));
-        let is_last =
-            constant.and_then(|inside| self.selects_last(&syntax::split(&address[inside], b',')));
-        is_marked.then_some(is_last.unwrap_or(true))
+        let whole = || Some(vec![&self.globals.get(address)?[..], address, "i32 0"]);
+        let operands = syntax::constant_operands(address, "getelementptr").or_else(whole);
+        found.selection = operands.and_then(|it| self.selection(&it, of, self.types.is_opaque()));
+        found.line.is_some().then_some(found)
     }
 
-    /// For the operands of a `getelementptr` that goes into a struct, whether only padding may follow
-    /// the innermost member.
-    fn selects_last(&self, operands: &[&str]) -> Option<bool> {
-        let (mut of, mut is_last) = (*operands.first()?, None);
-        for index in operands.get(3..)? {
-            of = match self.types.members(of) {
-                Some(members) => {
-                    let (member, rest) =
-                        members.get(Operand::parse(index).value.parse().ok()?..)?.split_first()?;
-                    let is_padding = |it: &str| Types::array(it).is_some_and(|it| it.1 == "i8");
-                    is_last = Some(rest.is_empty() || rest.len() == 1 && is_padding(rest[0]));
-                    member
-                }
-                None => Types::array(of)?.1,
+    /// The step of a `getelementptr` that selects a member of the type `of`, or else the last.
+    /// A constant that `is_folded` has lost the zeros at its end.
+    fn selection<'a>(
+        &'a self,
+        operands: &[&'a str],
+        of: &str,
+        is_folded: bool,
+    ) -> Option<Selection<'a>> {
+        let (mut record, mut found) = (*operands.first()?, None::<Selection>);
+        let mut indices = operands.get(3..)?.iter().map(|it| Operand::parse(it).value);
+        let mut is_member = false;
+        while let Some(index) = indices.next().or((is_folded && !is_member).then_some("0")) {
+            let Some(members) = self.types.members(record) else {
+                (record, is_member) = (Types::array(record)?.1, false);
+                continue;
             };
+            let index: usize = index.parse().ok()?;
+            let (&member, rest) = members.get(index..)?.split_first()?;
+            let is_padding = |it: &str| Types::array(it).is_some_and(|it| it.1 == "i8");
+            let is_last = rest.is_empty() || rest.len() == 1 && is_padding(rest[0]);
+            found = Some(Selection { record, member, is_first: index == 0, is_last });
+            if member == of {
+                break;
+            }
+            (record, is_member) = (member, true);
         }
-        is_last
+        found
     }
 }
 
-/// The array or struct that an instruction takes an address for, and that address. With typed
-/// pointers a cast shows it too, as in `&user.name` or in `container_of`.
-fn viewed(instruction: &Instruction) -> Option<(&str, Operand<'_>)> {
-    match (instruction.opcode(), &instruction.operands()[..]) {
-        ("getelementptr", &[of, base, _, _, ..]) => Some((of, Operand::parse(base))),
-        ("bitcast", &[cast]) => {
-            Some((cast.rsplit_once(" to ")?.1.strip_suffix('*')?, Operand::parse(cast)))
-        }
-        _ => None,
-    }
+pub(super) fn takes_string(function: &str) -> bool {
+    STRINGS.iter().any(|it| function.starts_with(it))
+}
+
+/// Whether the result of an instruction goes to a function that takes a string.
+pub(super) fn is_string(instruction: &Instruction, flow: &Flow) -> bool {
+    let uses = instruction.result.iter().flat_map(|it| flow.uses(it));
+    uses.filter_map(|(it, _)| it.call()).any(|it| takes_string(it.callee))
 }

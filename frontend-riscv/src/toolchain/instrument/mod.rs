@@ -4,24 +4,35 @@
 //! what is checked is what the source says, at every level.
 
 mod accesses;
+mod alignment;
 mod arithmetic;
+mod calls;
+mod clobbers;
+mod constants;
+mod containers;
+mod downcasts;
+mod formats;
 mod locals;
 mod members;
+mod pointers;
 mod promises;
 mod results;
+mod rows;
 mod scopes;
+mod temporaries;
 mod variable_length;
 mod variables;
 
 use std::collections::BTreeSet;
 
 use binary::isa::CUSTOM_0;
+use rustc_hash::FxHashMap;
 
+pub use alignment::has_unaligned_access;
 pub use arithmetic::constant_differences;
-pub use results::may_lack_result;
 
-use super::llvm::{Module, Operand, Types, Writer};
-use crate::environment::Annotation;
+use super::llvm::{DebugTypes, Module, Operand, Types, Writer};
+use crate::environment::{Annotation, Violation};
 
 /// A copy of a value, of which the compiler knows nothing.
 fn hidden(out: &mut Writer, value: Operand) -> String {
@@ -52,28 +63,69 @@ pub enum Stage {
     Optimised,
 }
 
-pub struct Instrumenter {
+/// What the instrumentation of one module has to know of all.
+#[derive(Default)]
+pub struct WholeProgram {
+    /// Whether some function may return without a value.
+    may_lack_result: bool,
+    signatures: calls::Signatures,
+    printers: formats::Printers,
+    address_points: Vec<downcasts::AddressPoint>,
+}
+
+impl WholeProgram {
+    pub fn add(&mut self, module: &Module, types: &Types, stage: Stage, is_c: bool) {
+        self.may_lack_result |= is_c && results::may_lack_result(module, types);
+        if stage == Stage::Source {
+            self.signatures.extend(calls::signatures(module, types, false));
+            self.printers.extend(formats::printers(module));
+            self.address_points.extend(downcasts::address_points(module, false));
+        }
+    }
+}
+
+pub struct Instrumenter<'a> {
+    pub whole: &'a WholeProgram,
     pub types: Types,
+    pub debug: DebugTypes,
+    /// The type of each global variable, by its name.
+    pub globals: FxHashMap<String, String>,
     pub purpose: Purpose,
     pub stage: Stage,
     pub will_be_optimised: bool,
-    /// Whether some function of the program may return without a value.
-    pub may_lack_result: bool,
-    /// In C++ that is undefined at once, and UBSan sees it.
     pub is_c: bool,
+    /// Whether a struct may be packed, which its type in the IR need not show.
+    pub may_pack: bool,
     /// The constant expressions that subtract pointers, and not their addresses as numbers.
     pub differences: BTreeSet<String>,
 }
 
-impl Instrumenter {
+impl Instrumenter<'_> {
     pub fn run(&self, module: &mut Module) {
         let scopes = scopes::Scopes::new(module);
         let is_process = self.purpose == Purpose::Process;
+        let (own, formats) =
+            (calls::signatures(module, &self.types, true), formats::formats(module));
+        let address_points = self.visible_address_points(module);
         for function in &mut module.functions {
-            let variables = variables::find(function, &self.types, self.stage);
+            if is_process {
+                self.mark_temporaries(function);
+            }
+            let mut variables = variables::find(function, &self.types, self.stage);
             self.judge_results(function);
             self.judge_arithmetic(function);
+            if is_process {
+                self.restore_alignment(function);
+                self.judge_calls(function, &own);
+                self.judge_formats(function, &formats, &own);
+                self.judge_downcasts(function, &address_points);
+                self.protect_constants(function);
+                self.judge_pointers(function);
+                self.clobber_locals(function, &mut variables, &scopes);
+                self.bound_rows(function, &own);
+            }
             self.bound_members(function);
+            self.widen_to_containers(function);
             self.keep_accesses(function, &variables);
             self.declare_locals(function, &variables, &scopes);
             self.declare_arrays(function);
@@ -105,13 +157,17 @@ impl Instrumenter {
         a: Operand,
         b: Option<Operand>,
     ) -> String {
-        use Annotation::{Enclose, EncloseFirst, EncloseUnion, Member, Volatile};
+        use Annotation::{
+            Enclose, EncloseFirst, EncloseUnion, Member, Owner, Protect, Retreat, Volatile,
+        };
         let (register, constraint, operand) = match b {
             Some(b) => ("$2", ",r", format!(", {b}")),
             None => ("x0", "", String::new()),
         };
-        let is_pure =
-            matches!(annotation, Member | Enclose | EncloseFirst | EncloseUnion | Volatile);
+        let is_pure = matches!(
+            annotation,
+            Member | Owner | Enclose | EncloseFirst | EncloseUnion | Retreat | Protect | Volatile
+        );
         let (effect, clobber, attribute) =
             if is_pure { ("", "", PURE) } else { ("sideeffect ", ",~{memory}", "") };
         let code = format!(".insn r {CUSTOM_0}, 0, {}, $0, $1, {register}", annotation as u8);
@@ -125,8 +181,9 @@ impl Instrumenter {
     }
 
     /// Has the run fail unless the truth value `condition` holds.
-    fn require(&self, out: &mut Writer, condition: &str) {
+    fn require(&self, out: &mut Writer, condition: &str, violation: Violation) {
         let holds = out.value(format!("zext i1 {condition} to {}", self.types.word));
-        self.annotate(out, Annotation::Require, self.word(&holds), None);
+        let violation = (violation as u8).to_string();
+        self.annotate(out, Annotation::Require, self.word(&holds), Some(self.word(&violation)));
     }
 }

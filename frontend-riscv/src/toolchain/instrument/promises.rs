@@ -2,6 +2,7 @@
 //! that break those promises.
 
 use super::{Instrumenter, Purpose, Stage};
+use crate::environment::Violation;
 use crate::toolchain::llvm::{Module, syntax};
 
 #[rustfmt::skip]
@@ -12,7 +13,7 @@ const PROMISES: [&str; 24] = [
     "dead_on_unwind", "initializes",
 ];
 
-impl Instrumenter {
+impl Instrumenter<'_> {
     pub(super) fn withdraw_promises(&self, module: &mut Module) {
         if self.purpose == Purpose::Process {
             module.replace_words(|word| match word {
@@ -35,13 +36,13 @@ impl Instrumenter {
         for function in &mut module.functions {
             function.rewrite(|mut instruction, out| {
                 if let Some(arguments) = instruction.intrinsic("assume") {
-                    return self.require(out, arguments[0].value);
+                    return self.require(out, arguments[0].value, Violation::Domain);
                 } else if ["trap", "ubsantrap"].iter().any(|it| instruction.intrinsic(it).is_some())
                 {
                     return out.effect("call void asm sideeffect \"ebreak\", \"\"()".into());
                 } else if instruction.opcode() == "unreachable" && self.purpose == Purpose::Process
                 {
-                    self.require(out, "false");
+                    self.require(out, "false", Violation::Domain);
                 }
                 let location = instruction.location().map(|it| format!(", !dbg {it}"));
                 instruction.metadata = location.unwrap_or_default();

@@ -5,32 +5,24 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Instrumenter;
 use super::variables::{Event, is_used_unset};
 use crate::environment::Annotation;
-use crate::toolchain::llvm::{Function, Instruction, Module, Operand, Types, syntax};
+use crate::toolchain::llvm::{Flow, Function, Instruction, Module, Types, syntax};
 
 /// clang's names for what `return` writes, and how those start for the place of a call's result.
 const RESULTS: [&str; 2] = ["%retval", "%agg.result"];
 const TEMPORARIES: [&str; 2] = ["%coerce", "%tmp"];
 const IS_MISSING: &str = "%rotor.missing";
 
-/// The instruction that gives each value of a function.
-struct Flow(FxHashMap<String, Instruction>);
+/// How the results of a function and of its calls move.
+struct Results(Flow);
 
 pub fn may_lack_result(module: &Module, types: &Types) -> bool {
-    module.functions.iter().any(|it| Flow(it.definitions()).may_lack_result(it, types))
+    module.functions.iter().any(|it| Results(Flow::new(it)).may_lack_result(it, types))
 }
 
-impl Flow {
-    /// The variable that `address` lies in.
-    fn base<'a>(&'a self, mut address: &'a str) -> &'a str {
-        while let Some(from) = self.0.get(address).and_then(derived_from) {
-            address = from;
-        }
-        address
-    }
-
+impl Results {
     /// The variable that an instruction writes.
     fn target<'a>(&'a self, instruction: &'a Instruction) -> Option<&'a str> {
-        written(instruction).map(|address| self.base(address))
+        instruction.written().map(|address| self.0.base(address))
     }
 
     fn gives_result(&self, instruction: &Instruction) -> bool {
@@ -44,7 +36,7 @@ impl Flow {
             _ => self.gives_result(it).then_some(Event::Assignment),
         };
         let events = function.positioned().filter_map(|((block, _), it)| Some((block, event(it)?)));
-        (self.0.get(RESULTS[0]).is_some_and(has_bytes)
+        (self.0.definition(RESULTS[0]).is_some_and(has_bytes)
             || syntax::has_word(&function.header, RESULTS[1]))
             && is_used_unset(&events.collect::<Vec<_>>(), &function.successors())
     }
@@ -55,8 +47,8 @@ impl Flow {
         for it in function.instructions() {
             let temporary = self.target(it).filter(|it| is_temporary(it));
             let operands =
-                syntax::words(&it.text).filter(|&word| temporary.and(written(it)) != Some(word));
-            let is_move = derived_from(it).is_some() || it.opcode() == "extractvalue";
+                syntax::words(&it.text).filter(|&word| temporary.and(it.written()) != Some(word));
+            let is_move = it.derived_from().is_some() || it.opcode() == "extractvalue";
             let is_copy = it.opcode() == "store" || it.intrinsic("mem").is_some();
             match it.result.as_deref().filter(|_| is_move).or(temporary.filter(|_| is_copy)) {
                 _ if it.is_debug_record() || it.intrinsic("lifetime.").is_some() => {}
@@ -73,39 +65,17 @@ impl Flow {
     }
 }
 
-fn is_temporary(name: &str) -> bool {
+pub(super) fn is_temporary(name: &str) -> bool {
     TEMPORARIES.iter().any(|stem| name.starts_with(stem))
 }
 
-/// The value that an instruction only casts, or adds an offset to.
-fn derived_from(instruction: &Instruction) -> Option<&str> {
-    match instruction.opcode() {
-        "bitcast" | "trunc" => instruction.operand(0),
-        "getelementptr" => instruction.operand(1),
-        _ => instruction.intrinsic("ptr.annotation").map(|arguments| arguments[0]),
-    }
-    .map(|operand| operand.value)
-}
-
-/// The address of a store, of a copy, or of the result of a call.
-fn written(instruction: &Instruction) -> Option<&str> {
-    let Some(call) = instruction.call() else {
-        return instruction
-            .address()
-            .filter(|_| instruction.opcode() == "store")
-            .map(|it| it.value);
-    };
-    let is_target =
-        |it: &&&str| call.callee.starts_with("@llvm.mem") || syntax::has_word(it, "sret");
-    call.arguments.first().filter(is_target).map(|it| Operand::parse(it).value)
-}
-
-impl Instrumenter {
+impl Instrumenter<'_> {
     pub(super) fn judge_results(&self, function: &mut Function) {
-        if !self.may_lack_result {
+        if !self.whole.may_lack_result {
             return;
         }
-        let flow = Flow(function.definitions());
+        let flow = Results(Flow::new(function));
+        // In C++ it is undefined at once, and UBSan sees it.
         let (used, may_lack) =
             (flow.used(function), self.is_c && flow.may_lack_result(function, &self.types));
         let word = self.types.word;

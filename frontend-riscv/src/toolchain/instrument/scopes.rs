@@ -78,6 +78,19 @@ impl Scopes {
         left.collect()
     }
 
+    /// Whether the source has declared a variable before an instruction, in a block around it.
+    pub fn is_visible(
+        &self,
+        function: &Function,
+        name: &str,
+        (position, instruction): (Position, &Instruction),
+    ) -> bool {
+        let declares = |it: &Instruction| it.is_debug_record() && syntax::has_word(&it.text, name);
+        let declaration = function.positioned().find(|&(at, it)| at < position && declares(it));
+        let scope = declaration.and_then(|(_, it)| self.around(it).next());
+        self.around(instruction).any(|it| Some(it) == scope)
+    }
+
     /// Where a variable is declared, and its block, unless that is the whole function.
     fn inner_scope<'a>(
         &'a self,

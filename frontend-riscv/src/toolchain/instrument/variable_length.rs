@@ -11,7 +11,7 @@ use crate::toolchain::llvm::{Function, Instruction, Operand, Writer};
 /// Holds the guard of the innermost open scope.
 const INNERMOST: &str = "%rotor.innermost";
 
-impl Instrumenter {
+impl Instrumenter<'_> {
     pub(super) fn declare_arrays(&self, function: &mut Function) {
         let is_array = |at, it: &Instruction| it.opcode() == "alloca" && !is_fixed(at, it);
         if !function.positioned().any(|(at, it)| is_array(at, it)) {

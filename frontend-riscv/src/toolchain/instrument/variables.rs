@@ -12,6 +12,8 @@ pub struct Variable {
     /// The type of its address.
     pub pointer: String,
     pub size: u64,
+    /// What its `alloca` asks for.
+    pub alignment: Option<u64>,
     /// Whether it is only ever loaded and stored as a whole.
     pub is_scalar: bool,
     pub may_be_unset: bool,
@@ -36,14 +38,17 @@ pub fn find(function: &Function, types: &Types, stage: Stage) -> Variables {
     let new = |of: &str, is_parameter: bool| Variable {
         pointer: types.pointer_to(of),
         size: types.layout(of).size,
+        alignment: None,
         is_scalar: !is_parameter,
         may_be_unset: false,
         is_marked: false,
     };
     let allocas =
         function.positioned().filter(|(at, it)| it.opcode() == "alloca" && is_fixed(*at, it));
-    let allocas =
-        allocas.filter_map(|(_, it)| Some((it.result.clone()?, new(it.operands()[0], false))));
+    let allocas = allocas.filter_map(|(_, it)| {
+        let alignment = it.text.rsplit_once(", align ").and_then(|(_, it)| it.parse().ok());
+        Some((it.result.clone()?, Variable { alignment, ..new(it.operands()[0], false) }))
+    });
     let mut variables: Variables = allocas.collect();
     let (aliases, successors) = (aliases(function, &variables), function.successors());
     let mut events = BTreeMap::<&str, Vec<(usize, Event)>>::new();

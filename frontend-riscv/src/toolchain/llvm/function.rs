@@ -75,11 +75,6 @@ impl Function {
         })
     }
 
-    /// The instruction that gives each value.
-    pub fn definitions(&self) -> FxHashMap<String, Instruction> {
-        self.instructions().filter_map(|it| Some((it.result.clone()?, it.clone()))).collect()
-    }
-
     /// The index of each block by its label. That of the entry may be missing.
     pub fn labels(&self) -> FxHashMap<String, usize> {
         self.blocks

@@ -91,6 +91,43 @@ impl Instruction {
         is_meant.then(|| call.arguments.into_iter().map(Operand::parse).collect())
     }
 
+    /// Whether the name of its result starts so. clang names a value by the expression that gives it.
+    pub fn is_named(&self, stem: &str) -> bool {
+        self.result.as_ref().is_some_and(|it| it.starts_with(stem))
+    }
+
+    /// The value that it only casts, or adds an offset to.
+    pub fn derived_from(&self) -> Option<&str> {
+        match self.opcode() {
+            "bitcast" | "trunc" => self.operand(0),
+            "getelementptr" => self.operand(1),
+            _ => self.intrinsic("ptr.annotation").map(|arguments| arguments[0]),
+        }
+        .map(|operand| operand.value)
+    }
+
+    /// The address of a store, of a copy, or of the result of a call.
+    pub fn written(&self) -> Option<&str> {
+        let Some(call) = self.call() else {
+            return self.address().filter(|_| self.opcode() == "store").map(|it| it.value);
+        };
+        let is_target =
+            |it: &&&str| call.callee.starts_with("@llvm.mem") || syntax::has_word(it, "sret");
+        call.arguments.first().filter(is_target).map(|it| Operand::parse(it).value)
+    }
+
+    /// The array or struct that it takes an address for, and that address. With typed pointers a cast
+    /// shows it too, as in `&user.name` or in `container_of`.
+    pub fn viewed(&self) -> Option<(&str, Operand<'_>)> {
+        match (self.opcode(), &self.operands()[..]) {
+            ("getelementptr", &[of, base, _, _, ..]) => Some((of, Operand::parse(base))),
+            ("bitcast", &[cast]) => {
+                Some((cast.rsplit_once(" to ")?.1.strip_suffix('*')?, Operand::parse(cast)))
+            }
+            _ => None,
+        }
+    }
+
     /// Whether it only tells a debugger of a variable.
     pub fn is_debug_record(&self) -> bool {
         self.text.starts_with("#dbg_") || self.intrinsic("dbg.").is_some()

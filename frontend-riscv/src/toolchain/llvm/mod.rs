@@ -2,6 +2,8 @@
 //!
 //! Text is what every version of clang reads and writes, with typed pointers or opaque ones.
 
+mod debug;
+mod flow;
 mod function;
 mod instruction;
 pub mod syntax;
@@ -9,6 +11,10 @@ mod types;
 
 use std::fmt::{self, Display};
 
+use rustc_hash::FxHashMap;
+
+pub use debug::DebugTypes;
+pub use flow::Flow;
 pub use function::{Function, Position, Writer};
 pub use instruction::{Instruction, Operand};
 pub use types::Types;
@@ -38,6 +44,19 @@ impl Module {
         let lines = self.lines.iter_mut().filter(|line| !line.starts_with('!'));
         let texts = self.functions.iter_mut().flat_map(Function::texts_mut);
         lines.chain(texts).for_each(|text| *text = syntax::replace_words(text, &change));
+    }
+
+    /// The type of each global variable, by its name.
+    pub fn globals(&self) -> FxHashMap<String, String> {
+        let global = |line: &String| {
+            let name = syntax::words(line).next().filter(|it| it.starts_with('@'))?;
+            let starts = syntax::outermost(line, b' ').map(|at| &line[at + 1..]);
+            let rest = starts
+                .into_iter()
+                .find_map(|it| it.strip_prefix("global ").or(it.strip_prefix("constant ")))?;
+            Some((name.into(), syntax::leading_type(rest).0.trim_end_matches(',').into()))
+        };
+        self.lines.iter().filter(|it| it.starts_with('@')).filter_map(global).collect()
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {

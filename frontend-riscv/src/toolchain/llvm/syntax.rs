@@ -42,6 +42,19 @@ pub fn leading_type(text: &str) -> (&str, &str) {
     (&text[..end], text[end..].trim_start())
 }
 
+/// The type that `text` ends with.
+pub fn trailing_type(text: &str) -> &str {
+    let text = text.trim_end();
+    let starts = outermost(text, b' ').map(|at| at + 1).filter(|&at| !text[at..].starts_with('('));
+    &text[starts.last().unwrap_or(0)..]
+}
+
+/// The operands of `value`, if it is a constant expression with this `operator`.
+pub fn constant_operands<'a>(value: &'a str, operator: &str) -> Option<Vec<&'a str>> {
+    let inside = value.starts_with(operator).then(|| groups(value).last())??;
+    Some(split(&value[inside], b','))
+}
+
 fn is_in_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"-$._%@!#".contains(&byte)
 }

@@ -38,8 +38,31 @@ impl Types {
         }
     }
 
+    pub fn is_opaque(&self) -> bool {
+        self.pointer == "ptr"
+    }
+
+    pub fn is_union(of: &str) -> bool {
+        of.trim_start_matches(['%', '"']).starts_with("union.")
+    }
+
+    /// The same in every module: it has no names, and one type for all pointers.
+    pub fn structure(&self, of: &str) -> String {
+        match (Self::array(of), self.members(of)) {
+            _ if Self::is_pointer(of) => "ptr".into(),
+            (Some((length, element)), _) => format!("[{length} x {}]", self.structure(element)),
+            (_, Some(members)) => {
+                format!(
+                    "{{{}}}",
+                    Vec::from_iter(members.iter().map(|it| self.structure(it))).join(",")
+                )
+            }
+            _ => of.into(),
+        }
+    }
+
     pub fn pointer_to(&self, of: &str) -> String {
-        if self.pointer == "ptr" { "ptr".into() } else { format!("{of}*") }
+        if self.is_opaque() { "ptr".into() } else { format!("{of}*") }
     }
 
     pub fn is_pointer(of: &str) -> bool {
