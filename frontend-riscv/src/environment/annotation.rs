@@ -62,8 +62,6 @@ pub enum Annotation {
     Require,
     /// The result stands for an argument that a call does not have.
     Junk,
-    /// The result is any number.
-    Any,
 }
 
 /// What annotated code can do wrong beside an access.
@@ -110,14 +108,20 @@ impl Owner {
     pub const BITS: u32 = u16::BITS;
     pub const SIZE_BITS: u32 = 15;
 
-    pub const NOT_FIRST: Self = Self(1);
     /// A string whose header lies before it.
-    pub const FLEXIBLE_BYTES: Self = Self(2);
-    pub const ROW: Self = Self(3);
+    pub const FLEXIBLE_BYTES: Self = Self(1);
+    pub const ROW: Self = Self(2);
+    /// Set for a member that is not the first, with the low bits of its offset below.
+    const LATER: u16 = 1 << Self::SIZE_BITS;
 
     /// That of the first member of a struct with this `structure`.
     pub fn of(structure: &str) -> Self {
-        Self((FxBuildHasher.hash_one(structure) as u16).max(Self::ROW.0 + 1))
+        Self((FxBuildHasher.hash_one(structure) as u16 % Self::LATER).max(Self::ROW.0 + 1))
+    }
+
+    /// That of a later member.
+    pub fn at(offset: u64) -> Self {
+        Self(Self::LATER | offset as u16)
     }
 
     /// One word, with the low bits of the `size` of the array above the owner.

@@ -46,9 +46,6 @@ impl Cpu<'_> {
                     violation.unwrap_or(Violation::Domain).fault(),
                 );
             }
-            Annotation::Any => {
-                return Value::plain(self.choose(Stream::Unset, self.query.word_size()));
-            }
             Annotation::Junk => {
                 let junk = Value::plain(self.choose(Stream::Unset, self.query.word_size()));
                 return junk

@@ -68,7 +68,11 @@ impl Cpu<'_> {
             }
             Annotation::EncloseUnion => words.unless(is_first, words.less(b, it.member_size)),
             _ => {
-                let is_whole = words.and(words.equal(address, it.start), words.is(b, 0));
+                let offset = words.slice(words.subtract(it.member, address), 0, Owner::BITS);
+                let is_owner =
+                    words.equal(owner, words.or(offset, offset.like(Owner::at(0).0.into())));
+                let is_whole =
+                    words.and(words.or(is_owner, words.equal(address, it.start)), words.is(b, 0));
                 let has_header = words.is(owner, Owner::FLEXIBLE_BYTES.0.into());
                 words.and(words.less(address, it.member), words.or(is_whole, has_header))
             }

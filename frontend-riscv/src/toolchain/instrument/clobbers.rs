@@ -1,11 +1,12 @@
 //! After `longjmp`, a local variable that has changed since `setjmp` has any value, unless it is
-//! `volatile` (C11 7.13.2.1). That is shown for those that a compiler may keep in a register.
+//! `volatile` (C11 7.13.2.1). That is shown for those that a compiler may keep in registers.
 
 use super::scopes::{Scopes, is_setjmp};
-use super::variables::Variables;
 use super::{Instrumenter, Stage};
-use crate::environment::Annotation;
-use crate::toolchain::llvm::{Flow, Function, Position, Types, Writer, syntax};
+use crate::toolchain::llvm::{Flow, Function, Instruction, Position, Writer, syntax};
+
+/// No compiler keeps a larger variable in registers.
+const MAX_SIZE: u64 = 128;
 
 /// A variable that is in scope at a call of `setjmp`.
 struct Watched {
@@ -17,30 +18,20 @@ struct Watched {
 }
 
 impl Instrumenter<'_> {
-    pub(super) fn clobber_locals(
-        &self,
-        function: &mut Function,
-        variables: &mut Variables,
-        scopes: &Scopes,
-    ) {
+    /// Gives the names of the variables that are watched.
+    pub(super) fn clobber_locals(&self, function: &mut Function, scopes: &Scopes) -> Vec<String> {
         let calls = function.positioned().filter(|(_, it)| is_setjmp(it) && it.opcode() == "call");
         let calls = Vec::from_iter(calls);
         if self.stage == Stage::Optimised || calls.is_empty() {
-            return;
+            return Vec::new();
         }
         let (flow, mut watched) = (Flow::new(function), Vec::new());
-        for (name, variable) in variables.iter_mut().filter(|(_, it)| it.is_scalar) {
-            let Some(of) = flow.definition(name).map(|it| it.operands()[0]) else { continue };
-            let is_volatile =
-                flow.uses(name).iter().any(|(it, _)| syntax::has_word(&it.text, "volatile"));
-            let is_scalar =
-                Types::is_pointer(of) || of.starts_with('i') || ["float", "double"].contains(&of);
-            for &(call, _) in calls
-                .iter()
-                .filter(|it| is_scalar && !is_volatile && scopes.is_visible(function, name, **it))
+        for alloca in function.instructions().filter(|it| it.opcode() == "alloca") {
+            let (name, of) = (alloca.result.clone().unwrap_or_default(), alloca.operands()[0]);
+            let is_plain = self.types.layout(of).size <= MAX_SIZE && is_private(&flow, &name);
+            for &(call, _) in
+                calls.iter().filter(|it| is_plain && scopes.is_visible(function, &name, **it))
             {
-                // So it stays in memory, where only the flag decides what becomes of it.
-                variable.may_be_unset = true;
                 let flag = format!("%rotor.changed{}", watched.len());
                 watched.push(Watched { call, name: name.clone(), of: of.into(), flag });
             }
@@ -48,11 +39,12 @@ impl Instrumenter<'_> {
         let pointer = self.types.pointer_to("i1");
         function.rewrite(|instruction, out| {
             let position = out.position;
-            for Watched { call, name, flag, .. } in &watched {
+            for Watched { call, name, of, flag } in &watched {
                 if position == (0, 0) {
                     out.define(Some(flag.clone()), "alloca i1".into());
+                    out.define(Some(format!("{flag}.unset")), format!("alloca {of}"));
                 }
-                let has_changed = instruction.written() == Some(name);
+                let has_changed = instruction.written().is_some_and(|it| flow.base(it) == name);
                 if has_changed || position == *call {
                     out.effect(format!("store volatile i1 {has_changed}, {pointer} {flag}"));
                 }
@@ -60,23 +52,28 @@ impl Instrumenter<'_> {
             out.keep(instruction);
             watched.iter().filter(|it| it.call == position).for_each(|it| self.clobber(out, it));
         });
+        watched.into_iter().map(|it| it.name).collect()
     }
 
     fn clobber(&self, out: &mut Writer, Watched { name, of, flag, .. }: &Watched) {
-        let (types, word) = (&self.types, self.types.word);
-        let any = self.annotate(out, Annotation::Any, self.word("0"), None);
-        let cast = match types.layout(of).size.cmp(&types.layout(word).size) {
-            _ if Types::is_pointer(of) => "inttoptr",
-            _ if !of.starts_with('i') => "sitofp",
-            std::cmp::Ordering::Less => "trunc",
-            std::cmp::Ordering::Equal => "bitcast",
-            std::cmp::Ordering::Greater => "sext",
-        };
-        let (any, address) =
-            (out.value(format!("{cast} {word} {any} to {of}")), types.pointer_to(of));
-        let has_changed = out.value(format!("load volatile i1, {} {flag}", types.pointer_to("i1")));
-        let old = out.value(format!("load {of}, {address} {name}"));
+        let pointer = self.types.pointer_to(of);
+        let has_changed =
+            out.value(format!("load volatile i1, {} {flag}", self.types.pointer_to("i1")));
+        let [any, old] = [&format!("{flag}.unset"), name]
+            .map(|it| out.value(format!("load {of}, {pointer} {it}")));
         let new = out.value(format!("select i1 {has_changed}, {of} {any}, {of} {old}"));
-        out.effect(format!("store {of} {new}, {address} {name}"));
+        out.effect(format!("store {of} {new}, {pointer} {name}"));
     }
+}
+
+/// Whether an `address` is only used for accesses that are not `volatile`.
+fn is_private(flow: &Flow, address: &str) -> bool {
+    let is_access = |it: &Instruction, name: &str| {
+        it.address().is_some_and(|it| it.value == name) && !syntax::has_word(&it.text, "volatile")
+            || it.intrinsic("lifetime.").or(it.intrinsic("mem")).is_some()
+    };
+    flow.uses(address).into_iter().all(|(it, name)| match &it.result {
+        Some(part) if it.derived_from() == Some(name) => is_private(flow, part),
+        _ => is_access(it, name),
+    })
 }

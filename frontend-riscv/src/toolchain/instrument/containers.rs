@@ -33,12 +33,23 @@ impl Instrumenter<'_> {
                 );
             }
             let record = assigned(&instruction);
-            let viewed = record.as_deref().zip(instruction.operand(0)).or(instruction.viewed());
+            let viewed = record.as_deref().zip(instruction.operand(0));
+            let viewed = viewed.or(self.copied(&instruction, &flow)).or(instruction.viewed());
             let widened = viewed
                 .filter(|(_, base)| base.value.starts_with('%'))
                 .map(|(of, base)| instruction.with(base.value, &self.enclose(out, of, base)));
             out.keep(widened.unwrap_or(instruction));
         });
+    }
+
+    /// With opaque pointers, for a copy to or from a local record: its type, and the other side.
+    fn copied<'a>(&self, copy: &'a Instruction, flow: &'a Flow) -> Option<(&'a str, Operand<'a>)> {
+        let arguments = copy.intrinsic("memcpy").filter(|_| self.types.is_opaque())?;
+        [(0, 1), (1, 0)].into_iter().find_map(|(local, other)| {
+            let alloca =
+                flow.definition(arguments[local].value).filter(|it| it.opcode() == "alloca")?;
+            Some((alloca.operands()[0], arguments[other]))
+        })
     }
 
     /// For a constant step down in bytes, or a cast from a number: the type of its result, and whether

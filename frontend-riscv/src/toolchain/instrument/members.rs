@@ -19,7 +19,7 @@ const STRINGS: [&str; 8] =
 struct Selection<'a> {
     record: &'a str,
     member: &'a str,
-    is_first: bool,
+    index: usize,
     /// Whether only padding may follow.
     is_last: bool,
 }
@@ -56,8 +56,11 @@ impl Instrumenter<'_> {
             let array =
                 instruction.viewed().filter(|(of, _)| is_meant && Types::array(of).is_some());
             let bounded = array.and_then(|(of, base)| {
-                let (mut member, is_kept) =
-                    (self.member(base.value, of, &flow)?, !instruction.is_named("%arrayidx"));
+                let mut member = self.member(base.value, of, &flow)?;
+                let is_element = |it: &Instruction| it.is_named("%arrayidx");
+                let mut uses = instruction.result.iter().flat_map(|it| flow.uses(it));
+                let is_kept = !is_element(&instruction)
+                    && (instruction.opcode() != "bitcast" || uses.any(|(it, _)| !is_element(it)));
                 // A string has to fit its own array, even in a union.
                 member.line = member.line.filter(|_| !is_string(&instruction, &flow));
                 Some(instruction.with(base.value, &self.bound(out, base, of, &member, is_kept)))
@@ -105,10 +108,10 @@ impl Instrumenter<'_> {
                 (u64::MAX, (element == "i8").then_some(Owner::FLEXIBLE_BYTES))
             }
             (Some(union), _) => (union, None),
-            (None, Some(it)) if it.is_first => {
+            (None, Some(it)) if it.index == 0 => {
                 (size, Some(Owner::of(&self.types.structure(it.record))))
             }
-            (None, Some(_)) => (size, Some(Owner::NOT_FIRST)),
+            (None, Some(it)) => (size, Some(Owner::at(self.types.offset(it.record, it.index)))),
             (None, None) => (size, None),
         };
         self.as_member(out, pointer, size, owner.filter(|_| is_kept))
@@ -189,7 +192,7 @@ impl Instrumenter<'_> {
             let (&member, rest) = members.get(index..)?.split_first()?;
             let is_padding = |it: &str| Types::array(it).is_some_and(|it| it.1 == "i8");
             let is_last = rest.is_empty() || rest.len() == 1 && is_padding(rest[0]);
-            found = Some(Selection { record, member, is_first: index == 0, is_last });
+            found = Some(Selection { record, member, index, is_last });
             if member == of {
                 break;
             }
@@ -205,6 +208,8 @@ pub(super) fn takes_string(function: &str) -> bool {
 
 /// Whether the result of an instruction goes to a function that takes a string.
 pub(super) fn is_string(instruction: &Instruction, flow: &Flow) -> bool {
-    let uses = instruction.result.iter().flat_map(|it| flow.uses(it));
-    uses.filter_map(|(it, _)| it.call()).any(|it| takes_string(it.callee))
+    instruction.result.iter().flat_map(|it| flow.uses(it)).any(|(user, _)| match user.call() {
+        Some(call) => takes_string(call.callee),
+        None => user.is_named("%arraydecay") && is_string(user, flow),
+    })
 }

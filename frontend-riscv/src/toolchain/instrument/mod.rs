@@ -108,10 +108,17 @@ impl Instrumenter<'_> {
             (calls::signatures(module, &self.types, true), formats::formats(module));
         let address_points = self.visible_address_points(module);
         for function in &mut module.functions {
+            let mut watched = Vec::new();
             if is_process {
                 self.mark_temporaries(function);
+                self.protect_constants(function);
+                watched = self.clobber_locals(function, &scopes);
             }
             let mut variables = variables::find(function, &self.types, self.stage);
+            // So they stay in memory, where no optimiser decides what `longjmp` makes of them.
+            for (_, variable) in variables.iter_mut().filter(|(name, _)| watched.contains(name)) {
+                variable.may_be_unset = true;
+            }
             self.judge_results(function);
             self.judge_arithmetic(function);
             if is_process {
@@ -119,9 +126,7 @@ impl Instrumenter<'_> {
                 self.judge_calls(function, &own);
                 self.judge_formats(function, &formats, &own);
                 self.judge_downcasts(function, &address_points);
-                self.protect_constants(function);
                 self.judge_pointers(function);
-                self.clobber_locals(function, &mut variables, &scopes);
                 self.bound_rows(function, &own);
             }
             self.bound_members(function);

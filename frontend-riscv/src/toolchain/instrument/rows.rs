@@ -14,7 +14,7 @@ impl Instrumenter<'_> {
         if self.stage != Stage::Source {
             return;
         }
-        let flow = Flow::new(function);
+        let (flow, variables) = (Flow::new(function), self.debug.variables(function));
         function.rewrite(|mut instruction, out| {
             let operands = instruction.operands();
             if let Some(row) = self.decayed_row(&instruction, &flow) {
@@ -34,6 +34,16 @@ impl Instrumenter<'_> {
                     Some(self.word(&first.to_string())),
                 );
                 instruction = instruction.with(base.value, &first);
+            } else if let Some(of) = instruction.written().and_then(|it| variables.get(it))
+                && instruction.opcode() == "store"
+            {
+                let value = Operand::parse(operands[0]);
+                let size = self
+                    .constant_row(value.value, false)
+                    .filter(|_| self.debug.is_pointer_to_number(of));
+                if let Some(size) = size {
+                    instruction = instruction.with(value.value, &self.as_row(out, value, size));
+                }
             } else if let Some(call) = instruction.call() {
                 let is_own = own.contains_key(call.callee)
                     || self.whole.signatures.contains_key(call.callee);

@@ -47,7 +47,7 @@ fn span(function: &Function, flow: &Flow, name: &str) -> Option<(Position, Posit
         }
     }
     let (&(first, _), &((block, at), last)) = users.first().zip(users.last())?;
-    let decays = users.iter().any(|(_, it)| it.is_named("%arraydecay"));
+    let decays = users.iter().any(|(_, it)| it.is_named("%arraydecay") || it.is_named("%arrayidx"));
     let is_known =
         users.iter().any(|(_, it)| it.is_debug_record() || it.intrinsic("lifetime.").is_some());
     // The expression goes on after a branch, and after it has filled a literal.

@@ -94,6 +94,16 @@ impl Function {
         self.blocks.iter().map(targets).collect()
     }
 
+    /// Whether every path to the block `last` comes through the block `first`.
+    pub fn dominates(&self, first: usize, last: usize) -> bool {
+        let (successors, mut pending) = (self.successors(), vec![0]);
+        let mut seen = rustc_hash::FxHashSet::from_iter([first]);
+        while let Some(block) = pending.pop() {
+            pending.extend(seen.insert(block).then_some(&successors[block]).into_iter().flatten());
+        }
+        first == last || !seen.contains(&last)
+    }
+
     pub(super) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let instructions = self.blocks.iter_mut().flat_map(|block| &mut block.instructions);
         instructions.map(|it| &mut it.text).chain([&mut self.header])

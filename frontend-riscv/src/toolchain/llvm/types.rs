@@ -93,6 +93,18 @@ impl Types {
         layout
     }
 
+    /// Where the member with this `index` starts in a struct.
+    pub fn offset(&self, record: &str, index: usize) -> u64 {
+        let (members, is_packed) =
+            (self.members(record).unwrap_or_default(), self.body(record).starts_with('<'));
+        let (mut start, mut end) = (0, 0_u64);
+        for member in members.into_iter().take(index + 1).map(|it| self.layout(it)) {
+            start = end.next_multiple_of(if is_packed { 1 } else { member.alignment });
+            end = start.saturating_add(member.size);
+        }
+        start
+    }
+
     fn measure(&self, of: &str) -> Layout {
         let scalar = |size: u64| Layout { size, alignment: size.max(1), has_array: false };
         if Self::is_pointer(of) {
