@@ -18,6 +18,13 @@ const CPLUSPLUS: [&str; 6] = [
     "-fno-threadsafe-statics",
 ];
 
+/// These come before the headers of libc++ that have their names.
+const LIBCXX_HEADERS: [(&str, &str); 3] = [
+    ("__config_site", include_str!("include/c++/__config_site")),
+    ("__assert", include_str!("include/c++/__assert")),
+    ("__algorithm/sort.h", include_str!("include/c++/__algorithm/sort.h")),
+];
+
 /// A compiler, with the flags that make it build against picolibc.
 #[derive(Clone)]
 pub struct Tool {
@@ -79,7 +86,7 @@ impl Tool {
             Some(clang.canonicalize().ok()?.parent()?.parent()?.join("include/c++/v1"))
         };
         if let Some(headers) = clangs().filter_map(beside).find(|headers| headers.is_dir()) {
-            write(&own.join("__config_site"), include_str!("include/__config_site"))?;
+            LIBCXX_HEADERS.iter().try_for_each(|(name, text)| write(&own.join(name), text))?;
             // They have to come before those of C, which they wrap.
             command.arg("-I").arg(own).arg("-I").arg(headers);
         }
