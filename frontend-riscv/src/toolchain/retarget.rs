@@ -99,6 +99,9 @@ fn adapt_line(line: &mut String, target: &Target) {
         *line = line.split(' ').filter(is_kept).collect::<Vec<_>>().join(" ");
     } else if let Some((flag, _)) = line.split_once("!\"target-abi\", ") {
         *line = format!("{flag}!\"target-abi\", !\"{}\"}}", target.abi);
+    } else if let Some((flag, _)) = line.split_once("!\"Dwarf Version\", ") {
+        // Version 5 needs relocations that make a GNU linker before 2.41 crash.
+        *line = format!("{flag}!\"Dwarf Version\", i32 4}}");
     } else if line.starts_with('@') {
         *line = line.replacen(" thread_local ", " thread_local(localexec) ", 1);
     }
