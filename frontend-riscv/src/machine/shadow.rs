@@ -12,7 +12,7 @@ const FIELDS: usize = 8;
 /// The position of the mask of unset bits, which follows the fields of an [`Object`].
 const UNSET: usize = FIELDS - 1;
 /// A kind has its flags, and above them the [`Owner`] of the member.
-const FLAG_BITS: u32 = 16;
+const FLAG_BITS: u32 = 10;
 const KIND_BITS: u32 = FLAG_BITS + Owner::BITS;
 pub const FIELD_NAMES: [&str; FIELDS] =
     ["kind", "start", "size", "lock", "key", "member", "member_size", "unset"];
