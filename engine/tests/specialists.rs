@@ -50,3 +50,29 @@ fn narrow_inputs_index_a_large_array() {
     let verdict = bounded(histogram, 5);
     assert!(matches!(verdict, Verdict::Reachable { trace, .. } if trace.steps.len() == 4));
 }
+
+/// One loop fills an array of 100,000 cells with `i + 7`. A second checks each.
+const FILL_AND_CHECK: &str = "1 sort bitvec 1\n2 sort bitvec 32\n3 sort array 2 2\n4 zero 2\n5 zero 1\n6 state 3 cells\n\
+         7 state 2 i\n8 init 2 7 4\n9 state 1 is_checking\n10 init 1 9 5\n11 constd 2 100000\n\
+         12 slt 1 7 11\n13 inc 2 7\n14 ite 2 12 13 4\n15 next 2 7 14\n16 or 1 9 -12\n17 next 1 9 16\n\
+         18 constd 2 7\n19 add 2 7 18\n20 write 3 6 7 19\n21 ite 3 16 6 20\n22 next 3 6 21\n\
+         23 constd 2 7\n24 add 2 7 23\n25 read 2 6 7\n26 neq 1 25 24\n27 and 1 9 12\n\
+         28 and 1 27 26\n29 bad 28\n";
+
+#[test]
+fn an_invariant_quantifies_over_the_cells_that_a_loop_has_filled() {
+    let Outcome { verdict, backend, .. } = outcome(FILL_AND_CHECK, Options::default());
+    assert!(matches!(verdict, Verdict::Proved { .. }), "{verdict:?}");
+    assert_eq!(backend, "invariants");
+}
+
+#[test]
+fn simulation_holds_a_reset_still_for_thousands_of_steps() {
+    let timer = "1 sort bitvec 1\n2 sort bitvec 16\n3 input 1 reset\n4 zero 2\n5 state 2\n\
+        6 init 2 5 4\n7 inc 2 5\n8 ite 2 3 4 7\n9 next 2 5 8\n10 constd 2 5000\n11 eq 1 5 10\n\
+        12 state 2 noise\n13 input 2\n14 next 2 12 13\n15 redor 1 12\n16 and 1 11 15\n17 bad 16\n";
+    let options = Options { no_bvdd: BvddUse::ALL.into(), ..Options::default() };
+    let Outcome { verdict, backend, .. } = outcome(timer, options);
+    assert!(matches!(verdict, Verdict::Reachable { trace, .. } if trace.steps.len() > 5000));
+    assert_eq!(backend, "simulation");
+}

@@ -17,3 +17,6 @@ pub use infix::infix;
 pub use mapping::{Link, Mapping};
 pub use ranking::{confirm_ranking, ranked_circuit};
 pub use witness_circuit::{check_certificate, failed_obligation, witness_circuit};
+
+/// For the sake of a certificate, no proof quantifies over the cells of an array with an index this narrow.
+pub const MAX_CERTIFIED_INDEX_WIDTH: u32 = 10;

@@ -17,6 +17,8 @@ use crate::solver::cone::{Cnf, ConeSolver};
 use crate::system::Netlist;
 
 tunable! {
+    /// In a netlist with more gates, no pass asks a solver. Making its clauses would take all their ticks.
+    pub MAX_SOLVED_GATES: "passes.max-solved-gates" = 150_000, 0..=u64::MAX;
     /// After this many ticks, latches count as different unless their next values are one gate.
     SOLVING_ALLOWANCE: "latch-correspondence.solving-ticks" = 40_000_000, 0..=u64::MAX;
     /// The ticks for a first run without a solver, which is enough for most latches that merge.
@@ -38,11 +40,13 @@ pub fn latch_correspondence(
     random: &mut Rng,
     budget: &Budget,
 ) -> Work<Netlist> {
-    let allowances =
-        [[0, STRUCTURAL_ALLOWANCE.get()], [SOLVING_ALLOWANCE.get(), TOTAL_ALLOWANCE.get()]];
-    allowances
-        .into_iter()
-        .try_fold(netlist, |it, ticks| merge(it, ticks, terms, reconstruction, random, budget))
+    let mut netlist =
+        merge(netlist, [0, STRUCTURAL_ALLOWANCE.get()], terms, reconstruction, random, budget)?;
+    if netlist.circuit.size() <= MAX_SOLVED_GATES.count() {
+        let allowances = [SOLVING_ALLOWANCE.get(), TOTAL_ALLOWANCE.get()];
+        netlist = merge(netlist, allowances, terms, reconstruction, random, budget)?;
+    }
+    Ok(netlist)
 }
 
 fn merge(
@@ -173,7 +177,7 @@ impl Search<'_> {
         let Netlist { circuit, latches, .. } = self.netlist;
         let (mut idle_steps, mut allowed) = (0, Lanes::MAX);
         while idle_steps < patience && allowed != 0 && !self.classes.is_empty() {
-            self.budget.spend(circuit.size() / 2 + latches.len())?;
+            self.budget.spend(circuit.size() / 2 + 3 * latches.len())?;
             circuit.simulate(&mut self.lanes);
             allowed &= self.netlist.allowed(&self.lanes);
             self.netlist.advance(&mut self.lanes);

@@ -27,7 +27,7 @@ use btor2::Terms;
 pub use dead_states::spread_liveness;
 pub use flatten::{MAX_ARRAY_GATES, flatten};
 pub use input_elimination::eliminate_inputs;
-use latch_correspondence::latch_correspondence;
+use latch_correspondence::{MAX_SOLVED_GATES, latch_correspondence};
 pub use narrow_data::narrow_data;
 pub use narrow_inputs::narrow_inputs;
 pub use push_reads::push_reads;
@@ -57,6 +57,9 @@ pub fn to_netlist(
     let netlist = netlist.pass("latch correspondence", budget, |netlist| {
         latch_correspondence(netlist, &mut terms, reconstruction, random, budget)
     })?;
+    if netlist.circuit.size() > MAX_SOLVED_GATES.count() {
+        return Ok((netlist, terms));
+    }
     Ok((netlist.pass("SAT sweeping", budget, |netlist| sweep(netlist, random, budget))?, terms))
 }
 

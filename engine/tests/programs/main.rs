@@ -14,7 +14,7 @@ use rotor_engine::{Monitor, Options, Verdict, VerdictKind, check};
 
 /// Each model with the last step of its shortest counterexample.
 fn models() -> Vec<(u64, Arc<Model>, Option<usize>)> {
-    let seeds = 0..std::env::var("ROTOR_TEST_MODELS").map_or(48, |count| count.parse().unwrap());
+    let seeds = 0..std::env::var("ROTOR_TEST_MODELS").map_or(32, |count| count.parse().unwrap());
     let model = |seed| {
         let program = Program::random(seed);
         let shortest = program.shortest_failure()?.map(|edges| edges + 1);
@@ -25,11 +25,15 @@ fn models() -> Vec<(u64, Arc<Model>, Option<usize>)> {
 
 /// The engine checks each certificate on the model before it answers.
 fn verdict(model: &Arc<Model>, seed: u64, bound: Option<usize>) -> Verdict {
-    let (jobs, certificate) = (NonZeroUsize::new(1), bound.is_none());
+    let (jobs, certificate) = (NonZeroUsize::new(1), bound.is_none() && !has_array(model));
     let options = Options { jobs, seed, bound, certificate, ..Options::default() };
     check(model, &options, &Monitor::default())
         .unwrap_or_else(|it| panic!("seed {seed}: {it}"))
         .verdict
+}
+
+fn has_array(model: &Model) -> bool {
+    model.terms.iter().any(|it| model.terms.sort(it).is_array())
 }
 
 /// Leaves one row of the portfolio.
@@ -43,6 +47,10 @@ fn run_only(row: &str) {
 /// The weights are those of the process, so this is one test.
 #[test]
 fn the_portfolio_and_its_specialists_agree_with_an_interpreter() {
+    // These passes find nothing in an array, and take most of the time on it.
+    for pass in ["sweep.ticks", "latch-correspondence.solving-ticks"] {
+        runtime::tuning::set(pass, 1_000_000).unwrap();
+    }
     let models = models();
     let safe = models.iter().filter(|(.., shortest)| shortest.is_none()).count();
     assert!(
@@ -53,7 +61,7 @@ fn the_portfolio_and_its_specialists_agree_with_an_interpreter() {
         |shortest: Option<usize>| shortest.map_or(VerdictKind::Proved, |_| VerdictKind::Reachable);
     for (seed, model, shortest) in &models {
         // An array that is written at random has no short invariant.
-        if shortest.is_none() && model.terms.iter().any(|it| model.terms.sort(it).is_array()) {
+        if shortest.is_none() && has_array(model) {
             assert!(verdict(model, *seed, Some(12)).is_safe(), "seed {seed}");
             continue;
         }

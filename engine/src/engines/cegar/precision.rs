@@ -8,14 +8,13 @@ use std::collections::BTreeSet;
 
 use btor2::Term;
 
+use crate::certify::MAX_CERTIFIED_INDEX_WIDTH;
 use crate::preprocess::is_hard_operator;
 use crate::system::{State, System};
 
 /// An array that needs more tracked cells, or more guesses, is put back whole.
 const MAX_INDICES: usize = 16;
 const MAX_PROPHECIES: usize = 3;
-/// For the sake of a certificate, an array with an index this narrow gets no prophecy.
-const MAX_CERTIFIED_INDEX_WIDTH: u32 = 10;
 
 /// What is cut at the start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

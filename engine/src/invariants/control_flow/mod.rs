@@ -16,6 +16,7 @@ use self::cells::Cells;
 use self::graph::Graph;
 use self::search::Search;
 use self::templates::Vocabulary;
+use crate::certify::MAX_CERTIFIED_INDEX_WIDTH;
 use crate::context::Context;
 use crate::system::{Finding, System};
 
@@ -23,7 +24,10 @@ pub fn location_invariants(mut system: System, context: &Context) -> Work<Findin
     let words = Words::rewriting();
     let graph = Graph::new(&mut system, &words, &context.budget)?;
     let vocabulary = Vocabulary::new(&graph);
-    let cells = Cells::new(&graph, &vocabulary);
+    let may_quantify = |cells: &Cells| {
+        !context.options().certificate || cells.index.width() > MAX_CERTIFIED_INDEX_WIDTH
+    };
+    let cells = Cells::new(&graph, &vocabulary).filter(may_quantify);
     let mut rounds = vec![(None, false), (cells.as_ref(), true)];
     if cells.is_some() {
         rounds.insert(1, (cells.as_ref(), false));
