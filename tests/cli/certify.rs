@@ -127,7 +127,7 @@ fn a_proof_of_justice_has_a_certificate_in_either_language() {
     folder.write("live.btor2", counter);
     folder.write("wraps.btor2", counter.replace("next 2 4 8", "next 2 4 7"));
     for name in ["live", "wraps"] {
-        folder.json(&format!("convert {name}.btor2 -o {name}.aag"), 0);
+        assert_eq!(folder.run(&format!("convert {name}.btor2 -o {name}.aag")).status, Some(0));
     }
     for language in ["btor2", "aag"] {
         folder.json(&format!("solve live.{language} --certificate proof.{language}"), 0);

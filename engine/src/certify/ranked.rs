@@ -5,7 +5,7 @@
 //! fails goes on failing, and the model's fails with it.
 
 use btor2::{Model, Op, Term, TermMap, Terms};
-use runtime::Work;
+use runtime::{Stop, Work};
 use rustc_hash::FxHashSet;
 
 use super::frame::Frame;
@@ -26,7 +26,10 @@ pub fn failed_ranking(
         Some((model.justice.get(line)?.conditions.len(), model.fairness.len()))
     };
     if let Some(line) = lines.iter().find(|&&line| shape(model, line) != shape(circuit, line)) {
-        return Ok(Some(format!("its conditions do not match those of j{line} one for one")));
+        // Certifaiger takes further conditions. Nothing ties those to the model, so they prove nothing.
+        return Err(Stop::Declined(format!(
+            "its conditions do not match those of j{line} one for one"
+        )));
     }
     let mut seen = FxHashSet::default();
     let is_shared = |it: &Link| circuit.terms.is_variable(it.circuit) && seen.insert(it.circuit);
