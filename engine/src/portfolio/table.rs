@@ -39,6 +39,8 @@ tunable! {
     MAX_DIAGRAM_LOGIC: "portfolio.max-diagram-logic" = 5_000, 0..=u64::MAX;
     /// The templates of a system with more terms are too many, and seldom enough.
     MAX_TEMPLATE_TERMS: "portfolio.max-template-terms" = 1000, 0..=u64::MAX;
+    /// One with more states of one bit has them for control logic, which no template describes.
+    MAX_TEMPLATE_FLAGS: "portfolio.max-template-flags" = 14, 0..=u64::MAX;
     /// Diagrams seldom hold the states of more latches than this.
     MAX_DIAGRAM_LATCHES: "portfolio.max-diagram-latches" = 400, 0..=u64::MAX;
     /// Beyond this many gates, each further run of IC3 costs much memory and seldom wins.
@@ -80,10 +82,6 @@ fn on_words(stage: &Stage<System>, options: &Options) {
     let (system, may_blast) = (stage.model, options.solver.is_none());
     let is_narrow = || may_blast && options.allows(BvddUse::Bmc) && has_narrow_inputs(system);
     let is_kind_on_words = options.runs(Kind) && (system.has_arrays() || !may_blast);
-    let suits_templates = options.engine == Auto
-        && may_blast
-        && has_words(system, MIN_COUNTER_WIDTH)
-        && system.size().nodes <= MAX_TEMPLATE_TERMS.count();
     // BMC's factor. The more logic a step has, the less far IC3 gets, and the more a shallow bug is
     // the best hope.
     let size = (logic_bits(system) / 3000).clamp(3, 24);
@@ -92,8 +90,8 @@ fn on_words(stage: &Stage<System>, options: &Options) {
         "bmc.diagrams"      1      Fading Unbounded if options.runs(Bmc) && is_narrow() => decides(narrow_bmc);
         "bmc"               3*size Steady Unbounded if options.runs(Bmc) => decides(bmc);
         "kind.words"        4      Steady Unbounded if is_kind_on_words => decides(kind);
-        "invariants"        8      Fading Small     if suits_templates => decides(location_invariants);
-        "simulation.narrow" 3      Fading Small     if simulates(options) => guesses(narrowed_walk);
+        "invariants"        8      Fading Small     if is_whole(options) && suits_templates(system) => decides(location_invariants);
+        "simulation.narrow" 3      Fading Small     if is_whole(options) => guesses(narrowed_walk);
     }
 }
 
@@ -157,8 +155,8 @@ fn on_gates(stage: &Stage<Gates>, options: &Options, has_kind: bool) {
         }
     };
     table! { stage;
-        "simulation"    3 Fading Small     if simulates(options) => decides(|it, context| random_walk(&it.0, context));
-        "explicit"      6 Late   Unbounded if simulates(options) => decides(|(it, terms), context| explicit(&it, terms, context));
+        "simulation"    3 Fading Small     if is_whole(options) => decides(|it, context| random_walk(&it.0, context));
+        "explicit"      6 Late   Unbounded if is_whole(options) => decides(|(it, terms), context| explicit(&it, terms, context));
         "implications"  2 Late   Small     if wants_lemmas => helps(|it, context| implications(&it.0, context));
         "bvdd.clusters" 1 Late   Unbounded if wants_lemmas && options.allows(BvddUse::Invariants) => helps(|it, context| cluster_invariants(&it.0, context));
         "bvdd"          2 Late   Unbounded if tries_diagrams => decides(reach(Direction::Forward, TRIAL_NODE_LIMIT));
@@ -186,7 +184,7 @@ fn preprocess(model: Arc<Model>, spawner: &Spawner<Outcome>, context: &Context) 
         };
     }
 
-    if simulates(options)
+    if is_whole(options)
         && logic_bits(&system) > HUGE_LOGIC.get()
         && let Some(trace) = word_walk(&model, context)?
     {
@@ -230,7 +228,8 @@ fn preprocess(model: Arc<Model>, spawner: &Spawner<Outcome>, context: &Context) 
     Ok(())
 }
 
-fn simulates(options: &Options) -> bool {
+/// Whether the engines run that no `--engine` names.
+fn is_whole(options: &Options) -> bool {
     options.engine == Auto && options.solver.is_none() && options.bound.is_none()
 }
 
@@ -238,6 +237,13 @@ fn has_costly_parts(system: &System) -> bool {
     let terms = &system.terms;
     let is_costly = |term| terms.sort(term).is_array() || is_hard_operator(terms, term);
     system.cone().into_iter().any(is_costly)
+}
+
+fn suits_templates(system: &System) -> bool {
+    let flags = system.states.iter().filter(|state| system.terms.sort(state.var) == Sort::BOOL);
+    flags.count() <= MAX_TEMPLATE_FLAGS.count()
+        && has_words(system, MIN_COUNTER_WIDTH)
+        && system.size().nodes <= MAX_TEMPLATE_TERMS.count()
 }
 
 fn has_words(system: &System, min_width: u32) -> bool {

@@ -23,7 +23,9 @@ const RUNS: usize = 16;
 const STEPS_PER_RUN: usize = 12;
 /// How many branches of a step an equation is split over.
 const MAX_SPLITS: u32 = 4;
-const SAMPLE_TICKS: usize = 2000;
+const SAMPLE_TICKS: usize = 5000;
+/// The cost of putting the claims into words, most of which exist already.
+const QUERY_TICKS: usize = 100_000;
 
 pub struct Search<'a> {
     graph: &'a Graph<'a>,
@@ -132,6 +134,7 @@ impl<'a> Search<'a> {
     /// A state that the claim at `location` admits, and that meets the goal.
     fn example(&mut self, location: usize, goal: Word) -> Work<Option<Assignment>> {
         let (words, claim) = (self.graph.words, &mut self.claims[location]);
+        self.context.budget.spend(QUERY_TICKS)?;
         let mut premises = Word::TRUE;
         if let Some(cells) = self.cells {
             let all = words.all(claim.quantified.iter().copied());
