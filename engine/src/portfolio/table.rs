@@ -130,13 +130,15 @@ fn on_gates(stage: &Stage<Gates>, options: &Options, has_kind: bool) {
     let ic3 = |style| {
         move |(netlist, terms): Gates, context: &_| bit_level_ic3(&netlist, terms, style, context)
     };
+    // IC3's factor. A netlist that never had words is of the kind on which little else wins.
+    let focus = if netlist.words().all(|word| word.len() == 1) { 6 } else { 3 };
     let value_sets = options.allows(BvddUse::Frames);
     let second = Style { looks_ahead: true, value_sets, shares_lemmas: true, ..Style::default() };
     table! { stage;
-        "kind"           4 Steady Unbounded if has_kind => decides(|(it, terms), context| bit_level_kind(&it, terms, context));
-        "ic3"            6 Steady Small     if has_ic3 && is_small => decides(ic3(Style::default()));
-        "ic3.large"      6 Steady Large     if has_ic3 && !is_small => decides(ic3(Style::default()));
-        "ic3.look-ahead" 4 Late   Small     if has_ic3 && is_small => decides(ic3(second));
+        "kind"           4       Steady Unbounded if has_kind => decides(|(it, terms), context| bit_level_kind(&it, terms, context));
+        "ic3"            6*focus Steady Small     if has_ic3 && is_small => decides(ic3(Style::default()));
+        "ic3.large"      6*focus Steady Large     if has_ic3 && !is_small => decides(ic3(Style::default()));
+        "ic3.look-ahead" 4       Late   Small     if has_ic3 && is_small => decides(ic3(second));
     }
     for run in 0..options.job_count().saturating_sub(BUSY_CORES).min(MAX_SPARE_RUNS) {
         let (internal_signals, looks_ahead) = (run.is_multiple_of(2), run % 4 < 2);
