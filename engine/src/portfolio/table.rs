@@ -43,6 +43,8 @@ tunable! {
     MAX_TEMPLATE_FLAGS: "portfolio.max-template-flags" = 14, 0..=u64::MAX;
     /// Diagrams seldom hold the states of more latches than this.
     MAX_DIAGRAM_LATCHES: "portfolio.max-diagram-latches" = 400, 0..=u64::MAX;
+    /// A model with more latches has too many states to list.
+    MAX_EXPLICIT_LATCHES: "portfolio.max-explicit-latches" = 1000, 0..=u64::MAX;
     /// Beyond this many gates, each further run of IC3 costs much memory and seldom wins.
     MAX_SMALL_GATES: "portfolio.max-small-gates" = 100_000, 0..=u64::MAX;
     /// The gates for more bits of logic than this take gigabytes, so words are simulated first.
@@ -151,6 +153,7 @@ fn on_gates(stage: &Stage<Gates>, options: &Options, has_kind: bool) {
     let tries_diagrams = options.engine == Auto
         && options.allows(BvddUse::Reach)
         && netlist.latches.len() <= MAX_DIAGRAM_LATCHES.count();
+    let tries_states = is_whole(options) && netlist.latches.len() <= MAX_EXPLICIT_LATCHES.count();
     let reach = |direction, limit| {
         move |(netlist, terms): Gates, context: &_| {
             reach::reachability(&netlist, terms, direction, limit, context)
@@ -158,7 +161,7 @@ fn on_gates(stage: &Stage<Gates>, options: &Options, has_kind: bool) {
     };
     table! { stage;
         "simulation"    3 Fading Small     if is_whole(options) => decides(|it, context| random_walk(&it.0, context));
-        "explicit"      6 Late   Unbounded if is_whole(options) => decides(|(it, terms), context| explicit(&it, terms, context));
+        "explicit"      6 Late   Unbounded if tries_states => decides(|(it, terms), context| explicit(&it, terms, context));
         "implications"  2 Late   Small     if wants_lemmas => helps(|it, context| implications(&it.0, context));
         "bvdd.clusters" 1 Late   Unbounded if wants_lemmas && options.allows(BvddUse::Invariants) => helps(|it, context| cluster_invariants(&it.0, context));
         "bvdd"          2 Late   Unbounded if tries_diagrams => decides(reach(Direction::Forward, TRIAL_NODE_LIMIT));

@@ -20,7 +20,7 @@ use crate::system::{Finding, Latch, Netlist, Traps};
 
 tunable! {
     /// The search is given up when so many steps are waiting for more of their inputs.
-    MAX_OPEN_STEPS: "explicit.open-steps" = 50_000, 0..=u64::MAX;
+    MAX_OPEN_STEPS: "explicit.open-steps" = 10_000, 0..=u64::MAX;
     /// The same for so many states.
     MAX_STATES: "explicit.states" = 3_000_000, 0..=u64::MAX;
     /// A proof with more states is dropped. Its check would take minutes, and most of the time.
