@@ -62,6 +62,8 @@ pub enum Annotation {
     Require,
     /// The result stands for an argument that a call does not have.
     Junk,
+    /// A read through `a` has given a value that its type does not have.
+    OutOfRange,
 }
 
 /// What annotated code can do wrong beside an access.

@@ -152,6 +152,7 @@ fn intrinsic(parts: &[&str], cause: &'static str, word_size: u32) -> Option<Intr
         ["discard"] => Intrinsic::Discard,
         ["finish"] => Intrinsic::Finish,
         ["probe"] => Intrinsic::Probe,
+        ["print"] => Intrinsic::Print,
         ["draw"] => Intrinsic::Draw,
         ["nondet", sign, bits] => Intrinsic::Nondet {
             bits: if bits == "xlen" { 8 * word_size } else { bits.parse().ok()? },

@@ -19,6 +19,8 @@ pub enum Intrinsic {
     Finish,
     /// Checks a read of the byte at `a0`.
     Probe,
+    /// Checks that `t0`, which is printed, was set.
+    Print,
     /// `t0` becomes the address of `a1` bytes of input, for the object at `a0` with the name `a2`.
     Draw,
     /// `a0` becomes an integer of so many bits from the input.

@@ -87,21 +87,36 @@ fn inferred(cpu: &Cpu, address: Value) -> (Word, bool) {
     (may_change, is_doubted)
 }
 
-/// What an instruction reads at `address`, where memory holds `stored`.
-pub fn read(cpu: &mut Cpu, address: Value, stored: Value) -> Value {
-    let (words, size) = (cpu.words, stored.word.width() / 8);
-    let is_device = is_device(cpu, address, size);
-    let is_tame = cpu.query.process().is_some_and(|process| process.scenario.is_tame);
-    let (is_inferred, is_doubted) = inferred(cpu, address);
+fn is_tame(cpu: &Cpu) -> bool {
+    cpu.query.process().is_some_and(|process| process.scenario.is_tame)
+}
+
+/// Whether `address` is that of a device, or of what a `volatile` parameter points to.
+fn is_external(cpu: &Cpu, address: Value, size: u32) -> Word {
+    let words = cpu.words;
     let is_argument =
         address.shadow.object(words).map_or(Word::FALSE, |it| it.is(words, Kind::ARGUMENT));
     let is_marked = Provenance::DEVICE.is_in(words, address.provenance);
-    let is_given = words.all([is_argument, is_marked, (!is_tame).into()]);
-    let is_sure = words.any([is_device, is_given, words.unless(is_inferred, is_doubted.into())]);
-    let surely_changes = |offset| match is_tame {
-        true => is_sure,
-        false => words.or(is_sure, is_volatile(cpu, address, offset)),
-    };
+    let is_given = words.all([is_argument, is_marked, (!is_tame(cpu)).into()]);
+    words.or(is_device(cpu, address, size), is_given)
+}
+
+fn is_changing_variable(cpu: &Cpu, address: Value, offset: u64) -> Word {
+    if is_tame(cpu) { Word::FALSE } else { is_volatile(cpu, address, offset) }
+}
+
+/// Whether the byte at `address` reads as any value, in code that rotor has compiled.
+pub fn changes_by_itself(cpu: &Cpu, address: Value) -> Word {
+    cpu.words.or(is_external(cpu, address, 1), is_changing_variable(cpu, address, 0))
+}
+
+/// What an instruction reads at `address`, where memory holds `stored`.
+pub fn read(cpu: &mut Cpu, address: Value, stored: Value) -> Value {
+    let (words, size) = (cpu.words, stored.word.width() / 8);
+    let (is_inferred, is_doubted) = inferred(cpu, address);
+    let is_sure = words.unless(is_inferred, is_doubted.into());
+    let is_sure = words.or(is_sure, is_external(cpu, address, size));
+    let surely_changes = |offset| words.or(is_sure, is_changing_variable(cpu, address, offset));
     let is_guess = match is_doubted {
         true => words.unless(is_inferred, surely_changes(0)),
         false => Word::FALSE,

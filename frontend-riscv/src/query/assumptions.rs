@@ -82,7 +82,10 @@ impl Query {
         );
         let target = (self.source_target(question))
             .map(|_| "only code that the compiler has kept for the target counts");
-        let all = fixed.into_iter().chain(imports).chain(target).chain(ending);
+        let devices = matches!(self.property, Property::Difference(_)).then_some(
+            "the number and the order of accesses to a device or a volatile object are not compared",
+        );
+        let all = fixed.into_iter().chain(devices).chain(imports).chain(target).chain(ending);
         all.chain(self.assumptions_of_builds()).map(String::from).collect()
     }
 }

@@ -7,6 +7,7 @@ use btor2::word::Word;
 
 use crate::environment::{Annotation, Check, Counter, Fault, Violation};
 use crate::machine::{Cpu, Kind, Object, Provenance, Stop, Stream, Value};
+use crate::memory::devices;
 use crate::memory::objects::{alignment, is_outside, locals};
 
 impl Cpu<'_> {
@@ -36,6 +37,9 @@ impl Cpu<'_> {
                     provenance: words.or(a.provenance, Provenance::DEVICE.word()),
                     ..a
                 };
+            }
+            Annotation::OutOfRange => {
+                self.stop_if(devices::changes_by_itself(self, a), Stop::Unassumed);
             }
             Annotation::Return => self.note_return(a.word),
             Annotation::Returned => self.judge_result(a.word),

@@ -3,7 +3,7 @@
 use binary::isa::Register;
 use btor2::word::Word;
 
-use crate::machine::Cpu;
+use crate::machine::{Cpu, Value};
 use crate::memory::unset;
 
 impl Cpu<'_> {
@@ -47,8 +47,13 @@ impl Cpu<'_> {
         let digits = words.ite(words.less(digits, least), least, digits);
         let has_sign = words.or(is_negative, words.and(is_signed, words.or(has(b'+'), has(b' '))));
         let has_prefix = words.unless(words.and(is_hexadecimal, has(b'#')), words.is(value, 0));
-        let printed = low.map(|word| words.slice(word, 0, 8));
-        unset::check_use(self, printed, "a value is printed that was never set");
+        self.check_printed(low);
         words.add(digits, widen(words.concat(has_prefix, has_sign)))
+    }
+
+    /// Only the low byte is sure to be part of the value, whatever its type.
+    pub(super) fn check_printed(&mut self, value: Value) {
+        let low = value.map(|word| self.words.slice(word, 0, 8));
+        unset::check_use(self, low, "a value is printed that was never set");
     }
 }

@@ -5,7 +5,7 @@ use binary::abi::{Parameter, Piece, Slot, widened};
 use binary::dwarf::{Shape, Type};
 use binary::isa::Register;
 use binary::softfloat::{Format, boxed};
-use btor2::word::Word;
+use btor2::word::{Word, little_endian};
 
 use crate::environment::{Allocation, Counter, Family, Variation};
 use crate::machine::{Choice, Cpu, Draw, Kind, Object, Source, Stop, Value};
@@ -92,18 +92,21 @@ impl Cpu<'_> {
         let source = Source::Argument(position);
         let Some(&Piece { slot: first, .. }) = pieces.first() else { return };
         if *is_by_reference {
-            return self.pass_object(first, source, of.size, None);
+            return self.pass_object(first, source, Some(of), of.size, None);
         } else if let Some(size) = self.process().pointee_size(of) {
-            return self.pass_object(first, Source::Pointee(position), size, None);
+            return self.pass_object(first, Source::Pointee(position), target(of), size, None);
         } else if let (Some(pointer), [_, length]) =
             (self.side.program.debug.slice_pointer(of), &pieces[..])
         {
             return self.pass_slice(position, &pointer, [first, length.slot]);
         }
         let start = self.draw(source, self.word(of.size));
+        let masks = self.side.program.debug.value_masks(of, of.size);
         for piece in pieces {
             let part = self.peek(self.words.offset(start, piece.bytes.start), piece.bits() / 8);
-            let part = if of.shape == Shape::Boolean { self.words.bit(part, 0) } else { part };
+            let mask = |at: u64| masks.get(at as usize).copied().unwrap_or(u8::MAX);
+            let mask = little_endian(piece.bytes.clone().map(mask));
+            let part = self.words.and(part, part.like(mask));
             match piece.slot {
                 Slot::Register(register) if register.is_float() => {
                     self.give(register, boxed(self.words, part))
@@ -125,17 +128,26 @@ impl Cpu<'_> {
         self.fill(slots[1], Value::plain(length));
         let size = process.pointee_size(pointer).unwrap_or(most);
         let used = self.row(0, length, size / most.max(1));
-        self.pass_object(slots[0], Source::Pointee(position), size, Some(used));
+        self.pass_object(slots[0], Source::Pointee(position), target(pointer), size, Some(used));
     }
 
-    /// Only so many of its bytes may be `used`.
-    fn pass_object(&mut self, slot: Slot, source: Source, size: u64, used: Option<Word>) {
+    /// It holds elements of the type `of`. Only so many of its bytes may be `used`.
+    fn pass_object(
+        &mut self,
+        slot: Slot,
+        source: Source,
+        of: Option<&Type>,
+        size: u64,
+        used: Option<Word>,
+    ) {
         let (allocation, none) =
             (Allocation { family: Family::Caller, is_zeroed: false }, self.word(0));
         let block = heap::allocate(self, self.word(size), none, allocation, none);
         let start = self.draw(source, self.word(size));
-        for offset in 0..size {
+        let masks = self.side.program.debug.value_masks(of.unwrap_or(&Type::void()), size);
+        for (offset, mask) in (0..).zip(masks) {
             let byte = self.peek(self.words.offset(start, offset), 1);
+            let byte = self.words.and(byte, byte.like(mask.into()));
             self.store(block.map(|it| self.words.offset(it, offset)), Value::plain(byte));
         }
         let object = block.shadow.object(self.words).map(|it| it.also(self.words, Kind::ARGUMENT));
@@ -169,5 +181,12 @@ impl Cpu<'_> {
             let is_more = most.map_or(Word::FALSE, |most| words.less(sum.like(most), sum));
             self.stop_if(is_more, Stop::Unassumed);
         }
+    }
+}
+
+fn target(pointer: &Type) -> Option<&Type> {
+    match &pointer.shape {
+        Shape::Pointer(target) => Some(target),
+        _ => None,
     }
 }

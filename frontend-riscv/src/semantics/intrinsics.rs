@@ -31,6 +31,7 @@ impl Cpu<'_> {
             Intrinsic::CheckStatus => self.check_status(a0),
             Intrinsic::Finish => self.exit(),
             Intrinsic::Probe => self.check_output(a0),
+            Intrinsic::Print => self.check_printed(self.get(Register::T0)),
             Intrinsic::Draw => self.draw_object(),
             Intrinsic::Nondet { bits, is_signed } => self.draw_result(bits, is_signed),
             Intrinsic::NondetFloat(format) => self.draw_float(format),

@@ -1,4 +1,5 @@
-//! Bounds the pointers in constant initialisers that have decayed from an array in a struct.
+//! Bounds the pointers in constant initialisers that have decayed from an array in a struct,
+//! or from a row.
 //!
 //! clang folds such a pointer to a symbol and an offset, so DWARF has to say what lies there.
 
@@ -8,19 +9,30 @@ use binary::dwarf::{DebugInfo, Shape, Type};
 use binary::elf::Home;
 use binary::ranges::extent;
 
+use super::mentions::Mention;
 use crate::Program;
 
-/// `has_address_taken` says whether the source applies `&` to a variable, or to a part of it.
-pub fn bound_members(program: &mut Program, has_address_taken: impl Fn(&str) -> bool) {
+/// `may_mention` says whether the source may name a variable in some way.
+pub fn bound_members(
+    program: &mut Program,
+    may_mention: impl Fn(&str, fn(&Mention) -> bool) -> bool,
+) {
     let (image, debug) = (&program.image, &program.debug);
     let pointers = image.references.in_data.iter().filter_map(|(&cell, &referent)| {
         let (Home::Address(at), Home::Address(start)) = (cell, referent?.home) else { return None };
         let (variable, offset) = (debug.static_at(start)?, image.word(at).checked_sub(start)?);
-        let array =
-            |may_be_struct| array_at(debug, variable.declared_type(), offset, may_be_struct);
+        let array = |may_be_struct, is_row| {
+            array_at(debug, variable.declared_type(), offset, may_be_struct, is_row)
+        };
+        let (outer, inner, row) = (array(true, false), array(false, false), array(false, true));
+        // The start of a row may also be reached from the whole, or be the end of the row before.
+        if row != inner
+            && !may_mention(&variable.name()?, |it| it.has_ampersand() || it.has_offset())
+        {
+            return Some((cell, row?));
+        }
         // A struct and its first member have one address, but only `&` gives that of the struct.
-        let (inner, outer) = (array(false), array(true));
-        let is_inner = inner != outer && !has_address_taken(&variable.name()?);
+        let is_inner = inner != outer && !may_mention(&variable.name()?, |it| it.has_ampersand());
         Some((cell, if is_inner { inner } else { outer }?))
     });
     let members = pointers.collect();
@@ -28,11 +40,13 @@ pub fn bound_members(program: &mut Program, has_address_taken: impl Fn(&str) -> 
 }
 
 /// The innermost array in a struct that a pointer at `offset` is sure to have decayed from.
+/// If it `is_row`, a row other than the first counts too.
 fn array_at(
     debug: &DebugInfo,
     mut of: Type,
     offset: u64,
     may_be_struct: bool,
+    is_row: bool,
 ) -> Option<Range<u64>> {
     let (mut start, mut found) = (0, None);
     loop {
@@ -60,15 +74,12 @@ fn array_at(
             {
                 (start, of) = (offset - (offset - start) % element.size, Type::clone(&element));
             }
+            Shape::Array(row) if is_row && offset > start && offset - start < of.size => {
+                let is_innermost =
+                    matches!(&row.shape, Shape::Array(it) if !matches!(it.shape, Shape::Array(_)));
+                return is_innermost.then(|| extent(offset, row.size)).or(found);
+            }
             _ => return found,
         }
     }
-}
-
-/// Whether preprocessed C has `&` in front of `name`.
-pub fn takes_address(text: &str, name: &str) -> bool {
-    text.match_indices(name).any(|(at, _)| {
-        !text[at + name.len()..].starts_with(|next: char| next.is_alphanumeric() || next == '_')
-            && text[..at].trim_end_matches([' ', '\t', '\n', '(']).ends_with('&')
-    })
 }

@@ -11,6 +11,7 @@ use std::process::Command;
 use super::Language;
 use super::files::write;
 use super::folder::{BuildError, BuildFolder};
+use super::folding::unfolded;
 use super::instrument::{
     Instrumenter, Purpose, Stage, WholeProgram, constant_differences, has_unaligned_access,
 };
@@ -73,7 +74,7 @@ impl Judge<'_> {
                 self.folder.run(self.front_end(source)?.args(flags), "it does not compile")?;
             Ok::<_, BuildError>(Module::parse(&text))
         };
-        let module = translate(&[])?;
+        let mut module = translate(&[])?;
         let mut differences = constant_differences(&module);
         if !differences.is_empty() {
             // That leaves no constant for a difference of addresses that were cast to numbers.
@@ -81,6 +82,9 @@ impl Judge<'_> {
                 constant_differences(&translate(&["-fsanitize=unsigned-integer-overflow"])?);
         }
         let is_c = Language::of(source) == Some(Language::C);
+        if is_c && self.purpose == Purpose::Process {
+            module = self.without_folded_pointers(source, &module)?.unwrap_or(module);
+        }
         let may_pack = self.purpose == Purpose::Process
             && has_unaligned_access(&module, &Types::new(&module, self.target.xlen))
             && self.may_pack(source)?;
@@ -92,6 +96,26 @@ impl Judge<'_> {
             clang: self.clang.clone(),
             differences,
         })
+    }
+
+    /// Another translation of `source`, if `module` may have lost the bounds of a `const` pointer.
+    fn without_folded_pointers(
+        &self,
+        source: &Path,
+        module: &Module,
+    ) -> Result<Option<Module>, BuildError> {
+        let debug = DebugTypes::new(module);
+        let names = debug.constant_pointers();
+        if names.is_empty() {
+            return Ok(None);
+        }
+        let Some(text) = unfolded(&self.preprocess(source)?, &names) else { return Ok(None) };
+        let (path, mut command) = (self.folder.path().join("unfolded.i"), self.clang.command());
+        write(&path, text)?;
+        self.add_flags(&mut command, false);
+        command.args(["-x", "cpp-output"]).arg(path);
+        // It fails if the source needs such a pointer as a constant, which only clang and gcc allow.
+        Ok(self.folder.run(&mut command, "it does not compile").ok().map(|it| Module::parse(&it)))
     }
 
     fn may_pack(&self, source: &Path) -> Result<bool, BuildError> {
@@ -126,6 +150,12 @@ impl Judge<'_> {
         }
         let mapping = OsString::from_iter([name.as_os_str(), ";".as_ref(), copy.as_os_str()]);
         command.args(["-Xclang", "-remap-file", "-Xclang"]).arg(mapping).arg("-include").arg(start);
+        self.add_flags(&mut command, is_cplusplus);
+        command.args(["-x", if is_cplusplus { "c++" } else { "c" }]).arg(source);
+        Ok(command)
+    }
+
+    fn add_flags(&self, command: &mut Command, is_cplusplus: bool) {
         command
             .args(&self.flags)
             .args(self.target.clang_flags())
@@ -137,8 +167,6 @@ impl Judge<'_> {
         // Or `return` would write nothing for a struct that a variable holds.
         command.args((!is_cplusplus).then_some("-fno-elide-constructors"));
         command.args((self.level == "0").then_some("-U__OPTIMIZE__"));
-        command.args(["-x", if is_cplusplus { "c++" } else { "c" }]).arg(source);
-        Ok(command)
     }
 
     pub fn survey<'u>(&self, units: impl IntoIterator<Item = &'u Unit>) -> WholeProgram {

@@ -3,11 +3,13 @@
 mod bind;
 mod files;
 mod folder;
+mod folding;
 mod initialisers;
 mod instrument;
 mod judge;
 mod layout;
 mod llvm;
+mod mentions;
 mod paired;
 mod retarget;
 mod steps;

@@ -9,11 +9,12 @@ use std::sync::Arc;
 
 use super::files::{as_argument, defined, read, undefined, write};
 use super::folder::{BuildError, BuildFolder, Limits};
-use super::initialisers::{bound_members, takes_address};
+use super::initialisers::bound_members;
 use super::instrument::{Purpose, Stage};
 use super::judge::{Judge, Unit};
 use super::layout::{self, ANNOTATED};
 use super::llvm::{Module, syntax};
+use super::mentions::mentions;
 use super::target::{Target, library_target};
 use super::tools::Tool;
 use super::{Build, Compiler, Language, retarget};
@@ -188,8 +189,9 @@ impl<'a> Job<'a> {
             };
             self.sources.iter().map(|(_, source)| of_c(source)).collect::<Option<Vec<_>>>()
         });
-        bound_members(&mut program, |name| {
-            texts.as_ref().is_none_or(|all| all.iter().any(|it| takes_address(it, name)))
+        bound_members(&mut program, |name, is_meant| {
+            let has_one = |text: &String| mentions(text, name).any(|it| is_meant(&it));
+            texts.as_ref().is_none_or(|all| all.iter().any(has_one))
         });
         Ok(program)
     }

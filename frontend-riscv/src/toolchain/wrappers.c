@@ -13,7 +13,10 @@ void __rotor_overlap(void);
 #ifdef FORMATS
 /* How many bytes may be written at `target` before they meet `text`, of which `most` are read. */
 static size_t room_before(const char *text, size_t most, const char *target) {
-  if (!most || !__rotor_same_object(text, target)) return SIZE_MAX;
+  if (!most) return SIZE_MAX;
+  /* picolibc would print a null pointer as "(null)". */
+  (void)*(const volatile char *)text;
+  if (!__rotor_same_object(text, target)) return SIZE_MAX;
   if (text >= target) return text - target;
   size_t distance = target - text;
   return most > distance && strnlen(text, distance) == distance ? 0 : SIZE_MAX;
@@ -36,9 +39,9 @@ static size_t room(const char *target, const char *format, va_list given) {
       else if (letter == 'l' || letter == 'z' || letter == 't') size = format[-1] == 'l' ? 8 : sizeof(long);
       else if (letter == 'j') size = 8;
       else if (letter == 'L') size = 16;
-      else if (letter == '%' || (letter >= 'A' && letter != 'h')) break;
+      else if (letter == '%' || letter == '$' || (letter >= 'A' && letter != 'h')) break;
     }
-    if (!letter) break;
+    if (!letter || letter == '$') break;
     format++;
     if (letter == 's') {
       size_t before = room_before(va_arg(list, char *), precision, target);

@@ -40,7 +40,12 @@ pub fn stream(run: &Interpreter, process: &Process) -> (InputStream, Vec<Input>)
         {
             *byte &= 1;
         }
-        let value = show(&run.context.side.program.debug, &of, &known);
+        let debug = &run.context.side.program.debug;
+        if matches!(drawn.draw.source, Source::Argument(_) | Source::Pointee(_)) {
+            let masks = debug.value_masks(&of, size);
+            known.iter_mut().flatten().zip(masks).for_each(|(byte, mask)| *byte &= mask);
+        }
+        let value = show(debug, &of, &known);
         inputs.push(Input { name, type_name: of.name, value });
     }
     let stdin = streams.iter_mut().find(|(name, _)| name == STDIN);

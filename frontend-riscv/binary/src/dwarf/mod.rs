@@ -8,6 +8,7 @@ mod entry;
 mod handles;
 mod lines;
 mod location;
+mod masks;
 mod records;
 mod scopes;
 mod types;

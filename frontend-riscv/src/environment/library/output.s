@@ -23,6 +23,8 @@ putc fputc:
   falter
   bnez t0, .failed
 putchar:
+  mv t0, a0
+  print
   and a0, a0, 255
   ret
 fflush:
@@ -257,12 +259,14 @@ __fprintf_chk:
   add t4, t4, word
 .one_word:
   lbu t0, 0(t4)
+  print
   add t4, t4, word
 .invented:
   invent
   j .field
 .character:
   lbu t0, 0(t4)
+  print
   add t4, t4, word
   li a3, 1
   j .field

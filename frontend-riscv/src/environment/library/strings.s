@@ -131,6 +131,19 @@ strcpy:
   bgeu a0, a1, .return
   bgeu t2, t3, .overlap
   ret
+stpcpy:
+  mv t1, a0
+  mv t3, a1
+  add a0, a0, -1
+.copy_to_end:
+  add a0, a0, 1
+  lbu t0, 0(a1)
+  sb t0, 0(a0)
+  add a1, a1, 1
+  bnez t0, .copy_to_end
+  bgeu t1, a1, .return
+  bgeu a0, t3, .overlap
+  ret
 strcat:
   li t1, -1
 .find_end:

@@ -52,7 +52,12 @@ impl MemoryModel for LiveObjects {
 
     fn store(&self, cpu: &mut Cpu, pointer: Value, value: Value) {
         let size = value.word.width() / 8;
-        let is_memory = cpu.words.not(is_device(cpu, pointer, size));
+        let is_device = is_device(cpu, pointer, size);
+        if is_device != Word::FALSE {
+            let cause = "a value is written to a device that was never set";
+            cpu.only_if(is_device, |cpu| unset::check_use(cpu, value, cause));
+        }
+        let is_memory = cpu.words.not(is_device);
         if is_memory == Word::FALSE {
             return;
         }

@@ -5,22 +5,31 @@
 
 use rustc_hash::FxHashMap;
 
+use self::Dialect::{Print, Scan};
 use super::calls::Signatures;
 use super::{Instrumenter, Stage};
 use crate::environment::Violation;
 use crate::toolchain::llvm::{Flow, Function, Instruction, Module, Operand, Types, syntax};
 
+/// Whose rules a format follows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Print,
+    Scan,
+}
+
 /// The functions with a format, and its position.
 #[rustfmt::skip]
-const VARIADIC: [(&str, usize); 6] = [
-    ("@printf", 0), ("@fprintf", 1), ("@dprintf", 1), ("@sprintf", 1), ("@asprintf", 1),
-    ("@snprintf", 2),
+const VARIADIC: [(&str, (usize, Dialect)); 9] = [
+    ("@printf", (0, Print)), ("@fprintf", (1, Print)), ("@dprintf", (1, Print)),
+    ("@sprintf", (1, Print)), ("@asprintf", (1, Print)), ("@snprintf", (2, Print)),
+    ("@scanf", (0, Scan)), ("@fscanf", (1, Scan)), ("@sscanf", (1, Scan)),
 ];
 
-/// The position of the format of each function that has one, by its name.
-pub type Printers = FxHashMap<String, usize>;
+/// The same for the program's own functions, by their names.
+pub type Printers = FxHashMap<String, (usize, Dialect)>;
 
-/// The functions of `module` that hand their last parameter to `vprintf` or one like it.
+/// The functions of `module` that hand their last parameter to `vprintf`, `vscanf` or the like.
 pub fn printers(module: &Module) -> Printers {
     let position = |function: &Function| {
         let parameters = function.parameters();
@@ -28,16 +37,15 @@ pub fn printers(module: &Module) -> Printers {
         let (flow, slot) = (Flow::new(function), format!("{}.addr", Operand::parse(last).value));
         let hands_on = |instruction: &Instruction| {
             let call = instruction.call()?;
-            let is_meant =
-                |(name, _): &&(&str, usize)| call.callee.strip_prefix("@v") == Some(&name[1..]);
-            let format = Operand::parse(call.arguments.get(VARIADIC.iter().find(is_meant)?.1)?);
-            Some(flow.definition(format.value)?.address()?.value == slot)
+            let stem = call.callee.strip_prefix("@v")?;
+            let &(_, (position, dialect)) = VARIADIC.iter().find(|(name, _)| &name[1..] == stem)?;
+            let format = Operand::parse(call.arguments.get(position)?);
+            (flow.definition(format.value)?.address()?.value == slot).then_some(dialect)
         };
         // One that is stored again may have been moved past a prefix.
         let stores = flow.uses(&slot).iter().filter(|(it, _)| it.opcode() == "store").count();
-        let is_printer =
-            stores == 1 && function.instructions().any(|it| hands_on(it) == Some(true));
-        is_printer.then(|| (function.name().to_owned(), parameters.len() - 2))
+        let dialect = function.instructions().find_map(hands_on).filter(|_| stores == 1)?;
+        Some((function.name().to_owned(), (parameters.len() - 2, dialect)))
     };
     module.functions.iter().filter_map(position).collect()
 }
@@ -63,8 +71,9 @@ impl Instrumenter<'_> {
         if self.stage != Stage::Source {
             return;
         }
+        let flow = Flow::new(function);
         function.rewrite(|instruction, out| {
-            if self.is_mistyped(&instruction, formats, own) == Some(true) {
+            if self.is_mistyped(&instruction, formats, own, &flow) == Some(true) {
                 self.require(out, "false", Violation::Format);
             }
             out.keep(instruction);
@@ -76,11 +85,12 @@ impl Instrumenter<'_> {
         instruction: &Instruction,
         formats: &FxHashMap<String, String>,
         own: &Signatures,
+        flow: &Flow,
     ) -> Option<bool> {
         let call = instruction.call().filter(|it| it.is_variadic)?;
         let is_defined =
             own.contains_key(call.callee) || self.whole.signatures.contains_key(call.callee);
-        let position = match is_defined {
+        let (position, dialect) = match is_defined {
             true => *self.whole.printers.get(call.callee)?,
             false => VARIADIC.iter().find(|(name, _)| *name == call.callee)?.1,
         };
@@ -91,6 +101,9 @@ impl Instrumenter<'_> {
         let text = formats
             .get(words.next()?)
             .filter(|_| words.all(|it| it == "0" || it.starts_with('i')))?;
+        if dialect == Scan {
+            return Some(!self.fits_scan(text, arguments, flow));
+        }
         let fits = |(expected, argument): (&str, &&str)| match (expected, Operand::parse(argument))
         {
             // The `NULL` of C++ is a number.

@@ -13,6 +13,10 @@ const MARK: &str = "ptr.annotation";
 #[rustfmt::skip]
 const STRINGS: [&str; 8] =
     ["@str", "@stp", "@sprintf", "@snprintf", "@vsprintf", "@vsnprintf", "@fgets", "@sscanf"];
+/// The functions that print one.
+#[rustfmt::skip]
+const PRINTERS: [&str; 7] =
+    ["@puts", "@fputs", "@perror", "@printf", "@fprintf", "@dprintf", "@asprintf"];
 
 /// A step of a `getelementptr` into a struct.
 #[derive(Clone, Copy)]
@@ -203,7 +207,7 @@ impl Instrumenter<'_> {
 }
 
 pub(super) fn takes_string(function: &str) -> bool {
-    STRINGS.iter().any(|it| function.starts_with(it))
+    STRINGS.iter().any(|it| function.starts_with(it)) || PRINTERS.contains(&function)
 }
 
 /// Whether the result of an instruction goes to a function that takes a string.

@@ -16,8 +16,10 @@ mod locals;
 mod members;
 mod pointers;
 mod promises;
+mod ranges;
 mod results;
 mod rows;
+mod scans;
 mod scopes;
 mod temporaries;
 mod variable_length;
@@ -127,6 +129,7 @@ impl Instrumenter<'_> {
                 self.judge_formats(function, &formats, &own);
                 self.judge_downcasts(function, &address_points);
                 self.judge_pointers(function);
+                self.excuse_volatile_values(function);
                 self.bound_rows(function, &own);
             }
             self.bound_members(function);

@@ -1,5 +1,7 @@
 //! The source types in a module's debug information. Opaque pointers show none.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::{Function, Module, syntax};
@@ -10,7 +12,7 @@ const WRAPPERS: [&str; 4] =
     ["DW_TAG_typedef", "DW_TAG_const_type", "DW_TAG_volatile_type", "DW_TAG_restrict_type"];
 
 pub struct DebugTypes {
-    /// The fields of each node that describes a type, a member or a local variable.
+    /// The fields of each node that describes a type, a member or a variable.
     nodes: FxHashMap<String, String>,
     /// The members that are declared in each line, of any file.
     members: FxHashMap<String, Vec<String>>,
@@ -27,7 +29,8 @@ pub struct ArrayMember {
 
 impl DebugTypes {
     pub fn new(module: &Module) -> Self {
-        let kinds = ["!DIDerivedType(", "!DICompositeType(", "!DILocalVariable("];
+        let kinds =
+            ["!DIDerivedType(", "!DICompositeType(", "!DILocalVariable(", "!DIGlobalVariable("];
         let node = |line: &String| {
             let (name, rest) = line.strip_prefix('!').and(line.split_once(" = "))?;
             let rest = rest.trim_start_matches("distinct ");
@@ -88,6 +91,18 @@ impl DebugTypes {
         let tags = self.layers(of).map(|it| self.tag(it));
         let mut own = tags.take_while(|it| WRAPPERS.contains(it) || *it == "DW_TAG_array_type");
         own.any(|it| it == "DW_TAG_const_type")
+    }
+
+    /// The names of the variables that are `const` pointers, without parameters.
+    pub fn constant_pointers(&self) -> BTreeSet<&str> {
+        let name = |node: &String| {
+            let of = self.field(node, "type").filter(|it| self.is_constant(it))?;
+            let is_pointer = self.tag(self.bare(of)?) == "DW_TAG_pointer_type";
+            let name = self.field(node, "name")?.trim_matches('"');
+            (is_pointer && self.field(node, "arg").is_none()).then_some(name)
+        };
+        let variables = self.nodes.iter().filter(|(_, fields)| fields.starts_with("name: "));
+        variables.filter_map(|(node, _)| name(node)).collect()
     }
 
     pub fn is_pointer_to_number(&self, of: &str) -> bool {
