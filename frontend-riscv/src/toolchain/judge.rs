@@ -16,6 +16,7 @@ use super::instrument::{
     Instrumenter, Purpose, Stage, WholeProgram, constant_differences, has_unaligned_access,
 };
 use super::llvm::{DebugTypes, Module, Types};
+use super::mentions::mentions;
 use super::target::Target;
 use super::tools::Tool;
 
@@ -64,6 +65,7 @@ pub struct Unit {
     /// The clang that can read it.
     pub clang: Tool,
     pub differences: BTreeSet<String>,
+    pub flattened: BTreeSet<String>,
 }
 
 impl Judge<'_> {
@@ -89,6 +91,7 @@ impl Judge<'_> {
             && has_unaligned_access(&module, &Types::new(&module, self.target.xlen))
             && self.may_pack(source)?;
         Ok(Unit {
+            flattened: self.flattened(source, &module)?,
             module,
             is_c,
             may_pack,
@@ -116,6 +119,24 @@ impl Judge<'_> {
         command.args(["-x", "cpp-output"]).arg(path);
         // It fails if the source needs such a pointer as a constant, which only clang and gcc allow.
         Ok(self.folder.run(&mut command, "it does not compile").ok().map(|it| Module::parse(&it)))
+    }
+
+    /// The globals with rows of bytes that the source may take for one array.
+    fn flattened(&self, source: &Path, module: &Module) -> Result<BTreeSet<String>, BuildError> {
+        let mut globals = module.globals();
+        globals.retain(|_, of| of.ends_with(" x i8]]"));
+        if globals.is_empty() || self.purpose != Purpose::Process {
+            return Ok(BTreeSet::new());
+        }
+        let text = self.preprocess(source)?;
+        // A static local has the name of its function in front, and C++ mangles both.
+        let is_flattened = |global: &String| {
+            let mut names = global[1..].split(|it: char| it == '.' || it.is_ascii_digit());
+            let is_named =
+                |name: &str| !name.is_empty() && mentions(&text, name).any(|it| it.is_flattening());
+            global[1..].split('.').any(is_named) || global.starts_with("@_Z") && names.any(is_named)
+        };
+        Ok(globals.into_keys().filter(is_flattened).collect())
     }
 
     fn may_pack(&self, source: &Path) -> Result<bool, BuildError> {
@@ -185,7 +206,7 @@ impl Judge<'_> {
         flags: &[&str],
         object: &Path,
     ) -> Result<(), BuildError> {
-        let Unit { mut module, stage, is_c, may_pack, clang, differences } = unit;
+        let Unit { mut module, stage, is_c, may_pack, clang, differences, flattened } = unit;
         let will_be_optimised = stage == Stage::Source && self.level != "0";
         let (types, purpose) = (Types::new(&module, self.target.xlen), self.purpose);
         Instrumenter {
@@ -199,6 +220,7 @@ impl Judge<'_> {
             is_c,
             may_pack,
             differences,
+            flattened,
         }
         .run(&mut module);
         let (path, mut command) = (object.with_extension("ll"), clang.command());

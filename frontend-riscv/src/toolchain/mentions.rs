@@ -27,6 +27,14 @@ impl Mention<'_> {
         self.operator_before().ends_with('&') && !self.operator_before().ends_with("&&")
     }
 
+    /// Whether an array of arrays may be taken for one array, as in `(char *)m` or `&m[0][0]`.
+    pub fn is_flattening(&self) -> bool {
+        match self.after.starts_with('[') {
+            true => self.has_ampersand() && self.after.starts_with("[0][0]"),
+            false => self.has_ampersand() || self.operator_before().ends_with("*)"),
+        }
+    }
+
     /// Whether a number may be added to the variable or to a part of it, or taken from that.
     pub fn has_offset(&self) -> bool {
         let mut depth = 0_usize;

@@ -90,7 +90,15 @@ pub fn read(
     } else {
         Stage::Optimised
     };
-    Ok(Unit { module, stage, is_c: false, may_pack: true, clang, differences: Default::default() })
+    Ok(Unit {
+        module,
+        stage,
+        is_c: false,
+        may_pack: true,
+        clang,
+        differences: Default::default(),
+        flattened: Default::default(),
+    })
 }
 
 fn adapt_line(line: &mut String, target: &Target) {

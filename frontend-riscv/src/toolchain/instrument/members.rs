@@ -15,7 +15,7 @@ const STRINGS: [&str; 8] =
     ["@str", "@stp", "@sprintf", "@snprintf", "@vsprintf", "@vsnprintf", "@fgets", "@sscanf"];
 /// The functions that print one.
 #[rustfmt::skip]
-const PRINTERS: [&str; 7] =
+pub(super) const PRINTERS: [&str; 7] =
     ["@puts", "@fputs", "@perror", "@printf", "@fprintf", "@dprintf", "@asprintf"];
 
 /// A step of a `getelementptr` into a struct.

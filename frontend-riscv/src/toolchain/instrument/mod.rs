@@ -100,6 +100,8 @@ pub struct Instrumenter<'a> {
     pub may_pack: bool,
     /// The constant expressions that subtract pointers, and not their addresses as numbers.
     pub differences: BTreeSet<String>,
+    /// The globals whose address may be that of all their rows, and not of the first.
+    pub flattened: BTreeSet<String>,
 }
 
 impl Instrumenter<'_> {

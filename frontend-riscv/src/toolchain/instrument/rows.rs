@@ -4,7 +4,7 @@
 //! is used as a string, nor a row from which `memcpy` or the like moves several.
 
 use super::calls::Signatures;
-use super::members::{is_string, takes_string};
+use super::members::{PRINTERS, is_string, takes_string};
 use super::{Instrumenter, Stage};
 use crate::environment::{Annotation, Owner};
 use crate::toolchain::llvm::{Flow, Function, Instruction, Operand, Types, Writer, syntax};
@@ -56,7 +56,11 @@ impl Instrumenter<'_> {
                     .map(|it| Operand::parse(it))
                     .filter(|_| is_own || takes_string)
                 {
-                    if let Some(size) = self.constant_row(argument.value, takes_string) {
+                    // Rows that end in newlines are printed as one string.
+                    let is_whole = PRINTERS.contains(&call.callee)
+                        && syntax::words(argument.value).any(|it| self.flattened.contains(it));
+                    let is_text = takes_string && !is_whole;
+                    if let Some(size) = self.constant_row(argument.value, is_text) {
                         let start =
                             argument.value.as_ptr().addr() - instruction.text.as_ptr().addr();
                         bounded.text.replace_range(
