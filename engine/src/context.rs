@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use runtime::{Monitor, Profile, Stop, Task, TaskGroup, Work, lock};
 
-use crate::options::Options;
+use crate::options::{Backend, Options};
 use crate::verdict::{Outcome, Verdict};
 
 /// A task, with the question that it works on.
@@ -19,7 +19,7 @@ pub struct Context {
 /// What the engines on one question share.
 struct Question {
     options: Options,
-    safe_depth: AtomicUsize,
+    safe_depth: Arc<AtomicUsize>,
     warnings: Mutex<Vec<String>>,
 }
 
@@ -43,6 +43,14 @@ impl Context {
     pub fn of(task: &Task, options: Options) -> Self {
         let (safe_depth, warnings) = Default::default();
         Self { task: task.clone(), question: Arc::new(Question { options, safe_depth, warnings }) }
+    }
+
+    /// The same task and question on another solver, of which the user hears nothing.
+    pub fn on_backend(&self, backend: Backend) -> Self {
+        let options = Options { solver: Some(backend), ..self.options().clone() };
+        let (safe_depth, warnings) = (Arc::clone(&self.question.safe_depth), Mutex::default());
+        let question = Arc::new(Question { options, safe_depth, warnings });
+        Self { task: self.task.clone(), question }
     }
 
     /// The question.
@@ -175,6 +183,11 @@ impl<T: Send + 'static> Spawner<T> {
     pub fn asking(&self, options: Options) -> Self {
         let (safe_depth, warnings) = Default::default();
         Self(self.0.clone(), Arc::new(Question { options, safe_depth, warnings }))
+    }
+
+    /// As [`runtime::Spawner::cancel`].
+    pub fn cancel(&self, name: &str) {
+        self.0.cancel(name);
     }
 
     /// Starts an engine. It gives `None` to leave the answer to others.

@@ -66,6 +66,7 @@ struct Entry {
     counted_until: Instant,
     /// An estimate of its memory.
     bytes: u64,
+    has_priority: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -130,6 +131,19 @@ impl Scheduler {
         table.groups.get_mut(&group)?.members.push(id);
         table.grant();
         Some(id)
+    }
+
+    /// Cancels the members with this name, unless they have priority.
+    pub fn cancel(&self, group: GroupId, name: &str) {
+        let mut table = lock(&self.0);
+        let members = table.groups.get(&group).map(|it| it.members.clone()).unwrap_or_default();
+        for member in members {
+            let Entry { profile, has_priority, .. } = table.tasks[&member];
+            if profile.name == name && !has_priority {
+                table.set(member, Status::Cancelled);
+            }
+        }
+        table.grant();
     }
 
     pub fn leave(&self, task: TaskId) {
@@ -206,6 +220,7 @@ impl Scheduler {
         let entry = table.entry(task);
         entry.virtual_time -= MAX_TURN.get() as f64 / entry.profile.weight as f64;
         entry.profile = Profile::new(entry.profile.name, PRIORITY_WEIGHT);
+        entry.has_priority = true;
     }
 
     /// Under high pressure, tasks are stopped one at a time.
@@ -349,6 +364,7 @@ impl Entry {
             used_before_turn,
             counted_until,
             bytes: 0,
+            has_priority: false,
         }
     }
 

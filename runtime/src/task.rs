@@ -202,6 +202,11 @@ impl<T: Send + 'static> Spawner<T> {
         }
     }
 
+    /// Ends the members with this name, but for one that is checking its answer.
+    pub fn cancel(&self, name: &str) {
+        self.shared.scheduler.cancel(self.group, name);
+    }
+
     fn retire(&self, task: &'static str, id: TaskId, result: Work<Option<T>>) {
         match &result {
             Ok(Some(_)) => tracing::debug!(task, "has a result"),

@@ -43,24 +43,38 @@ pub fn replay_lasso(model: &Model, justice: usize, trace: &Trace) -> Result<usiz
 
 /// `trace` with the steps from `start` on repeated until it is a fair lasso in all of `memory`.
 ///
-/// That can take exponentially many rounds, so the search may give up.
+/// That can take exponentially many rounds, so the search may give up. It does too once `may_spend`
+/// refuses the terms of a round.
 pub fn close_loop(
     model: &Model,
     justice: usize,
     mut trace: Trace,
     start: usize,
     memory: &[Term],
+    mut may_spend: impl FnMut(usize) -> bool,
 ) -> Option<Trace> {
-    let (round, mut rounds) = (repeatable_steps(model, &trace, start), 1);
-    while fair_loop(model, justice, &trace, memory).is_err() {
-        if (trace.steps.len() + rounds * round.steps.len()) * model.terms.count() > MAX_CLOSING_WORK
-        {
+    let (round, stem) = (repeatable_steps(model, &trace, start), trace.clone());
+    let mut simulator = Simulator::new(model, &stem);
+    (0..start).for_each(|_| simulator.advance());
+    // Brent's method: the state before each round is compared with one from a power of two ago.
+    let state = |at: &mut Simulator| Vec::from_iter(memory.iter().map(|&it| at.value(it).clone()));
+    let mut anchor = state(&mut simulator);
+    for rounds in 1_usize.. {
+        round.steps.iter().for_each(|_| simulator.advance());
+        let now = state(&mut simulator);
+        if now == anchor {
+            break;
+        } else if rounds.is_power_of_two() {
+            anchor = now;
+        }
+        let work = round.steps.len() * model.terms.count();
+        if rounds * work > MAX_CLOSING_WORK || !may_spend(work) {
             return None;
         }
-        (0..rounds).for_each(|_| trace.steps.extend_from_slice(&round.steps));
-        rounds *= 2;
+        simulator.go_on_with(&round);
+        trace.steps.extend_from_slice(&round.steps);
     }
-    Some(trace)
+    fair_loop(model, justice, &trace, memory).is_ok().then_some(trace)
 }
 
 /// The steps from `start` on. A state without `next` is listed even where its `init` gave it.

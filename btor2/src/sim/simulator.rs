@@ -15,6 +15,8 @@ pub struct Simulator<'a> {
     model: &'a Model,
     trace: &'a Trace,
     step: usize,
+    /// The step for which the trace has its first values.
+    first: usize,
     states: TermMap<&'a State>,
     /// The states that carry over, each with its `next`.
     carried: Vec<(Term, Term)>,
@@ -59,6 +61,7 @@ impl<'a> Simulator<'a> {
             model,
             trace,
             step: 0,
+            first: 0,
             states: model.states.iter().map(|state| (state.signal.term, state)).collect(),
             carried: model
                 .states
@@ -102,6 +105,11 @@ impl<'a> Simulator<'a> {
         for (state, successor) in successors {
             self.fill(state, Slot::Built(successor.build()));
         }
+    }
+
+    /// Takes the free variables from `trace`, from the current step on. None may have been read there.
+    pub(crate) fn go_on_with(&mut self, trace: &'a Trace) {
+        (self.trace, self.first) = (trace, self.step);
     }
 
     /// Gives `root` a slot.
@@ -165,7 +173,8 @@ impl<'a> Simulator<'a> {
 
     fn free_value(&self, variable: Term) -> Value {
         let terms = &self.model.terms;
-        let listed = self.trace.steps.get(self.step).and_then(|values| values.get(&variable));
+        let listed =
+            self.trace.steps.get(self.step - self.first).and_then(|values| values.get(&variable));
         listed.cloned().unwrap_or_else(|| Value::zero(terms, terms.sort(variable)))
     }
 

@@ -105,15 +105,9 @@ impl Frame<'_> {
     }
 
     pub fn is_reset(&mut self, terms: &mut Terms, among: &FxHashSet<Term>) -> Term {
-        let states = self.model.states.iter().filter(|state| among.contains(&state.signal.term));
-        states.filter_map(|state| Some((state.signal.term, state.init?))).fold(
-            Term::TRUE,
-            |all, (var, init)| {
-                let (var, init) = (self.copy(terms, var), self.copy(terms, init));
-                let equality = terms.equal(var, init);
-                terms.and(all, equality)
-            },
-        )
+        let pairs = self.definitions(among, |state| state.init).into_iter();
+        let copies = Vec::from_iter(pairs.map(|pair| pair.map(|term| self.copy(terms, term))));
+        all_equal(terms, copies)
     }
 
     pub fn leads_to(
@@ -122,14 +116,24 @@ impl Frame<'_> {
         later: &mut Self,
         among: &FxHashSet<Term>,
     ) -> Term {
-        let states = self.model.states.iter().filter(|state| among.contains(&state.signal.term));
-        states.filter_map(|state| Some((state.signal.term, state.next?))).fold(
-            Term::TRUE,
-            |all, (var, next)| {
-                let (var, next) = (later.copy(terms, var), self.copy(terms, next));
-                let equality = terms.equal(var, next);
-                terms.and(all, equality)
-            },
-        )
+        let pairs = self.definitions(among, |state| state.next).into_iter();
+        let copies = pairs.map(|[var, next]| [later.copy(terms, var), self.copy(terms, next)]);
+        let copies = Vec::from_iter(copies);
+        all_equal(terms, copies)
     }
+
+    /// Each of these states that has such a definition, with it.
+    fn definitions(
+        &self,
+        among: &FxHashSet<Term>,
+        of: fn(&State) -> Option<Term>,
+    ) -> Vec<[Term; 2]> {
+        let states = self.model.states.iter().filter(|state| among.contains(&state.signal.term));
+        states.filter_map(|state| Some([state.signal.term, of(state)?])).collect()
+    }
+}
+
+fn all_equal(terms: &mut Terms, pairs: Vec<[Term; 2]>) -> Term {
+    let equalities = Vec::from_iter(pairs.into_iter().map(|[a, b]| terms.equal(a, b)));
+    terms.all(equalities)
 }

@@ -17,9 +17,22 @@ tunable! {
     /// The stride stays below the depth divided by this, so little is unrolled in vain.
     DEPTH_PER_STRIDE: "bmc.depth-per-stride" = 3, 1..=u64::MAX;
 }
+/// The fewest steps that a leap takes.
+const MIN_LEAP: usize = 16;
+
+/// How a run looks for its counterexample.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tactic {
+    Balanced,
+    /// The solver expects a counterexample.
+    Eager,
+    /// So it does, and each query doubles the depth, whatever that costs.
+    Leaping,
+}
 
 pub struct Bmc<'a> {
     unrolling: Unrolling,
+    tactic: Tactic,
     /// The steps that are safe, and whose constraints are asserted.
     depth: usize,
     stride: usize,
@@ -27,15 +40,23 @@ pub struct Bmc<'a> {
 }
 
 /// Looks ever deeper, up to the question's bound.
-pub fn bmc(system: System, context: &Context) -> Work<Finding> {
-    let trace = Bmc::new(system, context).search(context.options().max_steps())?;
+pub fn bmc(system: System, tactic: Tactic, context: &Context) -> Work<Finding> {
+    let trace = Bmc::with(system, tactic, context).search(context.options().max_steps())?;
     Ok(trace.map_or(Finding::SafeToBound, Finding::Trace))
 }
 
 impl<'a> Bmc<'a> {
     pub fn new(system: System, context: &'a Context) -> Self {
-        let unrolling = Unrolling::new(system, Start::Reset, Workload::FewHard, context);
-        Self { unrolling, depth: 0, stride: 1, context }
+        Self::with(system, Tactic::Balanced, context)
+    }
+
+    fn with(system: System, tactic: Tactic, context: &'a Context) -> Self {
+        let workload = match tactic {
+            Tactic::Balanced => Workload::Unrolled,
+            Tactic::Eager | Tactic::Leaping => Workload::Satisfiable,
+        };
+        let unrolling = Unrolling::new(system, Start::Reset, workload, context);
+        Self { unrolling, tactic, depth: 0, stride: 1, context }
     }
 
     /// A counterexample of at most `steps` steps. For a bounded question it is the shortest.
@@ -49,7 +70,8 @@ impl<'a> Bmc<'a> {
             }
             context.budget.report(self.depth);
             let started = context.budget.spent();
-            let window = self.stride.min(end - self.depth);
+            let leap = (self.tactic == Tactic::Leaping).then_some(self.depth.max(MIN_LEAP));
+            let window = leap.unwrap_or(self.stride).min(end - self.depth);
             match self.hit_within(window)? {
                 None => context.raise_safe_depth(self.depth + window),
                 Some(step) if context.options().bound.is_none() => {

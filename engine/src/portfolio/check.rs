@@ -6,7 +6,7 @@ use btor2::{Model, Property};
 use runtime::{Monitor, Stop, Task, Work};
 
 use super::liveness::Liveness;
-use super::table;
+use super::pipeline;
 use crate::ARRAY_INDICES;
 use crate::context::{Context, Portfolio};
 use crate::options::Options;
@@ -34,7 +34,7 @@ impl Check {
         let portfolio = Portfolio::new(parent, options);
         let has_array_indices = model.terms.has_array_indices();
         if !has_array_indices {
-            table::start(Arc::clone(model), portfolio.spawner());
+            pipeline::start(Arc::clone(model), portfolio.spawner());
         }
         Self { portfolio, liveness: None, has_array_indices }
     }

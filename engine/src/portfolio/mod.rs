@@ -5,6 +5,8 @@ mod checker;
 mod liveness;
 mod multi;
 mod paused;
+mod pipeline;
+mod shape;
 mod stage;
 mod table;
 #[cfg(test)]

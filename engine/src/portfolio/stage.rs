@@ -1,4 +1,6 @@
 //! Starts engines on one form of the model, and takes their findings back to a verdict.
+//!
+//! An engine that starts again, on a smaller form, takes the place of its earlier run.
 
 use btor2::Terms;
 use runtime::{Profile, Work};
@@ -46,6 +48,7 @@ impl<M: Clone + Send + 'static> Stage<'_, M> {
     /// Starts an engine that gives no answer, and only publishes lemmas.
     pub fn helps(&self, profile: Profile, engine: fn(M, &Context) -> Work<()>) {
         let model = self.model.clone();
+        self.spawner.cancel(profile.name);
         self.spawner.spawn(profile, move |context| engine(model, context).map(|()| None));
     }
 
@@ -57,6 +60,7 @@ impl<M: Clone + Send + 'static> Stage<'_, M> {
     ) {
         let (checker, reconstruction) = (self.checker.clone(), self.reconstruction.clone());
         let (model, terms) = (self.model.clone(), self.terms.clone());
+        self.spawner.cancel(profile.name);
         self.spawner.spawn(profile, move |context| {
             conclude(&checker, reconstruction.map_back(&terms, engine(model, context)?), context)
         });

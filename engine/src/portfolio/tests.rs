@@ -5,6 +5,8 @@ mod enumerate;
 #[allow(dead_code)]
 #[path = "../../tests/random_models/generate.rs"]
 mod generate;
+#[path = "../../tests/random_models/rules.rs"]
+mod rules;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -16,14 +18,17 @@ use runtime::{Budget, Monitor, Stop, Work};
 use crate::certify::failed_check;
 use crate::context::{Context, Portfolio};
 use crate::engines::cegar::{Level, Scope, cegar};
+use crate::engines::ic3::Generalisation::{Adaptive, Ctgs, ExtendedCtgs, Plain};
 use crate::engines::ic3::{Style, bit_level_ic3};
+use crate::engines::interpolation::interpolation;
 use crate::engines::kind::bit_level_kind;
 use crate::engines::reach::cluster_invariants;
 use crate::engines::simulation::random_walk;
+use crate::engines::value_sets::{suits_value_sets, value_sets};
 use crate::invariants::implications;
 use crate::options::{Engine, Options};
 use crate::portfolio::checker::Checker;
-use crate::preprocess::{Reconstruction, to_netlist};
+use crate::preprocess::{Reconstruction, blast, signal_correspondence, to_netlist};
 use crate::system::{Finding, Netlist, System};
 
 const MODELS: u64 = 150;
@@ -88,13 +93,16 @@ fn publish(netlist: &Netlist, mut terms: Terms, context: &Context) -> Work<usize
     Ok(lemmas.len())
 }
 
+/// Each choice with each other one, but for those that exclude each other.
 fn styles() -> impl Iterator<Item = Style> {
-    (0..16).map(|choices| Style {
+    let kinds = [Adaptive, Plain, Ctgs, ExtendedCtgs];
+    (0..16).map(move |choices| Style {
         internal_signals: choices & 1 != 0,
         looks_ahead: choices & 2 != 0,
         value_sets: choices & 4 != 0,
         shares_lemmas: choices & 8 != 0,
-        seed: choices,
+        localises: choices & 1 == 0 && choices % 3 != 1,
+        generalisation: kinds[(choices + choices / 4) % 4],
     })
 }
 
@@ -108,7 +116,7 @@ fn every_style_of_ic3_agrees_with_enumeration() {
                 }
                 bit_level_ic3(netlist, terms, style, context)
             });
-            assert_eq!(answer, Some(expected), "seed {seed}, style {}", style.seed);
+            assert_eq!(answer, Some(expected), "seed {seed}, {style:?}");
         }
     }
 }
@@ -152,6 +160,61 @@ fn diagrams_on_abstractions_agree_with_enumeration() {
         });
         assert_eq!(answer, Some(expected), "seed {seed}");
     }
+}
+
+#[test]
+fn interpolation_agrees_with_enumeration() {
+    for (seed, model, expected) in enumerated() {
+        assert_eq!(decide_on_bits(&model, u64::MAX, interpolation), Some(expected), "seed {seed}");
+    }
+}
+
+#[test]
+fn signal_correspondence_keeps_the_verdict_and_its_evidence() {
+    let (sender, gains) = std::sync::mpsc::channel();
+    for (seed, model, expected) in enumerated() {
+        let sender = sender.clone();
+        let answer = decide(&model, u64::MAX, move |system, reconstruction, context| {
+            let (random, budget) = (&mut fastrand::Rng::with_seed(seed), &context.budget);
+            let (netlist, mut terms) = blast(system, reconstruction, budget)?;
+            let reduced =
+                signal_correspondence(&netlist, &mut terms, reconstruction, random, budget)?;
+            sender.send(reduced.circuit.size() < netlist.circuit.size()).unwrap();
+            Ok((bit_level_ic3(&reduced, terms.clone(), Style::USUAL, context)?, terms))
+        });
+        assert_eq!(answer, Some(expected), "seed {seed}");
+    }
+    assert!(gains.try_iter().filter(|&is_gain| is_gain).count() as u64 > MODELS / 4);
+}
+
+fn decide_by_value_sets(model: &Model) -> Option<bool> {
+    decide(model, u64::MAX, |system, _, context| match suits_value_sets(&system) {
+        true => Ok((value_sets(system.clone(), context)?, system.terms)),
+        false => Err(Stop::Declined("it does not suit".into())),
+    })
+}
+
+#[test]
+fn value_sets_agree_with_enumeration() {
+    let mut decided = 0;
+    for (seed, model, expected) in enumerated() {
+        let answer = decide_by_value_sets(&model);
+        assert!(answer.is_none_or(|answer| answer == expected), "seed {seed}");
+        decided += u64::from(answer.is_some());
+    }
+    assert!(decided > MODELS / 3, "only {decided} are decided");
+}
+
+#[test]
+fn value_sets_decide_most_event_condition_action_systems() {
+    let mut decided = [0; 2];
+    for seed in 0..MODELS {
+        let rules = rules::Rules::random(seed);
+        let (answer, expected) = (decide_by_value_sets(&rules.model()), rules.can_fail());
+        assert!(answer.is_none_or(|answer| answer == expected), "seed {seed}");
+        decided[usize::from(expected)] += u64::from(answer.is_some());
+    }
+    assert!(decided.iter().all(|&count| count > MODELS / 6), "{decided:?} are decided");
 }
 
 #[test]

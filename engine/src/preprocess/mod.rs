@@ -1,7 +1,7 @@
 //! Passes that make a system smaller or simpler, each with its [`Reconstruction`].
 //!
 //! To add a pass, give it a file here, have it note in the reconstruction what its new variables
-//! stand for and which invariants it relies on, and call it below or in `portfolio/table.rs`.
+//! stand for and which invariants it relies on, and call it below or in `portfolio/pipeline.rs`.
 
 mod abstract_operators;
 mod ackermann;
@@ -16,6 +16,7 @@ mod narrow_inputs;
 mod push_reads;
 mod reconstruction;
 mod selectors;
+mod signal_correspondence;
 mod state_correspondence;
 mod sweep;
 mod sweep_words;
@@ -34,6 +35,7 @@ pub use push_reads::push_reads;
 pub use reconstruction::Reconstruction;
 use runtime::{Budget, Work};
 pub use selectors::Selectors;
+pub use signal_correspondence::signal_correspondence;
 pub use state_correspondence::merge_states;
 use sweep::sweep;
 pub use sweep_words::sweep_words;

@@ -8,6 +8,7 @@ use runtime::{Budget, Counter, Stop, Work};
 
 use super::Workload;
 use super::lrat::Checker;
+use super::proof::{Observer, Tracer};
 use crate::options::Options;
 use crate::solver::aig::{Circuit, Gate, Lit, Var};
 
@@ -20,6 +21,8 @@ const MAX_AND_INPUTS: usize = 64;
 /// CaDiCaL's own ticks count cache lines, and leave out some of its work.
 const TICKS_PER_CADICAL_TICK: usize = 3;
 
+type Traced<O> = Rc<RefCell<Tracer<O>>>;
+
 pub struct Sat {
     cadical: CaDiCal,
     budget: Budget,
@@ -31,7 +34,7 @@ pub struct Sat {
     /// The values that have been looked up in the last model.
     values: Vec<Option<bool>>,
     pace: Rc<Pace>,
-    checker: Option<Rc<RefCell<Checker>>>,
+    checker: Option<Traced<Checker>>,
 }
 
 /// CaDiCaL calls back without saying how much it did, so the earlier solves serve as the estimate.
@@ -55,17 +58,41 @@ impl Terminator for Poller {
 
 impl Sat {
     pub fn new(workload: Workload, options: &Options, budget: &Budget) -> Self {
+        let checker = options.checks_refutations.then(Traced::<Checker>::default);
+        Self { checker: checker.clone(), ..Self::with(workload, checker, options, budget) }
+    }
+
+    /// One whose proof `observer` follows. It is by resolution alone, over the encoded variables.
+    pub fn traced(
+        observer: Traced<impl Observer + 'static>,
+        options: &Options,
+        budget: &Budget,
+    ) -> Self {
+        Self::with(Workload::ManyEasy, Some(observer), options, budget)
+    }
+
+    fn with(
+        workload: Workload,
+        observer: Option<Traced<impl Observer + 'static>>,
+        options: &Options,
+        budget: &Budget,
+    ) -> Self {
         let mut cadical = CaDiCal::new();
         cadical.set("quiet", 1);
         cadical.set("seed", (options.seed % (1 << 30)) as i32);
         // Looking for lucky assignments walks the whole formula at every call.
         cadical.set("lucky", 0);
-        if workload == Workload::ManyEasy {
-            cadical.set("inprocessing", 0);
+        let settings: &[(&str, i32)] = match workload {
+            Workload::FewHard => &[],
+            Workload::Unrolled => &[("inprobing", 0)],
+            Workload::Satisfiable => &[("inprobing", 0), ("stabilizeonly", 1)],
+            Workload::ManyEasy => &[("inprocessing", 0)],
+        };
+        for &(name, value) in settings {
+            cadical.set(name, value);
         }
-        let checker = options.checks_refutations.then(Rc::<RefCell<Checker>>::default);
-        if let Some(checker) = &checker {
-            cadical.connect_proof_tracer1(Rc::clone(checker), true, false);
+        if let Some(observer) = observer {
+            cadical.connect_proof_tracer1(observer, true, false);
         }
         let pace = Rc::new(Pace::default());
         cadical.connect_terminator(Poller(budget.clone(), Rc::clone(&pace)));
@@ -78,7 +105,7 @@ impl Sat {
             uses: vec![0],
             values: Vec::new(),
             pace,
-            checker,
+            checker: None,
         }
     }
 
@@ -126,7 +153,7 @@ impl Sat {
         let Some(checker) = &self.checker else { return Ok(()) };
         self.cadical.conclude();
         let assumptions: Vec<i32> = assumptions.iter().map(|&lit| self.number(lit)).collect();
-        match checker.borrow_mut().refutes(&assumptions) {
+        match checker.borrow_mut().0.refutes(&assumptions) {
             true => Ok(()),
             false => Err(Stop::Internal("a refutation of CaDiCaL's does not check".into())),
         }
@@ -242,7 +269,13 @@ impl Sat {
         self.budget.spend(CLAUSE_TICKS)
     }
 
-    fn number(&self, lit: Lit) -> i32 {
+    /// The greatest number that a variable has in CaDiCaL.
+    pub fn variable_count(&self) -> i32 {
+        self.encoded
+    }
+
+    /// CaDiCaL's number for a literal, or 0 if it has not been encoded.
+    pub fn number(&self, lit: Lit) -> i32 {
         let number = self.numbers[lit.var().index()];
         if lit.is_negated() { -number } else { number }
     }

@@ -3,9 +3,10 @@
 //! Each derived clause comes with a chain of earlier ones. With the clause assumed false, each link
 //! has to be a unit, up to one that is false.
 
-use cadical_sys::ProofTracer;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+
+use super::proof::Observer;
 
 #[derive(Default)]
 pub struct Checker {
@@ -30,16 +31,6 @@ impl Checker {
         let denied: FxHashSet<i32> = assumptions.iter().map(|literal| -literal).collect();
         let conclusion = self.conclusion.take().filter(|_| !self.has_failed);
         conclusion.is_some_and(|clause| clause.iter().all(|literal| denied.contains(literal)))
-    }
-
-    fn insert(&mut self, id: i64, clause: &[i32]) {
-        self.clauses.insert(id, clause.into());
-    }
-
-    fn derive(&mut self, id: i64, clause: &[i32], chain: &[i64]) {
-        self.has_failed |= !self.follows(clause, chain);
-        self.falsified.drain(..).for_each(|index| self.is_false[index] = false);
-        self.insert(id, clause);
     }
 
     fn follows(&mut self, clause: &[i32], chain: &[i64]) -> bool {
@@ -71,43 +62,30 @@ impl Checker {
     }
 }
 
-impl ProofTracer for Checker {
-    fn add_original_clause(&mut self, id: i64, _: bool, clause: &[i32], is_restored: bool) {
-        match is_restored {
-            true => self.has_failed |= !self.weakened.remove(&id),
-            false => self.insert(id, clause),
-        }
+impl Observer for Checker {
+    fn add(&mut self, id: i64, clause: &[i32], chain: Option<&[i64]>) {
+        self.has_failed |= chain.is_some_and(|chain| !self.follows(clause, chain));
+        self.falsified.drain(..).for_each(|index| self.is_false[index] = false);
+        self.clauses.insert(id, clause.into());
     }
 
-    fn add_derived_clause(&mut self, id: i64, _: bool, _: i32, clause: &[i32], chain: &[i64]) {
-        self.derive(id, clause, chain);
-    }
-
-    fn add_assumption_clause(&mut self, id: i64, clause: &[i32], chain: &[i64]) {
-        self.derive(id, clause, chain);
-    }
-
-    fn delete_clause(&mut self, id: i64, _: bool, _: &[i32]) {
+    fn delete(&mut self, id: i64) {
         if !self.weakened.contains(&id) {
             self.clauses.remove(&id);
         }
     }
 
-    fn weaken_minus(&mut self, id: i64, _: &[i32]) {
+    fn weaken(&mut self, id: i64) {
         self.weakened.insert(id);
     }
 
-    fn conclude_unsat(&mut self, _: i32, ids: &[i64]) {
-        self.conclusion = ids.first().and_then(|id| self.clauses.get(id)).map(|it| it.to_vec());
+    fn restore(&mut self, id: i64) {
+        self.has_failed |= !self.weakened.remove(&id);
     }
 
-    fn strengthen(&mut self, _: i64) {}
-    fn finalize_clause(&mut self, _: i64, _: &[i32]) {}
-    fn add_assumption(&mut self, _: i32) {}
-    fn add_constraint(&mut self, _: &[i32]) {}
-    fn reset_assumptions(&mut self) {}
-    fn conclude_sat(&mut self, _: i32, _: &[i32]) {}
-    fn conclude_unknown(&mut self, _: &[i32]) {}
+    fn conclude(&mut self, id: Option<i64>) {
+        self.conclusion = id.and_then(|id| self.clauses.get(&id)).map(|it| it.to_vec());
+    }
 }
 
 #[cfg(test)]
@@ -118,10 +96,10 @@ mod tests {
     fn accepts(clause: &[i32], chain: &[i64], assumptions: &[i32]) -> bool {
         let mut checker = Checker::default();
         for (id, original) in (1..).zip([[-1, 2], [-2, 3], [4, 5]]) {
-            checker.add_original_clause(id, false, &original, false);
+            checker.add(id, &original, None);
         }
-        checker.add_assumption_clause(4, clause, chain);
-        checker.conclude_unsat(0, &[4]);
+        checker.add(4, clause, Some(chain));
+        checker.conclude(Some(4));
         checker.refutes(assumptions)
     }
 

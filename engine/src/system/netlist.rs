@@ -113,6 +113,31 @@ impl Netlist {
         (circuit, images)
     }
 
+    /// Adds one step to `circuit`, from latches with the values of `state` and under new inputs.
+    /// Returns the image of every variable. `instead` gets those so far, the variable's own last, and
+    /// may put another in its place.
+    pub fn copy_step(
+        &self,
+        circuit: &mut Circuit,
+        state: &[Lit],
+        mut instead: impl FnMut(Var, &[Lit]) -> Option<Lit>,
+    ) -> Vec<Lit> {
+        let mut given = vec![None; self.circuit.size()];
+        self.latches.iter().zip(state).for_each(|(latch, &it)| given[latch.var.index()] = Some(it));
+        let mut images = vec![Lit::FALSE];
+        for (var, gate) in self.circuit.gates().skip(1) {
+            let own = || circuit.add(gate.map(|lit| lit.through(&images)));
+            images.push(given[var.index()].unwrap_or_else(own));
+            images[var.index()] = instead(var, &images).unwrap_or(images[var.index()]);
+        }
+        images
+    }
+
+    /// The next value of each latch, where each variable has its entry in `images`.
+    pub fn next_state(&self, images: &[Lit]) -> Vec<Lit> {
+        self.latches.iter().map(|latch| latch.next.through(images)).collect()
+    }
+
     /// A copy without what cannot influence the property or a constraint.
     pub fn trimmed(&self) -> Self {
         let mut next_of = vec![None; self.circuit.size()];

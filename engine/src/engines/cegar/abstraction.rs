@@ -1,8 +1,7 @@
 //! Builds the system in which the cut parts are free.
 //!
 //! A cut state is an input; a cut array keeps its tracked cells. A cut operator reads a table, so
-//! equal operands still give equal results: at all steps for IC3 on words, whose lemmas can quote
-//! the table, and within one step for IC3 on bits.
+//! equal operands still give equal results within one step.
 
 use btor2::{Op, Sort, Term};
 use runtime::{Budget, Work};
@@ -48,7 +47,6 @@ pub fn plain(
         _ => tables.look_up(terms, exact),
     })?;
     tables.iter().for_each(|(table, op)| reconstruction.define_table(table, op));
-    freeze_tables(&mut system, &tables, precision.level);
     Ok(system)
 }
 
@@ -84,7 +82,9 @@ pub fn switchable(precision: &Precision, budget: &Budget) -> Work<(System, Vec<S
     })?;
     let kept = switches.iter().filter(|switch| system.terms[switch.part].op != Op::Read);
     system.states.extend(kept.map(|switch| frozen(switch.var)));
-    freeze_tables(&mut system, &tables, precision.level);
+    if precision.level == Level::Data {
+        system.states.extend(tables.iter().map(|(table, _)| frozen(table)));
+    }
     Ok((system, switches))
 }
 
@@ -96,12 +96,6 @@ fn tracked_indices(precision: &Precision, state: Term) -> impl Iterator<Item = T
     precision.indices.iter().copied().filter(fits)
 }
 
-fn freeze_tables(system: &mut System, tables: &OperatorTables, level: Level) {
-    if level == Level::Words {
-        system.states.extend(tables.iter().map(|(var, _)| frozen(var)));
-    }
-}
-
-fn frozen(var: Term) -> State {
+pub fn frozen(var: Term) -> State {
     State { var, init: None, next: Some(var) }
 }

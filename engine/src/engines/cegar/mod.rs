@@ -4,9 +4,11 @@
 //! proof there is a proof. A trace is tried on the real system, and shows what to put back.
 
 mod abstraction;
+mod data;
 mod precision;
 mod refine;
 
+use data::abstracting_ic3;
 use precision::Precision;
 pub use precision::{Level, Scope};
 use refine::{Refinement, Refiner};
@@ -14,7 +16,7 @@ use refine::{Refinement, Refiner};
 use runtime::{Stop, Work};
 
 use crate::context::Context;
-use crate::engines::ic3::{Style, bit_level_ic3, word_level_ic3};
+use crate::engines::ic3::{bit_level_ic3, word_level_ic3};
 use crate::engines::reach::{Direction, reachability};
 use crate::preprocess::{
     MAX_ARRAY_GATES, Reconstruction, ackermann, flatten, push_reads, to_netlist,
@@ -55,30 +57,26 @@ fn decide(precision: &Precision, context: &Context) -> Work<Finding> {
     let mut system = abstraction::plain(precision, &mut reconstruction, budget)?;
     push_reads(&mut system, budget)?;
     ackermann(&mut system, &mut reconstruction, budget)?;
-    if level != Level::Words {
+    if let Level::Bits(_) | Level::Diagrams = level {
         flatten(&mut system, MAX_ARRAY_GATES.get(), &mut reconstruction, budget)?;
     }
     let too_large = Stop::Declined("the abstraction is too large for diagrams".into());
-    let (finding, terms) = if level == Level::Diagrams && system.has_arrays() {
-        return Err(too_large);
-    } else if level == Level::Words || system.has_arrays() {
-        (word_level_ic3(system.clone(), context)?, system.terms)
-    } else {
-        let (netlist, terms) = to_netlist(system, &mut reconstruction, options.seed, budget)?;
-        let finding = match level {
-            Level::Diagrams if netlist.latches.len() > MAX_DIAGRAM_LATCHES => {
+    let (finding, terms) = match level {
+        Level::Data => (abstracting_ic3(system.clone(), context)?, system.terms),
+        Level::Bits(style) if !system.has_arrays() => {
+            let (netlist, terms) = to_netlist(system, &mut reconstruction, options.seed, budget)?;
+            (bit_level_ic3(&netlist, terms.clone(), style, context)?, terms)
+        }
+        Level::Bits(_) | Level::Words => (word_level_ic3(system.clone(), context)?, system.terms),
+        Level::Diagrams if system.has_arrays() => return Err(too_large),
+        Level::Diagrams => {
+            let (netlist, terms) = to_netlist(system, &mut reconstruction, options.seed, budget)?;
+            if netlist.latches.len() > MAX_DIAGRAM_LATCHES {
                 return Err(too_large);
             }
-            Level::Diagrams => reachability(
-                &netlist,
-                terms.clone(),
-                Direction::Forward,
-                DIAGRAM_NODE_LIMIT,
-                context,
-            )?,
-            _ => bit_level_ic3(&netlist, terms.clone(), Style::default(), context)?,
-        };
-        (finding, terms)
+            let (direction, limit) = (Direction::Forward, DIAGRAM_NODE_LIMIT);
+            (reachability(&netlist, terms.clone(), direction, limit, context)?, terms)
+        }
     };
     Ok(reconstruction.map_back(&terms, finding))
 }

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use btor2::Term;
 
 use crate::certify::MAX_CERTIFIED_INDEX_WIDTH;
+use crate::engines::ic3::Style;
 use crate::preprocess::is_hard_operator;
 use crate::system::{State, System};
 
@@ -20,6 +21,8 @@ const MAX_PROPHECIES: usize = 3;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Arrays,
+    /// The other states, and the hard operators.
+    Data,
     Everything,
 }
 
@@ -27,8 +30,10 @@ pub enum Scope {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
     /// The fast IC3, as long as no large array is left.
-    Bits,
+    Bits(Style),
     Words,
+    /// IC3 on words, which abstracts registers and operators by itself.
+    Data,
     /// Exact reachability, to which a counter of a few bits is no obstacle, however deep.
     Diagrams,
 }
@@ -50,14 +55,13 @@ impl Precision {
     pub fn new(system: System, scope: Scope, level: Level, wants_certificate: bool) -> Self {
         let terms = &system.terms;
         let states = system.states.iter().map(|state| state.var);
-        let cut = match scope {
-            Scope::Arrays => states.filter(|&state| terms.sort(state).is_array()).collect(),
-            Scope::Everything => {
-                let operators =
-                    system.cone().into_iter().filter(|&term| is_hard_operator(terms, term));
-                states.chain(operators).collect()
-            }
+        let operators = system.cone().into_iter().filter(|&term| is_hard_operator(terms, term));
+        let is_cut = |&part: &Term| match scope {
+            Scope::Arrays => terms.sort(part).is_array(),
+            Scope::Data => !terms.sort(part).is_array(),
+            Scope::Everything => true,
         };
+        let cut = states.chain(operators).filter(is_cut).collect();
         Self { level, system, cut, indices: Vec::new(), prophecies: Vec::new(), wants_certificate }
     }
 

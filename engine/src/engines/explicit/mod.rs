@@ -6,7 +6,6 @@
 mod ternary;
 
 use std::collections::VecDeque;
-use std::rc::Rc;
 
 use btor2::{Term, Terms, Trace};
 use runtime::{Budget, Stop, Work, tunable};
@@ -16,7 +15,7 @@ use self::ternary::Ternary;
 use crate::certify::{Hints, confirm_with};
 use crate::context::Context;
 use crate::solver::aig::{Lanes, Lit};
-use crate::system::{Finding, Latch, Netlist, Traps};
+use crate::system::{Finding, Netlist, PackedState, Traps};
 
 tunable! {
     /// The search is given up when so many steps are waiting for more of their inputs.
@@ -26,9 +25,6 @@ tunable! {
     /// A proof with more states is dropped. Its check would take minutes, and most of the time.
     MAX_CHECKED_STATES: "explicit.checked-states" = 20_000, 0..=u64::MAX;
 }
-
-/// A bit for each latch.
-type State = Rc<[u64]>;
 
 /// The steps from one state whose free leaves have these values.
 #[derive(Clone)]
@@ -44,8 +40,8 @@ struct Search<'a> {
     onward: Vec<Lit>,
     ternary: Ternary<'a>,
     /// In the order of their finding, each with a step that leads there.
-    states: Vec<(State, Step)>,
-    seen: FxHashSet<State>,
+    states: Vec<(PackedState, Step)>,
+    seen: FxHashSet<PackedState>,
     open: VecDeque<Step>,
     budget: &'a Budget,
 }
@@ -74,9 +70,9 @@ pub fn explicit(netlist: &Netlist, mut terms: Terms, context: &Context) -> Work<
         is_among(netlist, &mut states, &mut terms, budget)?,
     ];
     let invariant = terms.any(parts);
-    let case = |state: &State| {
+    let case = |state: &PackedState| {
         let latches = netlist.latches.iter().enumerate();
-        latches.map(|(at, latch)| terms.equal(latch.name, bit(state, at).into())).collect()
+        latches.map(|(at, latch)| terms.equal(latch.name, state.bit(at).into())).collect()
     };
     let cases = Vec::from_iter(states.iter().map(case));
     confirm_with(
@@ -120,7 +116,7 @@ impl Search<'_> {
         for (lane, step) in batch.iter().enumerate() {
             for (position, latch) in latches.iter().enumerate() {
                 let value =
-                    step.from.map_or(latch.init, |from| Some(bit(&self.states[from].0, position)));
+                    step.from.map_or(latch.init, |from| Some(self.states[from].0.bit(position)));
                 value.into_iter().for_each(|it| self.ternary.assume(latch.var.is(it), lane));
             }
             step.choices.iter().for_each(|&lit| self.ternary.assume(lit, lane));
@@ -148,11 +144,8 @@ impl Search<'_> {
             self.open.extend(cases.map(|choices| Step { from: step.from, choices }));
             return Ok(None);
         }
-        let word = |latches: &[Latch]| {
-            latches.iter().rfold(0, |word, it| word << 1 | u64::from(value(&it.next) == Some(true)))
-        };
-        let state = State::from_iter(latches.chunks(64).map(word));
-        if self.seen.insert(Rc::clone(&state)) {
+        let state = PackedState::new(latches.iter().map(|latch| value(&latch.next) == Some(true)));
+        if self.seen.insert(state.clone()) {
             self.states.push((state, step));
         }
         Ok(None)
@@ -171,20 +164,19 @@ impl Search<'_> {
 /// The condition that the state is one of these, as a decision tree with its equal parts shared.
 fn is_among(
     netlist: &Netlist,
-    states: &mut [State],
+    states: &mut [PackedState],
     terms: &mut Terms,
     budget: &Budget,
 ) -> Work<Term> {
     // Each entry is a state that stands for all with the same earlier latches, and their subtree.
-    states.sort_by(|a, b| {
-        a.iter().map(|it| it.reverse_bits()).cmp(b.iter().map(|it| it.reverse_bits()))
-    });
+    states.sort();
     let mut level = Vec::from_iter(states.iter().map(|state| (state, Term::TRUE)));
     for (position, latch) in netlist.latches.iter().enumerate().rev() {
         budget.spend(10 * level.len())?;
-        let siblings = level.chunk_by(|a, b| first_difference(a.0, b.0) >= position);
-        let parent = |children: &[(&'_ State, Term)]| {
-            let child = |value| children.iter().find(|it| bit(it.0, position) == value);
+        let siblings =
+            level.chunk_by(|a, b| a.0.first_difference(b.0).is_none_or(|at| at >= position));
+        let parent = |children: &[(&'_ PackedState, Term)]| {
+            let child = |value| children.iter().find(|it| it.0.bit(position) == value);
             let [then, otherwise] =
                 [true, false].map(|it| child(it).map_or(Term::FALSE, |it| it.1));
             terms.ite(latch.name, then, otherwise)
@@ -194,17 +186,4 @@ fn is_among(
         );
     }
     Ok(level.first().map_or(Term::FALSE, |&(_, tree)| tree))
-}
-
-fn bit(state: &State, position: usize) -> bool {
-    state[position / 64] >> (position % 64) & 1 == 1
-}
-
-fn first_difference(a: &State, b: &State) -> usize {
-    let differences = a.iter().zip(b.iter()).map(|(a, b)| a ^ b).enumerate();
-    differences
-        .filter(|it| it.1 != 0)
-        .map(|(at, it)| 64 * at + it.trailing_zeros() as usize)
-        .next()
-        .unwrap_or(usize::MAX)
 }

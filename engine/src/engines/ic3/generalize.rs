@@ -31,8 +31,33 @@ pub struct CtgLimit {
     states: usize,
 }
 
+/// How hard lemmas are generalised.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Generalisation {
+    /// As hard as the obligations above have proved.
+    #[default]
+    Adaptive,
+    /// No CTG is blocked.
+    Plain,
+    /// A few are for each literal.
+    Ctgs,
+    /// Their predecessors too.
+    ExtendedCtgs,
+}
+
+impl Generalisation {
+    pub fn limit<S>(self, obligation: &Obligation<S>) -> CtgLimit {
+        match self {
+            Self::Adaptive => CtgLimit::for_obligation(obligation),
+            Self::Plain => CtgLimit::default(),
+            Self::Ctgs => CtgLimit { ctgs: 3, states: 1 },
+            Self::ExtendedCtgs => CtgLimit { ctgs: 3, states: 6 },
+        }
+    }
+}
+
 impl CtgLimit {
-    pub fn for_obligation<S>(obligation: &Obligation<S>) -> Self {
+    fn for_obligation<S>(obligation: &Obligation<S>) -> Self {
         let efforts =
             obligation.path().skip(1).take(SUCCESSORS).map(|successor| successor.effort.get());
         let (plain, extended) = (CTG_EFFORT.get() as f64, EXTENDED_CTG_EFFORT.get() as f64);

@@ -34,12 +34,13 @@ pub use cube::Cube;
 use diagrams::Diagrams;
 use frames::Frames;
 use generalize::CtgLimit;
+pub use generalize::Generalisation;
 pub use obligations::Obligation;
 use obligations::Queue;
 pub use relation::Relation;
 use relation::Target;
 use value_sets::Byte;
-pub use word_level::word_level_ic3;
+pub use word_level::{WordIc3, word_level_ic3};
 
 use runtime::{Counter, Work, tunable};
 
@@ -62,6 +63,7 @@ pub enum Termination<S> {
 
 pub struct Ic3<'a, R: Relation> {
     pub relation: R,
+    pub generalisation: Generalisation,
     frames: Frames,
     queue: Queue<R::Step>,
     activity: Activity,
@@ -82,6 +84,7 @@ impl<'a, R: Relation> Ic3<'a, R> {
             bytes: bytes.into_iter().map(Byte::new).collect(),
             next_infinite_search: 0,
             relation,
+            generalisation: Generalisation::default(),
             frames: Frames::new(),
             queue: Queue::new(),
             activity: Activity::new(),
@@ -161,7 +164,7 @@ impl<'a, R: Relation> Ic3<'a, R> {
         self.relation.refocus(frame - 1);
         match self.inductive_core(frame, &obligation.cube, false)? {
             Some(core) => {
-                let until = self.learn(frame, core, CtgLimit::for_obligation(&obligation))?;
+                let until = self.learn(frame, core, self.generalisation.limit(&obligation))?;
                 self.queue.postpone(obligation, frame, until);
             }
             None => {

@@ -6,19 +6,16 @@ use rustc_hash::FxHashMap;
 
 use crate::engines::ic3::Obligation;
 use crate::solver::aig::{Lanes, Lit, Var, all_lanes, lanes_of};
-use crate::system::{Netlist, Recurrence};
-
-/// A bit for each latch.
-type State = Box<[u64]>;
+use crate::system::{Netlist, PackedState, Recurrence};
 
 pub struct Execution<'a> {
     netlist: &'a Netlist,
     /// The atoms of IC3 that come before those of the inputs.
     atom_count: usize,
     /// One more than the steps.
-    states: Vec<State>,
+    states: Vec<PackedState>,
     steps: Vec<Step>,
-    first_visits: FxHashMap<State, usize>,
+    first_visits: FxHashMap<PackedState, usize>,
     lanes: Vec<Lanes>,
     budget: &'a Budget,
 }
@@ -56,7 +53,7 @@ impl<'a> Execution<'a> {
     /// The last state as a cube, or the initial states if it has not begun.
     pub fn cube(&self) -> Vec<Lit> {
         let latches = self.netlist.latches.iter().enumerate();
-        let value = |position, init| self.states.last().map_or(init, |it| Some(bit(it, position)));
+        let value = |position, init| self.states.last().map_or(init, |it| Some(it.bit(position)));
         latches
             .filter_map(|(at, latch)| Some(Var::new(1 + at).is(value(at, latch.init)?)))
             .collect()
@@ -68,7 +65,9 @@ impl<'a> Execution<'a> {
         if self.states.is_empty() {
             let latches = self.netlist.latches.iter().enumerate();
             let is_set = |at: usize| path.cube.has(Var::new(1 + at).lit());
-            self.arrive(pack(latches.map(|(at, latch)| latch.init.unwrap_or_else(|| is_set(at)))));
+            self.arrive(PackedState::new(
+                latches.map(|(at, latch)| latch.init.unwrap_or_else(|| is_set(at))),
+            ));
         }
         for obligation in path.path().filter(|it| it.successor.is_some()) {
             let set = obligation.step.iter().filter(|lit| !lit.is_negated());
@@ -86,7 +85,7 @@ impl<'a> Execution<'a> {
             .then(|| Recurrence::Lasso { trace: self.trace(), start })
     }
 
-    fn arrive(&mut self, state: State) {
+    fn arrive(&mut self, state: PackedState) {
         self.first_visits.entry(state.clone()).or_insert(self.states.len());
         self.states.push(state);
     }
@@ -99,13 +98,13 @@ impl<'a> Execution<'a> {
         inputs.iter().for_each(|input| lanes[input.var.index()] = 0);
         set.iter().for_each(|&position| lanes[inputs[position].var.index()] = Lanes::MAX);
         for (position, latch) in latches.iter().enumerate() {
-            lanes[latch.var.index()] = all_lanes(bit(&self.states[now], position));
+            lanes[latch.var.index()] = all_lanes(self.states[now].bit(position));
         }
         circuit.simulate(lanes);
         let earlier = self.steps.last().and_then(|step| step.last_fair);
         let last_fair = (lanes_of(lanes, *bad) != 0).then_some(now).or(earlier);
         self.steps.push(Step { inputs: set, last_fair });
-        let state = pack(latches.iter().map(|latch| lanes_of(lanes, latch.next) != 0));
+        let state = PackedState::new(latches.iter().map(|latch| lanes_of(lanes, latch.next) != 0));
         self.arrive(state);
         Ok(())
     }
@@ -116,18 +115,7 @@ impl<'a> Execution<'a> {
             |step: &Step| step.inputs.iter().map(|&at| (inputs[at].name, true.into())).collect();
         let mut trace = Trace { steps: self.steps.iter().map(set).collect() };
         let free = latches.iter().enumerate().filter(|(_, latch)| latch.init.is_none());
-        trace.steps[0]
-            .extend(free.map(|(at, latch)| (latch.name, bit(&self.states[0], at).into())));
+        trace.steps[0].extend(free.map(|(at, latch)| (latch.name, self.states[0].bit(at).into())));
         trace
     }
-}
-
-fn bit(state: &State, position: usize) -> bool {
-    state[position / 64] >> (position % 64) & 1 == 1
-}
-
-fn pack(bits: impl ExactSizeIterator<Item = bool>) -> State {
-    let mut words = vec![0; bits.len().div_ceil(64)];
-    bits.enumerate().for_each(|(at, bit)| words[at / 64] |= u64::from(bit) << (at % 64));
-    words.into()
 }

@@ -24,7 +24,7 @@ use crate::system::{Netlist, Signal};
 /// The relation of `netlist`. Its atoms are the latches, and then the `observers` of them.
 fn relation(netlist: &Netlist, observers: &[Signal], context: &Context) -> Work<BitRelation> {
     let atoms = Vec::from_iter(netlist.latch_signals().chain(observers.iter().copied()));
-    let style = Style { shares_lemmas: true, ..Style::default() };
+    let style = Style { shares_lemmas: true, ..Style::USUAL };
     BitRelation::new(netlist, None, &atoms, style, context)
 }
 

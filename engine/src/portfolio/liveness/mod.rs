@@ -12,9 +12,9 @@ use btor2::{Model, Trace};
 use runtime::{Profile, Stop, Task, Work, tunable};
 
 use super::checker::Checker;
-use super::table;
+use super::pipeline;
 use crate::context::{Context, Portfolio};
-use crate::engines::bmc::bmc;
+use crate::engines::bmc::{Tactic, bmc};
 use crate::options::{Engine, Options};
 use crate::system::System;
 use crate::verdict::{Outcome, Verdict};
@@ -54,13 +54,13 @@ impl Liveness {
             Portfolio::new(parent, Options { bound, certificate: false, ..options.clone() });
         let liveness = Self { model: Arc::clone(model), justice, options };
 
-        table::start(Arc::clone(&detector), portfolio.spawner());
+        pipeline::start(Arc::clone(&detector), portfolio.spawner());
         if liveness.options.engine == Engine::Auto {
             let profile = Profile::new("bmc.lassos", BMC.get()).unbounded();
             portfolio.spawner().spawn(profile, move |context| {
                 let system = System::simplified(&detector, None, &context.budget)?;
                 let checker = Checker { model: detector, system: Arc::new(system.clone()) };
-                checker.check(bmc(system, context)?, context).map(Some)
+                checker.check(bmc(system, Tactic::Balanced, context)?, context).map(Some)
             });
         }
         liveness.start_on_gates(&portfolio);
@@ -94,6 +94,7 @@ impl Liveness {
                     trace.clone(),
                     start,
                     &self.model.memory(),
+                    |terms| parent.budget.spend(terms).is_ok(),
                 ) {
                     Some(closed) => *trace = closed,
                     None => outcome.warnings.push(OPEN_LOOP.into()),

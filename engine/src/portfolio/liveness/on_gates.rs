@@ -152,8 +152,9 @@ impl Question {
         };
         let model = &self.checker.model;
         super::keep_own_variables(model, &mut trace);
-        let lasso =
-            btor2::close_loop(model, self.justice, trace, start, &model.memory_of(self.justice));
+        let (memory, may_spend) =
+            (model.memory_of(self.justice), |it| context.budget.spend(it).is_ok());
+        let lasso = btor2::close_loop(model, self.justice, trace, start, &memory, may_spend);
         let mut trace =
             lasso.ok_or_else(|| Stop::Declined("a loop does not close in the model".into()))?;
         trace.steps.push(Default::default());

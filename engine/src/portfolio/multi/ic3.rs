@@ -119,7 +119,7 @@ impl<'a> Prover<'a> {
         let (context, mut paused) = (self.context, std::mem::take(&mut self.paused));
         let start = || {
             let (netlist, terms) = (self.select(&[bad])?, self.reduced.terms.clone());
-            let ic3 = move |context: &_| bit_level_ic3(&netlist, terms, Style::default(), context);
+            let ic3 = move |context: &_| bit_level_ic3(&netlist, terms, Style::USUAL, context);
             Ok(Portfolio::single("ic3.each", context, context.options().unbounded(), ic3))
         };
         let finding = paused.attempt(bad, context, start, |ic3| ic3.resume(ticks))?;

@@ -1,6 +1,7 @@
 //! IC3 on a netlist. The atoms are the latches, and maybe internal signals after them.
 
 mod lift;
+mod localise;
 mod solvers;
 
 use std::collections::BTreeMap;
@@ -9,16 +10,17 @@ use btor2::{Terms, Trace};
 use runtime::Work;
 pub use solvers::BitRelation;
 
+use self::localise::Refiner;
 use super::cube::Cube;
 use super::obligations::Obligation;
-use super::{Ic3, Termination};
+use super::{Generalisation, Ic3, Termination};
 use crate::certify::confirm;
 use crate::context::Context;
 use crate::solver::aig::Lit;
 use crate::system::{Finding, Netlist, Signal, Signals, outside};
 
 /// The ways in which runs differ. Each solves models that the others do not.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Style {
     /// Lemmas speak of internal signals too.
     pub internal_signals: bool,
@@ -28,8 +30,20 @@ pub struct Style {
     pub value_sets: bool,
     /// Lemmas that hold for ever are exchanged with the other engines.
     pub shares_lemmas: bool,
-    /// Mixed into the question's seed, so that runs of one style differ too.
-    pub seed: u64,
+    /// Latches are hidden until a spurious path needs them. It excludes `internal_signals`.
+    pub localises: bool,
+    pub generalisation: Generalisation,
+}
+
+impl Style {
+    pub const USUAL: Self = Self {
+        internal_signals: false,
+        looks_ahead: false,
+        value_sets: false,
+        shares_lemmas: false,
+        localises: false,
+        generalisation: Generalisation::Adaptive,
+    };
 }
 
 /// `terms` is the arena that names the netlist's leaves.
@@ -44,7 +58,17 @@ pub fn bit_level_ic3(
     let internal = signals.iter().filter(|_| style.internal_signals).flat_map(Signals::internal);
     let atoms: Vec<Signal> = netlist.latch_signals().chain(internal).collect();
     let relation = BitRelation::new(netlist, signals.as_ref(), &atoms, style, context)?;
-    let conclusion = Ic3::new(relation, context).run()?;
+    let mut ic3 = Ic3::new(relation, context);
+    ic3.generalisation = style.generalisation;
+    let mut refiner = style.localises.then(|| Refiner::new(netlist, terms.clone(), context));
+    let mut conclusion = ic3.run()?;
+    while let (Termination::Path(start), Some(refiner)) = (&conclusion, &mut refiner) {
+        if let Some(trace) = refiner.follow_or_refine(start, &mut ic3.relation)? {
+            return Ok(Finding::Trace(trace));
+        }
+        conclusion = ic3.run()?;
+    }
+    drop((ic3, refiner));
     match conclusion {
         Termination::SafeToBound => Ok(Finding::SafeToBound),
         Termination::Path(start) => Ok(Finding::Trace(trace(&start, netlist, atoms.len()))),

@@ -25,6 +25,8 @@ pub struct BitRelation {
     not_initially: Vec<Option<Lit>>,
     input_count: usize,
     latch_count: usize,
+    /// By atom: whether cubes leave it out, as they do an input.
+    is_hidden: Vec<bool>,
     bytes: Vec<Range<usize>>,
     pool: Option<LemmaPool>,
     pool_read: usize,
@@ -76,7 +78,7 @@ impl BitRelation {
         let not_initially: Vec<Option<Lit>> = [None].into_iter().chain(not_initially).collect();
 
         let mut blank = ConeSolver::new(Arc::clone(&cnf));
-        let lifter = Lifter::new(blank.clone(), context.options().seed ^ style.seed);
+        let lifter = Lifter::new(blank.clone(), context.options().seed);
         constraints.iter().for_each(|&constraint| blank.add_clause([constraint]));
         let mut initial = blank.clone();
         not_initially.iter().flatten().for_each(|&lit| initial.add_clause([!lit]));
@@ -85,6 +87,7 @@ impl BitRelation {
             not_initially,
             input_count: netlist.inputs.len(),
             latch_count: netlist.latches.len(),
+            is_hidden: vec![style.localises; 1 + atoms.len()],
             bytes: if style.value_sets && !style.internal_signals {
                 bytes(netlist)
             } else {
@@ -103,6 +106,10 @@ impl BitRelation {
             assumptions: Vec::new(),
             clause: Vec::new(),
         })
+    }
+
+    pub fn reveal(&mut self, atom: Var) {
+        self.is_hidden[atom.index()] = false;
     }
 
     /// From now on, the bad states are those of `cube`.
@@ -317,7 +324,9 @@ impl Relation for BitRelation {
         let solver = &self.frames[frame].solver;
         let assigned = |index| Some(Var::new(index).is(solver.value(Var::new(index).lit())?));
         let mut state: Vec<Lit> = (1..self.atom_limit()).filter_map(assigned).collect();
-        let inputs = (self.atom_limit()..).take(self.input_count).filter_map(assigned).collect();
+        let inputs = (self.atom_limit()..).take(self.input_count).filter_map(assigned);
+        let hidden = state.extract_if(.., |lit| self.is_hidden[lit.var().index()]);
+        let inputs = inputs.chain(hidden).collect();
         self.budget.spend((self.atom_limit() + self.input_count) / 4)?;
         // Among equals, internal signals come first, and the later ones read the earlier.
         if self.atom_limit() > self.latch_count + 1 {

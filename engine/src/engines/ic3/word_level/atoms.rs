@@ -33,44 +33,39 @@ pub struct Atoms {
 }
 
 impl Atoms {
-    /// The control bits, the initial values and the comparisons that the system itself makes.
-    pub fn new(system: &mut System, budget: &Budget) -> Work<Self> {
+    pub fn new() -> Self {
+        let (offered, describable, later, variables) = Default::default();
+        let (now, next) = (vec![Term::FALSE, Term::TRUE], vec![Term::FALSE, Term::TRUE]);
+        let (supports, known) = (vec![Vec::new()], now.iter().copied().collect());
+        Self { now, next, supports, known, offered, describable, later, variables }
+    }
+
+    /// Adds the control bits, the initial values and the comparisons that the system itself makes.
+    /// A later call must be for a system that has all states of the earlier one.
+    pub fn cover(&mut self, system: &mut System, budget: &Budget) -> Work<()> {
         let (cone, states) = (system.cone(), system.states_by_var());
         let terms = &mut system.terms;
-        let mut describable = terms.cone(
-            system
-                .states
-                .iter()
-                .flat_map(|state| [Some(state.var), state.init].into_iter().flatten()),
-        );
+        let ends = system.states.iter().flat_map(|state| [Some(state.var), state.init]);
+        let mut describable = terms.cone(ends.flatten());
         describable.retain(|&term| terms.is_variable(term));
-        let mut variables = cone.clone();
-        variables.retain(|&term| terms.is_variable(term));
-        let mut later = TermMap::default();
+        self.variables = cone.iter().copied().filter(|&term| terms.is_variable(term)).collect();
+        self.later = TermMap::default();
         for &variable in &describable {
             let next = states.get(variable).and_then(|state| state.next).unwrap_or_else(|| {
-                variables.push(terms.variable(terms.sort(variable)));
-                variables[variables.len() - 1]
+                self.variables.push(terms.variable(terms.sort(variable)));
+                self.variables[self.variables.len() - 1]
             });
-            later.insert(variable, next);
+            self.later.insert(variable, next);
         }
+        self.describable = describable.into_iter().collect();
+        self.next = self.now.iter().map(|&now| terms.substitute(now, &mut self.later)).collect();
 
-        let mut atoms = Self {
-            now: vec![Term::FALSE, Term::TRUE],
-            next: vec![Term::FALSE, Term::TRUE],
-            supports: vec![Vec::new()],
-            known: [Term::FALSE, Term::TRUE].into_iter().collect(),
-            offered: FxHashMap::default(),
-            describable: describable.into_iter().collect(),
-            later,
-            variables,
-        };
         for state in &system.states {
             match (terms.sort(state.var), state.init) {
-                (Sort::Bits(..=MAX_CONTROL_WIDTH), _) => atoms.add_bits(terms, state.var),
+                (Sort::Bits(..=MAX_CONTROL_WIDTH), _) => self.add_bits(terms, state.var),
                 (Sort::Bits(_), Some(init)) => {
                     let is_initial = terms.equal(state.var, init);
-                    atoms.offer(terms, is_initial);
+                    self.offer(terms, is_initial);
                 }
                 _ => {}
             }
@@ -78,11 +73,11 @@ impl Atoms {
         for term in cone {
             if terms.sort(term) == Sort::BOOL && !is_connective(terms, term) {
                 budget.spend(MAX_TERMS)?;
-                atoms.offer(terms, term);
-                atoms.offered.clear();
+                self.offer(terms, term);
+                self.offered.clear();
             }
         }
-        Ok(atoms)
+        Ok(())
     }
 
     pub fn limit(&self) -> usize {

@@ -23,27 +23,51 @@ use crate::context::Context;
 use crate::solver::Workload;
 use crate::solver::aig::Lit;
 use crate::solver::smt::{Solver, new_solver};
-use crate::system::{Finding, Start, System, Unrolling};
+use crate::system::{Finding, Start, State, System, Unrolling};
 
 /// A solver never forgets the clause of one query, so it is replaced after this many.
 const CLAUSES_PER_SOLVER: usize = 1000;
 const TERM_TICKS: usize = 15;
 
 pub fn word_level_ic3(system: System, context: &Context) -> Work<Finding> {
-    let mut ic3 = Ic3::new(WordRelation::new(system, context)?, context);
-    loop {
-        match ic3.run()? {
-            Termination::SafeToBound => return Ok(Finding::SafeToBound),
-            Termination::Path(start) => {
-                if let Some(trace) = ic3.relation.follow_or_refine(&start)? {
-                    return Ok(Finding::Trace(trace));
+    WordIc3::new(system, context)?.run()
+}
+
+/// A run that can go on after a trace, on a system with fewer executions.
+pub struct WordIc3<'a>(Ic3<'a, WordRelation<'a>>);
+
+impl<'a> WordIc3<'a> {
+    pub fn new(system: System, context: &'a Context) -> Work<Self> {
+        Ok(Self(Ic3::new(WordRelation::new(system, context)?, context)))
+    }
+
+    pub fn run(&mut self) -> Work<Finding> {
+        let Self(ic3) = self;
+        loop {
+            match ic3.run()? {
+                Termination::SafeToBound => return Ok(Finding::SafeToBound),
+                Termination::Path(start) => {
+                    if let Some(trace) = ic3.relation.follow_or_refine(&start)? {
+                        return Ok(Finding::Trace(trace));
+                    }
+                }
+                Termination::Invariant(cubes) => {
+                    let lemmas = cubes.iter().map(|cube| ic3.relation.outside(cube)).collect();
+                    return confirm(ic3.relation.reset.system.clone(), lemmas, ic3.context);
                 }
             }
-            Termination::Invariant(cubes) => {
-                let lemmas = cubes.iter().map(|cube| ic3.relation.outside(cube)).collect();
-                return confirm(ic3.relation.reset.system, lemmas, context);
-            }
         }
+    }
+
+    /// Gives the system these `states`, which include those that it has, and these further `axioms`.
+    /// That only takes steps away, so every frame stays as it is.
+    pub fn strengthen(&mut self, states: Vec<State>, axioms: Vec<Term>) -> Work<()> {
+        let relation = &mut self.0.relation;
+        let System { terms, constraints, bad, .. } = &mut relation.reset.system;
+        let constraints = [&constraints[..], &axioms].concat();
+        let system = System { terms: std::mem::take(terms), states, constraints, bad: *bad };
+        relation.load(system)?;
+        axioms.into_iter().try_for_each(|axiom| relation.assert(axiom))
     }
 }
 
@@ -51,6 +75,8 @@ struct WordRelation<'a> {
     /// Answers for frame 0 and for whole paths. Its arena is that of `solver` too.
     reset: Unrolling,
     has_initial_state: bool,
+    /// The first system's. Axioms hold of every step, and so need no explanation.
+    constraints: Vec<Term>,
     /// Answers for the other frames, over the system's own terms.
     solver: Box<dyn Solver>,
     facts: Vec<Term>,
@@ -67,26 +93,35 @@ struct WordRelation<'a> {
 }
 
 impl<'a> WordRelation<'a> {
-    fn new(mut system: System, context: &'a Context) -> Work<Self> {
-        let atoms = Atoms::new(&mut system, &context.budget)?;
+    fn new(system: System, context: &'a Context) -> Work<Self> {
         let constraints = system.constraints.clone();
-        let mut reset = Unrolling::new(system, Start::Reset, Workload::ManyEasy, context);
-        reset.constrain(0)?;
         let mut relation = Self {
-            has_initial_state: reset.check(&[])?,
-            reset,
+            has_initial_state: true,
+            reset: Unrolling::new(system.clone(), Start::Reset, Workload::ManyEasy, context),
+            constraints: constraints.clone(),
             solver: new_solver(context, Workload::ManyEasy),
             facts: Vec::new(),
             passing_clauses: 0,
             switches: vec![Term::FALSE],
-            atoms,
+            atoms: Atoms::new(),
             instances: 0,
             assumptions: Vec::new(),
             model: None,
             context,
         };
+        relation.load(system)?;
         constraints.into_iter().try_for_each(|constraint| relation.assert(constraint))?;
         Ok(relation)
+    }
+
+    /// The arena of `system` must extend that of any earlier one.
+    fn load(&mut self, mut system: System) -> Work<()> {
+        system.trim();
+        self.atoms.cover(&mut system, &self.context.budget)?;
+        self.reset = Unrolling::new(system, Start::Reset, Workload::ManyEasy, self.context);
+        self.reset.constrain(0)?;
+        self.has_initial_state = self.reset.check(&[])?;
+        Ok(())
     }
 
     fn terms(&mut self) -> &mut Terms {
@@ -224,7 +259,7 @@ impl Relation for WordRelation<'_> {
         }
         let step = self.values()?;
         let mut model = Valuation::new(&step, self.atoms.variables());
-        let goal = [self.goal(target), self.reset.system.constraints.clone()].concat();
+        let goal = [&self.goal(target)[..], &self.constraints].concat();
         let terms = self.reset.terms();
         let explanation = Explanation::new(terms, &mut model, goal);
         let cube = self.atoms.describe(terms, &explanation, &mut model);
