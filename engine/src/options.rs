@@ -108,7 +108,7 @@ pub fn memory_meter(limit: Option<u64>) -> btor2::Meter {
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum BvddUse {
-    /// IC3 keeps its frames as diagrams, and its lemmas speak of sets of values.
+    /// Frames are diagrams of value sets, in a search of their own and in one style of IC3.
     Frames,
     /// The portfolio includes exact reachability.
     Reach,

@@ -16,6 +16,8 @@ pub enum Family {
     LargeArrays,
     /// As a program has them: next values are inputs, and a latch notes that they meet a relation.
     Relational,
+    /// The same as SMV has them: on bits, with a conjunction of equations for the relation.
+    BitRelational,
 }
 
 struct Generator {
@@ -55,6 +57,9 @@ pub fn random_model(family: Family, seed: u64) -> Model {
         let both = generator.apply(Op::And, &[a, b]);
         generator.model.bads = vec![generator.apply(Op::And, &[both, valid]).into()];
     }
+    if family == Family::BitRelational {
+        generator.add_bit_relation();
+    }
     // Through text, for ids and for what only an `init` can say.
     let mut text = Vec::new();
     btor2::print(&generator.model, btor2::PrintStyle::Canonical, &mut text).unwrap();
@@ -72,6 +77,7 @@ impl Generator {
                 (vec![one, two], vec![word, word, one, one])
             }
             Family::Relational => (vec![two, two, two], vec![two, two]),
+            Family::BitRelational => (vec![one; 5], vec![one; 4]),
             Family::WideBits => {
                 let word = Sort::Bits(random.u32(4..8));
                 (vec![one, one, Sort::Bits(4)], vec![word, word, word, word, two, one, one])
@@ -130,6 +136,49 @@ impl Generator {
         };
         let enable = self.pick(Sort::BOOL);
         Some(self.apply(Op::Ite, &[enable, changed, var]))
+    }
+
+    /// Has each state copy an input. The property may read inputs, with or without their equations.
+    fn add_bit_relation(&mut self) {
+        let bits: Vec<Term> = self.model.variables().map(|it| it.term).collect();
+        let (inputs, states) = bits.split_at(self.model.inputs.len());
+        for (state, input) in self.model.states.iter_mut().zip(inputs) {
+            (state.init, state.next) = (Some(Term::FALSE), Some(*input));
+        }
+        let [first, later] = [inputs, &bits[..]].map(|read| {
+            let ends = inputs.iter().chain(&bits[self.random.usize(..bits.len())..][..1]);
+            Vec::from_iter(ends.filter_map(|&it| self.bit_equation(it, read)))
+        });
+        let mut required = Vec::from_iter(states.iter().map(|&it| self.literal(&[it])));
+        required.extend(later.iter().filter(|_| self.random.usize(..3) == 0));
+        required.extend(self.random.bool().then(|| self.literal(inputs)));
+
+        let terms = &mut self.model.terms;
+        let [has_begun, valid] = [(); 2].map(|()| terms.variable(Sort::BOOL));
+        let [first, later] = [first, [later, vec![valid]].concat()].map(|it| terms.all(it));
+        for (var, next) in [(has_begun, Term::TRUE), (valid, terms.ite(has_begun, later, first))] {
+            let (init, next) = (Some(Term::FALSE), Some(next));
+            self.model.states.push(State { signal: var.into(), init, next });
+        }
+        self.model.bads = vec![terms.all(required.into_iter().chain([valid])).into()];
+    }
+
+    /// Most often, that `bit` is some function of those that are `read`, spelt in one of two ways.
+    fn bit_equation(&mut self, bit: Term, read: &[Term]) -> Option<Term> {
+        let operands = [self.literal(read), self.literal(read)];
+        let op = [Op::And, Op::Or, Op::Xor][self.random.usize(..3)];
+        let value = if self.random.bool() { self.apply(op, &operands) } else { operands[0] };
+        let ways = [[bit, value], [value, bit]].map(|it| self.apply(Op::Implies, &it));
+        match self.random.usize(..5) {
+            0 | 1 => None,
+            2 => Some(self.apply(Op::Eq, &[bit, value])),
+            _ => Some(self.apply(Op::And, &ways)),
+        }
+    }
+
+    fn literal(&mut self, bits: &[Term]) -> Term {
+        let bit = bits[self.random.usize(..bits.len())];
+        if self.random.bool() { bit } else { self.apply(Op::Not, &[bit]) }
     }
 
     /// Gives the condition that the relation has held so far. The words are free until the entry of

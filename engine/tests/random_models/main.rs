@@ -101,8 +101,8 @@ fn agrees_with_enumeration(family: Family) {
                 "{name}"
             );
             // The simple paths of a relation are too many for k-induction alone.
-            let proves =
-                engine != Engine::Bmc && (engine, family) != (Engine::Kind, Family::Relational);
+            let is_relation = matches!(family, Family::Relational | Family::BitRelational);
+            let proves = engine != Engine::Bmc && !(engine == Engine::Kind && is_relation);
             if proves || shortest.is_some() {
                 assert_eq!(is_reachable(&model, &options, &name), shortest.is_some(), "{name}");
             }
@@ -122,6 +122,11 @@ fn bit_vector_models_agree_with_enumeration() {
 #[test]
 fn relational_models_agree_with_enumeration() {
     agrees_with_enumeration(Family::Relational);
+}
+
+#[test]
+fn relations_on_bits_agree_with_enumeration() {
+    agrees_with_enumeration(Family::BitRelational);
 }
 
 #[test]

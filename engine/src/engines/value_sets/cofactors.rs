@@ -17,7 +17,7 @@ const TERM_TICKS: usize = 8;
 pub struct Cofactor(usize);
 
 /// What is left of the constraints, the property and the next value of each state.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Step {
     pub allowed: Term,
     pub bad: Term,
@@ -58,8 +58,7 @@ impl<'a> Cofactors<'a> {
         self.images = FxHashMap::default();
         self.images.insert(*term, (own.stand_in, Some(KnownBits::new(0, u64::MAX, own.bounds))));
 
-        let Step { allowed, bad, nexts } = self.step(cofactor);
-        let (allowed, bad, nexts) = (*allowed, *bad, nexts.clone());
+        let Step { allowed, bad, nexts } = self.step(cofactor).clone();
         let allowed = self.substitute(allowed);
         let result = (allowed != Term::FALSE).then(|| {
             let (bad, nexts) = (self.substitute(bad), nexts.iter().map(|&it| self.substitute(it)));

@@ -6,6 +6,7 @@ use runtime::{Stop, Work};
 use rustc_hash::FxHashMap;
 
 use super::classes::is_within;
+use super::cofactors::Step;
 use super::{Case, Search};
 use crate::context::Context;
 use crate::solver::Workload;
@@ -38,46 +39,40 @@ impl Search<'_> {
         let mut path = Vec::from_iter(std::iter::successors(Some(last), |&it| self.source(it)));
         path.reverse();
         let (states, inputs) = self.variables.split_at(self.state_count);
-        let (mut values, mut conditions) =
-            (Vec::from_iter(states.iter().map(|it| it.term)), Vec::new());
-        let resets = system.states.iter().filter_map(|state| Some((state.var, state.init?)));
-        conditions.extend(resets.map(|(state, init)| self.cofactors.terms.equal(state, init)));
+        let mut solver = new_solver(context, Workload::FewHard);
+        let terms = &mut self.cofactors.terms;
+        let resets = system.states.iter().filter_map(|it| Some(terms.equal(it.var, it.init?)));
+        let mut facts = Vec::from_iter(resets);
 
-        let mut free = vec![Vec::from_iter(self.variables.iter().map(|it| (it.term, it.term)))];
-        for (position, &case) in path.iter().enumerate() {
+        // The value of each variable in the step at hand, and the free ones of each step with theirs.
+        let mut values = Vec::from_iter(self.variables.iter().map(|it| it.term));
+        let mut free = vec![Vec::from_iter(values.iter().map(|&it| (it, it)))];
+        for case in path {
             let Case { cofactor, classes } = &self.cases[case];
-            let step = self.cofactors.step(*cofactor);
-            let is_last = position + 1 == path.len();
-            let (goal, nexts) =
-                ([step.allowed, if is_last { step.bad } else { Term::TRUE }], step.nexts.clone());
-            let terms = &mut self.cofactors.terms;
-            if position > 0 {
-                free.push(
-                    inputs
-                        .iter()
-                        .map(|it| (it.term, terms.variable(terms.sort(it.term))))
-                        .collect(),
-                );
-            }
-            values.extend(
-                free[position].iter().rev().take(inputs.len()).rev().map(|&(_, copy)| copy),
-            );
-            let mut images = TermMap::default();
+            let Step { allowed, bad, nexts } = self.cofactors.step(*cofactor).clone();
+            let (terms, mut images) = (&mut self.cofactors.terms, TermMap::default());
+            self.budget.spend(terms.count() / 16)?;
             for &(variable, class) in classes {
                 let class = self.variables[variable].classes[usize::from(class)];
-                conditions.push(is_within(terms, values[variable], class.bounds));
+                facts.push(is_within(terms, values[variable], class.bounds));
                 if terms.is_variable(class.stand_in) {
                     images.insert(class.stand_in, values[variable]);
                 }
             }
-            conditions.extend(goal.map(|it| terms.substitute(it, &mut images)));
+            facts.push(terms.substitute(allowed, &mut images));
+            if case == last {
+                facts.push(terms.substitute(bad, &mut images));
+                break;
+            }
             values = nexts.iter().map(|&it| terms.substitute(it, &mut images)).collect();
-            self.budget.spend(terms.count() / 16)?;
+            values.extend(inputs.iter().map(|it| terms.variable(terms.sort(it.term))));
+            free.push(
+                inputs.iter().map(|it| it.term).zip(values[states.len()..].to_vec()).collect(),
+            );
         }
 
-        let (terms, mut solver) =
-            (&mut self.cofactors.terms, new_solver(context, Workload::FewHard));
-        conditions.into_iter().try_for_each(|condition| solver.assert(terms, condition))?;
+        let terms = &mut self.cofactors.terms;
+        facts.into_iter().try_for_each(|fact| solver.assert(terms, fact))?;
         if !solver.check(terms, &[])? {
             return Err(Stop::Declined("the value sets do not rule out the bad states".into()));
         }

@@ -190,8 +190,7 @@ impl Search<'_> {
 
     /// The states that a case leads to, unless all have been reached. There is none if it may be bad.
     fn image(&mut self, case: usize) -> Work<Option<Diagram>> {
-        let Step { allowed, bad, nexts } = self.cofactors.step(self.cases[case].cofactor);
-        let (allowed, bad, nexts) = (*allowed, *bad, nexts.clone());
+        let Step { allowed, bad, nexts } = self.cofactors.step(self.cases[case].cofactor).clone();
         let (terms, ranges) = (&mut self.cofactors.terms, &mut self.ranges);
         if !ranges.may_hold(terms, allowed)? {
             return Ok(Some(Diagram::EMPTY));

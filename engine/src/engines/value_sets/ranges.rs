@@ -12,7 +12,7 @@ use super::cofactors::cone;
 /// A range that has grown this often is widened to its whole class.
 const MAX_GROWTHS: usize = 300;
 /// How many signs one evaluation takes apart. Each doubles its cases.
-const MAX_SIGN_SPLITS: u32 = 6;
+const MAX_SIGN_SPLITS: usize = 6;
 const OPERATOR_TICKS: usize = 5;
 
 /// The position of a state with a value for it, or else a condition.
@@ -37,6 +37,13 @@ struct Operator {
     operands: [usize; 3],
     /// Where its sign is, if a choice depends on that, as in a signed division.
     sign: Option<usize>,
+}
+
+/// The values of the first operators of an expression, and the signs that they assume.
+#[derive(Clone, Default)]
+struct Evaluation {
+    values: Vec<KnownBits>,
+    signs: Vec<(usize, bool)>,
 }
 
 impl<'a> Ranges<'a> {
@@ -114,45 +121,39 @@ impl<'a> Ranges<'a> {
         Ok(targets)
     }
 
+    /// The classes of `state` that get a value, or without a state the outcomes of a condition.
     fn evaluate(&mut self, terms: &Terms, state: Option<usize>, of: &Expression) -> Work<ByteSet> {
-        let mut targets = ByteSet::EMPTY;
-        // Each case has the values of the first operators, and the signs that it has assumed.
-        let mut cases = vec![(Vec::<KnownBits>::new(), Vec::<(usize, bool)>::new())];
-        while let Some((mut values, signs)) = cases.pop() {
+        let (mut targets, mut pending) = (ByteSet::EMPTY, vec![Evaluation::default()]);
+        while let Some(mut evaluation) = pending.pop() {
             self.budget.spend(OPERATOR_TICKS * of.0.len())?;
-            let Some(operator) = of.0[values.len()..].iter().find(|operator| {
-                let assumed = signs.iter().find(|&&(at, _)| at == values.len());
-                let value = match assumed {
-                    Some(&(_, is_set)) => KnownBits::exactly(1, is_set.into()),
-                    None => self.value(terms, operator, &values),
-                };
-                values.push(value);
-                let has_both_signs = value.open >> (value.interval.width - 1) == 1;
-                operator.sign.is_some() && has_both_signs && signs.len() < MAX_SIGN_SPLITS as usize
-            }) else {
-                let result = values[values.len() - 1].interval;
-                let outcomes = || (0..=1).filter(|&bit| result.contains(bit.into())).collect();
-                targets = targets | state.map_or_else(outcomes, |it| self.admit(it, result));
+            if let Some(sign) = self.advance(terms, of, &mut evaluation) {
+                pending.extend([false, true].map(|it| evaluation.assuming(sign, it)));
                 continue;
-            };
-            let (word, sign) = (values.len() - 1, operator.sign.expect("it was just found"));
-            let width = values[word].interval.width;
-            for is_negative in [false, true] {
-                let half = Interval::new(
-                    width,
-                    u64::from(is_negative) << (width - 1),
-                    mask(width - 1).into(),
-                );
-                let mut values = values.clone();
-                values[word] = values[word].within(half);
-                values
-                    .get_mut(sign)
-                    .into_iter()
-                    .for_each(|it| *it = KnownBits::exactly(1, is_negative.into()));
-                cases.push((values, [&signs[..], &[(sign, is_negative)]].concat()));
             }
+            let result = evaluation.values[of.0.len() - 1].interval;
+            let outcomes = || (0..=1).filter(|&bit| result.contains(bit.into())).collect();
+            targets = targets | state.map_or_else(outcomes, |state| self.admit(state, result));
         }
         Ok(targets)
+    }
+
+    /// Goes on to the end, or to a word that should be split on its sign. Returns where that sign is.
+    fn advance(
+        &self,
+        terms: &Terms,
+        of: &Expression,
+        evaluation: &mut Evaluation,
+    ) -> Option<usize> {
+        let Evaluation { values, signs } = evaluation;
+        of.0[values.len()..].iter().find_map(|operator| {
+            let value = match signs.iter().find(|&&(at, _)| at == values.len()) {
+                Some(&(_, is_set)) => KnownBits::exactly(1, is_set.into()),
+                None => self.value(terms, operator, values),
+            };
+            values.push(value);
+            let has_both_signs = value.open >> (value.interval.width - 1) == 1;
+            operator.sign.filter(|_| has_both_signs && signs.len() < MAX_SIGN_SPLITS)
+        })
     }
 
     fn value(&self, terms: &Terms, operator: &Operator, earlier: &[KnownBits]) -> KnownBits {
@@ -177,6 +178,22 @@ impl<'a> Ranges<'a> {
             *hull = if *growths < MAX_GROWTHS { wider } else { class.bounds };
             self.is_stale = true;
         }
+    }
+}
+
+impl Evaluation {
+    /// The case in which the last word is negative, or is not. Its `sign` may come before or after it.
+    fn assuming(&self, sign: usize, is_negative: bool) -> Self {
+        let Self { mut values, mut signs } = self.clone();
+        let word = values.last_mut().expect("a word was just evaluated");
+        let top = word.interval.width - 1;
+        *word =
+            word.within(Interval::new(top + 1, u64::from(is_negative) << top, mask(top).into()));
+        if let Some(earlier) = values.get_mut(sign) {
+            *earlier = KnownBits::exactly(1, is_negative.into());
+        }
+        signs.push((sign, is_negative));
+        Self { values, signs }
     }
 }
 

@@ -1,17 +1,22 @@
 //! Turns a transition relation back into next-state functions.
 //!
-//! A model that is made from a program has an input for each next value. A latch `valid` notes
+//! A model that is made from a program, or from a relation in SMV, has an input for each next value. A latch `valid` notes
 //! whether those have always met the relation, and only a valid state is bad. Each input that the
 //! relation defines is replaced by its definition, and what is left of it becomes a constraint.
+//! Without such a latch, the constraints are the relation.
 
+mod bits;
 mod branches;
 mod roles;
 mod solve;
 
+use std::collections::BTreeMap;
+
 use btor2::{Sort, Term, TermMap, Terms};
-use runtime::{Work, tunable};
+use runtime::{Budget, Work, tunable};
 use rustc_hash::FxHashSet;
 
+use self::solve::Solution;
 use super::dead_states::zero_dead_states;
 use super::reconstruction::Reconstruction;
 use crate::context::Context;
@@ -42,10 +47,63 @@ pub fn eliminate_inputs(
     reconstruction: &mut Reconstruction,
     context: &Context,
 ) -> Work<()> {
-    let Some(validity) = validity(system) else { return Ok(()) };
-    system.pass("input elimination", &context.budget, |system| {
-        eliminate(system, validity, reconstruction, context)
+    let validity = validity(system);
+    if validity.is_none() && system.constraints.is_empty() {
+        return Ok(());
+    }
+    system.pass("input elimination", &context.budget, |system| match validity {
+        Some(validity) => eliminate(system, validity, reconstruction, context),
+        None => solve_constraints(system, reconstruction, &context.budget),
     })
+}
+
+/// Replaces the bits that the constraints define, such as a reset that is held in the first step.
+fn solve_constraints(
+    system: &mut System,
+    reconstruction: &mut Reconstruction,
+    budget: &Budget,
+) -> Work<()> {
+    let relation = system.terms.all(system.constraints.iter().copied());
+    let inputs = free_inputs(system, relation, &[]);
+    let mut functional = system.clone();
+    let Solution { holds, definitions } =
+        bits::solve(&mut functional.terms, relation, &inputs, budget)?;
+    if !definitions.is_empty() {
+        functional.constraints = conjuncts(&functional.terms, holds);
+        adopt(system, functional, definitions, Term::FALSE, reconstruction);
+        system.trim();
+    }
+    Ok(())
+}
+
+/// Has `functional`, with the definitions put in, take the place of `system`, unless that is no gain.
+fn adopt(
+    system: &mut System,
+    mut functional: System,
+    definitions: BTreeMap<Term, Term>,
+    is_dropped: Term,
+    reconstruction: &mut Reconstruction,
+) -> bool {
+    functional.substitute(definitions.clone().into_iter().collect());
+    let is_gain =
+        functional.size().nodes <= SLACK + system.size().nodes * MAX_PERCENT.count() / 100;
+    if is_gain {
+        *system = functional;
+        reconstruction.replace_inputs(system, Vec::from_iter(definitions), is_dropped);
+    }
+    is_gain
+}
+
+/// The inputs of `relation`, in order, that neither an `init` nor one of the `others` reads.
+fn free_inputs(system: &System, relation: Term, others: &[Term]) -> Vec<Term> {
+    let (terms, states) = (&system.terms, system.states_by_var());
+    let inits = system.states.iter().filter_map(|state| state.init);
+    let (mut inputs, kept) =
+        (terms.cone([relation]), terms.cone(inits.chain(others.iter().copied())));
+    inputs.retain(|&it| {
+        terms.is_variable(it) && !states.contains(it) && kept.binary_search(&it).is_err()
+    });
+    inputs
 }
 
 fn validity(system: &mut System) -> Option<Validity> {
@@ -72,35 +130,28 @@ fn eliminate(
     reconstruction: &mut Reconstruction,
     context: &Context,
 ) -> Work<()> {
-    let (states, Some(relation)) = (system.states_by_var(), system.states[position].next) else {
-        return Ok(());
-    };
+    let Some(relation) = system.states[position].next else { return Ok(()) };
     // These count at a step that has no valid successor too.
-    let others = system.states.iter().filter_map(|it| it.init).chain([system.bad]);
-    let kept = system.terms.cone(others.chain(system.constraints.iter().copied()));
-    let mut inputs = system.terms.cone([relation]);
-    inputs.retain(|&it| {
-        system.terms.is_variable(it) && !states.contains(it) && kept.binary_search(&it).is_err()
-    });
-    let is_word_input =
-        |it: &Term| inputs.binary_search(it).is_ok() && system.terms.sort(*it) != Sort::BOOL;
-    if !system.states.iter().flat_map(|state| &state.next).any(is_word_input) {
+    let inputs = free_inputs(system, relation, &[&system.constraints[..], &[system.bad]].concat());
+    let copied = system.states.iter().filter_map(|state| state.next);
+    let copied = Vec::from_iter(copied.filter(|it| inputs.binary_search(it).is_ok()));
+    if copied.is_empty() {
         return Ok(());
     }
-    let others = system.states.iter().enumerate().filter(|&(at, _)| at != position);
-    let nexts = system.terms.cone(others.filter_map(|(_, state)| state.next));
-    let mut terms = system.terms.clone();
-    let formula = match flags(system)[..] {
-        [(flag, _)] => by_cases(&mut terms, relation, flag),
-        _ => relation,
+    let (mut terms, budget) = (system.terms.clone(), &context.budget);
+    let flag = Some(flags(system)).filter(|all| all.len() == 1).map(|all| all[0].0);
+    let solution = if copied.iter().all(|&input| terms.sort(input) == Sort::BOOL) {
+        Some(match flag {
+            Some(flag) => bits::solve_by_cases(&mut terms, relation, flag, &inputs, budget)?,
+            None => bits::solve(&mut terms, relation, &inputs, budget)?,
+        })
+    } else {
+        let others = system.states.iter().enumerate().filter(|&(at, _)| at != position);
+        let nexts = system.terms.cone(others.filter_map(|(_, state)| state.next));
+        let formula = flag.map_or(relation, |flag| by_cases(&mut terms, relation, flag));
+        solve::solve(&mut terms, formula, &inputs, &nexts, budget, ALLOWANCE.get())?
     };
-    let Some(solution) =
-        solve::solve(&mut terms, formula, &inputs, &nexts, &context.budget, ALLOWANCE.get())?
-    else {
-        return Ok(());
-    };
-    let definitions =
-        Vec::from_iter(solution.definitions.iter().map(|(&input, &value)| (input, value)));
+    let Some(solution) = solution.filter(|it| !it.definitions.is_empty()) else { return Ok(()) };
     let mut functional = System { terms, ..system.clone() };
     functional.states[position].next = Some(Term::TRUE);
     // A bad state needs no successor.
@@ -108,15 +159,10 @@ fn eliminate(
         [solution.holds, relation].map(|it| functional.terms.or(it, system.bad));
     let is_dropped = functional.terms.implies(meaning, trap);
     functional.constraints.push(allowed);
-    functional.substitute(definitions.iter().copied().collect::<TermMap<_>>());
-    let (before, after) = (system.size().nodes, functional.size().nodes);
-    if after > SLACK + before * MAX_PERCENT.count() / 100 {
-        return Ok(());
+    if adopt(system, functional, solution.definitions, is_dropped, reconstruction) {
+        zero_dead_states(system, reconstruction, budget)?;
+        system.trim();
     }
-    *system = functional;
-    reconstruction.replace_inputs(system, definitions, is_dropped);
-    zero_dead_states(system, reconstruction, &context.budget)?;
-    system.trim();
     Ok(())
 }
 
