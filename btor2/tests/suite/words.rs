@@ -1,19 +1,12 @@
 //! The word-level rules, the known bits and the export agree with evaluation on numbers.
 
+mod operands;
+
 use fastrand::Rng;
 use rotor_btor2::word::{Environment, Export, Lifetime, Substitution, Valuation, Word, Words};
 use rotor_btor2::{BitVec, Op, TermMap, Value};
 
-const OPERATORS: [Op; 16] = {
-    use Op::*;
-    [Add, Sub, Mul, And, Or, Xor, Sll, Srl, Sra, Udiv, Urem, Sdiv, Srem, Eq, Ult, Slt]
-};
-
-fn edgy(random: &mut Rng) -> u64 {
-    let power = 1 << random.choice([0, 1, 3, 7, 8, 15, 16, 31, 32, 63]).unwrap();
-    let choices = [0, 1, u64::MAX, power, power - 1, !power + 1, random.u64(..40), random.u64(..)];
-    random.choice(choices).unwrap()
-}
+use operands::{OPERATORS, edgy};
 
 /// Grows `inputs` by operations that depend on `seed` alone. Some seeds keep to sums and equations
 /// of one width, so that equal linear forms meet.

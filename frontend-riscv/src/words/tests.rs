@@ -1,20 +1,13 @@
 //! Along the path that some numbers take through random expressions, all that is known holds.
 
+#[path = "../../../btor2/tests/suite/words/operands.rs"]
+mod operands;
+
 use btor2::Op;
 use fastrand::Rng;
 
 use super::{Lifetime, PathCondition, Word, Words, mask};
-
-const OPERATORS: [Op; 16] = {
-    use Op::*;
-    [Add, Sub, Mul, And, Or, Xor, Sll, Srl, Sra, Udiv, Urem, Sdiv, Srem, Eq, Ult, Slt]
-};
-
-fn edgy(random: &mut Rng) -> u64 {
-    let power = 1 << random.choice([0, 1, 3, 7, 8, 15, 16, 31, 32, 63]).unwrap();
-    let choices = [0, 1, u64::MAX, power, power - 1, !power + 1, random.u64(..40), random.u64(..)];
-    random.choice(choices).unwrap()
-}
+use operands::{OPERATORS, edgy};
 
 /// Grows `inputs` by operations that depend on `seed` alone.
 fn grow(words: &Words, inputs: &[Word], seed: u64) -> Vec<Word> {
