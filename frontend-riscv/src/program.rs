@@ -21,8 +21,21 @@ pub struct Program {
     pub(crate) holes: RangeSet,
     /// An annotated build of the same source, which is checked first.
     pub(crate) judge: Option<Arc<Program>>,
-    /// Whether a load that only may be `volatile` is taken for a plain one.
-    pub(crate) trusts_loads: bool,
+    pub(crate) suspects: Suspects,
+}
+
+/// Which of the accesses that only may be `volatile` are taken to be. A proof holds with any choice
+/// but `None`, and a counterexample only with that.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Suspects {
+    /// Those that the reference of a source marks, or that the code of an ELF file hints at.
+    #[default]
+    Likely,
+    /// Also those that the optimised build of that source hints at.
+    Hinted,
+    /// Every access to memory that others can change. Two builds cannot disagree on that.
+    All,
+    None,
 }
 
 /// Where the two builds do not simply share an object.
@@ -39,9 +52,9 @@ pub struct UnsharedObjects {
 impl Program {
     /// Loads the `bytes` of an ELF file, which messages call `file`.
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, Error> {
-        let (runtime, unshared, holes, judge, trusts_loads) = Default::default();
+        let (runtime, unshared, holes, judge, suspects) = Default::default();
         let binary = Binary::parse(file, bytes)?.into();
-        Ok(Self { binary, runtime, unshared, holes, judge, trusts_loads })
+        Ok(Self { binary, runtime, unshared, holes, judge, suspects })
     }
 
     /// The program with its runtime. A run starts at `function`, or else at `main`, or else at the

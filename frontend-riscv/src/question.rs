@@ -86,6 +86,8 @@ pub enum Difference {
     Result,
     /// Memory that the caller can see.
     Memory,
+    /// The accesses to devices and `volatile` objects: their order, addresses, widths or values.
+    VolatileAccess,
     /// One returns, and the other traps.
     Ending,
     /// The source of a refinement returns, and its target traps.

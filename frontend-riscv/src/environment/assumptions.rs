@@ -92,7 +92,8 @@ impl Process {
             )
         });
         let sanitizer = (!is_exact && self.runtime.own.is_empty()).then(|| {
-            "undefined behaviour shows only where a sanitizer was compiled in, and volatile only in DWARF"
+            "undefined behaviour shows only where a sanitizer was compiled in, and volatile only in DWARF, \
+             which has no casts"
                 .into()
         });
         listed.chain(weaker).chain(sanitizer).collect()

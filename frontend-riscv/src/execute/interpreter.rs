@@ -8,8 +8,8 @@ use btor2::word::{Interval, Word, little_endian};
 use rustc_hash::FxHashMap;
 
 use crate::machine::{
-    Access, Choice, Context, Cpu, Draw, EntryState, Machine, Provenance, Shadow, Source, Stop,
-    Value,
+    Access, Choice, Context, Cpu, Draw, EntryState, Event, Machine, Provenance, Shadow, Source,
+    Stop, Value,
 };
 use crate::semantics::{Call, Flow};
 
@@ -89,6 +89,8 @@ pub struct Interpreter<'a, I = &'a Witness> {
     pub jumps: Vec<(u64, u64)>,
     pub draws: Vec<Drawn>,
     pub choices: Vec<(Choice, u64)>,
+    /// Each with its instruction.
+    pub events: Vec<(Event, u64)>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -115,6 +117,7 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
             jumps: Vec::new(),
             draws: Vec::new(),
             choices: Vec::new(),
+            events: Vec::new(),
         };
         this.entry = Some(context.enter(&mut this, call));
         this.push_frame(context.query.layout.exit);
@@ -308,6 +311,10 @@ impl<I: Inputs> Machine for Interpreter<'_, I> {
 
     fn note_choice(&mut self, choice: Choice, value: Word) {
         self.choices.extend(self.stop.is_none().then(|| (choice, value.number())));
+    }
+
+    fn note_event(&mut self, event: Event) {
+        self.events.extend(self.stop.is_none().then_some((event, self.pc)));
     }
 
     fn stop_if(&mut self, condition: Word, stop: Stop) {

@@ -28,7 +28,7 @@ pub enum Stream {
 pub enum Choice {
     /// What a read of this address gives.
     Volatile(Word),
-    /// The load at this address, which only may be `volatile`, is taken for such a read.
+    /// The access at this address, which only may be `volatile`, is taken to be.
     Doubted(u64),
     /// The result of this function.
     Result(&'static str),

@@ -3,6 +3,7 @@
 
 mod address;
 mod choices;
+mod events;
 mod process;
 mod provenance;
 mod shadow;
@@ -16,6 +17,7 @@ use btor2::word::{Interval, Word, Words};
 use crate::environment::{Check, Fault};
 use crate::query::{Query, Side};
 pub use choices::{Choice, Stream};
+pub use events::Event;
 pub use provenance::{Provenance, Value};
 pub use shadow::{FIELD_NAMES, Kind, Object, Shadow};
 
@@ -72,6 +74,9 @@ pub trait Machine {
 
     /// Hears that the environment has chosen `value`.
     fn note_choice(&mut self, _choice: Choice, _value: Word) {}
+
+    /// Hears of an access that a comparison looks at.
+    fn note_event(&mut self, _event: Event) {}
 }
 
 /// The registers whose first values a run remembers.

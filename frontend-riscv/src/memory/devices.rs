@@ -1,4 +1,5 @@
-//! A device, and a `volatile` object with static storage, reads as any value each time.
+//! A device, and a `volatile` object with static storage, reads as any value each time. To a
+//! comparison, each access to one is an event.
 
 use binary::dwarf::{Handles, Lead};
 use binary::origins::Volatility;
@@ -7,6 +8,7 @@ use btor2::word::{Interval, Word, Words};
 
 use crate::environment::{DEVICE_ALIGNMENT, FIRST_DEVICE};
 use crate::machine::{Choice, Cpu, Kind, Object, Provenance, Stream, Value};
+use crate::program::Suspects;
 
 /// Whether a constant outside the file could be the address of a block of registers.
 pub fn looks_like_device(cpu: &Cpu, constant: Word) -> Word {
@@ -64,27 +66,50 @@ fn is_volatile(cpu: &Cpu, address: Value, offset: u64) -> Word {
     words.unless(words.or(cpu.touches(byte, 1, &query.volatile), by_access), is_foreign)
 }
 
-/// Whether the code of a function shows that this load may be `volatile`, and whether that is in doubt.
+/// Whether the code of a function shows that this access may be `volatile`, and whether that is in
+/// doubt.
 fn inferred(cpu: &Cpu, address: Value) -> (Word, bool) {
     let (words, query, program) = (cpu.words, cpu.query, &cpu.side.program);
     let is_stack = Provenance::STACK.is_in(words, address.provenance);
-    let is_compiled = !program.image.annotated.is_empty() || program.unshared.is_some();
-    let applies = query.process().is_none() && !is_compiled && is_stack != Word::TRUE;
-    let Some(volatility) = applies.then(|| cpu.side.volatility(cpu.pc)).flatten() else {
+    if query.process().is_some() || is_stack == Word::TRUE {
+        return (Word::FALSE, false);
+    }
+    let (suspects, is_foreign) = (query.sides[0].program.suspects, address.is_foreign(words));
+    let is_variable = || {
+        let is_constant = cpu.touches(address.word, 1, &program.image.constant);
+        words.or(is_foreign, words.not(words.or(is_stack, is_constant)))
+    };
+    let takes_hints = match suspects {
+        Suspects::All => return (is_variable(), true),
+        Suspects::Hinted => !program.image.annotated.contains(&cpu.pc),
+        Suspects::Likely | Suspects::None => program.image.annotated.is_empty(),
+    };
+    let Some(volatility) = takes_hints.then(|| cpu.side.volatility(cpu.pc)).flatten() else {
         return (Word::FALSE, false);
     };
     // Two builds need not show the same, and that must not count as a difference.
     let is_doubted = volatility != Volatility::Device || query.is_comparison();
-    let is_foreign = address.is_foreign(words);
-    let may_change = match volatility {
-        _ if is_doubted && query.sides[0].program.trusts_loads => Word::FALSE,
+    let is_such = match volatility {
+        _ if is_doubted && suspects == Suspects::None => Word::FALSE,
         Volatility::Device | Volatility::Untyped => is_foreign,
-        Volatility::Undescribed | Volatility::Repeated => {
-            let is_constant = cpu.touches(address.word, 1, &program.image.constant);
-            words.or(is_foreign, words.not(words.or(is_stack, is_constant)))
-        }
+        Volatility::Undescribed | Volatility::Repeated => is_variable(),
     };
-    (may_change, is_doubted)
+    (is_such, is_doubted)
+}
+
+/// `address`, for an access that the source makes `volatile`.
+pub fn marked(cpu: &mut Cpu, address: Value) -> Value {
+    let (words, program) = (cpu.words, &cpu.side.program);
+    // The optimised build of a source has no marks, so one that adds to DWARF is in doubt.
+    if program.unshared.is_some() {
+        if program.suspects == Suspects::None {
+            return address;
+        }
+        let is_stack = Provenance::STACK.is_in(words, address.provenance);
+        let is_known = words.or(is_stack, changes_by_itself(cpu, address));
+        cpu.note_if(words.not(is_known), Choice::Doubted(cpu.pc), address.word);
+    }
+    leading(words, address, Lead::Device)
 }
 
 fn is_tame(cpu: &Cpu) -> bool {
@@ -127,7 +152,9 @@ pub fn read(cpu: &mut Cpu, address: Value, stored: Value) -> Value {
     if any == Word::FALSE {
         return stored;
     }
+    cpu.record_if(any, address, size, None);
     let chosen = cpu.only_if(any, |cpu| cpu.choose(Stream::Environment, size));
+    let chosen = within_types(cpu, address, chosen);
     let word = match changes.iter().all(|&it| it == any) {
         true => chosen,
         false => {
@@ -142,6 +169,33 @@ pub fn read(cpu: &mut Cpu, address: Value, stored: Value) -> Value {
     let has_changed = words.and(any, words.differ(word, stored.word));
     let origin = Value::ite(words, has_changed, Value::new(stored.word, origin), stored);
     Value { word: words.ite(any, word, stored.word), ..origin }
+}
+
+/// `chosen`, with 0 or 1 in each byte that is a `volatile bool`.
+fn within_types(cpu: &Cpu, address: Value, chosen: Word) -> Word {
+    let (words, flags) = (cpu.words, &cpu.query.volatile_flags);
+    let is_foreign = address.is_foreign(words);
+    if flags.is_empty() || is_foreign == Word::TRUE {
+        return chosen;
+    }
+    let start = cpu.shared(address.word);
+    words.join((0..).zip(words.split_bytes(chosen)).map(|(at, byte)| {
+        let is_flag = words.unless(cpu.touches(words.offset(start, at), 1, flags), is_foreign);
+        words.ite(is_flag, words.and(byte, byte.like(1)), byte)
+    }))
+}
+
+/// Records the write of an instruction, if it is an event.
+pub fn note_write(cpu: &mut Cpu, address: Value, value: Word) {
+    if !cpu.query.compares_events() {
+        return;
+    }
+    let (words, size) = (cpu.words, value.width() / 8);
+    let in_variable = words.any((0..size.into()).map(|at| is_volatile(cpu, address, at)));
+    let is_sure = words.or(is_device(cpu, address, size), in_variable);
+    let (is_inferred, _) = inferred(cpu, address);
+    cpu.note_if(words.unless(is_inferred, is_sure), Choice::Doubted(cpu.pc), value);
+    cpu.record_if(words.or(is_sure, is_inferred), address, size, Some(value));
 }
 
 /// `pointer`, marked with what it leads to.

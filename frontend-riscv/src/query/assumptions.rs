@@ -1,6 +1,6 @@
 //! What a question takes for granted, in words.
 
-use super::{Property, Query};
+use super::{Property, Query, Side};
 use crate::question::Question;
 
 impl Query {
@@ -64,7 +64,10 @@ impl Query {
                     && compared.unsure.is_none()
                     && self.sides.iter().all(|side| side.signature.is_none()) =>
             {
-                Some("only runs that end count, and the result is all of a0")
+                Some(
+                    "only runs that end count; the result is all of a0, and no part of it is in \
+                     a1, which only DWARF or --output-register can tell",
+                )
             }
             Property::Difference(_) => Some("only runs that end count"),
             Property::At(_) | Property::AtAnyStep(_) | Property::Failure(_) => None,
@@ -82,10 +85,17 @@ impl Query {
         );
         let target = (self.source_target(question))
             .map(|_| "only code that the compiler has kept for the target counts");
-        let devices = matches!(self.property, Property::Difference(_)).then_some(
-            "the number and the order of accesses to a device or a volatile object are not compared",
-        );
-        let all = fixed.into_iter().chain(devices).chain(imports).chain(target).chain(ending);
+        let is_described = |side: &Side| side.program.debug.function_at(side.function).is_some();
+        let unseen = first.program.image.annotated.is_empty().then(|| {
+            match self.sides.iter().all(is_described) {
+                true => "no plain object is accessed through a volatile cast, which can leave no trace",
+                false => "no argument leads to a device, and no variable is volatile: only DWARF can tell",
+            }
+        });
+        let events = (self.is_comparison() && !self.compares_events())
+            .then_some("memory, and accesses to devices, are not compared");
+        let all = fixed.into_iter().chain(unseen).chain(events);
+        let all = all.chain(imports).chain(target).chain(ending);
         all.chain(self.assumptions_of_builds()).map(String::from).collect()
     }
 }

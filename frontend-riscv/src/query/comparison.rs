@@ -78,6 +78,7 @@ impl Query {
             leading_parameters: Vec::new(),
             volatile: self.volatile.clone(),
             volatile_by_access: self.volatile_by_access.clone(),
+            volatile_flags: self.volatile_flags.clone(),
             barred: self.barred.clone(),
             hidden: self.hidden.clone(),
             is_rounding_free: self.is_rounding_free,

@@ -10,13 +10,13 @@ mod translation;
 
 use binary::abi::Slot;
 use binary::dwarf::{Handles, Lead};
-use binary::elf::{Symbol, SymbolKind};
+use binary::elf::{Home, Symbol, SymbolKind};
 use binary::ranges::{RangeSet, extent};
 
-use crate::Error;
 use crate::environment::Process;
 use crate::expression::{Compiler, Expression};
 use crate::question::{Goal, Question, Separation};
+use crate::{Error, Program};
 pub use layout::Layout;
 use layout::{PART_SIZE, reserve};
 pub use property::{Compared, Property};
@@ -42,6 +42,8 @@ pub struct Query {
     /// What reads as any value: always, or only where an annotation says that the access is `volatile`.
     pub volatile: RangeSet,
     pub volatile_by_access: RangeSet,
+    /// The bytes of `volatile` that are a `bool` to every side.
+    pub volatile_flags: RangeSet,
     /// In a question on a function: where pointers to devices are kept, and the parameters that lead
     /// to one.
     pub handles: Handles,
@@ -85,6 +87,7 @@ impl Query {
             protected: RangeSet::default(),
             volatile: RangeSet::default(),
             volatile_by_access: RangeSet::default(),
+            volatile_flags: RangeSet::default(),
             handles: Handles::default(),
             leading_parameters: Vec::new(),
             barred: RangeSet::default(),
@@ -154,27 +157,25 @@ impl Query {
     }
 
     fn mark_volatile(&mut self) {
-        let thread_pointer = self.layout.thread_pointer;
+        let (thread_pointer, mut others) = (self.layout.thread_pointer, RangeSet::default());
         for Side { program, translation, .. } in &self.sides {
             let parts = program.volatile_parts().iter();
             let parts = parts.map(|it| extent(it.home.address(thread_pointer), it.size));
             let own = parts.collect::<RangeSet>().without(program.holes.ranges());
             self.volatile
                 .extend(translation.images(&own).chain(own.within(self.layout.block.clone())));
+            let flags = flags(program, &own);
+            self.volatile_flags.extend(translation.images(&flags));
+            others.extend(translation.images(&own.without(flags.ranges())));
             if !program.image.annotated.is_empty() {
-                // Only one of two builds of a source has annotations, so both have to go by DWARF.
-                let described = program.debug.statics().filter(|_| program.unshared.is_some());
-                let described = described.map(|(home, variable)| {
-                    extent(home.address(thread_pointer), variable.declared_type().size)
-                });
-                let described = described.chain(program.holes.ranges());
                 let elsewhere = program.runtime.iter().flat_map(|it| it.elsewhere.ranges());
                 let variables =
                     program.image.mapped.clone().without(program.image.constant.ranges());
                 self.volatile_by_access
-                    .extend(variables.without(described).ranges().chain(elsewhere));
+                    .extend(variables.without(program.holes.ranges()).ranges().chain(elsewhere));
             }
         }
+        self.volatile_flags = std::mem::take(&mut self.volatile_flags).without(others.ranges());
     }
 
     /// The byte at an address of [`Query::fixed`].
@@ -199,7 +200,25 @@ impl Query {
         self.sides.len() > 1
     }
 
+    /// Whether both have to make the same accesses to devices and `volatile` objects.
+    pub fn compares_events(&self) -> bool {
+        matches!(&self.property, Property::Difference(compared) if compared.memory)
+    }
+
     pub fn word_size(&self) -> u32 {
         self.xlen / 8
     }
+}
+
+/// The bytes that are a `bool`, in the variables that have a part `among` these.
+fn flags(program: &Program, among: &RangeSet) -> RangeSet {
+    let mut flags = RangeSet::default();
+    for (home, variable) in program.debug.statics().filter(|_| !among.is_empty()) {
+        let (Home::Address(start), of) = (home, variable.declared_type()) else { continue };
+        if of.size <= PART_SIZE && among.within(extent(start, of.size)).next().is_some() {
+            let masks = extent(start, of.size).zip(program.debug.value_masks(&of, of.size));
+            flags.extend(masks.filter(|&(_, mask)| mask == 1).map(|(at, _)| extent(at, 1)));
+        }
+    }
+    flags
 }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use binary::abi::{Signature, may_return_pair};
 use binary::elf::demangle;
 use binary::isa::{Instruction, Register};
-use binary::origins::{Volatility, volatile_loads};
+use binary::origins::{Volatility, volatile_accesses};
 use binary::ranges::RangeSet;
 use runtime::lock;
 use rustc_hash::FxHashMap;
@@ -30,7 +30,7 @@ pub struct Side {
     /// Whether it is the source of a refinement, whose traps excuse a call.
     pub is_source: bool,
     /// Those of each function that has run, by its address.
-    pub(super) volatile_loads: Mutex<FxHashMap<u64, FxHashMap<u64, Volatility>>>,
+    pub(super) volatile_accesses: Mutex<FxHashMap<u64, FxHashMap<u64, Volatility>>>,
 }
 
 impl Side {
@@ -80,7 +80,7 @@ impl Side {
             translation,
             unclear,
             is_source: false,
-            volatile_loads: Mutex::default(),
+            volatile_accesses: Mutex::default(),
         }
     }
 
@@ -100,11 +100,11 @@ impl Side {
         result.size > u64::from(image.xlen / 8) || result.size == 0 && result.may_hold_address()
     }
 
-    /// Why the load at `pc` may be `volatile`, if it may.
+    /// Why the access at `pc` may be `volatile`, if it may.
     pub fn volatility(&self, pc: u64) -> Option<Volatility> {
         let function = self.program.image.symbols.at(pc)?;
-        let mut known = lock(&self.volatile_loads);
-        let find = || volatile_loads(&self.program, function);
+        let mut known = lock(&self.volatile_accesses);
+        let find = || volatile_accesses(&self.program, function);
         known.entry(function.address).or_insert_with(find).get(&pc).copied()
     }
 

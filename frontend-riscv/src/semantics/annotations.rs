@@ -6,7 +6,7 @@ use binary::isa::Register;
 use btor2::word::Word;
 
 use crate::environment::{Annotation, Check, Counter, Fault, Violation};
-use crate::machine::{Cpu, Kind, Object, Provenance, Stop, Stream, Value};
+use crate::machine::{Cpu, Kind, Object, Stop, Stream, Value};
 use crate::memory::devices;
 use crate::memory::objects::{alignment, is_outside, locals};
 
@@ -32,12 +32,7 @@ impl Cpu<'_> {
             Annotation::Order => self.judge_order(a, b),
             Annotation::Call => self.judge_call(a.word, b.word),
             Annotation::Difference => self.judge_difference(a, b),
-            Annotation::Volatile => {
-                return Value {
-                    provenance: words.or(a.provenance, Provenance::DEVICE.word()),
-                    ..a
-                };
-            }
+            Annotation::Volatile => return devices::marked(self, a),
             Annotation::OutOfRange => {
                 self.stop_if(devices::changes_by_itself(self, a), Stop::Unassumed);
             }

@@ -53,6 +53,9 @@ impl Call<Word> {
                 (Some(distance), ..) => {
                     Word::new(query.xlen, query.layout.stack_pointer + distance)
                 }
+                (_, _, Slot::Register(Register::CHOICES | Register::SAMPLE)) => {
+                    Word::new(query.xlen, 0)
+                }
                 (_, _, Slot::Register(register)) if register.is_in_float_unit() => {
                     any_float(words, query, register, passed)
                 }
@@ -164,7 +167,12 @@ impl Context<'_> {
             (Register::SP, _) => (layout.stack_pointer, Provenance::STACK),
             (Register::GP, Some(address)) => (address, Provenance::IMAGE),
             (Register::TP, _) => (layout.thread_pointer, Provenance::IMAGE),
-            (Register::CHOICES, _) => (0, Provenance::NONE),
+            (Register::COUNTDOWN, _) if self.query.compares_events() => {
+                return Value::plain(call.registers[register.index()]);
+            }
+            (Register::CHOICES | Register::COUNTDOWN | Register::SAMPLE, _) => {
+                (0, Provenance::NONE)
+            }
             (Register::RESERVATION, _) => (UNRESERVED, Provenance::NONE),
             (Register::FRM | Register::FFLAGS, _) => {
                 return Value::plain(call.registers[register.index()]);

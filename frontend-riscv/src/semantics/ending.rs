@@ -26,7 +26,8 @@ impl Cpu<'_> {
         });
     }
 
-    /// Whether the run returns, each part of the result, and last the byte at the probe.
+    /// Whether the run returns, each part of the result, the sample of its events, and last the byte
+    /// at the probe.
     fn observe(&mut self, compared: &Compared, returns: bool) -> Vec<Word> {
         let mut seen = vec![returns.into()];
         if returns && compared.memory {
@@ -39,7 +40,7 @@ impl Cpu<'_> {
             seen.push(self.observe_result_byte(distance, if returns { bits } else { 0 }));
         }
         if compared.memory {
-            seen.push(self.observe_memory());
+            seen.extend([self.get(Register::SAMPLE).word, self.observe_memory()]);
         }
         seen
     }

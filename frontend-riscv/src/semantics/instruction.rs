@@ -83,7 +83,7 @@ impl Cpu<'_> {
             Instruction::Store { source, base, offset, size } => {
                 let address = self.address(base, offset, size, true);
                 let value = origins::in_role(self, Role::Stored, self.get(source));
-                self.store(address, value.map(|word| words.slice(word, 0, 8 * size)));
+                self.write(address, value.map(|word| words.slice(word, 0, 8 * size)));
             }
             Instruction::Compute { alu, width, rd, rs1, operand } => {
                 self.compute(alu, width, rd, rs1, operand, next);
@@ -209,6 +209,12 @@ impl Cpu<'_> {
         devices::read(self, address, stored)
     }
 
+    /// The store of an instruction.
+    fn write(&mut self, address: Value, value: Value) {
+        self.store(address, value);
+        devices::note_write(self, address, value.word);
+    }
+
     pub(super) fn load(&mut self, address: Value, size: u32) -> Value {
         memory::model(self.query).load(self, address, size)
     }
@@ -233,16 +239,16 @@ impl Cpu<'_> {
                 let succeeds = words.equal(self.get(Register::RESERVATION).word, address.word);
                 self.set(Register::RESERVATION, Value::plain(self.word(UNRESERVED)));
                 self.only_if(succeeds, |cpu| {
-                    cpu.store(address, Value::ite(words, succeeds, operand, old))
+                    cpu.write(address, Value::ite(words, succeeds, operand, old))
                 });
                 return Value::plain(words.zero_extend(words.not(succeeds), 8 * size));
             }
-            Atomic::Swap => self.store(address, operand),
+            Atomic::Swap => self.write(address, operand),
             Atomic::Update(alu) => {
                 let [a, b] =
                     [old, operand].map(|it| it.map(|it| words.sign_extend(it, self.query.xlen)));
                 let result = tags::compute(self, alu, Width::Full, a, b);
-                self.store(address, result.map(|word| words.slice(word, 0, 8 * size)));
+                self.write(address, result.map(|word| words.slice(word, 0, 8 * size)));
             }
         }
         old

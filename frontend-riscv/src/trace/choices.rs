@@ -64,8 +64,8 @@ pub fn is_wild(run: &Interpreter) -> bool {
     })
 }
 
-/// The first load that is taken for `volatile`, although it only may be.
-pub fn doubted_load(run: &Interpreter) -> Option<Place> {
+/// The first access that is taken for `volatile`, although it only may be.
+pub fn doubted_access(run: &Interpreter) -> Option<Place> {
     run.choices.iter().find_map(|&(choice, _)| match choice {
         Choice::Doubted(pc) => Some(run.context.side.program.place(pc)),
         _ => None,

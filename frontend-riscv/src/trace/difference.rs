@@ -4,7 +4,7 @@ use btor2::word::Word;
 
 use super::Run;
 use crate::execute::interpreter::{Interpreter, Witness};
-use crate::machine::Stop;
+use crate::machine::{Event, Stop};
 use crate::query::{Compared, Property};
 use crate::question::Difference;
 
@@ -22,6 +22,7 @@ pub fn first_difference(runs: &[Interpreter]) -> Option<(usize, Difference)> {
         0 if first.context.side.is_source => Difference::UndefinedBehaviour,
         0 => Difference::Ending,
         _ if compared.memory && position + 1 == seen(first).len() => Difference::Memory,
+        _ if compared.memory && position + 2 == seen(first).len() => Difference::VolatileAccess,
         _ => Difference::Result,
     };
     Some((position, kind))
@@ -46,6 +47,12 @@ pub fn describe(
             let returning = if a == 1 { "first" } else { "second" };
             format!("the {returning} returns, and the other stops at ebreak")
         }
+        (Difference::VolatileAccess, ..) => {
+            let pairs = runs[0].events.iter().zip(&runs[1].events);
+            let alike = pairs.take_while(|(a, b)| a.0 == b.0).count();
+            let [a, b] = [0, 1].map(|side| event(&runs[side], alike));
+            format!("in volatile access {}, the first {a}, and the second {b}", alike + 1)
+        }
         (Difference::Memory, ..) => {
             let address = witness.call.probe.number();
             let symbol = runs[0].context.side.program.image.symbols.at(address);
@@ -57,4 +64,13 @@ pub fn describe(
         }
         _ => format!("{} is {a:#x} and {b:#x}", register?.0),
     })
+}
+
+fn event(run: &Interpreter, index: usize) -> String {
+    let Some(&(Event { address, size, written }, pc)) = run.events.get(index) else {
+        return "makes none".into();
+    };
+    let action = written.map_or("reads".into(), |it| format!("writes {:#x} to", it.number()));
+    let place = run.context.side.program.place(pc);
+    format!("{action} the {} bits at {:#x}, at {place}", 8 * size, address.number())
 }

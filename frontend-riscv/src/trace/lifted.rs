@@ -30,7 +30,7 @@ pub struct LiftedTrace {
     /// Whether the run only stops where it would show the address of a block.
     pub(crate) sees_placement: bool,
     /// A load that the run takes for `volatile`, although the file does not say so.
-    pub(crate) doubted_load: Option<Place>,
+    pub(crate) doubted_access: Option<Place>,
     pub(crate) witness: Witness,
 }
 

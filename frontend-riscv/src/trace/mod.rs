@@ -57,7 +57,7 @@ pub fn lift(runs: &[Interpreter], witness: &Witness) -> LiftedTrace {
         runs.iter().max_by_key(|run| run.choices.len()).into_iter().flat_map(choices::inputs),
     );
     LiftedTrace {
-        doubted_load: runs.iter().find_map(choices::doubted_load),
+        doubted_access: runs.iter().find_map(choices::doubted_access),
         sees_placement: runs[0].stop == Some(Stop::SeesPlacement),
         step: runs.iter().map(|run| run.steps).max().unwrap_or(0),
         inputs,

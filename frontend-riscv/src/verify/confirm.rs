@@ -48,7 +48,10 @@ pub fn objection(query: &Query, found: &Found) -> Option<String> {
         "the padding of a record"
     } else if values.iter().all(is_placed_freely) {
         "the address of a local variable or of a constant"
-    } else if query.sides[0].program.unshared.is_some() && are_both_nan(&runs, position, probe) {
+    } else if query.sides[0].program.unshared.is_some()
+        && kind != Difference::VolatileAccess
+        && are_both_nan(&runs, position, probe)
+    {
         "the sign or payload of a NaN"
     } else if is_indeterminate(&runs[0], &found.witness, position) {
         "a value that the source leaves uninitialised"
@@ -100,6 +103,7 @@ fn is_indeterminate(run: &Interpreter, witness: &Witness, position: usize) -> bo
     let is_junk = |register: Register| {
         let slot = Slot::Register(register);
         signature.is_some_and(|it| it.copy(slot).is_none() && it.parameter_in(slot).is_none())
+            && register != Register::COUNTDOWN
             && !is_preserved(&run.context.side.program.image, register)
     };
     FLIPS.into_iter().any(|flip| {

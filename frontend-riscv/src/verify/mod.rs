@@ -19,6 +19,7 @@ use runtime::{Stop, Work, lock};
 
 use crate::Error;
 use crate::execute::replay::Replay;
+use crate::program::Suspects;
 use crate::query::Query;
 use crate::question::{Condition, Goal, Layer, Question};
 use crate::solver;
@@ -30,6 +31,8 @@ use strategy::Decision;
 
 /// How long it may take to see that some run meets the assumptions of a proof.
 const VACUITY_TIME: Duration = Duration::from_secs(2);
+/// How long a proof may take that counts more accesses as `volatile` than are likely to be.
+const SUSPECTS_TIME: Duration = Duration::from_secs(10);
 
 /// The engine's answer to a [`Question`], with what the translation has to add to it.
 pub struct Outcome<W = Box<Counterexample>> {
@@ -74,9 +77,9 @@ impl Question<'_> {
     pub fn ask(&self, options: &Options, monitor: &Monitor) -> Result<Outcome, Error> {
         let mut outcome = self.decide(options, monitor)?;
         if let Verdict::Reachable { trace, .. } = &outcome.verdict
-            && let Some(place) = &trace.lifted.doubted_load
+            && let Some(place) = &trace.lifted.doubted_access
         {
-            return self.with_plain_loads(place, options, monitor);
+            return self.without_doubt(place, options, monitor);
         }
         // A contract holds of a function that never returns.
         if let (Verdict::Proved { vacuous: vacuous @ false, .. }, Goal::Violate(_)) =
@@ -90,20 +93,34 @@ impl Question<'_> {
         Ok(outcome)
     }
 
-    /// A counterexample that does not need the load at `place`, or any like it, to be `volatile`.
-    fn with_plain_loads(
+    /// An answer that holds whether or not the access at `place`, or any like it, is `volatile`.
+    fn without_doubt(
         &self,
         place: &Place,
         options: &Options,
         monitor: &Monitor,
     ) -> Result<Outcome, Error> {
-        let mut program = self.program.clone();
-        program.trusts_loads = true;
-        let mut outcome =
-            Question { program: &program, ..self.clone() }.decide(options, monitor)?;
+        let decide = |suspects, options: &Options| {
+            let mut program = self.program.clone();
+            program.suspects = suspects;
+            Question { program: &program, ..self.clone() }.decide(options, monitor)
+        };
+        // The code of one side may only fail to show what that of the other does.
+        let wider: &[Suspects] = match self.goal {
+            Goal::Refine(_) => &[Suspects::Hinted, Suspects::All],
+            Goal::Differ { .. } => &[Suspects::All],
+            _ => &[],
+        };
+        for &suspects in wider {
+            let outcome = decide(suspects, &solver::within(options, SUSPECTS_TIME))?;
+            if outcome.verdict.is_safe() {
+                return Ok(outcome);
+            }
+        }
+        let mut outcome = decide(Suspects::None, options)?;
         if !matches!(outcome.verdict, Verdict::Reachable { .. }) {
             let reason = format!(
-                "there is a counterexample if the load at {place} is volatile, and the file does not say whether it is"
+                "there is a counterexample if the access at {place} is volatile, and the file does not say whether it is"
             );
             outcome.verdict = Verdict::Unknown { reason, cleared: None };
         }

@@ -73,10 +73,12 @@ const NAMES: [&str; Register::COUNT] = [
     "frm",
     "fflags",
     "choices",
+    "countdown",
+    "sample",
 ];
 
-/// One of `x0` to `x31`, the reservation, one of `f0` to `f31`, a field of `fcsr`, or the count of
-/// choices.
+/// One of `x0` to `x31`, the reservation, one of `f0` to `f31`, a field of `fcsr`, or a word in
+/// which rotor keeps track of the environment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Register(u8);
 
@@ -103,7 +105,10 @@ impl Register {
     pub const FFLAGS: Self = Self(66);
     /// How many bytes the environment has chosen so far. No instruction can name it either.
     pub const CHOICES: Self = Self(67);
-    pub const COUNT: usize = 68;
+    /// How many words of accesses to devices come before the one that is compared, and that word.
+    pub const COUNTDOWN: Self = Self(68);
+    pub const SAMPLE: Self = Self(69);
+    pub const COUNT: usize = 70;
 
     /// The register `x<number>`.
     pub fn numbered(number: u32) -> Option<Self> {
@@ -135,6 +140,11 @@ impl Register {
         (Self::INTEGERS..=Self::FFLAGS.index()).contains(&self.index())
     }
 
+    /// Whether only rotor has it.
+    pub fn is_ghost(self) -> bool {
+        self == Self::RESERVATION || self.0 >= Self::CHOICES.0
+    }
+
     pub fn width(self, xlen: u32) -> u32 {
         match self {
             Self::FRM => Rounding::BITS,
@@ -149,7 +159,7 @@ impl Register {
         let by_role = NAMES.iter().position(|&known| known == name).map(|index| Self(index as u8));
         let by_number = |letter| Self::numbered(name.strip_prefix(letter)?.parse().ok()?);
         let found = by_role.or_else(|| by_number('x')).or_else(|| by_number('f').map(Self::float));
-        let found = found.filter(|found| ![Self::RESERVATION, Self::CHOICES].contains(found));
+        let found = found.filter(|found| !found.is_ghost());
         found.or((name == "fp").then_some(Self::FP))
     }
 

@@ -22,7 +22,7 @@ use crate::isa::{Instruction, Register};
 use crate::ranges::extent;
 pub use constants::Base;
 use constants::{Content, Registers};
-pub use volatility::{Volatility, volatile_loads};
+pub use volatility::{Volatility, volatile_accesses};
 
 /// Where the top of a frame is taken to be while its objects are looked up.
 const TOP: u64 = 1 << 40;

@@ -40,6 +40,8 @@ pub struct State {
     slots: BTreeMap<i64, Typed>,
     /// The loads that every path has made since its last store or call.
     available: BTreeSet<Read>,
+    /// The stores since the last branch, load or call.
+    unread: BTreeSet<Read>,
 }
 
 /// A base register, an offset and a size. The base of a constant address is `zero`.
@@ -118,9 +120,9 @@ pub fn propagate(binary: &Binary, function: &Symbol) -> Vec<(u64, Instruction, S
 
 impl State {
     fn at_entry(binary: &Binary, function: &Symbol) -> Self {
-        let (slots, available) = Default::default();
+        let (slots, available, unread) = Default::default();
         let mut state =
-            Self { registers: vec![Typed::Unknown; Register::INTEGERS], slots, available };
+            Self { registers: vec![Typed::Unknown; Register::INTEGERS], slots, available, unread };
         state.registers[Register::ZERO.index()] = Typed::Constant(0);
         state.set(Register::SP, Typed::Frame(0));
         state.set(Register::GP, binary.global_pointer.map_or(Typed::Unknown, Typed::Constant));
@@ -155,6 +157,7 @@ impl State {
                 .collect(),
             slots: self.slots.iter().filter_map(slot).collect(),
             available: &self.available & &other.available,
+            unread: &self.unread & &other.unread,
         }
     }
 
@@ -166,6 +169,7 @@ impl State {
         if register != Register::ZERO && !register.is_in_float_unit() {
             self.registers[register.index()] = value;
             self.available.retain(|&(base, ..)| base != register.index());
+            self.unread.retain(|&(base, ..)| base != register.index());
         }
     }
 
@@ -189,7 +193,27 @@ impl State {
         self.available.contains(&self.read(base, offset, size))
     }
 
+    /// Whether this load would give what was just stored, if memory kept its value.
+    pub fn reads_back(&self, base: Register, offset: i64, size: u32) -> bool {
+        let read = self.read(base, offset, size);
+        self.unread.contains(&read) && self.unread.iter().all(|it| it.0 == read.0)
+    }
+
+    /// Whether this store would make an earlier one useless, if nothing else read memory.
+    pub fn overwrites(&self, base: Register, offset: i64, size: u32) -> bool {
+        self.unread.contains(&self.read(base, offset, size))
+    }
+
     fn step(&mut self, binary: &Binary, pc: u64, instruction: Instruction) {
+        if !matches!(
+            instruction,
+            Instruction::Lui { .. }
+                | Instruction::Auipc { .. }
+                | Instruction::Compute { .. }
+                | Instruction::Store { .. }
+        ) {
+            self.unread.clear();
+        }
         let result = match instruction {
             Instruction::Lui { value, .. } => Typed::Constant(value as u64),
             Instruction::Auipc { offset, .. } => Typed::Constant(binary.image.beside(pc, offset)),
@@ -205,10 +229,11 @@ impl State {
                 self.available.insert(self.read(base, offset, size));
                 self.load(binary, &self.address(binary, base, offset), size.into())
             }
-            Instruction::Store { source, base, offset, .. } => {
+            Instruction::Store { source, base, offset, size } => {
                 if let Typed::Frame(at) = self.address(binary, base, offset) {
                     self.slots.insert(at, self.get(source).clone());
                 }
+                self.unread.insert(self.read(base, offset, size));
                 return self.available.clear();
             }
             // Such a call only stands for a prologue.

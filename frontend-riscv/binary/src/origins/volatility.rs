@@ -1,4 +1,4 @@
-//! Which loads of a function may be `volatile`, although DWARF describes no cast.
+//! Which accesses of a function may be `volatile`, although DWARF describes no cast.
 
 use rustc_hash::FxHashMap;
 
@@ -12,33 +12,45 @@ use crate::isa::{Instruction, Register};
 /// The most instructions of a loop that only polls.
 const MAX_POLLING: usize = 8;
 
-/// Why a load may give another value each time.
+/// Why an access may be `volatile`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Volatility {
     /// Its address is an integer of the source, or that of a `volatile` member.
     Device,
     /// Its address is a `void *`, or an integer that may as well stand for a plain pointer.
     Untyped,
-    /// It reads a variable that DWARF does not describe.
+    /// It is to a variable that DWARF does not describe.
     Undescribed,
-    /// An optimiser has kept it, although it repeats another.
+    /// An optimiser has kept it, although another has just had the same address.
     Repeated,
 }
 
 /// Those of `function`, by their addresses.
-pub fn volatile_loads(binary: &Binary, function: &Symbol) -> FxHashMap<u64, Volatility> {
+pub fn volatile_accesses(binary: &Binary, function: &Symbol) -> FxHashMap<u64, Volatility> {
     let states = types::propagate(binary, function);
     let is_described =
         binary.debug.function_at(function.address).is_some_and(|it| it.is_fully_compiled());
     // Code that is not optimised has a frame pointer, and repeats any load.
     let has_frame_pointer = states.iter().any(|(.., it)| *it.get(Register::FP) == Typed::Frame(0));
     let judge = |(pc, instruction, state): &(u64, Instruction, State)| {
-        let &Instruction::Load { base, offset, size, .. } = instruction else { return None };
+        let (base, offset, is_repeated) = match *instruction {
+            Instruction::Load { base, offset, size, .. } => {
+                // Plain code has this too at times, so it counts only where no type can tell.
+                let reads_back = !is_described && state.reads_back(base, offset, size);
+                (
+                    base,
+                    offset,
+                    reads_back || state.repeats(base, offset, size) || polls(binary, *pc, base),
+                )
+            }
+            Instruction::Store { base, offset, size, .. } => {
+                (base, offset, state.overwrites(base, offset, size))
+            }
+            _ => return None,
+        };
         let address = state.address(binary, base, offset);
-        let is_repeated = || state.repeats(base, offset, size) || polls(binary, *pc, base);
         let by_type = is_described.then(|| by_type(binary, *pc, &address)).flatten();
-        let found = by_type
-            .or_else(|| (!has_frame_pointer && is_repeated()).then_some(Volatility::Repeated));
+        let found = by_type.or((!has_frame_pointer && is_repeated).then_some(Volatility::Repeated));
         Some((*pc, found?))
     };
     states.iter().filter_map(judge).collect()

@@ -34,7 +34,10 @@ pub fn skip(
         callee.is_same || product.query.is_rounding_free || rounding == Rounding::Rne.word();
     let arguments = slots
         .map(|(of, slot)| shared(context, callee, of, argument(context, state, slot)))
-        .chain([is_covered.then_some(rounding)])
+        .chain([
+            is_covered.then_some(rounding),
+            Some(state.registers[Register::SAMPLE.index()].word),
+        ])
         .collect::<Option<_>>();
     let arguments = arguments.ok_or_else(|| Setback::Enter(callee.name.clone()))?;
     let passed = Passed { arguments, memory: state.memory.public(context) };
@@ -49,6 +52,10 @@ pub fn skip(
             words.state_like(format!("clobbered.{register}"), value.word),
             Provenance::CALLER,
         );
+    }
+    // The events up to the call are compared at it, so their sequence starts anew.
+    for register in [Register::COUNTDOWN, Register::SAMPLE] {
+        state.registers[register.index()] = Value::plain(product.call.registers[register.index()]);
     }
     let (result, xlen) = (&callee.signature.result, product.query.xlen);
     for (register, given) in RESULTS.into_iter().zip(product.results) {

@@ -21,7 +21,7 @@ impl Instrumenter<'_> {
                 None if self.purpose == Purpose::Process => self.kept_call(out, &instruction),
                 None => {
                     self.judge_assignment(out, &instruction);
-                    None
+                    self.kept_volatile_copy(out, &instruction)
                 }
             };
             out.keep(kept.unwrap_or(instruction));
@@ -38,9 +38,18 @@ impl Instrumenter<'_> {
             let of = access.operands()[0];
             return Some(access.with(&of[..0], "volatile "));
         }
-        (self.purpose != Purpose::Reference).then(|| {
-            access.with(address.value, &self.annotate(out, Annotation::Volatile, address, None))
-        })
+        Some(access.with(address.value, &self.annotate(out, Annotation::Volatile, address, None)))
+    }
+
+    /// The IR does not say which side of such an assignment of structs is `volatile`.
+    fn kept_volatile_copy(&self, out: &mut Writer, copy: &Instruction) -> Option<Instruction> {
+        let &[to, from, _, Operand { value: "true", .. }] = &copy.intrinsic("memcpy")?[..] else {
+            return None;
+        };
+        let [first, second] =
+            [to, from].map(|it| self.annotate(out, Annotation::Volatile, it, None));
+        let marked = copy.with(from.value, &second);
+        Some(marked.with(marked.intrinsic("memcpy")?[0].value, &first))
     }
 
     /// The two sides of an assignment of structs are the same or lie apart.
