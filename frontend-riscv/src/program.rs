@@ -21,6 +21,8 @@ pub struct Program {
     pub(crate) holes: RangeSet,
     /// An annotated build of the same source, which is checked first.
     pub(crate) judge: Option<Arc<Program>>,
+    /// Whether its code may have an address that has lost the bounds of its array.
+    pub(crate) has_folded_address: bool,
     pub(crate) suspects: Suspects,
 }
 
@@ -52,9 +54,9 @@ pub struct UnsharedObjects {
 impl Program {
     /// Loads the `bytes` of an ELF file, which messages call `file`.
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, Error> {
-        let (runtime, unshared, holes, judge, suspects) = Default::default();
+        let (runtime, unshared, holes, judge, has_folded_address, suspects) = Default::default();
         let binary = Binary::parse(file, bytes)?.into();
-        Ok(Self { binary, runtime, unshared, holes, judge, suspects })
+        Ok(Self { binary, runtime, unshared, holes, judge, has_folded_address, suspects })
     }
 
     /// The program with its runtime. A run starts at `function`, or else at `main`, or else at the

@@ -64,6 +64,20 @@ pub enum Annotation {
     Junk,
     /// A read through `a` has given a value that its type does not have.
     OutOfRange,
+    /// `a` is passed as a variadic argument of the [`Class`] `b`, or `va_arg` takes it for one.
+    Pass,
+    Take,
+}
+
+/// The types of variadic arguments that may stand for each other.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    /// A pointer, or an integer of its size.
+    Word,
+    OtherInteger,
+    Double,
+    /// None is passed, as a call makes it an `int` or a `double`.
+    Unpromoted,
 }
 
 /// What annotated code can do wrong beside an access.
@@ -78,6 +92,7 @@ pub enum Violation {
     Format,
     Downcast,
     Constant,
+    NullMember,
 }
 
 impl Violation {
@@ -95,6 +110,9 @@ impl Violation {
             Self::Downcast => "an object is cast to a class that it does not have",
             Self::Constant => {
                 return Fault::new(Check::WriteToConstant, "a const variable is written");
+            }
+            Self::NullMember => {
+                return Fault::new(Check::NullPointer, "a member of a null pointer is selected");
             }
         };
         Fault::new(Check::UndefinedBehaviour, cause)

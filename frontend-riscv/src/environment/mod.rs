@@ -16,7 +16,7 @@ mod scenario;
 mod start;
 
 pub use annotation::{
-    Annotation, Owner, Violation, WIDEST_ACCESS, is_signature_word, signature_word,
+    Annotation, Class, Owner, Violation, WIDEST_ACCESS, is_signature_word, signature_word,
 };
 pub use check::{Check, Fault, FaultSite, Unchecked};
 pub use intrinsic::{Allocation, Family, Intrinsic};

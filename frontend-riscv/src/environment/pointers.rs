@@ -17,6 +17,8 @@ pub struct Pointer {
     pub referent: Option<Referent>,
     /// The offset and the size of the array in it that the pointer has decayed from.
     pub member: Option<(u64, u64)>,
+    /// Whether it only may have.
+    pub is_unsure: bool,
     pub is_device: bool,
 }
 
@@ -24,15 +26,10 @@ pub struct Pointer {
 pub fn find(binary: &Binary, runs_start_up: bool, has_devices: bool) -> BTreeMap<Home, Pointer> {
     let (image, size) = (&binary.image, u64::from(binary.image.xlen / 8));
     let relocated = image.references.in_data.iter().map(|(&home, &referent)| {
-        let address = match home {
-            Home::Address(at) => image.word(at),
-            Home::Thread(at) => {
-                let byte = |at: u64| image.thread_data.bytes.get(at as usize).copied().unwrap_or(0);
-                btor2::word::little_endian(binary::ranges::extent(at, size).map(byte))
-            }
-        };
+        let address = image.word_at(home);
         let member = image.references.members.get(&home).map(|it| (it.start, it.end - it.start));
-        (home, Pointer { address, referent, member, is_device: false })
+        let is_unsure = image.references.unsure_members.contains(&home);
+        (home, Pointer { address, referent, member, is_unsure, is_device: false })
     });
     let mut pointers: BTreeMap<_, _> = relocated.collect();
     let guesses = pointers.is_empty() && image.annotated.is_empty();
@@ -55,7 +52,7 @@ pub fn find(binary: &Binary, runs_start_up: bool, has_devices: bool) -> BTreeMap
                 .map(|it| Referent { home: Home::Address(it.start), size: it.end - it.start });
             pointers.insert(
                 Home::Address(cell),
-                Pointer { address, referent, member: None, is_device },
+                Pointer { address, referent, member: None, is_unsure: false, is_device },
             );
         }
     }

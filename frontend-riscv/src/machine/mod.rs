@@ -201,6 +201,10 @@ pub enum Unmodelled {
     Spin,
     #[strum(to_string = "a pointer that was made from a number, or from several pointers,")]
     LostPointer,
+    #[strum(
+        to_string = "an access that leaves an array, through a constant pointer that may be bound to it,"
+    )]
+    FoldedAddress,
     #[strum(to_string = "a use of the command line or the environment that is not modelled")]
     CommandLine,
     #[strum(to_string = "a wide string or a numbered argument in a format")]

@@ -12,7 +12,7 @@ const FIELDS: usize = 8;
 /// The position of the mask of unset bits, which follows the fields of an [`Object`].
 const UNSET: usize = FIELDS - 1;
 /// A kind has its flags, and above them the [`Owner`] of the member.
-const FLAG_BITS: u32 = 10;
+const FLAG_BITS: u32 = 12;
 const KIND_BITS: u32 = FLAG_BITS + Owner::BITS;
 pub const FIELD_NAMES: [&str; FIELDS] =
     ["kind", "start", "size", "lock", "key", "member", "member_size", "unset"];
@@ -57,6 +57,10 @@ impl Kind {
     pub const CONSTANT: Self = Self(256);
     /// What a parameter of `--function` points to.
     pub const ARGUMENT: Self = Self(512);
+    /// Its `member` is a guess: the pointer may be meant for more of the object.
+    pub const UNSURE: Self = Self(1024);
+    /// A number that is a variadic argument. Its `size` is its class.
+    pub const PASSED: Self = Self(2048);
 }
 
 impl Object {

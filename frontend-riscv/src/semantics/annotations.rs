@@ -2,7 +2,6 @@
 //!
 //! A whole program fails a check there. A function traps, as it does for UBSan.
 
-use binary::isa::Register;
 use btor2::word::Word;
 
 use crate::environment::{Annotation, Check, Counter, Fault, Violation};
@@ -45,6 +44,8 @@ impl Cpu<'_> {
                     violation.unwrap_or(Violation::Domain).fault(),
                 );
             }
+            Annotation::Pass => return self.pass_argument(a, b.word),
+            Annotation::Take => return self.take_argument(a, b.word),
             Annotation::Junk => {
                 let junk = Value::plain(self.choose(Stream::Unset, self.query.word_size()));
                 return junk
@@ -70,18 +71,6 @@ impl Cpu<'_> {
             let fault = Fault::new(Check::UndefinedBehaviour, cause).with(pointer.word);
             // An overrun is the more telling failure.
             self.fail_if(words.unless(is_misaligned, is_stray), fault);
-        }
-    }
-
-    /// Only `va_arg` reads an argument through a pointer that has no object.
-    pub(super) fn judge_argument(&mut self, base: Register, address: Value, loaded: Value) {
-        let (words, is_reload) = (self.words, [Register::SP, Register::FP].contains(&base));
-        if let Some(object) = loaded.shadow.object(words).filter(|_| !is_reload) {
-            let has_object =
-                address.shadow.object(words).map_or(Word::FALSE, |it| it.exists(words));
-            let fault =
-                Fault::new(Check::UndefinedBehaviour, "an argument is read that was not passed");
-            self.fail_if(words.unless(object.is(words, Kind::ABSENT), has_object), fault);
         }
     }
 

@@ -16,6 +16,7 @@ mod intrinsics;
 mod members;
 mod pointers;
 mod syscalls;
+mod variadics;
 
 pub use call::Call;
 pub use instruction::Flow;

@@ -11,12 +11,11 @@ use std::process::Command;
 use super::Language;
 use super::files::write;
 use super::folder::{BuildError, BuildFolder};
-use super::folding::unfolded;
+use super::folding::{self, Initialiser, Tree};
 use super::instrument::{
     Instrumenter, Purpose, Stage, WholeProgram, constant_differences, has_unaligned_access,
 };
 use super::llvm::{DebugTypes, Module, Types};
-use super::mentions::mentions;
 use super::target::Target;
 use super::tools::Tool;
 
@@ -65,7 +64,9 @@ pub struct Unit {
     /// The clang that can read it.
     pub clang: Tool,
     pub differences: BTreeSet<String>,
-    pub flattened: BTreeSet<String>,
+    pub initialisers: Vec<Initialiser>,
+    /// Whether its code may still have an address that has lost the bounds of its array.
+    pub is_folded: bool,
 }
 
 impl Judge<'_> {
@@ -76,7 +77,7 @@ impl Judge<'_> {
                 self.folder.run(self.front_end(source)?.args(flags), "it does not compile")?;
             Ok::<_, BuildError>(Module::parse(&text))
         };
-        let mut module = translate(&[])?;
+        let module = translate(&[])?;
         let mut differences = constant_differences(&module);
         if !differences.is_empty() {
             // That leaves no constant for a difference of addresses that were cast to numbers.
@@ -84,59 +85,49 @@ impl Judge<'_> {
                 constant_differences(&translate(&["-fsanitize=unsigned-integer-overflow"])?);
         }
         let is_c = Language::of(source) == Some(Language::C);
-        if is_c && self.purpose == Purpose::Process {
-            module = self.without_folded_pointers(source, &module)?.unwrap_or(module);
-        }
-        let may_pack = self.purpose == Purpose::Process
-            && has_unaligned_access(&module, &Types::new(&module, self.target.xlen))
-            && self.may_pack(source)?;
-        Ok(Unit {
-            flattened: self.flattened(source, &module)?,
+        let (is_process, types) =
+            (self.purpose == Purpose::Process, Types::new(&module, self.target.xlen));
+        let may_have_folded = is_process && folding::may_have_folded(&module, &types);
+        let mut unit = Unit {
+            may_pack: is_process
+                && has_unaligned_access(&module, &types)
+                && self.may_pack(source)?,
             module,
             is_c,
-            may_pack,
             stage: Stage::Source,
             clang: self.clang.clone(),
             differences,
-        })
-    }
-
-    /// Another translation of `source`, if `module` may have lost the bounds of a `const` pointer.
-    fn without_folded_pointers(
-        &self,
-        source: &Path,
-        module: &Module,
-    ) -> Result<Option<Module>, BuildError> {
-        let debug = DebugTypes::new(module);
-        let names = debug.constant_pointers();
-        if names.is_empty() {
-            return Ok(None);
-        }
-        let Some(text) = unfolded(&self.preprocess(source)?, &names) else { return Ok(None) };
-        let (path, mut command) = (self.folder.path().join("unfolded.i"), self.clang.command());
-        write(&path, text)?;
-        self.add_flags(&mut command, false);
-        command.args(["-x", "cpp-output"]).arg(path);
-        // It fails if the source needs such a pointer as a constant, which only clang and gcc allow.
-        Ok(self.folder.run(&mut command, "it does not compile").ok().map(|it| Module::parse(&it)))
-    }
-
-    /// The globals with rows of bytes that the source may take for one array.
-    fn flattened(&self, source: &Path, module: &Module) -> Result<BTreeSet<String>, BuildError> {
-        let mut globals = module.globals();
-        globals.retain(|_, of| of.ends_with(" x i8]]"));
-        if globals.is_empty() || self.purpose != Purpose::Process {
-            return Ok(BTreeSet::new());
-        }
-        let text = self.preprocess(source)?;
-        // A static local has the name of its function in front, and C++ mangles both.
-        let is_flattened = |global: &String| {
-            let mut names = global[1..].split(|it: char| it == '.' || it.is_ascii_digit());
-            let is_named =
-                |name: &str| !name.is_empty() && mentions(&text, name).any(|it| it.is_flattening());
-            global[1..].split('.').any(is_named) || global.starts_with("@_Z") && names.any(is_named)
+            initialisers: Vec::new(),
+            is_folded: false,
         };
-        Ok(globals.into_keys().filter(is_flattened).collect())
+        if may_have_folded {
+            self.unfold(source, &mut unit)?;
+        }
+        Ok(unit)
+    }
+
+    fn unfold(&self, source: &Path, unit: &mut Unit) -> Result<(), BuildError> {
+        let (path, is_c) = (self.folder.path().join("unfolded.i"), unit.is_c);
+        let translate = |text: &str, flags: &[&str]| {
+            write(&path, text)?;
+            let mut command = self.compiler(!is_c)?;
+            self.add_flags(&mut command, !is_c);
+            command.args(flags).args(["-x", if is_c { "cpp-output" } else { "c++-cpp-output" }]);
+            self.folder.run(command.arg(&path), "it does not compile")
+        };
+        let text = self.preprocess(source)?;
+        let json = translate(&text, &["-fsyntax-only", "-Xclang", "-ast-dump=json"])?;
+        let tree = Tree::parse(&json);
+        unit.initialisers = folding::initialisers(&tree);
+        unit.is_folded = folding::has_folded_reference(&tree);
+        match folding::unfolded(&text, &tree, is_c).map(|it| translate(&it, &[])) {
+            Some(Ok(translated)) => unit.module = Module::parse(&translated),
+            // The source needs one of those addresses as a constant.
+            Some(Err(BuildError::Failed(_))) => unit.is_folded = true,
+            Some(Err(stopped)) => return Err(stopped),
+            None => {}
+        }
+        Ok(())
     }
 
     fn may_pack(&self, source: &Path) -> Result<bool, BuildError> {
@@ -151,10 +142,13 @@ impl Judge<'_> {
         self.folder.run(self.front_end(source)?.arg("-E"), "it does not compile")
     }
 
+    fn compiler(&self, is_cplusplus: bool) -> Result<Command, BuildError> {
+        if is_cplusplus { self.clang.cplusplus(self.folder) } else { Ok(self.clang.command()) }
+    }
+
     fn front_end(&self, source: &Path) -> Result<Command, BuildError> {
         let is_cplusplus = Language::of(source) == Some(Language::CPlusPlus);
-        let mut command =
-            if is_cplusplus { self.clang.cplusplus(self.folder)? } else { self.clang.command() };
+        let mut command = self.compiler(is_cplusplus)?;
         let [start, link, copy] =
             ["marking.h", "source", "marked"].map(|name| self.folder.path().join(name));
         write(&start, MARKING[0])?;
@@ -206,7 +200,7 @@ impl Judge<'_> {
         flags: &[&str],
         object: &Path,
     ) -> Result<(), BuildError> {
-        let Unit { mut module, stage, is_c, may_pack, clang, differences, flattened } = unit;
+        let Unit { mut module, stage, is_c, may_pack, clang, differences, .. } = unit;
         let will_be_optimised = stage == Stage::Source && self.level != "0";
         let (types, purpose) = (Types::new(&module, self.target.xlen), self.purpose);
         Instrumenter {
@@ -220,7 +214,6 @@ impl Judge<'_> {
             is_c,
             may_pack,
             differences,
-            flattened,
         }
         .run(&mut module);
         let (path, mut command) = (object.with_extension("ll"), clang.command());

@@ -9,7 +9,6 @@ mod instrument;
 mod judge;
 mod layout;
 mod llvm;
-mod mentions;
 mod paired;
 mod retarget;
 mod steps;

@@ -97,7 +97,8 @@ pub fn read(
         may_pack: true,
         clang,
         differences: Default::default(),
-        flattened: Default::default(),
+        initialisers: Vec::new(),
+        is_folded: false,
     })
 }
 

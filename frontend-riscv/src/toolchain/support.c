@@ -78,3 +78,16 @@ void __ubsan_handle_negate_overflow(void);
     return n < 0 ? -(unsigned type)n : n;             \
   }
 ABSOLUTE(abs, int, INT_MIN) ABSOLUTE(labs, long, LONG_MIN) ABSOLUTE(llabs, long long, LLONG_MIN)
+
+/* Unlike `strtol`, these are undefined for a number that does not fit (C11 7.22.1). */
+void __ubsan_handle_mul_overflow(void);
+#define CONVERSION(name, type, convert)                                 \
+  WEAK type name(const char *text) {                                    \
+    int before = errno;                                                 \
+    errno = 0;                                                          \
+    __auto_type n = convert(text, NULL, 10);                            \
+    if (errno == ERANGE || n != (type)n) __ubsan_handle_mul_overflow(); \
+    errno = before;                                                     \
+    return n;                                                           \
+  }
+CONVERSION(atoi, int, strtol) CONVERSION(atol, long, strtol) CONVERSION(atoll, long long, strtoll)

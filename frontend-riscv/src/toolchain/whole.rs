@@ -2,7 +2,7 @@
 //!
 //! UBSan's handlers are in rotor's library, so it needs no runtime of its own.
 
-use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +14,6 @@ use super::instrument::{Purpose, Stage};
 use super::judge::{Judge, Unit};
 use super::layout::{self, ANNOTATED};
 use super::llvm::{Module, syntax};
-use super::mentions::mentions;
 use super::target::{Target, library_target};
 use super::tools::Tool;
 use super::{Build, Compiler, Language, retarget};
@@ -172,7 +171,11 @@ impl<'a> Job<'a> {
         let marks = [(OWN_STREAMS, has_streams), (OPTIMISED_IR, has_optimised_ir)];
         let marks =
             Vec::from_iter(marks.into_iter().filter_map(|(mark, is_set)| is_set.then_some(mark)));
+        let has_folded_address = units.iter().any(|(_, unit, _)| unit.is_folded);
+        let (mut symbols, mut initialisers) = (BTreeSet::new(), Vec::new());
         for (name, mut unit, object) in units {
+            symbols.extend(unit.module.globals().keys().map(|it| it[1..].trim_matches('"').into()));
+            initialisers.append(&mut unit.initialisers);
             self.adapt_harness(&mut unit);
             let compiled = judge.compile(unit, &whole, &COMMON[..2], &object);
             compiled.map_err(|error| error.about(name))?;
@@ -181,18 +184,8 @@ impl<'a> Job<'a> {
         let mut program = Program::parse(&self.first().display().to_string(), &linked)?;
         let [start, end] = ANNOTATED.map(|name| program.image.address_of(name).unwrap_or(0));
         program.image.annotated = start..end;
-        // A reference of C++ takes an address without a sign, and IR has no source.
-        let texts = LazyCell::new(|| {
-            let of_c = |source| {
-                (Language::of(source) == Some(Language::C))
-                    .then(|| judge.preprocess(source).ok())?
-            };
-            self.sources.iter().map(|(_, source)| of_c(source)).collect::<Option<Vec<_>>>()
-        });
-        bound_members(&mut program, |name, is_meant| {
-            let has_one = |text: &String| mentions(text, name).any(|it| is_meant(&it));
-            texts.as_ref().is_none_or(|all| all.iter().any(has_one))
-        });
+        program.has_folded_address = has_folded_address;
+        bound_members(&mut program, &symbols, &initialisers);
         Ok(program)
     }
 

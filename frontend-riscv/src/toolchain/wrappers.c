@@ -59,6 +59,27 @@ static size_t room(const char *target, const char *format, va_list given) {
 int __real_vsnprintf(char *, size_t, const char *, va_list);
 int __real_vsprintf(char *, const char *, va_list);
 
+static int has_only_strings(const char *format) {
+  while ((format = strchr(format, '%')))
+    if (*++format != 's') return 0;
+  return 1;
+}
+
+/* For such a format. picolibc goes through each byte that does not fit too, and no invariant is
+   found for that loop. */
+static int join(char *target, size_t size, const char *format, va_list list) {
+  size_t length = 0, kept = 0;
+  for (; *format; format++) {
+    int is_string = *format == '%';
+    const char *text = is_string ? va_arg(list, char *) : format;
+    size_t count = is_string ? strlen(text) : 1;
+    for (size_t i = 0; kept + 1 < size && i < count; i++) target[kept++] = text[i];
+    length += count, format += is_string;
+  }
+  if (size) target[kept] = 0;
+  return length;
+}
+
 /* The output is measured first, as a string that is printed onto itself may never end. */
 static int print(char *target, size_t size, const char *format, va_list list) {
   size_t most = room(target, format, list);
@@ -68,6 +89,7 @@ static int print(char *target, size_t size, const char *format, va_list list) {
     if ((size_t)__real_vsnprintf(NULL, 0, format, again) >= most) __rotor_overlap();
     va_end(again);
   }
+  if (has_only_strings(format)) return join(target, size, format, list);
   return size == SIZE_MAX ? __real_vsprintf(target, format, list) : __real_vsnprintf(target, size, format, list);
 }
 

@@ -46,6 +46,14 @@ impl Inspection<'_> {
 
     pub(super) fn check_alone(self) -> Result<Outcome, Error> {
         let mut outcome = self.search(self.scenario.clone(), self.options)?;
+        if outcome.verdict.is_safe()
+            && self.program.has_folded_address
+            && self.scenario.checks.contains(&Check::OutOfBounds)
+        {
+            let reason = "the source needs a constant address in a global, and that does not show \
+                          which of its arrays bounds it";
+            outcome.verdict = Verdict::Unknown { reason: reason.into(), cleared: None };
+        }
         match &mut outcome.verdict {
             Verdict::Proved { vacuous, invariant, .. } => {
                 *vacuous = *vacuous || self.assumes_all_away(invariant.is_some())?;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use btor2::word::little_endian;
 use rustc_hash::FxHashMap;
 
-use super::{Image, SymbolKind, demangle};
+use super::{Home, Image, SymbolKind, demangle};
 use crate::isa::{Decoded, Instruction};
 use crate::ranges::{RangeSet, extent};
 
@@ -89,6 +89,15 @@ impl Image {
     /// The word at `address` at load time.
     pub fn word(&self, address: u64) -> u64 {
         little_endian(extent(address, (self.xlen / 8).into()).map(|at| self.byte(at)))
+    }
+
+    /// The same for a word that may be thread-local.
+    pub fn word_at(&self, home: Home) -> u64 {
+        let byte = |at: u64| self.thread_data.bytes.get(at as usize).copied().unwrap_or(0);
+        match home {
+            Home::Address(at) => self.word(at),
+            Home::Thread(at) => little_endian(extent(at, (self.xlen / 8).into()).map(byte)),
+        }
     }
 }
 

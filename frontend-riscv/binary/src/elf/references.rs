@@ -2,7 +2,7 @@
 //!
 //! An object file has them, and so has a program that was linked with `--emit-relocs`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use object::{
@@ -35,6 +35,8 @@ pub struct References {
     pub in_data: BTreeMap<Home, Option<Referent>>,
     /// For such a word that has decayed from an array in a struct, the offsets of that array.
     pub members: BTreeMap<Home, Range<u64>>,
+    /// Those of them that may as well be meant for something around that array, or beside it.
+    pub unsure_members: BTreeSet<Home>,
 }
 
 impl Home {

@@ -34,6 +34,9 @@ pub fn with_object(cpu: &Cpu, address: Word, mut value: Value) -> Value {
                 (object.member, object.member_size) =
                     (words.offset(object.start, offset), cpu.word(size));
             }
+            if pointer.is_unsure {
+                object = object.also(words, Kind::UNSURE);
+            }
             own = own.pointing_to(words, object);
         }
         value = Value::ite(words, words.and(words.is(address, cell), is_unchanged), own, value);

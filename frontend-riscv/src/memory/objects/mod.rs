@@ -104,6 +104,7 @@ pub fn check_access(cpu: &mut Cpu, pointer: Value, size: u32, is_write: bool) ->
             let (is_heap, state) = (object.is(words, Kind::HEAP), locks::read(cpu, object.lock));
             let has_failed = words.and(is_heap, words.is(state, heap::FAILED));
             cpu.fail_if(has_failed, Fault::access(Check::NullPointer, is_write, pointer.word));
+            check_unsure_member(cpu, object, pointer.word, size);
             let is_outside = is_outside(cpu, object, pointer.word, size);
             cpu.fail_if(
                 is_outside,
@@ -125,6 +126,17 @@ pub fn check_access(cpu: &mut Cpu, pointer: Value, size: u32, is_write: bool) ->
         cpu.fail_if(is_protected, fault(Check::OutOfBounds));
     }
     address
+}
+
+fn check_unsure_member(cpu: &mut Cpu, object: Object, address: Word, size: u32) {
+    if !cpu.side.program.image.references.unsure_members.is_empty() {
+        let (words, whole) =
+            (cpu.words, Object { member: object.start, member_size: object.size, ..object });
+        let [leaves_member, leaves_whole] =
+            [object, whole].map(|it| is_outside(cpu, it, address, size));
+        let is_unsure = words.and(object.is(words, Kind::UNSURE), leaves_member);
+        cpu.give_up_if(words.unless(is_unsure, leaves_whole), Unmodelled::FoldedAddress);
+    }
 }
 
 /// Whether one of the `size` bytes at `address` lies outside what its pointer may touch.

@@ -7,7 +7,7 @@ use super::{Instrumenter, Stage};
 use crate::environment::{Annotation, Owner};
 use crate::toolchain::llvm::{Flow, Function, Instruction, Operand, Types, Writer, syntax};
 
-const MARK: &str = "ptr.annotation";
+pub(super) const MARK: &str = "ptr.annotation";
 
 /// How the names of the functions start that take a string.
 #[rustfmt::skip]
@@ -15,7 +15,7 @@ const STRINGS: [&str; 8] =
     ["@str", "@stp", "@sprintf", "@snprintf", "@vsprintf", "@vsnprintf", "@fgets", "@sscanf"];
 /// The functions that print one.
 #[rustfmt::skip]
-pub(super) const PRINTERS: [&str; 7] =
+const PRINTERS: [&str; 7] =
     ["@puts", "@fputs", "@perror", "@printf", "@fprintf", "@dprintf", "@asprintf"];
 
 /// A step of a `getelementptr` into a struct.
@@ -206,12 +206,12 @@ impl Instrumenter<'_> {
     }
 }
 
-pub(super) fn takes_string(function: &str) -> bool {
+fn takes_string(function: &str) -> bool {
     STRINGS.iter().any(|it| function.starts_with(it)) || PRINTERS.contains(&function)
 }
 
 /// Whether the result of an instruction goes to a function that takes a string.
-pub(super) fn is_string(instruction: &Instruction, flow: &Flow) -> bool {
+fn is_string(instruction: &Instruction, flow: &Flow) -> bool {
     instruction.result.iter().flat_map(|it| flow.uses(it)).any(|(user, _)| match user.call() {
         Some(call) => takes_string(call.callee),
         None => user.is_named("%arraydecay") && is_string(user, flow),

@@ -24,6 +24,7 @@ mod scopes;
 mod temporaries;
 mod variable_length;
 mod variables;
+mod variadics;
 
 use std::collections::BTreeSet;
 
@@ -70,6 +71,7 @@ pub enum Stage {
 pub struct WholeProgram {
     /// Whether some function may return without a value.
     may_lack_result: bool,
+    has_va_arg: bool,
     signatures: calls::Signatures,
     printers: formats::Printers,
     address_points: Vec<downcasts::AddressPoint>,
@@ -80,6 +82,7 @@ impl WholeProgram {
         self.may_lack_result |= is_c && results::may_lack_result(module, types);
         if stage == Stage::Source {
             self.signatures.extend(calls::signatures(module, types, false));
+            self.has_va_arg |= variadics::has_va_arg(module);
             self.printers.extend(formats::printers(module));
             self.address_points.extend(downcasts::address_points(module, false));
         }
@@ -100,8 +103,6 @@ pub struct Instrumenter<'a> {
     pub may_pack: bool,
     /// The constant expressions that subtract pointers, and not their addresses as numbers.
     pub differences: BTreeSet<String>,
-    /// The globals whose address may be that of all their rows, and not of the first.
-    pub flattened: BTreeSet<String>,
 }
 
 impl Instrumenter<'_> {
@@ -129,10 +130,11 @@ impl Instrumenter<'_> {
                 self.restore_alignment(function);
                 self.judge_calls(function, &own);
                 self.judge_formats(function, &formats, &own);
+                self.judge_variadics(function, &own);
                 self.judge_downcasts(function, &address_points);
                 self.judge_pointers(function);
                 self.excuse_volatile_values(function);
-                self.bound_rows(function, &own);
+                self.bound_rows(function);
             }
             self.bound_members(function);
             self.widen_to_containers(function);

@@ -1,8 +1,9 @@
 //! Arithmetic on a pointer must not lead before its object, and in C only pointers into one object
-//! have an order (C11 6.5.6 and 6.5.8).
+//! have an order (C11 6.5.6 and 6.5.8). A null pointer has no members (6.5.2.3).
 
+use super::members::MARK;
 use super::{Instrumenter, Stage};
-use crate::environment::Annotation;
+use crate::environment::{Annotation, Violation};
 use crate::toolchain::llvm::{Flow, Function, Instruction, Operand, Types, Writer, syntax};
 
 const ORDERS: [&str; 4] = ["icmp ult ", "icmp ule ", "icmp ugt ", "icmp uge "];
@@ -18,6 +19,10 @@ impl Instrumenter<'_> {
         function.rewrite(|instruction, out| {
             if instruction.opcode() != "phi" && !instruction.is_debug_record() {
                 self.judge_order(out, &instruction);
+            }
+            if let Some(record) = unread_record(&instruction, &flow) {
+                let exists = out.value(format!("icmp ne {record}, null"));
+                self.require(out, &exists, Violation::NullMember);
             }
             let step = self.step(&instruction, &flow);
             let result = instruction.result.clone().unwrap_or_default();
@@ -76,6 +81,36 @@ impl Instrumenter<'_> {
         (!is_natural && !is_offset && !uses.iter().all(|&(it, name)| is_access(it, name)))
             .then(|| (of, base.of.into(), base.value.into()))
     }
+}
+
+/// For the `mark` of `&p->member`, whose address is handed on: `p`. That of `offsetof` is a constant.
+fn unread_record<'a>(mark: &'a Instruction, flow: &'a Flow) -> Option<Operand<'a>> {
+    let mut record = *mark.intrinsic(MARK)?.first()?;
+    let mut has_selected = false;
+    loop {
+        let step = flow.definition(record.value)?;
+        record = match step.opcode() {
+            "bitcast" => step.operand(0)?,
+            "getelementptr" if !has_selected => step.operand(1)?,
+            "load" | "call" | "phi"
+                if step.intrinsic(MARK).is_none() && !step.is_named("%this") =>
+            {
+                return is_handed_on(mark, flow).then_some(record);
+            }
+            _ => return None,
+        };
+        has_selected |= step.opcode() == "getelementptr";
+    }
+}
+
+/// Whether an `address`, or one that is made from it, is used as a pointer and not just accessed.
+fn is_handed_on(address: &Instruction, flow: &Flow) -> bool {
+    address.result.iter().flat_map(|it| flow.uses(it)).any(|(user, name)| {
+        match user.derived_from() {
+            Some(_) => is_handed_on(user, flow),
+            None => user.opcode() != "ptrtoint" && !is_access(user, name),
+        }
+    })
 }
 
 /// Whether the check of an access will see what is wrong with `pointer`, and say it better.

@@ -1,7 +1,5 @@
 //! The source types in a module's debug information. Opaque pointers show none.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::FxHashMap;
 
 use super::{Function, Module, syntax};
@@ -93,16 +91,15 @@ impl DebugTypes {
         own.any(|it| it == "DW_TAG_const_type")
     }
 
-    /// The names of the variables that are `const` pointers, without parameters.
-    pub fn constant_pointers(&self) -> BTreeSet<&str> {
-        let name = |node: &String| {
-            let of = self.field(node, "type").filter(|it| self.is_constant(it))?;
+    /// Whether a variable or a member is a `const` pointer. Parameters and libc++'s do not count.
+    pub fn has_constant_pointer(&self) -> bool {
+        let is_one = |node: &String| {
+            self.field(node, "name").filter(|it| !it.starts_with("\"__"))?;
+            let of = self.field(node, "type").or(self.field(node, "baseType"))?;
             let is_pointer = self.tag(self.bare(of)?) == "DW_TAG_pointer_type";
-            let name = self.field(node, "name")?.trim_matches('"');
-            (is_pointer && self.field(node, "arg").is_none()).then_some(name)
+            Some(is_pointer && self.is_constant(of) && self.field(node, "arg").is_none())
         };
-        let variables = self.nodes.iter().filter(|(_, fields)| fields.starts_with("name: "));
-        variables.filter_map(|(node, _)| name(node)).collect()
+        self.nodes.keys().any(|it| is_one(it) == Some(true))
     }
 
     pub fn is_pointer_to_number(&self, of: &str) -> bool {
