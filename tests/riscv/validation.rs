@@ -294,6 +294,23 @@ fn an_overrun_or_a_missing_result_is_undefined_in_a_function() {
 }
 
 #[test]
+fn a_step_past_the_callers_object_does_not_wrap() {
+    let folder = folder_with(
+        "a.c",
+        "struct pair { int a, b; };
+         int src(struct pair *p) { return p->a; }
+         int steps(struct pair *p) { return p++->a; }
+         int leaps(struct pair *p) { int a = p->a; p += 1L << 59; return a; }
+         int reads(volatile int *p) { return *p; }
+         int reads_and_steps(volatile int *p) { return *p++; }",
+    );
+    folder.expect("refine a.c --function-b steps", "proved");
+    folder.expect("refine a.c --function reads --function-b reads_and_steps", "proved");
+    let answer = folder.expect("refine a.c --function-b leaps", "reachable");
+    assert_eq!(answer["difference"], "undefined-behaviour");
+}
+
+#[test]
 fn an_order_that_c_leaves_open_is_no_mismatch() {
     let source =
         "int n; static int bump(void) { return ++n & 1; } int f(void) { return n ^ bump(); }";

@@ -94,7 +94,9 @@ impl Query {
         });
         let events = (self.is_comparison() && !self.compares_events())
             .then_some("memory, and accesses to devices, are not compared");
-        let all = fixed.into_iter().chain(unseen).chain(events);
+        let last_page = (self.is_refinement())
+            .then_some("the caller has no object in the last 4 KiB of memory");
+        let all = fixed.into_iter().chain(last_page).chain(unseen).chain(events);
         let all = all.chain(imports).chain(target).chain(ending);
         all.chain(self.assumptions_of_builds()).map(String::from).collect()
     }

@@ -200,6 +200,11 @@ impl Query {
         self.sides.len() > 1
     }
 
+    /// Whether both functions trap on undefined behaviour, as in `refine`.
+    pub fn is_refinement(&self) -> bool {
+        self.sides[0].is_source && self.sides[0].program.unshared.is_none()
+    }
+
     /// Whether both have to make the same accesses to devices and `volatile` objects.
     pub fn compares_events(&self) -> bool {
         matches!(&self.property, Property::Difference(compared) if compared.memory)

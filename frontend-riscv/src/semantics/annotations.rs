@@ -5,9 +5,12 @@
 use btor2::word::Word;
 
 use crate::environment::{Annotation, Check, Counter, Fault, Violation};
-use crate::machine::{Cpu, Kind, Object, Stop, Stream, Value};
+use crate::machine::{Cpu, Kind, Object, Provenance, Stop, Stream, Value};
 use crate::memory::devices;
 use crate::memory::objects::{alignment, is_outside, locals};
+
+/// The bytes at the end of memory that hold no object.
+const LAST_PAGE: u64 = 4096;
 
 impl Cpu<'_> {
     pub(super) fn annotate(&mut self, annotation: Annotation, a: Value, b: Value) -> Value {
@@ -65,6 +68,9 @@ impl Cpu<'_> {
         if self.query.process().is_none() {
             let has_ended = object.map_or(Word::FALSE, |it| locals::has_ended(self, it));
             self.trap_if(words.or(is_stray, has_ended));
+            if self.side.is_source && self.query.is_refinement() {
+                self.trap_if(self.is_at_end_of_memory(pointer, size));
+            }
         } else if let Some(object) = object.filter(|_| size > 1) {
             let is_misaligned = alignment::is_misaligned(self, object, pointer.word, size);
             let cause = if is_write { "a misaligned write to" } else { "a misaligned read of" };
@@ -72,6 +78,15 @@ impl Cpu<'_> {
             // An overrun is the more telling failure.
             self.fail_if(words.unless(is_misaligned, is_stray), fault);
         }
+    }
+
+    /// No object of the caller's lies where `p + 1` could wrap around. A device may come close.
+    fn is_at_end_of_memory(&self, pointer: Value, size: u32) -> Word {
+        let words = self.words;
+        let is_device = Provenance::DEVICE.is_in(words, pointer.provenance);
+        let room = words.ite(is_device, self.word(size.into()), self.word(LAST_PAGE));
+        let wraps = words.less(words.not(pointer.word), room);
+        words.and(pointer.is_foreign(words), wraps)
     }
 
     /// The result of the function that a question is about counts as used.
