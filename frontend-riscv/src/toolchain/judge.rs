@@ -87,7 +87,7 @@ impl Judge<'_> {
         let is_c = Language::of(source) == Some(Language::C);
         let (is_process, types) =
             (self.purpose == Purpose::Process, Types::new(&module, self.target.xlen));
-        let may_have_folded = is_process && folding::may_have_folded(&module, &types);
+        let needs_tree = is_process && folding::needs_tree(&module, &types);
         let mut unit = Unit {
             may_pack: is_process
                 && has_unaligned_access(&module, &types)
@@ -100,7 +100,7 @@ impl Judge<'_> {
             initialisers: Vec::new(),
             is_folded: false,
         };
-        if may_have_folded {
+        if needs_tree {
             self.unfold(source, &mut unit)?;
         }
         Ok(unit)

@@ -34,6 +34,8 @@ pub struct Derivation<'a> {
     pub top: Node<'a>,
     /// Whether a row decays before any member is selected, whose mark would stop the folding.
     pub has_bare_row: bool,
+    /// Whether `top` is an element, which a reference may stand for.
+    is_element: bool,
     depth: usize,
     member: &'a str,
 }
@@ -70,7 +72,14 @@ impl<'a> Derivation<'a> {
             Self { top: if variable.is_reference() { name } else { name.user() }, ..origin }
         } else {
             let address = Address { variable: variable.name.into(), ..Address::default() };
-            let whole = Self { address, top: name, has_bare_row: false, depth: 0, member: "" };
+            let whole = Self {
+                address,
+                top: name,
+                has_bare_row: false,
+                is_element: false,
+                depth: 0,
+                member: "",
+            };
             variable.is_static_variable().then_some(whole)?
         };
         while found.extend() {}
@@ -88,8 +97,7 @@ impl<'a> Derivation<'a> {
                 }
             }
             (_, "ArrayToPointerDecay") => {
-                let is_row = ["ArraySubscriptExpr", "UnaryOperator"].contains(&operand.kind);
-                if is_row && next.user().kind != "ArraySubscriptExpr" {
+                if self.is_element && next.user().kind != "ArraySubscriptExpr" {
                     self.has_bare_row |= self.member.is_empty();
                     self.bound();
                 }
@@ -102,6 +110,7 @@ impl<'a> Derivation<'a> {
             (_, cast) if CASTS.contains(&cast) => {}
             _ => return false,
         }
+        self.is_element = next.is_element() || self.is_element && next.operator == "NoOp";
         self.top = next;
         true
     }

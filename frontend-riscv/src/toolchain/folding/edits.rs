@@ -1,7 +1,9 @@
 //! Changes preprocessed source so that clang computes the addresses that it would fold.
 //!
 //! A variable `x` becomes `(&x)[0]`, with a zero that is no constant. That is the same lvalue.
+//! A row of variable length gets the same edit, as no instruction shows where it decays.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::addresses::{Derivation, held, is_constexpr_variable};
@@ -16,18 +18,27 @@ const CONSTANT_ZERO: &str =
 pub fn unfolded(text: &str, tree: &Tree, is_c: bool) -> Option<String> {
     // By name, as a use may refer to an `extern` declaration.
     let aliases = BTreeSet::from_iter(tree.nodes().filter(|it| is_alias(*it)).map(|it| it.name));
-    // What to insert at each offset. A template has its instances at the same ones.
-    let mut insertions = BTreeMap::new();
+    // What to put around each part of the text. A template has its instances at the same ones.
+    let mut wrappers = BTreeMap::new();
+    let mut wrap = |node: Node, before: &'static str, after: String| {
+        wrappers.entry((node.text.start, Reverse(node.text.end))).or_insert((before, after));
+    };
     for node in tree.nodes() {
         // Its first value would be stored as a folded constant, and not lie in the file's data.
         if is_constexpr_variable(node)
             && !node.is_static_variable()
             && (is_alias(node) || held(node).any(|it| it.address.array.is_some()))
         {
-            insertions.insert(node.text.start, "static ".to_owned());
+            wrap(node, "static ", String::new());
+        }
+        if is_decayed_variable_row(node) {
+            wrap(node, "(&", format!(")[{ZERO}]"));
+        } else if is_bound_row(node) {
+            wrap(node, "(&", format!(")[{CONSTANT_ZERO}]"));
         }
         let Some(variable) = node.declaration().filter(|it| it.kind == "VarDecl") else { continue };
-        let is_spelt = text.get(node.text.clone()).is_some_and(|it| it.ends_with(variable.name));
+        let is_spelt = text.get(node.text.clone()).is_some_and(|it| it.ends_with(variable.name))
+            && !is_capture(node, text);
         let is_folded = may_be_alias(variable) && aliases.contains(variable.name)
             || Derivation::of(node).is_some_and(|it| it.has_bare_row || initialises_local(&it));
         if let Some(zero) = (is_spelt && is_folded).then(|| zero(node, is_c)).flatten() {
@@ -35,9 +46,17 @@ pub fn unfolded(text: &str, tree: &Tree, is_c: bool) -> Option<String> {
                 true => ("(", format!(" + ({zero}))")),
                 false => (" __builtin_addressof(", format!(")[{zero}]")),
             };
-            insertions.entry(node.text.start).or_insert(before.into());
-            insertions.entry(node.text.end).or_insert(after);
+            wrap(node, before, after);
         }
+    }
+    let mut insertions = BTreeMap::<_, String>::new();
+    for ((start, Reverse(end)), (before, after)) in wrappers {
+        // `constexpr int a = 1, b = 2;` declares two variables from one start.
+        let opening = insertions.entry(start).or_default();
+        if !after.is_empty() || opening.is_empty() {
+            opening.push_str(before);
+        }
+        insertions.entry(end).or_default().insert_str(0, &after);
     }
     let (mut edited, mut copied) = (String::new(), 0);
     for (at, insertion) in &insertions {
@@ -57,9 +76,33 @@ pub fn has_folded_reference(tree: &Tree) -> bool {
     })
 }
 
+/// Whether it is the `x` of a lambda's `[x]` or `[&x]`, where only a name may stand.
+fn is_capture(name: Node, text: &str) -> bool {
+    let user = name.ancestors().find(|it| it.kind != "ImplicitCastExpr");
+    user.is_some_and(|it| it.kind == "LambdaExpr")
+        && !text[..name.text.start].trim_end().ends_with('=')
+}
+
+fn is_decayed_variable_row(node: Node) -> bool {
+    node.is_element()
+        && node.has_variable_length()
+        && node.user().operator == "ArrayToPointerDecay"
+        && node.user().user().kind != "ArraySubscriptExpr"
+}
+
+/// Whether it is a name that `auto &[a, b] = rows` has given.
+fn is_bound_row(name: Node) -> bool {
+    let binding = name.declaration().filter(|it| it.kind == "BindingDecl");
+    binding.and_then(|it| it.descendants().next()).is_some_and(Node::is_element) && name.is_array()
+}
+
 /// The names with two underscores are libc++'s.
 fn may_be_alias(variable: Node) -> bool {
-    let is_array_reference = variable.kind == "VarDecl" && variable.of.contains("&)[");
+    // An alias may hide the array in its type, but not in that of its initialiser.
+    let is_array_reference = variable.kind == "VarDecl"
+        && variable.is_reference()
+        && (variable.is_array_reference()
+            || variable.descendants().next().is_some_and(Node::is_array));
     (variable.is_constant_pointer() || is_array_reference) && !variable.name.starts_with("__")
 }
 
@@ -84,9 +127,10 @@ fn is_automatic(variable: Node) -> bool {
     !variable.is_static_variable() && !variable.is_constexpr
 }
 
-/// clang folds a whole initialiser where it can, and leaves no mark of a member then.
+/// clang folds a whole initialiser where it can, and leaves no mark of a member then. A list becomes
+/// data without a name, in which a pointer to the whole would be taken for one to its first array.
 fn initialises_local(it: &Derivation) -> bool {
-    it.address.array.is_some()
+    (it.address.array.is_some() || it.top.user().kind == "InitListExpr")
         && it.top.user().operator != "LValueToRValue"
         && initialised(it.top).is_some_and(is_automatic)
 }

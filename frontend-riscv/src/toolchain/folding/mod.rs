@@ -14,8 +14,13 @@ pub use tree::Tree;
 
 use super::llvm::{DebugTypes, Instruction, Module, Types, syntax};
 
-/// Whether `module` may have such a constant. Few do, and the tree is large.
-pub fn may_have_folded(module: &Module, types: &Types) -> bool {
+/// Whether `module` may have such a constant, or a row of variable length. Few do, and the tree is
+/// large.
+pub fn needs_tree(module: &Module, types: &Types) -> bool {
+    module.instructions().any(Instruction::scales_by_length) || may_have_folded(module, types)
+}
+
+fn may_have_folded(module: &Module, types: &Types) -> bool {
     let mut globals = module.globals();
     globals.retain(|name, of| {
         let is_made_up = name[1..].starts_with(|it: char| it.is_ascii_digit())

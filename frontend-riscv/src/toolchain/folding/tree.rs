@@ -150,17 +150,38 @@ impl<'a> Node<'a> {
         self.kind == "VarDecl" && (self.has_static_storage || self.parent().kind != "DeclStmt")
     }
 
+    /// Whether it is `a[i]` or `*a`.
+    pub fn is_element(self) -> bool {
+        matches!((self.kind, self.operator), ("ArraySubscriptExpr", _) | ("UnaryOperator", "*"))
+    }
+
     pub fn is_array(self) -> bool {
         let of = self.of;
-        let is_indirect = ["*)[", "const)[", "&)["].iter().any(|it| of.contains(it));
+        let is_indirect = ["*)[", "const)["].iter().any(|it| of.contains(it));
+        let is_indirect = is_indirect || self.is_array_reference();
         of.contains('[') && !of.ends_with(['*', '>']) && !is_indirect
     }
 
+    pub fn has_variable_length(self) -> bool {
+        let is_variable =
+            |length: &str| !length.trim_start_matches(char::is_numeric).starts_with(']');
+        self.is_array() && self.of.split('[').skip(1).any(is_variable)
+    }
+
     pub fn is_reference(self) -> bool {
-        self.of.ends_with('&') || self.of.contains("&)[")
+        self.of.ends_with('&') || self.is_array_reference()
+    }
+
+    /// clang spells the type of an `auto &` without the parentheses.
+    pub fn is_array_reference(self) -> bool {
+        self.of.contains("&)[") || self.of.contains("&[")
     }
 
     pub fn is_constant_pointer(self) -> bool {
-        self.kind == "VarDecl" && self.of.contains("*const") && !self.is_array()
+        // An `auto *const` to an array is spelt as an array of pointers, but starts as none.
+        let starts_as_scalar = || self.descendants().next().is_some_and(|it| !it.is_array());
+        self.kind == "VarDecl"
+            && self.of.contains("*const")
+            && (!self.is_array() || starts_as_scalar())
     }
 }

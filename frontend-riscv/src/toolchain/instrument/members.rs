@@ -56,7 +56,8 @@ impl Instrumenter<'_> {
                 );
             }
             // A copy constructor copies several members at once, from the address of the first.
-            let is_meant = self.is_c || instruction.opcode() != "bitcast";
+            let is_meant =
+                self.is_c || instruction.opcode() != "bitcast" || is_passed(&instruction, &flow);
             let array =
                 instruction.viewed().filter(|(of, _)| is_meant && Types::array(of).is_some());
             let bounded = array.and_then(|(of, base)| {
@@ -204,6 +205,14 @@ impl Instrumenter<'_> {
         }
         found
     }
+}
+
+/// Whether the result of an instruction becomes a reference, a pointer or the value of a condition.
+fn is_passed(instruction: &Instruction, flow: &Flow) -> bool {
+    instruction.result.iter().flat_map(|it| flow.uses(it)).any(|(user, _)| match user.call() {
+        Some(call) => !call.callee.starts_with("@llvm."),
+        None => matches!(user.opcode(), "phi" | "ret" | "store"),
+    })
 }
 
 fn takes_string(function: &str) -> bool {

@@ -23,6 +23,7 @@ mod scans;
 mod scopes;
 mod temporaries;
 mod variable_length;
+mod variable_rows;
 mod variables;
 mod variadics;
 
@@ -135,6 +136,7 @@ impl Instrumenter<'_> {
                 self.judge_pointers(function);
                 self.excuse_volatile_values(function);
                 self.bound_rows(function);
+                self.bound_variable_rows(function);
             }
             self.bound_members(function);
             self.widen_to_containers(function);

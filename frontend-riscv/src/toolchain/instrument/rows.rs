@@ -3,12 +3,13 @@
 //! Programs often treat all rows as one array. So `&m[i][j]` is not bounded, nor is a row from which
 //! `memcpy` or the like moves several.
 
+use super::members::MARK;
 use super::{Instrumenter, Stage};
 use crate::environment::{Annotation, Owner};
 use crate::toolchain::llvm::{Flow, Function, Instruction, Operand, Types, syntax};
 
-/// clang's names for the addresses of `m[i]`, `*(m + i)` and `*m`.
-const SELECTIONS: [&str; 3] = ["%arrayidx", "%add.ptr", "%arraydecay"];
+/// clang's names for the addresses of `m[i]`, `*(m + i)`, `*++m` and `*m`.
+const SELECTIONS: [&str; 4] = ["%arrayidx", "%add.ptr", "%incdec.ptr", "%arraydecay"];
 
 impl Instrumenter<'_> {
     pub(super) fn bound_rows(&self, function: &mut Function) {
@@ -46,8 +47,11 @@ impl Instrumenter<'_> {
             instruction.result.as_deref().filter(|_| instruction.is_named("%arraydecay"))?;
         let (row, base) = (*instruction.operands().first()?, instruction.operand(1)?.value);
         let selection = flow.definition(base)?;
-        let is_row =
-            selection.opcode() == "load" || SELECTIONS.iter().any(|it| selection.is_named(it));
+        // An array that `object.*pointer` selects has no mark of a member.
+        let is_row = selection.opcode() == "load"
+            || SELECTIONS.iter().any(|it| selection.is_named(it))
+            || flow.uncast(base).starts_with("%memptr.offset")
+            || is_passed_row(selection, row, flow);
         let (uses, size) = (flow.uses(result), self.types.layout(row).size);
         let is_whole_rows = |length: &str| {
             let product = flow.definition(length).filter(|it| it.opcode() == "mul");
@@ -62,4 +66,13 @@ impl Instrumenter<'_> {
             is_row && size > 0 && !lengths.any(|it| is_whole_rows(Operand::parse(it).value));
         is_bounded.then_some(size)
     }
+}
+
+/// Whether a call or a condition gives an array of the type `row`. A member has its bounds by then.
+fn is_passed_row(selection: &Instruction, row: &str, flow: &Flow) -> bool {
+    let is_member =
+        |value| flow.definition(flow.uncast(value)).is_some_and(|it| it.intrinsic(MARK).is_some());
+    let may_be_flexible = Types::array(row).is_none_or(|(length, _)| length <= 1);
+    selection.is_named("%call") && !may_be_flexible
+        || selection.is_named("%cond") && !syntax::words(&selection.text).any(is_member)
 }

@@ -39,6 +39,12 @@ impl Flow {
         direct.flat_map(through_casts).collect()
     }
 
+    /// What `value` is a cast of, or else itself.
+    pub fn uncast<'a>(&'a self, value: &'a str) -> &'a str {
+        let cast = self.definition(value).filter(|it| it.opcode() == "bitcast");
+        cast.and_then(Instruction::derived_from).map_or(value, |it| self.uncast(it))
+    }
+
     /// The variable that `address` lies in.
     pub fn base<'a>(&'a self, mut address: &'a str) -> &'a str {
         while let Some(from) = self.definition(address).and_then(Instruction::derived_from) {

@@ -96,6 +96,11 @@ impl Instruction {
         self.result.as_ref().is_some_and(|it| it.starts_with(stem))
     }
 
+    /// Whether it multiplies or steps by the length of a variable array, and not as a `%mul` does.
+    pub fn scales_by_length(&self) -> bool {
+        self.text.starts_with("mul ") && !self.is_named("%mul") || self.is_named("%vla.inc")
+    }
+
     /// The value that it only casts, or adds an offset to.
     pub fn derived_from(&self) -> Option<&str> {
         match self.opcode() {
