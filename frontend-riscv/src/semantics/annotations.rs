@@ -2,13 +2,15 @@
 //!
 //! A whole program fails a check there. A function traps, as it does for UBSan.
 
-use binary::isa::Register;
 use btor2::word::Word;
 
 use crate::environment::{Annotation, Check, Counter, Fault, Violation};
 use crate::machine::{Cpu, Kind, Object, Provenance, Stop, Stream, Value};
 use crate::memory::devices;
 use crate::memory::objects::{alignment, is_outside, locals};
+
+/// The bytes at the end of memory that hold no object.
+const LAST_PAGE: u64 = 4096;
 
 impl Cpu<'_> {
     pub(super) fn annotate(&mut self, annotation: Annotation, a: Value, b: Value) -> Value {
@@ -32,12 +34,7 @@ impl Cpu<'_> {
             Annotation::Order => self.judge_order(a, b),
             Annotation::Call => self.judge_call(a.word, b.word),
             Annotation::Difference => self.judge_difference(a, b),
-            Annotation::Volatile => {
-                return Value {
-                    provenance: words.or(a.provenance, Provenance::DEVICE.word()),
-                    ..a
-                };
-            }
+            Annotation::Volatile => return devices::marked(self, a),
             Annotation::OutOfRange => {
                 self.stop_if(devices::changes_by_itself(self, a), Stop::Unassumed);
             }
@@ -50,6 +47,8 @@ impl Cpu<'_> {
                     violation.unwrap_or(Violation::Domain).fault(),
                 );
             }
+            Annotation::Pass => return self.pass_argument(a, b.word),
+            Annotation::Take => return self.take_argument(a, b.word),
             Annotation::Junk => {
                 let junk = Value::plain(self.choose(Stream::Unset, self.query.word_size()));
                 return junk
@@ -69,6 +68,9 @@ impl Cpu<'_> {
         if self.query.process().is_none() {
             let has_ended = object.map_or(Word::FALSE, |it| locals::has_ended(self, it));
             self.trap_if(words.or(is_stray, has_ended));
+            if self.side.is_source && self.query.is_refinement() {
+                self.trap_if(self.is_at_end_of_memory(pointer, size));
+            }
         } else if let Some(object) = object.filter(|_| size > 1) {
             let is_misaligned = alignment::is_misaligned(self, object, pointer.word, size);
             let cause = if is_write { "a misaligned write to" } else { "a misaligned read of" };
@@ -78,16 +80,13 @@ impl Cpu<'_> {
         }
     }
 
-    /// Only `va_arg` reads an argument through a pointer that has no object.
-    pub(super) fn judge_argument(&mut self, base: Register, address: Value, loaded: Value) {
-        let (words, is_reload) = (self.words, [Register::SP, Register::FP].contains(&base));
-        if let Some(object) = loaded.shadow.object(words).filter(|_| !is_reload) {
-            let has_object =
-                address.shadow.object(words).map_or(Word::FALSE, |it| it.exists(words));
-            let fault =
-                Fault::new(Check::UndefinedBehaviour, "an argument is read that was not passed");
-            self.fail_if(words.unless(object.is(words, Kind::ABSENT), has_object), fault);
-        }
+    /// No object of the caller's lies where `p + 1` could wrap around. A device may come close.
+    fn is_at_end_of_memory(&self, pointer: Value, size: u32) -> Word {
+        let words = self.words;
+        let is_device = Provenance::DEVICE.is_in(words, pointer.provenance);
+        let room = words.ite(is_device, self.word(size.into()), self.word(LAST_PAGE));
+        let wraps = words.less(words.not(pointer.word), room);
+        words.and(pointer.is_foreign(words), wraps)
     }
 
     /// The result of the function that a question is about counts as used.

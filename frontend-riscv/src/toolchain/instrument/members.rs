@@ -7,7 +7,7 @@ use super::{Instrumenter, Stage};
 use crate::environment::{Annotation, Owner};
 use crate::toolchain::llvm::{Flow, Function, Instruction, Operand, Types, Writer, syntax};
 
-const MARK: &str = "ptr.annotation";
+pub(super) const MARK: &str = "ptr.annotation";
 
 /// How the names of the functions start that take a string.
 #[rustfmt::skip]
@@ -15,7 +15,7 @@ const STRINGS: [&str; 8] =
     ["@str", "@stp", "@sprintf", "@snprintf", "@vsprintf", "@vsnprintf", "@fgets", "@sscanf"];
 /// The functions that print one.
 #[rustfmt::skip]
-pub(super) const PRINTERS: [&str; 7] =
+const PRINTERS: [&str; 7] =
     ["@puts", "@fputs", "@perror", "@printf", "@fprintf", "@dprintf", "@asprintf"];
 
 /// A step of a `getelementptr` into a struct.
@@ -56,7 +56,8 @@ impl Instrumenter<'_> {
                 );
             }
             // A copy constructor copies several members at once, from the address of the first.
-            let is_meant = self.is_c || instruction.opcode() != "bitcast";
+            let is_meant =
+                self.is_c || instruction.opcode() != "bitcast" || is_passed(&instruction, &flow);
             let array =
                 instruction.viewed().filter(|(of, _)| is_meant && Types::array(of).is_some());
             let bounded = array.and_then(|(of, base)| {
@@ -206,12 +207,20 @@ impl Instrumenter<'_> {
     }
 }
 
-pub(super) fn takes_string(function: &str) -> bool {
+/// Whether the result of an instruction becomes a reference, a pointer or the value of a condition.
+fn is_passed(instruction: &Instruction, flow: &Flow) -> bool {
+    instruction.result.iter().flat_map(|it| flow.uses(it)).any(|(user, _)| match user.call() {
+        Some(call) => !call.callee.starts_with("@llvm."),
+        None => matches!(user.opcode(), "phi" | "ret" | "store"),
+    })
+}
+
+fn takes_string(function: &str) -> bool {
     STRINGS.iter().any(|it| function.starts_with(it)) || PRINTERS.contains(&function)
 }
 
 /// Whether the result of an instruction goes to a function that takes a string.
-pub(super) fn is_string(instruction: &Instruction, flow: &Flow) -> bool {
+fn is_string(instruction: &Instruction, flow: &Flow) -> bool {
     instruction.result.iter().flat_map(|it| flow.uses(it)).any(|(user, _)| match user.call() {
         Some(call) => takes_string(call.callee),
         None => user.is_named("%arraydecay") && is_string(user, flow),
