@@ -80,9 +80,9 @@ fn simulation_holds_a_reset_still_for_thousands_of_steps() {
 /// Two copies of an accumulator. One stores its operands, and the other their sum.
 const RETIMED: &str = "1 sort bitvec 1\n2 sort bitvec 24\n3 input 2 a\n4 input 2 b\n5 zero 2\n\
      6 state 2\n7 init 2 6 5\n8 next 2 6 3\n9 state 2\n10 init 2 9 5\n11 next 2 9 4\n\
-     12 add 2 6 9\n13 state 2\n14 init 2 13 5\n15 mul 2 13 12\n16 add 2 15 12\n17 next 2 13 16\n\
+     12 add 2 6 9\n13 state 2\n14 init 2 13 5\n16 add 2 13 12\n17 next 2 13 16\n\
      18 state 2\n19 init 2 18 5\n20 add 2 3 4\n21 next 2 18 20\n\
-     22 state 2\n23 init 2 22 5\n24 mul 2 22 18\n25 add 2 24 18\n26 next 2 22 25\n\
+     22 state 2\n23 init 2 22 5\n25 add 2 22 18\n26 next 2 22 25\n\
      27 slice 1 13 23 23\n28 slice 1 22 23 23\n29 xor 1 27 28\n30 bad 29\n";
 
 #[test]
