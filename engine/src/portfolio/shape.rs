@@ -7,6 +7,8 @@ use crate::preprocess::is_hard_operator;
 use crate::system::System;
 
 tunable! {
+    /// With fewer terms for each state, value sets are too many: it is hardware, with free inputs.
+    MIN_TERMS_PER_STATE: "portfolio.min-terms-per-state" = 100, 0..=1_000_000;
     /// The templates of a system with more terms are too many, and seldom enough.
     MAX_TEMPLATE_TERMS: "portfolio.max-template-terms" = 1000, 0..=u64::MAX;
     /// One with more states of one bit has them for control logic, which no template describes.
@@ -25,6 +27,8 @@ pub struct Shape {
     pub has_arrays: bool,
     pub has_hard_operators: bool,
     pub suits_templates: bool,
+    /// Whether a few states have very many rules, as in an event-condition-action system.
+    pub is_rule_based: bool,
 }
 
 impl Shape {
@@ -48,6 +52,7 @@ impl Shape {
             suits_templates: widths.filter(|&it| it == 1).count() <= MAX_TEMPLATE_FLAGS.count()
                 && widest >= MIN_COUNTER_WIDTH
                 && cone.len() <= MAX_TEMPLATE_TERMS.count(),
+            is_rule_based: cone.len() >= MIN_TERMS_PER_STATE.count() * system.states.len(),
         }
     }
 

@@ -101,6 +101,7 @@ pub fn on_words(stage: &Stage<System>, options: &Options) {
     let tries_value_sets = is_whole(options)
         && options.allows(BvddUse::Frames)
         && shape.has_data
+        && shape.is_rule_based
         && suits_value_sets(system);
     // Its time is measured by the clock, so one job would not repeat. Nor can its proofs be checked.
     let has_bitwuzla = is_whole(options)
@@ -110,8 +111,9 @@ pub fn on_words(stage: &Stage<System>, options: &Options) {
     // BMC's factor. The more logic a step has, the less far IC3 gets, and the more a shallow bug is
     // the best hope.
     let size = (shape.logic_bits / 3000).clamp(3, 24);
-    let tactic =
-        if shape.has_data && options.bound.is_none() { Tactic::Eager } else { Tactic::Balanced };
+    // Each array lemma takes one more satisfiable query.
+    let is_eager = shape.has_arrays && options.bound.is_none();
+    let tactic = if is_eager { Tactic::Eager } else { Tactic::Balanced };
     let unroll = |tactic| move |system, context: &_| bmc(system, tactic, context);
     table! { stage;
         "spacer"            4      Steady Small     if options.engine == Spacer => decides(spacer);

@@ -21,7 +21,7 @@ pub enum Workload {
     FewHard,
     /// As in BMC, where probing a formula that keeps growing costs more than it saves.
     Unrolled,
-    /// The same with few restarts, which finds a bug in a processor in half the time.
+    /// The same with few restarts, for queries that are mostly satisfiable.
     Satisfiable,
     /// As in IC3.
     ManyEasy,

@@ -27,6 +27,8 @@ tunable! {
     MAX_CASES: "value-sets.cases" = 2_000_000, 0..=u64::MAX;
 }
 const MAX_STATES: usize = 100;
+/// The combinations of classes at reset.
+const MAX_INITIAL_STATES: f64 = 4096.0;
 /// The search recurses over the variables of a case.
 const MAX_VARIABLES: usize = 2 * MAX_STATES;
 const NODE_LIMIT: usize = 1_000_000;
@@ -96,6 +98,9 @@ impl Search<'_> {
     /// A case that may be bad, unless the frames reach their fixpoint without one.
     fn run(&mut self, system: &System) -> Work<Option<usize>> {
         let (mut frontier, mut collector) = (self.initial(system)?, Collector::default());
+        if self.forest.count(frontier, u8::BITS * self.state_count as u32) > MAX_INITIAL_STATES {
+            return Err(Stop::Declined("too many states are free at reset".into()));
+        }
         for frame in 0.. {
             self.budget.report(frame);
             self.reached = self.forest.or(self.reached, frontier)?;
