@@ -49,9 +49,11 @@ fn only(configuration: &str) -> Vec<(&'static str, u64)> {
 #[test]
 fn every_corner_of_the_portfolio_agrees_with_enumeration() {
     assert!(run(1, &[("portfolio.huge-logic", 0)]).contains("simulation.words"));
-    let large = [only("ic3.large"), vec![("portfolio.max-small-gates", 0)]].concat();
-    assert!(run(2, &large).contains("ic3.large"));
-    assert!(run(16, &only("ic3.spare")).contains("ic3.spare"));
+    let large = [only("ic3"), vec![("portfolio.max-small-gates", 0)]].concat();
+    assert!(run(2, &large).contains("ic3"));
+    for spare in ["ic3.signals-ctgs", "ic3.localised-ctgs", "ic3.value-sets", "interpolation"] {
+        assert!(run(16, &only(spare)).contains(spare));
+    }
     run(16, &[]);
     let short = run(1, &[("memory.high-percent", 0), ("memory.sampling-ms", 0)]);
     let has_bmc = |seen: &BTreeSet<String>| seen.contains("bmc") || seen.contains("bmc.diagrams");
