@@ -128,11 +128,11 @@ fn a_cell_at_a_fixed_index_is_tracked_with_a_certificate() {
 }
 
 #[test]
-fn a_prophecy_proves_a_fact_of_all_cells_without_a_certificate() {
+fn a_prophecy_proves_a_fact_of_all_cells_with_a_quantified_certificate() {
     for options in [Engine::Ic3, Engine::Cegar].map(|e| on_both_levels(e, true)).concat() {
         let Outcome { verdict, warnings, .. } = solve(SMALL_CELLS, "ult", &options);
-        assert!(matches!(verdict, Verdict::Proved { certificate: None, .. }), "{options:?}");
-        assert!(warnings.iter().any(|warning| warning.contains("prophecy")), "{warnings:?}");
+        assert!(matches!(verdict, Verdict::Proved { certificate: Some(_), .. }), "{options:?}");
+        assert!(matches!(&warnings[..], [only] if only.contains("quantifies")), "{warnings:?}");
         let verdict = solve(SMALL_CELLS, "ulte", &options).verdict;
         assert!(matches!(verdict, Verdict::Reachable { .. }), "{options:?}");
     }

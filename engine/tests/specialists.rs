@@ -61,8 +61,10 @@ const FILL_AND_CHECK: &str = "1 sort bitvec 1\n2 sort bitvec 32\n3 sort array 2 
 
 #[test]
 fn an_invariant_quantifies_over_the_cells_that_a_loop_has_filled() {
-    let Outcome { verdict, backend, .. } = outcome(FILL_AND_CHECK, Options::default());
-    assert!(matches!(verdict, Verdict::Proved { .. }), "{verdict:?}");
+    let options = Options { certificate: true, ..Options::default() };
+    let Outcome { verdict, backend, warnings, .. } = outcome(FILL_AND_CHECK, options);
+    assert!(matches!(verdict, Verdict::Proved { certificate: Some(_), .. }), "{verdict:?}");
+    assert!(matches!(&warnings[..], [only] if only.contains("quantifies")), "{warnings:?}");
     assert_eq!(backend, "invariants");
 }
 

@@ -136,6 +136,20 @@ pub fn touched_bytes() -> u64 {
     0
 }
 
+/// Gives the system the pages that the calling thread has freed. glibc would keep them for that thread.
+pub fn release_freed_pages() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    const MIN_WORTHWHILE_BYTES: u64 = 16 << 20;
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if touched_bytes() >= MIN_WORTHWHILE_BYTES {
+        #[expect(unsafe_code, reason = "no crate wraps `malloc_trim`")]
+        // SAFETY: it takes a number, and touches only free chunks, under the allocator's locks.
+        unsafe {
+            nix::libc::malloc_trim(0)
+        };
+    }
+}
+
 /// Tells a reader whether it may take so many more bytes, under `limit` or the default one.
 pub fn headroom(limit: Option<u64>) -> impl Fn(usize) -> bool {
     let limit = LazyCell::new(move || within_cap(limit).unwrap_or_else(machine_limit));

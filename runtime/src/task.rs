@@ -9,6 +9,7 @@ use std::rc::Rc;
 use std::sync::{Arc, mpsc};
 
 use crate::budget::Budget;
+use crate::memory::release_freed_pages;
 use crate::monitor::Monitor;
 use crate::process::ProcessGroups;
 use crate::profile::{Profile, engine_of};
@@ -221,6 +222,9 @@ impl<T: Send + 'static> Spawner<T> {
             self.shared.scheduler.close(self.group);
         }
         self.shared.scheduler.leave(id);
+        if self.shared.scheduler.has_members(self.group) {
+            release_freed_pages();
+        }
     }
 }
 

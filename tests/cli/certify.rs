@@ -85,6 +85,53 @@ fn a_mutated_certificate_is_invalid() {
     folder.run("certify model proof").assert_error("proof: line 5: cyclic `init`");
 }
 
+/// Cells that start clear are copied to each other, so none is ever set.
+const COPIES: &str = "1 sort bitvec 1\n2 sort bitvec 32\n3 sort array 2 1\n4 zero 1\n5 state 3\n\
+    6 init 3 5 4\n7 input 2\n8 input 2\n9 read 1 5 7\n10 write 3 5 8 9\n11 next 3 5 10\n";
+
+#[test]
+fn a_quantified_certificate_needs_its_instance_and_a_variable_that_is_free() {
+    let folder = Folder::new();
+    folder.write("model", format!("{COPIES}12 bad 9\n"));
+    let certificate = format!(
+        "{COPIES}12 state 2 forall\n13 next 2 12 12\n14 read 1 5 12\n15 bad 14\n16 output 7 instance\n"
+    );
+    folder.write("proof", &certificate);
+    assert_eq!(folder.json("certify model proof", 0)["verdict"], "valid");
+
+    for (old, new, reason) in [
+        ("7 instance", "7", "property check"),
+        ("7 instance", "8 instance", "property check"),
+        ("2 forall", "2", "property check"),
+        ("7 instance", "9 instance", "sorts"),
+        ("2 12 12", "2 12 7", "its own `next`"),
+        ("7 instance\n", "7 instance\n17 zero 2\n18 init 2 12 17\n", "no `init`"),
+        ("7 instance\n", "7 instance\n17 constraint -14\n", "reads a `forall`"),
+        ("7 instance\n", "7 instance\n17 state 1\n18 next 1 17 14\n", "reads a `forall`"),
+    ] {
+        folder.write("proof", certificate.replace(old, new));
+        assert_mentions(&folder.json("certify model proof", 1)["reason"], reason);
+    }
+
+    let answer = folder.json("solve-btor2 model --engine cegar --certificate found", 0);
+    assert_mentions(&answer["warnings"][0], "only `rotor certify`");
+    assert_eq!(folder.json("certify model found", 0)["verdict"], "valid");
+    let setting = COPIES.replace("5 8 9", "5 8 -9");
+    folder.write("model", format!("{setting}12 bad 9\n"));
+    folder.write("proof", certificate.replace(COPIES, &setting));
+    assert_mentions(&folder.json("certify model proof", 1)["reason"], "step check");
+}
+
+#[test]
+fn a_certificate_that_is_slow_to_check_is_written_with_a_warning() {
+    let folder = Folder::new();
+    let flags =
+        "--jobs 1 --tune certificate.min-checking-ticks=1 --tune certificate.checking-percent=0";
+    let answer = folder.json(&format!("solve-btor2 arbiter.btor2 --certificate proof {flags}"), 0);
+    assert_mentions(&answer["warnings"][0], "`rotor certify` does that");
+    assert_eq!(folder.json("certify arbiter.btor2 proof", 0)["verdict"], "valid");
+}
+
 #[test]
 fn a_certificate_does_not_carry_over_to_an_unsafe_model() {
     let folder = Folder::new();

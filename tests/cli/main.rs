@@ -18,6 +18,7 @@ mod observing;
 mod properties;
 mod solve;
 mod solvers;
+mod spare_rows;
 mod sts;
 mod symbiyosys;
 mod tutorials;

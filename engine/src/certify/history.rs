@@ -9,7 +9,7 @@ use crate::system::{Invariant, State, System};
 
 /// An invariant of depth 1 that implies `invariant`, which is one of `system`.
 pub fn with_history(system: &System, invariant: Invariant) -> Invariant {
-    let Invariant { mut terms, mut conjuncts, mut helpers, depth } = invariant;
+    let Invariant { mut terms, mut conjuncts, mut helpers, depth, universals } = invariant;
     let is_good = terms.all(conjuncts.iter().copied());
     let states = [&system.states[..], &helpers].concat();
     let mut observed =
@@ -53,5 +53,5 @@ pub fn with_history(system: &System, invariant: Invariant) -> Invariant {
         conjuncts.push(terms.implies(starts_here, later_is_reset));
         (later, later_exists) = (earlier, exists);
     }
-    Invariant { terms, conjuncts, helpers, depth: 1 }
+    Invariant { terms, conjuncts, helpers, depth: 1, universals }
 }

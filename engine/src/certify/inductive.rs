@@ -8,37 +8,36 @@ use runtime::{Stop, Work};
 
 use crate::context::Context;
 use crate::solver::Workload;
-use crate::system::{Finding, Invariant, Start, System, Uncertified, Unrolling};
+use crate::system::{Finding, Invariant, Start, State, System, Universals, Unrolling};
 
 /// What a check is told besides the invariant.
 #[derive(Default)]
-pub struct Hints<'a> {
-    /// If the conjuncts are about any value of a state that is free and never changes: what they say
-    /// of some other values.
-    pub instances: &'a [Term],
+pub struct Hints {
+    /// The states of the system that the invariant quantifies over.
+    pub universals: Universals,
     /// Cubes of states whose steps are easier to check one at a time.
-    pub cases: &'a [Vec<Term>],
+    pub cases: Vec<Vec<Term>>,
 }
 
 /// The proof that `conjuncts` give, once they have passed every check.
 pub fn confirm(system: System, conjuncts: Vec<Term>, context: &Context) -> Work<Finding> {
-    confirm_with(system, conjuncts, &Hints::default(), context)
+    confirm_with(system, conjuncts, Hints::default(), context)
 }
 
-/// As [`confirm`]. A proof with instances is quantified, which no certificate can be.
+/// As [`confirm`]. The universals become the helpers of the invariant.
 pub fn confirm_with(
     system: System,
     conjuncts: Vec<Term>,
-    hints: &Hints,
+    hints: Hints,
     context: &Context,
 ) -> Work<Finding> {
     context.prioritise();
-    if let Some(check) = failed_with(&system, &conjuncts, hints, context)? {
+    if let Some(check) = failed_with(&system, &conjuncts, &hints, context)? {
         return Err(Stop::Internal(format!("an invariant failed its {check} check")));
-    } else if !hints.instances.is_empty() {
-        return Ok(Finding::Safe(Err(Uncertified("its invariant quantifies over cells"))));
     }
-    let invariant = Invariant { terms: system.terms, conjuncts, helpers: Vec::new(), depth: 1 };
+    let Hints { universals, .. } = hints;
+    let helpers = universals.variables.iter().copied().map(State::frozen).collect();
+    let invariant = Invariant { helpers, universals, ..Invariant::new(system.terms, conjuncts) };
     Ok(Finding::Safe(Ok(Box::new(invariant))))
 }
 
@@ -51,7 +50,7 @@ pub fn failed_check(
     failed_with(system, conjuncts, &Hints::default(), context)
 }
 
-fn failed_with(
+pub(super) fn failed_with(
     system: &System,
     conjuncts: &[Term],
     hints: &Hints,
@@ -67,7 +66,8 @@ fn failed_with(
     let workload = if is_many { Workload::ManyEasy } else { Workload::FewHard };
     let mut step = Unrolling::new(system.clone(), Start::Anywhere, workload, context);
     step.constrain(0)?;
-    for fact in step.all_at(&[conjuncts, hints.instances].concat(), 0)? {
+    let premises = hints.universals.instantiate(step.terms(), conjuncts);
+    for fact in step.all_at(&premises, 0)? {
         step.assert(fact)?;
     }
     let bad = step.bad(0)?;
@@ -75,7 +75,7 @@ fn failed_with(
         let later = step.all_at(conjuncts, 1)?;
         let holds = step.terms().all(later);
         let fails = step.terms().implies(holds, bad);
-        dispose_of(&mut step, hints.cases, fails)?;
+        dispose_of(&mut step, &hints.cases, fails)?;
     }
     if step.check(&[bad])? {
         return Ok(Some("property"));

@@ -224,7 +224,7 @@ mod tests {
         let crate::system::System { mut terms, bad, .. } =
             crate::system::System::whole(&model, None);
         let conjuncts = vec![terms.not(bad)];
-        infix(&model, &Invariant { terms, conjuncts, helpers: Vec::new(), depth: 1 })
+        infix(&model, &Invariant::new(terms, conjuncts))
     }
 
     #[test]

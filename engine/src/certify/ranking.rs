@@ -29,7 +29,7 @@ pub fn confirm_ranking(
     if let Some(check) = failed {
         return Err(Stop::Internal(format!("a proof of liveness failed its {check} check")));
     }
-    let invariant = Invariant { terms: system.terms, conjuncts, helpers, depth: 1 };
+    let invariant = Invariant { helpers, ..Invariant::new(system.terms, conjuncts) };
     Ok(Recurrence::Ranked(Box::new(Ranking { invariant, rank })))
 }
 

@@ -5,10 +5,11 @@
 use btor2::{Model, Property, Signal, State, Term, TermMap};
 use runtime::{Monitor, Work};
 
-use super::inductive::failed_check;
+use super::inductive::{Hints, failed_with};
 use super::mapping::{Mapping, default_interventions, default_mapping};
 use super::obligations::failed_simulation;
 use super::ranked::failed_ranking;
+use super::universals::{read_universals, write_universals};
 use crate::ARRAY_INDICES;
 use crate::context::{Context, Portfolio};
 use crate::options::Options;
@@ -39,7 +40,7 @@ pub fn check_certificate(
 
 /// The model with the invariant for its property. A variable named `=7` stands for line 7.
 pub fn witness_circuit(model: &Model, invariant: Invariant) -> Model {
-    let Invariant { mut terms, conjuncts, helpers, .. } = invariant;
+    let Invariant { mut terms, conjuncts, helpers, universals, .. } = invariant;
     let shared = |signal: &Signal| Signal {
         name: signal.id.map(|id| format!("={id}")),
         ..signal.term.into()
@@ -51,7 +52,7 @@ pub fn witness_circuit(model: &Model, invariant: Invariant) -> Model {
         next: helper.next,
     });
     let holds = terms.all(conjuncts);
-    Model {
+    let mut circuit = Model {
         inputs: model.inputs.iter().map(shared).collect(),
         states: states.chain(helpers).collect(),
         bads: vec![terms.not(holds).into()],
@@ -61,7 +62,9 @@ pub fn witness_circuit(model: &Model, invariant: Invariant) -> Model {
         fairness: vec![Term::TRUE.into(); model.fairness.len()],
         terms,
         ..Model::default()
-    }
+    };
+    write_universals(&mut circuit, &universals);
+    circuit
 }
 
 /// Why `circuit` does not prove what [`check_certificate`] asks, if it does not.
@@ -72,18 +75,24 @@ pub fn failed_obligation(
     property: Option<Property>,
     context: &Context,
 ) -> Work<Option<String>> {
-    let links = match mapping.links.map_or_else(|| default_mapping(model, circuit), Ok) {
-        Ok(links) => links,
-        Err(cause) => return Ok(Some(cause)),
+    let links = mapping.links.map_or_else(|| default_mapping(model, circuit), Ok);
+    let (links, universals) = match (links, read_universals(circuit)) {
+        (Ok(links), Ok(universals)) => (links, universals),
+        (Err(cause), _) | (_, Err(cause)) => return Ok(Some(cause)),
     };
-    if let Some(cause) = failed_simulation(model, circuit, &links, property, context)? {
+    let mut instantiated = circuit.clone();
+    let bads = Vec::from_iter(circuit.bads.iter().map(|line| line.term));
+    let bads = universals.instantiate(&mut instantiated.terms, &bads);
+    instantiated.bads = bads.into_iter().map(Signal::from).collect();
+    if let Some(cause) = failed_simulation(model, &instantiated, &links, property, context)? {
         return Ok(Some(cause));
     }
     let mut system = System::whole(circuit, None);
     system.substitute(TermMap::default());
     let holds = system.terms.not(system.bad);
     let conjuncts = conjuncts(&system.terms, holds);
-    if let Some(check) = failed_check(&system, &conjuncts, context)? {
+    let hints = Hints { universals, ..Hints::default() };
+    if let Some(check) = failed_with(&system, &conjuncts, &hints, context)? {
         return Ok(Some(format!("the {check} check fails")));
     }
     let lines = match property {

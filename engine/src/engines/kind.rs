@@ -152,7 +152,7 @@ impl StepCase {
         }
         let System { mut terms, bad, .. } = self.unrolling.system;
         let conjuncts = [vec![terms.not(bad)], self.lemmas].concat();
-        Ok(Box::new(Invariant { terms, conjuncts, helpers: Vec::new(), depth: self.k.max(1) }))
+        Ok(Box::new(Invariant { depth: self.k.max(1), ..Invariant::new(terms, conjuncts) }))
     }
 
     /// Has a fresh solver confirm the step that was proved.

@@ -3,14 +3,26 @@
 use std::sync::Arc;
 
 use btor2::{Model, Property, Term, Trace};
-use runtime::{Stop, Work};
+use runtime::{Stop, Work, tunable};
 
 use crate::certify::{Mapping, failed_obligation, infix, with_history, witness_circuit};
-use crate::context::Context;
+use crate::context::{Context, Portfolio};
 use crate::engines::bmc::Bmc;
 use crate::solver::Workload;
 use crate::system::{Finding, Invariant, Start, System, Uncertified, Unrolling};
 use crate::verdict::{Outcome, Verdict};
+
+tunable! {
+    /// The ticks for checking a certificate, as a part of those that its proof took.
+    CHECKING_PERCENT: "certificate.checking-percent" = 100, 0..=u64::MAX;
+    /// The ticks that it gets in any case.
+    MIN_CHECKING_TICKS: "certificate.min-checking-ticks" = 200_000_000, 0..=u64::MAX;
+}
+
+const QUANTIFIED: &str =
+    "the certificate quantifies over the cells of an array, so only `rotor certify` can check it";
+const UNCHECKED: &str = "the proof is checked, but its certificate takes much longer to check than \
+                         the proof took to find; `rotor certify` does that";
 
 /// The model and its simplified cone, on which every finding is checked.
 #[derive(Clone)]
@@ -68,38 +80,42 @@ impl Checker {
     ) -> Work<Outcome> {
         let shown = proof.as_ref().ok().filter(|_| context.options().show_invariant);
         let invariant = shown.map(|invariant| infix(&self.model, invariant));
-        let (certificate, warning) = match proof {
-            _ if !context.options().certificate => (None, None),
+        let (certificate, warnings) = match proof {
+            _ if !context.options().certificate => (None, Vec::new()),
             Err(Uncertified(cause)) => {
-                (None, Some(format!("the proof has no certificate: {cause}")))
+                (None, vec![format!("the proof has no certificate: {cause}")])
             }
             Ok(invariant) => {
+                let is_quantified = !invariant.universals.instances.is_empty();
                 let circuit = witness_circuit(&self.model, with_history(&self.system, *invariant));
-                (
-                    Some(self.certified(
-                        circuit,
-                        context.options().bad.map(Property::Bad),
-                        context,
-                    )?),
-                    None,
-                )
+                let property = context.options().bad.map(Property::Bad);
+                let mut warnings = self.check_certificate(&circuit, property, context)?;
+                warnings.extend(is_quantified.then(|| QUANTIFIED.into()));
+                (Some(Box::new(circuit)), warnings)
             }
         };
         let verdict =
             Verdict::Proved { vacuous: self.is_vacuous(context)?, certificate, invariant };
-        Ok(Outcome { warnings: Vec::from_iter(warning), ..context.outcome(verdict) })
+        Ok(Outcome { warnings, ..context.outcome(verdict) })
     }
 
-    /// `circuit`, or an internal error if it does not prove `property`.
-    pub fn certified(
+    /// An internal error if `circuit` does not prove `property`, and a warning if that takes long to see.
+    pub fn check_certificate(
         &self,
-        circuit: Model,
+        circuit: &Model,
         property: Option<Property>,
         context: &Context,
-    ) -> Work<Box<Model>> {
-        match failed_obligation(&self.model, &circuit, Mapping::default(), property, context)? {
-            Some(cause) => Err(Stop::Internal(format!("a certificate is invalid: {cause}"))),
-            None => Ok(Box::new(circuit)),
+    ) -> Work<Vec<String>> {
+        let (model, circuit) = (Arc::clone(&self.model), circuit.clone());
+        let check = move |context: &_| {
+            failed_obligation(&model, &circuit, Mapping::default(), property, context)
+        };
+        let mut check = Portfolio::single("certify", context, context.options().clone(), check);
+        let ticks = (context.used() / 100).saturating_mul(CHECKING_PERCENT.get());
+        match check.resume(ticks.max(MIN_CHECKING_TICKS.get()))? {
+            Some(Some(cause)) => Err(Stop::Internal(format!("a certificate is invalid: {cause}"))),
+            Some(None) => Ok(Vec::new()),
+            None => Ok(vec![UNCHECKED.into()]),
         }
     }
 

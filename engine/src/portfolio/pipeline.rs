@@ -31,7 +31,10 @@ tunable! {
     BACKGROUND: "weight.preprocessing.background" = 2, 0..=1000;
     /// The part of the gates that those must remove, for the engines to give up what they have learnt.
     MIN_GAIN_PERCENT: "portfolio.min-gain-percent" = 25, 0..=100;
+    /// Their inductions get twice as deep each time, while they unroll no more gates than this.
+    MAX_UNROLLED_GATES: "portfolio.max-unrolled-gates" = 100_000, 0..=u64::MAX;
 }
+const MAX_INDUCTION_DEPTH: usize = 8;
 
 pub fn start(model: Arc<Model>, spawner: Spawner<Outcome>) {
     let own = spawner.clone();
@@ -106,22 +109,32 @@ fn reduce_in_background(stage: &Stage<Gates>) {
     let (name, weight) = ("preprocessing.background", BACKGROUND.get());
     let profile = Profile { name, weight, schedule: Schedule::Late, memory: MemoryClass::Large };
     stage.spawner.spawn(profile, move |context| {
-        let (options, budget, before) = (context.options(), &context.budget, gates.netlist.size());
-        let (random, terms) = (&mut Rng::with_seed(options.seed), &mut gates.terms);
-        let netlist = budget.pass("signal correspondence", before, || {
-            let netlist =
-                signal_correspondence(&gates.netlist, terms, &mut reconstruction, random, budget)?;
-            let size = netlist.size();
-            Ok((netlist, size))
-        })?;
-        if 100 * netlist.size().nodes <= (100 - MIN_GAIN_PERCENT.count()) * before.nodes {
-            let model = &Gates { netlist: Arc::new(netlist), is_reduced: true, ..gates };
-            let (spawner, checker, reconstruction) = (&spawner, &checker, &reconstruction);
-            spawner.cancel("bmc");
-            table::on_gates(
-                &Stage { spawner, checker, reconstruction, terms: &model.terms, model },
-                options,
-            );
+        let (options, budget) = (context.options(), &context.budget);
+        let (random, mut staged) = (&mut Rng::with_seed(options.seed), gates.netlist.size());
+        for depth in (0..=MAX_INDUCTION_DEPTH.ilog2()).map(|it| 1 << it) {
+            let Gates { netlist, terms, .. } = &mut gates;
+            if depth > 1 && depth * netlist.size().nodes > MAX_UNROLLED_GATES.count() {
+                break;
+            }
+            *netlist = budget.pass("signal correspondence", netlist.size(), || {
+                let reduced = signal_correspondence(
+                    netlist,
+                    depth,
+                    terms,
+                    &mut reconstruction,
+                    random,
+                    budget,
+                )?;
+                let size = reduced.size();
+                Ok((Arc::new(reduced), size))
+            })?;
+            if 100 * netlist.size().nodes <= (100 - MIN_GAIN_PERCENT.count()) * staged.nodes {
+                (staged, gates.is_reduced) = (netlist.size(), true);
+                let (spawner, checker, reconstruction) = (&spawner, &checker, &reconstruction);
+                let (model, terms) = (&gates, &gates.terms);
+                spawner.cancel("bmc");
+                table::on_gates(&Stage { spawner, checker, reconstruction, terms, model }, options);
+            }
         }
         Ok(None)
     });

@@ -23,6 +23,8 @@ const MIN_COUNTER_WIDTH: u32 = 8;
 pub struct Shape {
     /// The bits that operators compute in a step, apart from those that are only wired.
     pub logic_bits: u64,
+    /// Whether some state has more than one bit.
+    pub has_words: bool,
     pub has_data: bool,
     pub has_arrays: bool,
     pub has_hard_operators: bool,
@@ -46,6 +48,7 @@ impl Shape {
         let widest = widths.clone().max().unwrap_or(0);
         Self {
             logic_bits: cone.iter().map(|&term| bits(terms[term])).sum(),
+            has_words: widest > 1,
             has_data: widest >= MIN_DATA_WIDTH,
             has_arrays: cone.iter().any(|&term| terms.sort(term).is_array()),
             has_hard_operators: cone.iter().any(|&term| is_hard_operator(terms, term)),

@@ -47,9 +47,7 @@ impl<M: Clone + Send + 'static> Stage<'_, M> {
 
     /// Starts an engine that gives no answer, and only publishes lemmas.
     pub fn helps(&self, profile: Profile, engine: fn(M, &Context) -> Work<()>) {
-        let model = self.model.clone();
-        self.spawner.cancel(profile.name);
-        self.spawner.spawn(profile, move |context| engine(model, context).map(|()| None));
+        self.start(profile, move |model, context| engine(model, context).map(|()| None));
     }
 
     fn spawn(
@@ -59,10 +57,19 @@ impl<M: Clone + Send + 'static> Stage<'_, M> {
         conclude: fn(&Checker, Finding, &Context) -> Work<Option<Outcome>>,
     ) {
         let (checker, reconstruction) = (self.checker.clone(), self.reconstruction.clone());
-        let (model, terms) = (self.model.clone(), self.terms.clone());
-        self.spawner.cancel(profile.name);
-        self.spawner.spawn(profile, move |context| {
+        let terms = self.terms.clone();
+        self.start(profile, move |model, context| {
             conclude(&checker, reconstruction.map_back(&terms, engine(model, context)?), context)
         });
+    }
+
+    fn start(
+        &self,
+        profile: Profile,
+        work: impl FnOnce(M, &Context) -> Work<Option<Outcome>> + Send + 'static,
+    ) {
+        let model = self.model.clone();
+        self.spawner.cancel(profile.name);
+        self.spawner.spawn(profile, move |context| work(model, context));
     }
 }

@@ -137,15 +137,17 @@ pub fn on_abstractions(stage: &Stage<System>, shape: Shape, options: &Options) {
         && options.allows(BvddUse::Reach)
         && options.bound.is_none()
         && shape.logic_bits <= MAX_DIAGRAM_LOGIC.get();
+    // Diagrams win on counters, which a netlist keeps in pieces.
+    let words = if shape.has_words { 3 } else { 1 };
     let refine = |scope, level| move |system, context: &_| cegar(system, scope, level, context);
     let on_bits = |style| refine(Scope::Everything, Level::Bits(style));
     table! { stage;
-        "cegar.words"      4 Fading Small     if is_costly => decides(refine(Scope::Arrays, Level::Data));
-        "ic3.words"        2 Fading Small     if !is_costly && may_blast && shape.has_data => decides(word_level_ic3);
-        "cegar"            3 Steady Small     if is_costly && may_blast => decides(on_bits(FIRST));
-        "cegar.diagrams"   3 Late   Unbounded if suits_diagrams => decides(refine(Scope::Everything, Level::Diagrams));
-        "cegar.look-ahead" 1 Late   Small     if shape.has_arrays && spare >= 4 => decides(on_bits(LOOK_AHEAD));
-        "cegar.signals"    1 Late   Small     if shape.has_arrays && spare >= 8 => decides(on_bits(SIGNALS));
+        "cegar.words"      4       Fading Small     if is_costly => decides(refine(Scope::Arrays, Level::Data));
+        "ic3.words"        2       Fading Small     if !is_costly && may_blast && shape.has_data => decides(word_level_ic3);
+        "cegar"            3       Steady Small     if is_costly && may_blast => decides(on_bits(FIRST));
+        "cegar.diagrams"   3*words Late   Unbounded if suits_diagrams => decides(refine(Scope::Everything, Level::Diagrams));
+        "cegar.look-ahead" 1       Late   Small     if shape.has_arrays && spare >= 4 => decides(on_bits(LOOK_AHEAD));
+        "cegar.signals"    1       Late   Small     if shape.has_arrays && spare >= 8 => decides(on_bits(SIGNALS));
     }
 }
 
@@ -174,7 +176,7 @@ pub fn on_gates(stage: &Stage<Gates>, options: &Options) {
     let ic3 =
         |style| move |it: Gates, context: &_| bit_level_ic3(&it.netlist, it.terms, style, context);
     // IC3's factor. A netlist that never had words is of the kind on which little else wins.
-    let focus = if netlist.words().all(|word| word.len() == 1) { 6 } else { 3 };
+    let focus = if shape.has_words { 3 } else { 6 };
     let localises = options.engine == Auto && !shape.is_costly();
     table! { stage;
         "kind"               4       Steady Unbounded if has_kind => decides(|it, context| bit_level_kind(&it.netlist, it.terms, context));

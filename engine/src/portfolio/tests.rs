@@ -177,8 +177,14 @@ fn signal_correspondence_keeps_the_verdict_and_its_evidence() {
         let answer = decide(&model, u64::MAX, move |system, reconstruction, context| {
             let (random, budget) = (&mut fastrand::Rng::with_seed(seed), &context.budget);
             let (netlist, mut terms) = blast(system, reconstruction, budget)?;
-            let reduced =
-                signal_correspondence(&netlist, &mut terms, reconstruction, random, budget)?;
+            let reduced = signal_correspondence(
+                &netlist,
+                1 + seed as usize % 3,
+                &mut terms,
+                reconstruction,
+                random,
+                budget,
+            )?;
             sender.send(reduced.circuit.size() < netlist.circuit.size()).unwrap();
             Ok((bit_level_ic3(&reduced, terms.clone(), Style::USUAL, context)?, terms))
         });

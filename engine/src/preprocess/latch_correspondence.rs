@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use btor2::{Term, Terms};
 use fastrand::Rng;
-use runtime::{Budget, Work, tunable};
+use runtime::{Allowance, Budget, Work, tunable};
 
 use super::classes::Classes;
+use super::partition::Partition;
 use super::reconstruction::Reconstruction;
-use crate::solver::aig::{Lanes, Lit, all_lanes};
+use crate::solver::aig::Lit;
 use crate::solver::cone::{Cnf, ConeSolver};
 use crate::system::Netlist;
 
@@ -28,9 +29,6 @@ tunable! {
     /// Two latches count as different after so many conflicts.
     CONFLICTS_PER_QUERY: "latch-correspondence.conflicts" = 200, 1..=u64::MAX;
 }
-/// How many steps that split nothing end a simulation.
-const PATIENCE_FROM_RESET: usize = 24;
-const PATIENCE_FROM_COUNTEREXAMPLE: usize = 2;
 const REBUILD_TICKS: usize = 8;
 
 pub fn latch_correspondence(
@@ -60,13 +58,14 @@ fn merge(
     let size = netlist.circuit.size();
     let initially_false =
         netlist.latches.iter().filter_map(|latch| Some(latch.var.lit() ^ latch.init?));
-    let classes = Classes::new(size, initially_false.chain([Lit::FALSE]).collect());
-    let mut search = Search { netlist: &netlist, classes, lanes: vec![0; size], random, budget };
-    if !search.converge(allowances)? {
+    let allowances = allowances.map(|ticks| budget.allow(ticks));
+    let members = |_: &_| initially_false.chain([Lit::FALSE]).collect();
+    let mut partition = Partition::new(&netlist, members, random, budget)?;
+    if !converge(&mut partition, allowances)? {
         return Ok(netlist);
     }
 
-    let classes = search.classes;
+    let classes = partition.classes;
     let mut names = vec![Term::FALSE; size];
     netlist.leaves().for_each(|(var, name)| names[var.index()] = name);
     for latch in &netlist.latches {
@@ -78,118 +77,67 @@ fn merge(
     Ok(netlist.merged(|var| classes.leader(var.lit())))
 }
 
-struct Search<'a> {
-    netlist: &'a Netlist,
-    classes: Classes,
-    lanes: Vec<Lanes>,
-    random: &'a mut Rng,
-    budget: &'a Budget,
-}
+/// Splits the classes until they are inductive. False if that leaves none, or takes too long.
+fn converge(partition: &mut Partition, [solving, total]: [Allowance; 2]) -> Work<bool> {
+    let (netlist, budget) = (partition.netlist, partition.budget);
+    while !partition.classes.is_empty() && !total.is_spent() {
+        budget.spend(REBUILD_TICKS * netlist.circuit.size())?;
+        let (circuit, images) = netlist.merged_circuit(|var| partition.classes.leader(var.lit()));
+        let mut nexts = vec![Lit::FALSE; images.len()];
+        netlist
+            .latches
+            .iter()
+            .for_each(|latch| nexts[latch.var.index()] = latch.next.through(&images));
+        let pair = |classes: &Classes, lit: Lit| {
+            let pair = [lit, classes.leader(lit)?].map(|lit| lit.through(&nexts));
+            (pair[0] != pair[1]).then_some(pair)
+        };
+        let latches = || netlist.latches.iter().map(|latch| latch.var.lit());
+        let unproved: Vec<Lit> =
+            latches().filter(|&lit| pair(&partition.classes, lit).is_some()).collect();
+        if unproved.is_empty() {
+            return Ok(true);
+        } else if solving.is_spent() {
+            partition.classes.split_by(|lit| lit.through(&nexts));
+            continue;
+        }
 
-impl Search<'_> {
-    /// Splits the classes until they are inductive. False if that leaves none, or takes too long.
-    fn converge(&mut self, allowances: [u64; 2]) -> Work<bool> {
-        let (netlist, budget) = (self.netlist, self.budget);
-        let [solving, total] = allowances.map(|ticks| budget.allow(ticks));
-        self.randomize_inputs();
-        netlist.reset(&mut self.lanes, self.random);
-        self.simulate(PATIENCE_FROM_RESET)?;
+        let constraints = netlist.constraints.iter().map(|lit| lit.through(&images));
+        let compared =
+            unproved.iter().flat_map(|&lit| [Some(lit), partition.classes.leader(lit)]).flatten();
+        let mut kept: Vec<Lit> = netlist.leaves().map(|(var, _)| images[var.index()]).collect();
+        kept.extend(constraints.clone().chain(compared.map(|lit| lit.through(&nexts))));
+        let cnf = Arc::new(Cnf::new(&circuit, &kept, false, budget)?);
+        let mut solver = ConeSolver::new(Arc::clone(&cnf));
+        constraints.for_each(|constraint| solver.add_clause([cnf.image(constraint)]));
 
-        while !self.classes.is_empty() && !total.is_spent() {
-            budget.spend(REBUILD_TICKS * netlist.circuit.size())?;
-            let (circuit, images) = netlist.merged_circuit(|var| self.classes.leader(var.lit()));
-            let mut nexts = vec![Lit::FALSE; images.len()];
-            netlist
-                .latches
-                .iter()
-                .for_each(|latch| nexts[latch.var.index()] = latch.next.through(&images));
-            let pair = |classes: &Classes, lit: Lit| {
-                let pair = [lit, classes.leader(lit)?].map(|lit| lit.through(&nexts));
-                (pair[0] != pair[1]).then_some(pair)
-            };
-            let latches = || netlist.latches.iter().map(|latch| latch.var.lit());
-            let unproved: Vec<Lit> =
-                latches().filter(|&lit| pair(&self.classes, lit).is_some()).collect();
-            if unproved.is_empty() {
-                return Ok(true);
-            } else if solving.is_spent() {
-                self.classes.split_by(|lit| lit.through(&nexts));
+        let leaders: Vec<Option<Lit>> =
+            unproved.iter().map(|&lit| partition.classes.leader(lit)).collect();
+        let mut is_stable = true;
+        for (lit, leader) in unproved.into_iter().zip(leaders) {
+            // A latch whose class has split waits for the next round.
+            let Some(pair) =
+                pair(&partition.classes, lit).filter(|_| partition.classes.leader(lit) == leader)
+            else {
                 continue;
-            }
-
-            let constraints = netlist.constraints.iter().map(|lit| lit.through(&images));
-            let compared =
-                unproved.iter().flat_map(|&lit| [Some(lit), self.classes.leader(lit)]).flatten();
-            let mut kept: Vec<Lit> = netlist.leaves().map(|(var, _)| images[var.index()]).collect();
-            kept.extend(constraints.clone().chain(compared.map(|lit| lit.through(&nexts))));
-            let cnf = Arc::new(Cnf::new(&circuit, &kept, false, budget)?);
-            let mut solver = ConeSolver::new(Arc::clone(&cnf));
-            constraints.for_each(|constraint| solver.add_clause([cnf.image(constraint)]));
-
-            let leaders: Vec<Option<Lit>> =
-                unproved.iter().map(|&lit| self.classes.leader(lit)).collect();
-            let mut is_stable = true;
-            for (lit, leader) in unproved.into_iter().zip(leaders) {
-                // A latch whose class has split waits for the next round.
-                let Some(pair) =
-                    pair(&self.classes, lit).filter(|_| self.classes.leader(lit) == leader)
-                else {
-                    continue;
-                };
-                let [a, b] = pair.map(|lit| cnf.image(lit));
-                let can_differ = solver.can_differ(a, b, CONFLICTS_PER_QUERY.count(), budget)?;
-                is_stable &= can_differ == Some(false);
-                if can_differ == Some(true) {
-                    self.follow(|leaf| solver.value(cnf.image(leaf)), &images)?;
-                }
-                if can_differ != Some(false) && self.classes.leader(lit) == leader {
-                    self.classes.split_by(|member| member.var() == lit.var());
-                }
-                if solving.is_spent() {
-                    is_stable = false;
-                    break;
-                }
-            }
-            if is_stable {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Simulates from a counterexample, with random values where it leaves leaves open.
-    fn follow(&mut self, value: impl Fn(Lit) -> Option<bool>, images: &[Lit]) -> Work<()> {
-        let salt = self.random.u64(..);
-        for (var, _) in self.netlist.leaves() {
-            // Latches that were merged must get the same values.
-            let leaf = images[var.index()];
-            let open = || {
-                Rng::with_seed(salt ^ (leaf.var().index() as u64) << 32).u64(..)
-                    ^ all_lanes(leaf.is_negated())
             };
-            self.lanes[var.index()] = value(leaf).map_or_else(open, all_lanes);
+            let [a, b] = pair.map(|lit| cnf.image(lit));
+            let can_differ = solver.can_differ(a, b, CONFLICTS_PER_QUERY.count(), budget)?;
+            is_stable &= can_differ == Some(false);
+            if can_differ == Some(true) {
+                partition.follow(&[&images], |leaf| solver.value(cnf.image(leaf)))?;
+            }
+            if can_differ != Some(false) && partition.classes.leader(lit) == leader {
+                partition.classes.split_by(|member| member.var() == lit.var());
+            }
+            if solving.is_spent() {
+                is_stable = false;
+                break;
+            }
         }
-        self.simulate(PATIENCE_FROM_COUNTEREXAMPLE)
-    }
-
-    /// Steps on from the leaves' lanes for as long as that splits classes.
-    fn simulate(&mut self, patience: usize) -> Work<()> {
-        let Netlist { circuit, latches, .. } = self.netlist;
-        let (mut idle_steps, mut allowed) = (0, Lanes::MAX);
-        while idle_steps < patience && allowed != 0 && !self.classes.is_empty() {
-            self.budget.spend(circuit.size() / 2 + 3 * latches.len())?;
-            circuit.simulate(&mut self.lanes);
-            allowed &= self.netlist.allowed(&self.lanes);
-            self.netlist.advance(&mut self.lanes);
-            idle_steps = if self.classes.refine(&self.lanes, allowed) { 0 } else { idle_steps + 1 };
-            self.randomize_inputs();
-        }
-        Ok(())
-    }
-
-    fn randomize_inputs(&mut self) {
-        for input in &self.netlist.inputs {
-            self.lanes[input.var.index()] = self.random.u64(..);
+        if is_stable {
+            return Ok(true);
         }
     }
+    Ok(false)
 }

@@ -13,6 +13,7 @@ mod input_elimination;
 mod latch_correspondence;
 mod narrow_data;
 mod narrow_inputs;
+mod partition;
 mod push_reads;
 mod reconstruction;
 mod selectors;

@@ -30,6 +30,8 @@ pub struct Reconstruction {
     /// Uninterpreted functions: arrays that stand for operators, and are read at both operands.
     tables: BTreeMap<Term, Op>,
     facts: Vec<Term>,
+    /// The most steps that the induction for one of those assumes.
+    depth: usize,
     helpers: Vec<State>,
     replaced: Option<Arc<ReplacedInputs>>,
     /// States that the same pass has made zero while nothing reads them, with what they stand for.
@@ -78,6 +80,12 @@ impl Reconstruction {
         self.facts.push(fact);
     }
 
+    /// The same for one that is inductive over so many steps.
+    pub fn rely_on_induction(&mut self, fact: Term, depth: usize) {
+        self.rely_on(fact);
+        self.depth = self.depth.max(depth);
+    }
+
     /// Notes an auxiliary state that a pass added.
     pub fn add_helper(&mut self, helper: State) {
         self.helpers.push(helper);
@@ -111,13 +119,9 @@ impl Reconstruction {
             Finding::Safe(Ok(mut invariant)) => {
                 self.join_variables(&mut invariant, &mut []);
                 if let Some(replaced) = &self.replaced {
-                    let Invariant { terms, conjuncts, helpers, .. } = &mut *invariant;
                     let images = &mut self.zeroed.iter().copied().collect();
-                    let definitions =
-                        helpers.iter_mut().flat_map(|it| [&mut it.init, &mut it.next]);
-                    for root in definitions.flatten().chain(&mut *conjuncts) {
-                        *root = terms.substitute(*root, images);
-                    }
+                    invariant.rewrite(|terms, root| terms.substitute(root, images));
+                    let Invariant { terms, conjuncts, .. } = &mut *invariant;
                     conjuncts.iter_mut().for_each(|it| *it = terms.or(replaced.trap, *it));
                 }
                 Finding::Safe(Ok(invariant))
@@ -197,17 +201,17 @@ impl Reconstruction {
     }
 
     fn join_variables(&self, invariant: &mut Invariant, others: &mut [Term]) {
-        let Invariant { terms, conjuncts, helpers, .. } = invariant;
-        conjuncts.extend(&self.facts);
-        helpers.extend(&self.helpers);
-        let mut images = self.meanings(terms);
-        let definitions =
-            helpers.iter_mut().flat_map(|helper| [&mut helper.init, &mut helper.next]).flatten();
+        invariant.conjuncts.extend(&self.facts);
+        invariant.depth = invariant.depth.max(self.depth);
+        invariant.helpers.extend(&self.helpers);
+        let mut images = self.meanings(&mut invariant.terms);
         let mut without_tables = TermMap::default();
-        for root in definitions.chain(conjuncts).chain(others) {
-            let joined = terms.substitute(*root, &mut images);
-            *root = self.restore_operators(terms, joined, &mut without_tables);
-        }
+        let mut join = |terms: &mut Terms, root| {
+            let joined = terms.substitute(root, &mut images);
+            self.restore_operators(terms, joined, &mut without_tables)
+        };
+        invariant.rewrite(&mut join);
+        others.iter_mut().for_each(|root| *root = join(&mut invariant.terms, *root));
     }
 
     fn restore_operators(&self, terms: &mut Terms, root: Term, images: &mut TermMap<Term>) -> Term {

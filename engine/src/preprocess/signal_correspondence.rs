@@ -11,9 +11,9 @@ use btor2::Terms;
 use fastrand::Rng;
 use runtime::{Budget, Work, tunable};
 
-use super::classes::Classes;
+use super::partition::Partition;
 use super::reconstruction::Reconstruction;
-use crate::solver::aig::{Circuit, Gate, Lanes, Lit, Var, all_lanes};
+use crate::solver::aig::{Circuit, Gate, Lanes, Lit, Var};
 use crate::solver::cone::{Cnf, ConeSolver};
 use crate::system::{Netlist, Start};
 
@@ -21,44 +21,35 @@ tunable! {
     /// Two signals count as different after so many conflicts.
     CONFLICTS_PER_QUERY: "signal-correspondence.conflicts" = 1000, 1..=u64::MAX;
 }
-/// How many steps that split nothing end a simulation.
-const PATIENCE_FROM_RESET: usize = 32;
-const PATIENCE_FROM_COUNTEREXAMPLE: usize = 2;
 const GATE_TICKS: usize = 8;
 
+/// The induction assumes the classes in so many steps.
 pub fn signal_correspondence(
     netlist: &Netlist,
+    depth: usize,
     terms: &mut Terms,
     reconstruction: &mut Reconstruction,
     random: &mut Rng,
     budget: &Budget,
 ) -> Work<Netlist> {
-    let (circuit, mut lanes) = (&netlist.circuit, vec![0; netlist.circuit.size()]);
-    netlist.reset(&mut lanes, random);
-    circuit.simulate(&mut lanes);
-    let members = circuit.gates().map(|(var, _)| var.lit() ^ (lanes[var.index()] & 1 == 1));
-    let classes = Classes::new(circuit.size(), members.collect());
-    let mut search = Search { netlist, classes, lanes, random, budget };
-    search.simulate(Lanes::MAX, PATIENCE_FROM_RESET)?;
-    while search.split(Start::Reset)? {}
-    while search.split(Start::Anywhere)? {}
+    let circuit = &netlist.circuit;
+    let members = |lanes: &[Lanes]| {
+        circuit.gates().map(|(var, _)| var.lit() ^ (lanes[var.index()] & 1 == 1)).collect()
+    };
+    let mut partition = Partition::new(netlist, members, random, budget)?;
+    for step in 0..depth {
+        while split(&mut partition, Start::Reset, step)? {}
+    }
+    while split(&mut partition, Start::Anywhere, depth)? {}
 
     let gates = circuit.to_terms(netlist.leaves(), terms);
     for (var, _) in circuit.gates() {
-        if let Some(leader) = search.classes.leader(var.lit()) {
+        if let Some(leader) = partition.classes.leader(var.lit()) {
             let [own, leader] = [var.lit(), leader].map(|lit| gates.term(lit, terms));
-            reconstruction.rely_on(terms.equal(own, leader));
+            reconstruction.rely_on_induction(terms.equal(own, leader), depth);
         }
     }
-    Ok(netlist.merged(|var| search.classes.leader(var.lit())))
-}
-
-struct Search<'a> {
-    netlist: &'a Netlist,
-    classes: Classes,
-    lanes: Vec<Lanes>,
-    random: &'a mut Rng,
-    budget: &'a Budget,
+    Ok(netlist.merged(|var| partition.classes.leader(var.lit())))
 }
 
 /// One step, with each signal replaced by its leader.
@@ -70,108 +61,69 @@ struct Step {
     claims: Vec<(Var, [Lit; 2])>,
 }
 
-impl Search<'_> {
-    /// Splits the classes that fail at reset, or else after a step in which all hold. False if none does.
-    fn split(&mut self, start: Start) -> Work<bool> {
-        let (netlist, budget, mut circuit) = (self.netlist, self.budget, Circuit::default());
-        let init = |init: Option<bool>| init.filter(|_| start == Start::Reset);
-        let state = netlist
-            .latches
-            .iter()
-            .map(|it| init(it.init).map_or_else(|| circuit.leaf(), Lit::from));
-        let state = Vec::from_iter(state);
-        let mut steps = vec![self.step(&mut circuit, &state, start == Start::Anywhere)?];
-        let mut premises = Vec::new();
-        if start == Start::Anywhere {
-            let Step { images, claims, .. } = &steps[0];
-            premises.extend(netlist.constraints.iter().map(|it| [it.through(images), Lit::TRUE]));
-            // A leaf that has given way to its leader needs no tie to it.
-            let gates = claims.iter().filter(|(var, _)| netlist.circuit[*var] != Gate::Leaf);
-            premises.extend(gates.map(|&(_, pair)| pair));
-            steps.push(self.step(&mut circuit, &netlist.next_state(images), false)?);
-        }
-        let claims = &steps[steps.len() - 1].claims;
-        let leaves =
-            steps.iter().flat_map(|step| netlist.leaves().map(|(var, _)| step.leaves[var.index()]));
-        let pairs = premises.iter().chain(claims.iter().map(|(_, pair)| pair));
-        let kept = Vec::from_iter(leaves.chain(pairs.flatten().copied()));
-        let cnf = Arc::new(Cnf::new(&circuit, &kept, false, budget)?);
-        let mut solver = ConeSolver::new(Arc::clone(&cnf));
-        for [a, b] in premises.into_iter().map(|pair| pair.map(|lit| cnf.image(lit))) {
-            solver.add_clause([a, !b]);
-            solver.add_clause([!a, b]);
-        }
+/// Splits the classes that can fail after so many steps in which all hold. False if none can.
+fn split(partition: &mut Partition, start: Start, depth: usize) -> Work<bool> {
+    let (netlist, budget, mut circuit) = (partition.netlist, partition.budget, Circuit::default());
+    let init = |init: Option<bool>| init.filter(|_| start == Start::Reset);
+    let state =
+        netlist.latches.iter().map(|it| init(it.init).map_or_else(|| circuit.leaf(), Lit::from));
+    let (mut state, mut steps, mut premises) = (Vec::from_iter(state), Vec::new(), Vec::new());
+    for time in 0..depth {
+        let step = step(partition, &mut circuit, &state, true)?;
+        premises.extend(netlist.constraints.iter().map(|it| [it.through(&step.images), Lit::TRUE]));
+        // A free leaf that has given way to its leader needs no tie to it.
+        let tied = step.claims.iter().filter(|it| time > 0 || netlist.circuit[it.0] != Gate::Leaf);
+        premises.extend(tied.map(|&(_, pair)| pair));
+        state = netlist.next_state(&step.images);
+        steps.push(step);
+    }
+    steps.push(step(partition, &mut circuit, &state, false)?);
+    let claims = &steps[depth].claims;
+    let sources = Vec::from_iter(steps.iter().map(|step| &step.leaves[..]));
+    let leaves = sources.iter().flat_map(|it| netlist.leaves().map(|(var, _)| it[var.index()]));
+    let pairs = premises.iter().chain(claims.iter().map(|(_, pair)| pair));
+    let kept = Vec::from_iter(leaves.chain(pairs.flatten().copied()));
+    let cnf = Arc::new(Cnf::new(&circuit, &kept, false, budget)?);
+    let mut solver = ConeSolver::new(Arc::clone(&cnf));
+    for [a, b] in premises.into_iter().map(|pair| pair.map(|lit| cnf.image(lit))) {
+        solver.add_clause([a, !b]);
+        solver.add_clause([!a, b]);
+    }
 
-        let leaders = Vec::from_iter(claims.iter().map(|(var, _)| self.classes.leader(var.lit())));
-        let mut has_split = false;
-        for (&(var, pair), leader) in claims.iter().zip(leaders) {
-            // A signal whose class has split waits for the next round.
-            if self.classes.leader(var.lit()) != leader {
-                continue;
+    let leaders = Vec::from_iter(claims.iter().map(|(var, _)| partition.classes.leader(var.lit())));
+    let mut has_split = false;
+    for (&(var, pair), leader) in claims.iter().zip(leaders) {
+        // A signal whose class has split waits for the next round.
+        if partition.classes.leader(var.lit()) != leader {
+            continue;
+        }
+        let [a, b] = pair.map(|lit| cnf.image(lit));
+        match solver.can_differ(a, b, CONFLICTS_PER_QUERY.count(), budget)? {
+            Some(false) => solver.add_equivalence(a, b),
+            Some(true) => {
+                partition.follow(&sources, |lit| solver.value(cnf.image(lit)))?;
+                has_split = true;
             }
-            let [a, b] = pair.map(|lit| cnf.image(lit));
-            match solver.can_differ(a, b, CONFLICTS_PER_QUERY.count(), budget)? {
-                Some(false) => solver.add_equivalence(a, b),
-                Some(true) => {
-                    self.follow(&steps, |lit| solver.value(cnf.image(lit)))?;
-                    has_split = true;
-                }
-                None => has_split |= self.classes.split_by(|member| member.var() == var),
-            }
+            None => has_split |= partition.classes.split_by(|member| member.var() == var),
         }
-        Ok(has_split)
     }
+    Ok(has_split)
+}
 
-    fn step(&self, circuit: &mut Circuit, state: &[Lit], is_premise: bool) -> Work<Step> {
-        self.budget.spend(GATE_TICKS * self.netlist.circuit.size())?;
-        let mut claims = Vec::new();
-        let images = self.netlist.copy_step(circuit, state, |var, images| {
-            let pair = [images[var.index()], self.classes.leader(var.lit())?.through(images)];
-            claims.extend((pair[0] != pair[1]).then_some((var, pair)));
-            Some(pair[1])
-        });
-        let mut leaves = images.clone();
-        claims
-            .iter()
-            .filter(|_| !is_premise)
-            .for_each(|&(var, [own, _])| leaves[var.index()] = own);
-        Ok(Step { images, leaves, claims })
-    }
-
-    /// Simulates a counterexample, with random values where it leaves leaves open, and goes on from there.
-    fn follow(&mut self, steps: &[Step], value: impl Fn(Lit) -> Option<bool>) -> Work<()> {
-        let (netlist, salt) = (self.netlist, self.random.u64(..));
-        // Leaves that were merged must get the same values.
-        let lanes = |leaf: Lit| {
-            let open = || Rng::with_seed(salt ^ (leaf.var().index() as u64) << 32).u64(..);
-            value(leaf).map_or_else(|| open() ^ all_lanes(leaf.is_negated()), all_lanes)
-        };
-        for (var, _) in netlist.leaves() {
-            self.lanes[var.index()] = lanes(steps[0].leaves[var.index()]);
-        }
-        netlist.circuit.simulate(&mut self.lanes);
-        for step in &steps[1..] {
-            netlist.advance(&mut self.lanes);
-            netlist
-                .inputs
-                .iter()
-                .for_each(|it| self.lanes[it.var.index()] = lanes(step.leaves[it.var.index()]));
-            netlist.circuit.simulate(&mut self.lanes);
-        }
-        self.simulate(Lanes::MAX, PATIENCE_FROM_COUNTEREXAMPLE)
-    }
-
-    /// Splits by the simulated step, and steps on for as long as that splits classes.
-    fn simulate(&mut self, mut allowed: Lanes, patience: usize) -> Work<()> {
-        let (netlist, mut idle_steps) = (self.netlist, 0);
-        while idle_steps < patience && allowed != 0 {
-            self.budget.spend(netlist.circuit.size())?;
-            idle_steps = if self.classes.refine(&self.lanes, allowed) { 0 } else { idle_steps + 1 };
-            allowed &= netlist.allowed(&self.lanes);
-            netlist.advance(&mut self.lanes);
-            netlist.inputs.iter().for_each(|it| self.lanes[it.var.index()] = self.random.u64(..));
-            netlist.circuit.simulate(&mut self.lanes);
-        }
-        Ok(())
-    }
+fn step(
+    partition: &Partition,
+    circuit: &mut Circuit,
+    state: &[Lit],
+    is_premise: bool,
+) -> Work<Step> {
+    partition.budget.spend(GATE_TICKS * partition.netlist.circuit.size())?;
+    let mut claims = Vec::new();
+    let images = partition.netlist.copy_step(circuit, state, |var, images| {
+        let pair = [images[var.index()], partition.classes.leader(var.lit())?.through(images)];
+        claims.extend((pair[0] != pair[1]).then_some((var, pair)));
+        Some(pair[1])
+    });
+    let mut leaves = images.clone();
+    claims.iter().filter(|_| !is_premise).for_each(|&(var, [own, _])| leaves[var.index()] = own);
+    Ok(Step { images, leaves, claims })
 }

@@ -11,7 +11,7 @@ mod traps;
 mod unroll;
 mod words;
 
-pub use evidence::{Finding, Invariant, Ranking, Recurrence, Uncertified};
+pub use evidence::{Finding, Invariant, Ranking, Recurrence, Uncertified, Universals};
 pub use lemma_pool::{LemmaPool, outside};
 pub use locations::{Edge, Location, locations};
 pub use netlist::{Input, Latch, Netlist};

@@ -15,6 +15,13 @@ pub struct State {
     pub next: Option<Term>,
 }
 
+impl State {
+    /// One that starts with any value and keeps it.
+    pub fn frozen(var: Term) -> Self {
+        Self { var, init: None, next: Some(var) }
+    }
+}
+
 /// Every variable that is no state is an input.
 ///
 /// Passes only ever add to `terms`, so a term of the model means the same in every later system.

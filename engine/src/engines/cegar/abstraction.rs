@@ -81,9 +81,9 @@ pub fn switchable(precision: &Precision, budget: &Budget) -> Work<(System, Vec<S
         terms.ite(var, exact, loose)
     })?;
     let kept = switches.iter().filter(|switch| system.terms[switch.part].op != Op::Read);
-    system.states.extend(kept.map(|switch| frozen(switch.var)));
+    system.states.extend(kept.map(|switch| State::frozen(switch.var)));
     if precision.level == Level::Data {
-        system.states.extend(tables.iter().map(|(table, _)| frozen(table)));
+        system.states.extend(tables.iter().map(|(table, _)| State::frozen(table)));
     }
     Ok((system, switches))
 }
@@ -94,8 +94,4 @@ fn tracked_indices(precision: &Precision, state: Term) -> impl Iterator<Item = T
     let shape = terms.shape(state).filter(|shape| !shape.element.is_array());
     let fits = move |index: &Term| shape.is_some_and(|shape| shape.index == terms.sort(*index));
     precision.indices.iter().copied().filter(fits)
-}
-
-pub fn frozen(var: Term) -> State {
-    State { var, init: None, next: Some(var) }
 }

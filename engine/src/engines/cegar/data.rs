@@ -8,7 +8,6 @@
 
 use runtime::Work;
 
-use super::abstraction::frozen;
 use super::precision::{Level, Precision, Scope};
 use super::refine::{Refinement, Refiner};
 use crate::context::Context;
@@ -30,7 +29,7 @@ pub fn abstracting_ic3(mut system: System, context: &Context) -> Work<Finding> {
     let mut reconstruction = Reconstruction::default();
     for (table, op) in tables.iter() {
         reconstruction.define_table(table, op);
-        system.states.push(frozen(table));
+        system.states.push(State::frozen(table));
     }
 
     let restored = |precision: &Precision| {

@@ -21,7 +21,7 @@ use crate::engines::reach::{Direction, reachability};
 use crate::preprocess::{
     MAX_ARRAY_GATES, Reconstruction, ackermann, flatten, push_reads, to_netlist,
 };
-use crate::system::{Finding, System, Uncertified};
+use crate::system::{Finding, System};
 
 /// Diagrams are given up once an abstraction has more latches than this, or needs more edges.
 const MAX_DIAGRAM_LATCHES: usize = 100;
@@ -34,8 +34,9 @@ pub fn cegar(mut system: System, scope: Scope, level: Level, context: &Context) 
     loop {
         let trace = match decide(&precision, context)? {
             Finding::Trace(trace) => trace,
-            Finding::Safe(_) if precision.has_prophecies() => {
-                return Ok(Finding::Safe(Err(Uncertified("it needed prophecy indices"))));
+            Finding::Safe(Ok(mut invariant)) => {
+                precision.quantify(&mut invariant);
+                return Ok(Finding::Safe(Ok(invariant)));
             }
             finding => return Ok(finding),
         };

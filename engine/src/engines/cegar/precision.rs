@@ -11,7 +11,7 @@ use btor2::Term;
 use crate::certify::MAX_CERTIFIED_INDEX_WIDTH;
 use crate::engines::ic3::Style;
 use crate::preprocess::is_hard_operator;
-use crate::system::{State, System};
+use crate::system::{Invariant, State, System};
 
 /// An array that needs more tracked cells, or more guesses, is put back whole.
 const MAX_INDICES: usize = 16;
@@ -46,9 +46,18 @@ pub struct Precision {
     pub cut: BTreeSet<Term>,
     /// Indices that never change. Every cut array that they fit has these cells tracked.
     pub indices: Vec<Term>,
-    /// The guessed indices, each with the number of steps from its read to the bad state.
-    prophecies: Vec<(Term, usize)>,
+    prophecies: Vec<Prophecy>,
     wants_certificate: bool,
+}
+
+/// A guess of the value that `index` has so many steps before the bad state.
+struct Prophecy {
+    index: Term,
+    delay: usize,
+    guess: Term,
+    /// The states that remember the index, and the value that they have come to.
+    history: Vec<State>,
+    remembered: Term,
 }
 
 impl Precision {
@@ -65,14 +74,23 @@ impl Precision {
         Self { level, system, cut, indices: Vec::new(), prophecies: Vec::new(), wants_certificate }
     }
 
-    pub fn has_prophecies(&self) -> bool {
-        !self.prophecies.is_empty()
+    /// Makes an invariant of this system one of the real system. As it holds of any guesses, it holds
+    /// of the right ones.
+    pub fn quantify(&self, invariant: &mut Invariant) {
+        let Invariant { helpers, universals, .. } = invariant;
+        for prophecy in &self.prophecies {
+            helpers.extend(prophecy.history.iter().copied().chain([State::frozen(prophecy.guess)]));
+            universals.variables.push(prophecy.guess);
+        }
+        let right_guesses = Vec::from_iter(self.prophecies.iter().map(|it| it.remembered));
+        universals.instances.extend(Some(right_guesses).filter(|it| !it.is_empty()));
     }
 
     /// Whether `read` is exact already, this many steps before the bad state.
     pub fn is_tracked(&self, read: Term, delay: usize) -> bool {
         let index = self.system.terms[read].args[1];
-        self.indices.contains(&index) || self.prophecies.contains(&(index, delay))
+        self.indices.contains(&index)
+            || self.prophecies.iter().any(|it| (it.index, it.delay) == (index, delay))
     }
 
     /// Makes `read` exact, this many steps before the bad state.
@@ -108,17 +126,17 @@ impl Precision {
 
     fn prophesy(&mut self, index: Term, delay: usize) {
         let System { terms, states, bad, .. } = &mut self.system;
-        let sort = terms.sort(index);
+        let (sort, mut history) = (terms.sort(index), Vec::new());
         let remembered = (0..delay).fold(index, |earlier, _| {
             let var = terms.variable(sort);
-            states.push(State { var, init: None, next: Some(earlier) });
+            history.push(State { var, init: None, next: Some(earlier) });
             var
         });
         let guess = terms.variable(sort);
-        states.push(State { var: guess, init: None, next: Some(guess) });
+        states.extend(history.iter().copied().chain([State::frozen(guess)]));
         let is_right = terms.equal(guess, remembered);
         *bad = terms.and(*bad, is_right);
         self.indices.push(guess);
-        self.prophecies.push((index, delay));
+        self.prophecies.push(Prophecy { index, delay, guess, history, remembered });
     }
 }

@@ -78,7 +78,7 @@ pub fn explicit(netlist: &Netlist, mut terms: Terms, context: &Context) -> Work<
     confirm_with(
         netlist.to_system(terms),
         vec![invariant],
-        &Hints { instances: &[], cases: &cases },
+        Hints { cases, ..Hints::default() },
         context,
     )
 }

@@ -30,7 +30,7 @@ impl Search<'_> {
             conditions.insert(node, condition);
         }
         let conjuncts = vec![conditions[&self.reached]];
-        Finding::Safe(Ok(Box::new(Invariant { terms, conjuncts, helpers: Vec::new(), depth: 1 })))
+        Finding::Safe(Ok(Box::new(Invariant::new(terms, conjuncts))))
     }
 
     /// An execution through the classes that have led to the case `last`. A solver finds the values,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use btor2::word::{Datum, Environment, Substitution, Valuation, Word, Words};
-use btor2::{Sort, Term};
+use btor2::{Sort, Term, Terms};
 use fastrand::Rng;
 use runtime::{Stop, Work};
 
@@ -16,7 +16,7 @@ use crate::invariants::candidate::{Candidate, solve_equations};
 use crate::invariants::prover::{Assignment, Prover};
 use crate::invariants::search::random_datum;
 use crate::invariants::summary::{Form, Summary};
-use crate::system::{Finding, State, System};
+use crate::system::{Finding, State, System, Universals};
 
 /// The random runs from reset, and the steps of any run.
 const RUNS: usize = 16;
@@ -232,42 +232,41 @@ impl<'a> Search<'a> {
     pub fn into_proof(self, mut system: System) -> Work<Finding> {
         let Graph { words, nodes, originals, .. } = self.graph;
         let (terms, mut copies) = (&mut system.terms, originals.clone());
-        let index =
-            self.cells.map(|cells| (cells.index, terms.variable(Sort::Bits(cells.index.width()))));
-        index.and_then(|(k, variable)| copies.insert(k.term()?, variable));
-        let (mut conjuncts, mut instances, mut somewhere) = (Vec::new(), Vec::new(), Term::FALSE);
+        let mut universals = Universals::default();
+        if let Some(cells) = self.cells {
+            let var = terms.variable(Sort::Bits(cells.index.width()));
+            cells.index.term().and_then(|k| copies.insert(k, var));
+            system.states.push(State::frozen(var));
+            universals.variables.push(var);
+        }
+        let mut import = |terms: &mut Terms, word: Word| {
+            let mut copy = Term::TRUE;
+            words.with_terms([word], |from, [term]| {
+                copy = terms.import(from, term, &mut copies);
+                term
+            });
+            copy
+        };
+        let (mut conjuncts, mut somewhere, mut instances) = (Vec::new(), Term::FALSE, Vec::new());
         for (node, claim) in nodes.iter().zip(&self.claims).filter(|it| !it.1.summaries.is_empty())
         {
             somewhere = terms.or(somewhere, node.is_here);
-            let mut there = |word: Word| {
-                let mut copy = Term::TRUE;
-                words.with_terms([word], |from, [term]| {
-                    copy = terms.import(from, term, &mut copies);
-                    term
-                });
-                terms.implies(node.is_here, copy)
-            };
             let cases = claim.cases(words);
-            conjuncts.push(there(words.any(cases.iter().map(|case| case[0].holds))));
+            let mut facts = vec![words.any(cases.iter().map(|case| case[0].holds))];
             for case in &cases {
-                conjuncts.extend(
-                    case[1..].iter().map(|it| there(words.or(words.not(case[0].holds), it.holds))),
+                facts.extend(
+                    case[1..].iter().map(|it| words.or(words.not(case[0].holds), it.holds)),
                 );
             }
-            let all = words.all(claim.quantified.iter().copied());
-            conjuncts.push(there(all));
-            for ((k, _), &instance) in index.iter().cycle().zip(&claim.instances) {
-                instances.push(there(
-                    words.substitute(all, &mut Substitution::from_iter([(*k, instance)])),
-                ));
+            facts.push(words.all(claim.quantified.iter().copied()));
+            for fact in facts {
+                let copy = import(terms, fact);
+                conjuncts.push(terms.implies(node.is_here, copy));
             }
+            instances.extend(claim.instances.iter().map(|&value| vec![import(terms, value)]));
         }
         conjuncts.push(somewhere);
-        if let Some((_, var)) = index {
-            system.states.push(State { var, init: None, next: Some(var) });
-            // It marks the proof as quantified, even if it needed no instance.
-            instances.push(Term::TRUE);
-        }
-        confirm_with(system, conjuncts, &Hints { instances: &instances, cases: &[] }, self.context)
+        universals.instances = BTreeSet::from_iter(instances).into_iter().collect();
+        confirm_with(system, conjuncts, Hints { universals, ..Hints::default() }, self.context)
     }
 }

@@ -21,7 +21,7 @@ use crate::verdict::{Outcome, Verdict};
 
 tunable! {
     /// The share of the time for BMC on the detector of loops, besides that in its portfolio.
-    BMC: "weight.bmc.lassos" = 30, 0..=1000;
+    BMC: "weight.bmc.lassos" = 60, 0..=1000;
     /// The ticks for finding a proof with a certificate, once there is one without.
     CERTIFYING_TICKS: "liveness.certifying-ticks" = 1_000_000_000, 0..=u64::MAX;
 }

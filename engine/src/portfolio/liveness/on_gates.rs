@@ -163,13 +163,15 @@ impl Question {
 
     fn proved(&self, ranking: Ranking, context: &Context) -> Work<Outcome> {
         let (Self { checker, justice, have_held, .. }, options) = (self, context.options());
-        let certify = || {
+        let (mut certificate, mut warnings) = (None, Vec::new());
+        if options.certificate && !have_held.is_empty() {
             let circuit = ranked_circuit(&checker.model, *justice, ranking, have_held);
-            checker.certified(circuit, Some(Property::Justice(*justice)), context)
-        };
-        let certificate =
-            (options.certificate && !have_held.is_empty()).then(certify).transpose()?;
+            let property = Some(Property::Justice(*justice));
+            warnings = checker.check_certificate(&circuit, property, context)?;
+            certificate = Some(Box::new(circuit));
+        }
         let vacuous = checker.is_vacuous(context)?;
-        Ok(context.outcome(Verdict::Proved { vacuous, certificate, invariant: None }))
+        let verdict = Verdict::Proved { vacuous, certificate, invariant: None };
+        Ok(Outcome { warnings, ..context.outcome(verdict) })
     }
 }
