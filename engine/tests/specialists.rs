@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rotor_engine::{BvddUse, Engine, Monitor, Options, Outcome, Verdict, check};
 
@@ -66,6 +67,25 @@ fn an_invariant_quantifies_over_the_cells_that_a_loop_has_filled() {
     assert!(matches!(verdict, Verdict::Proved { certificate: Some(_), .. }), "{verdict:?}");
     assert!(matches!(&warnings[..], [only] if only.contains("quantifies")), "{warnings:?}");
     assert_eq!(backend, "invariants");
+}
+
+/// The same for any length, with locations 0 to 2 in a word: fill, check, and fail.
+const NUMBERED_LOCATIONS: &str = "1 sort bitvec 1\n2 sort bitvec 32\n3 sort array 2 2\n4 zero 2\n\
+    5 one 2\n6 constd 2 2\n7 state 3 cells\n8 state 2 i\n9 init 2 8 4\n10 state 2 n\n\
+    11 next 2 10 10\n12 state 2 pc\n13 init 2 12 4\n14 ult 1 8 10\n15 inc 2 8\n16 ite 2 14 15 4\n\
+    17 next 2 8 16\n18 eq 1 12 4\n19 and 1 18 14\n20 write 3 7 8 6\n21 ite 3 19 20 7\n\
+    22 next 3 7 21\n23 read 2 7 8\n24 neq 1 23 6\n25 and 1 14 24\n26 ite 2 25 6 12\n\
+    27 ite 2 14 4 5\n28 ite 2 18 27 26\n29 next 2 12 28\n30 eq 1 12 6\n31 bad 30\n";
+
+#[test]
+fn a_word_can_be_the_program_counter() {
+    let deadline = Some(Instant::now() + Duration::from_secs(120));
+    let options = Options { certificate: true, deadline, ..Options::default() };
+    let Outcome { verdict, backend, .. } = outcome(NUMBERED_LOCATIONS, options.clone());
+    assert!(matches!(verdict, Verdict::Proved { certificate: Some(_), .. }), "{verdict:?}");
+    assert_eq!(backend, "invariants");
+    let skipping = NUMBERED_LOCATIONS.replace("init 2 8 4", "init 2 8 5");
+    assert!(matches!(outcome(&skipping, options).verdict, Verdict::Reachable { .. }));
 }
 
 #[test]

@@ -125,11 +125,13 @@ fn a_quantified_certificate_needs_its_instance_and_a_variable_that_is_free() {
 #[test]
 fn a_certificate_that_is_slow_to_check_is_written_with_a_warning() {
     let folder = Folder::new();
-    let flags =
-        "--jobs 1 --tune certificate.min-checking-ticks=1 --tune certificate.checking-percent=0";
-    let answer = folder.json(&format!("solve-btor2 arbiter.btor2 --certificate proof {flags}"), 0);
+    let wide = "1 sort bitvec 1\n2 sort bitvec 4096\n3 zero 2\n4 state 2\n5 init 2 4 3\n6 input 2\n\
+        7 and 2 4 6\n8 next 2 4 7\n9 redor 1 4\n10 bad 9\n";
+    folder.write("model", wide);
+    let flags = "--tune certificate.min-checking-ticks=1 --tune certificate.checking-percent=0";
+    let answer = folder.json(&format!("solve-btor2 model --jobs 1 --certificate proof {flags}"), 0);
     assert_mentions(&answer["warnings"][0], "`rotor certify` does that");
-    assert_eq!(folder.json("certify arbiter.btor2 proof", 0)["verdict"], "valid");
+    assert_eq!(folder.json("certify model proof", 0)["verdict"], "valid");
 }
 
 #[test]

@@ -16,7 +16,7 @@ pub fn zero_dead_states(
     reconstruction: &mut Reconstruction,
     budget: &Budget,
 ) -> Work<()> {
-    let Some(locations) = locations(system, budget)? else { return Ok(()) };
+    let Some(locations) = locations(system, None, budget)? else { return Ok(()) };
     let is_array =
         Vec::from_iter(system.states.iter().map(|it| system.terms.sort(it.var).is_array()));
     let mut live = vec![is_array; locations.len()];

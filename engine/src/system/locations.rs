@@ -2,11 +2,14 @@
 //!
 //! A model that is made from a program keeps its program counter in states of one bit, the *flags*.
 //! Each value that they may take is a location, at which most of the next-state functions fall away.
+//! Where the program counter is a word, that counts as one more flag, with more values.
+
+use std::collections::BTreeSet;
 
 use btor2::{Op, Sort, Term, TermMap, Terms};
 use runtime::{Budget, Work, tunable};
 
-use super::words::System;
+use super::words::{State, System};
 use crate::solver::skeleton::Skeleton;
 
 tunable! {
@@ -49,16 +52,43 @@ impl Location {
     }
 }
 
+/// A word that starts at a constant, and only ever takes one of a few.
+pub struct ProgramCounter {
+    /// Its position among the states.
+    position: usize,
+    pub values: Vec<Term>,
+}
+
+impl ProgramCounter {
+    /// The one with the most values.
+    pub fn of(System { terms, states, .. }: &System) -> Option<Self> {
+        let counter = |(position, state): (usize, &State)| {
+            let mut values = choices(terms, state.next?);
+            values.retain(|&it| terms[it].op != Op::Ite && it != state.var);
+            values.insert(state.init?);
+            let is_enumerated = values.iter().all(|&it| terms.as_constant(it).is_some());
+            (is_enumerated && terms.sort(state.var) != Sort::BOOL)
+                .then(|| Self { position, values: Vec::from_iter(values) })
+        };
+        states.iter().enumerate().filter_map(counter).max_by_key(|it| it.values.len())
+    }
+}
+
 /// The locations that may be reached, the initial one first. No two overlap.
-pub fn locations(system: &mut System, budget: &Budget) -> Work<Option<Vec<Location>>> {
+pub fn locations(
+    system: &mut System,
+    counter: Option<&ProgramCounter>,
+    budget: &Budget,
+) -> Work<Option<Vec<Location>>> {
     let size = system.cone().len();
     let System { terms, states, constraints, bad } = system;
-    let flags =
-        Vec::from_iter((0..states.len()).filter(|&at| terms.sort(states[at].var) == Sort::BOOL));
+    let bits = (0..states.len()).filter(|&at| terms.sort(states[at].var) == Sort::BOOL);
+    let flags = Vec::from_iter(counter.map(|it| it.position).into_iter().chain(bits));
     let nexts: Option<Vec<Term>> = states.iter().map(|state| state.next).collect();
     let Some(nexts) = nexts.filter(|_| flags.len() <= MAX_FLAGS) else { return Ok(None) };
-    let known_at_reset =
-        |&at: &usize| Some((states[at].var, states[at].init?)).filter(|it| it.1 <= Term::TRUE);
+    let known_at_reset = |&at: &usize| {
+        Some((states[at].var, states[at].init?)).filter(|it| terms.as_constant(it.1).is_some())
+    };
     let mut found: Vec<Vec<(Term, Term)>> = vec![flags.iter().filter_map(known_at_reset).collect()];
 
     let (mut locations, mut skeleton) = (Vec::new(), Skeleton::new(MAX_EDGES, budget));
@@ -79,8 +109,12 @@ pub fn locations(system: &mut System, budget: &Budget) -> Work<Option<Vec<Locati
             } else if skeleton.are_disjoint(terms, guard, goes_on)? {
                 continue;
             } else if let Some(&flag) = flags.get(values.len()) {
-                for value in [Term::FALSE, Term::TRUE] {
-                    let is_next = terms.equal(nexts[flag], value);
+                let word = counter.filter(|it| it.position == flag);
+                for &value in word.map_or(&[Term::FALSE, Term::TRUE][..], |it| &it.values) {
+                    let is_next = match word {
+                        Some(_) => chooses(terms, nexts[flag], value),
+                        None => terms.equal(nexts[flag], value),
+                    };
                     let values = [&values[..], &[(states[flag].var, value)]].concat();
                     pending.push((values, terms.and(guard, is_next)));
                 }
@@ -99,6 +133,32 @@ pub fn locations(system: &mut System, budget: &Budget) -> Work<Option<Vec<Locati
     }
     let overlaps = |later: &Vec<(Term, Term)>| found[0].iter().all(|flag| later.contains(flag));
     Ok((!found[1..].iter().any(overlaps)).then_some(locations))
+}
+
+/// `root`, and all that its choices may choose. Branches come first.
+fn choices(terms: &Terms, root: Term) -> BTreeSet<Term> {
+    let (mut found, mut pending) = (BTreeSet::new(), vec![root]);
+    while let Some(term) = pending.pop() {
+        if found.insert(term) && terms[term].op == Op::Ite {
+            pending.extend(&terms[term].args[1..]);
+        }
+    }
+    found
+}
+
+/// Whether `root` comes to `value`, in terms of the conditions of its choices.
+fn chooses(terms: &mut Terms, root: Term, value: Term) -> Term {
+    let mut answers = TermMap::<Term>::default();
+    for term in choices(terms, root) {
+        let answer = match (terms[term].op, terms[term].args) {
+            (Op::Ite, [test, then, otherwise]) => {
+                terms.ite(test, answers[then], answers[otherwise])
+            }
+            _ => terms.equal(term, value),
+        };
+        answers.insert(term, answer);
+    }
+    answers[root]
 }
 
 /// `value` without the branches that `fact` rules out. It recurses `depth` deep.

@@ -13,7 +13,7 @@ mod words;
 
 pub use evidence::{Finding, Invariant, Ranking, Recurrence, Uncertified, Universals};
 pub use lemma_pool::{LemmaPool, outside};
-pub use locations::{Edge, Location, locations};
+pub use locations::{Edge, Location, ProgramCounter, locations};
 pub use netlist::{Input, Latch, Netlist};
 pub use packed_state::PackedState;
 pub use signals::{Signal, Signals};

@@ -18,7 +18,7 @@ fn models() -> Vec<(u64, Arc<Model>, Option<usize>)> {
     let model = |seed| {
         let program = Program::random(seed);
         let shortest = program.shortest_failure()?.map(|edges| edges + 1);
-        Some((seed, Arc::new(relation::relation(&program)), shortest))
+        Some((seed, Arc::new(relation::relation(&program, seed % 3 == 2)), shortest))
     };
     seeds.filter_map(model).collect()
 }

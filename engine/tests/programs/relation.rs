@@ -1,5 +1,5 @@
 //! A program as translators of C write it: a relation on inputs that stand for the next values and
-//! for each value in between, and a latch that notes whether it has always held.
+//! for each value in between, and a latch that notes whether it has always held, or else a constraint.
 
 use btor2::{Model, Op, Sort, State, Term};
 
@@ -17,7 +17,7 @@ struct Encoder {
 }
 
 /// The step of a bad state is one more than the edges that lead there.
-pub fn relation(program: &Program) -> Model {
+pub fn relation(program: &Program, is_constraint: bool) -> Model {
     let mut encoder = Encoder {
         model: Model::default(),
         choice: Term::FALSE,
@@ -45,21 +45,28 @@ pub fn relation(program: &Program) -> Model {
     }
 
     let (mut starts, is_error) = (encoder.is_at(&next_counter, 0), encoder.is_at(&counter, ERROR));
-    let Model { terms, states, bads, .. } = &mut encoder.model;
+    let Model { terms, states, bads, constraints, .. } = &mut encoder.model;
     if let (Sort::Array(sort), true) = (array, program.has_array) {
         let zero = terms.number(8, 0);
         states[VARIABLES].init = Some(terms.build(Op::Fill(sort), &[zero]));
         let is_clear = terms.equal(next_data[VARIABLES], data[VARIABLES]);
         starts = terms.and(starts, is_clear);
     }
-    let [has_begun, valid] = [(); 2].map(|()| terms.variable(Sort::BOOL));
+    let mut latch = |var: Term, next| {
+        states.push(State { signal: var.into(), init: Some(Term::FALSE), next: Some(next) });
+    };
+    let has_begun = terms.variable(Sort::BOOL);
+    latch(has_begun, Term::TRUE);
+    let valid = if is_constraint { has_begun } else { terms.variable(Sort::BOOL) };
     let step = terms.any(edges);
     let so_far = terms.and(valid, step);
     let parts = [terms.implies(has_begun, so_far), terms.or(has_begun, starts)];
-    for (latch, next) in [(has_begun, Term::TRUE), (valid, terms.all(parts))] {
-        states.push(State { signal: latch.into(), init: Some(Term::FALSE), next: Some(next) });
+    let (holds, bad) = (terms.all(parts), terms.and(valid, is_error));
+    match is_constraint {
+        true => constraints.push(terms.or(holds, bad).into()),
+        false => latch(valid, holds),
     }
-    bads.push(terms.and(valid, is_error).into());
+    bads.push(bad.into());
     // Through text, for ids.
     let mut text = Vec::new();
     btor2::print(&encoder.model, btor2::PrintStyle::WithSymbols, &mut text).unwrap();

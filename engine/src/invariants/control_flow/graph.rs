@@ -5,7 +5,7 @@ use btor2::{Op, Sort, Term, TermMap};
 use runtime::{Budget, Stop, Work};
 
 use crate::preprocess::spread_liveness;
-use crate::system::{Edge, Location, System, locations};
+use crate::system::{Edge, Location, ProgramCounter, System, locations};
 
 /// With more, all states are taken for data.
 const MAX_LOCATIONS: usize = 40;
@@ -42,8 +42,7 @@ impl<'a> Graph<'a> {
         if !system.cone().into_iter().all(|term| is_machine_word(system, term)) {
             return Err(Stop::Declined("templates take only words of up to 64 bits".into()));
         }
-        let found = locations(system, budget)?.filter(|all| all.len() <= MAX_LOCATIONS);
-        let locations = found.unwrap_or_else(|| vec![everywhere(system)]);
+        let locations = finest_locations(system, budget)?;
         // An array that has been copied still says what its copy holds.
         let is_array = system.states.iter().map(|it| system.terms.sort(it.var).is_array());
         let mut live = vec![is_array.collect(); locations.len()];
@@ -109,6 +108,17 @@ impl Node {
     pub fn can_say(&self, words: &Words, word: Word, other: Option<Word>) -> bool {
         words.variables(&[word]).iter().all(|it| self.live.contains(it) || other == Some(*it))
     }
+}
+
+/// A word is taken for the program counter if it has more values than the flags have.
+fn finest_locations(system: &mut System, budget: &Budget) -> Work<Vec<Location>> {
+    let is_few = |all: &Vec<Location>| all.len() <= MAX_LOCATIONS;
+    let mut found = locations(system, None, budget)?.filter(is_few);
+    let count = found.as_ref().map_or(MAX_LOCATIONS, Vec::len);
+    if let Some(counter) = ProgramCounter::of(system).filter(|it| it.values.len() > count) {
+        found = locations(system, Some(&counter), budget)?.filter(is_few).or(found);
+    }
+    Ok(found.unwrap_or_else(|| vec![everywhere(system)]))
 }
 
 /// The whole system as one location.

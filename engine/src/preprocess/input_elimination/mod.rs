@@ -57,23 +57,50 @@ pub fn eliminate_inputs(
     })
 }
 
-/// Replaces the bits that the constraints define, such as a reset that is held in the first step.
+/// Replaces what the constraints define: the next values of most words, or else bits such as a reset
+/// that is held in the first step.
 fn solve_constraints(
     system: &mut System,
     reconstruction: &mut Reconstruction,
     budget: &Budget,
 ) -> Work<()> {
     let relation = system.terms.all(system.constraints.iter().copied());
-    let inputs = free_inputs(system, relation, &[]);
+    let assigned = free_inputs(system, relation, &[system.bad]);
+    let is_word = |&term: &Term| system.terms.sort(term) != Sort::BOOL;
+    let words = system.states.iter().map(|state| state.var).filter(is_word).count();
+    let is_program = 2 * next_values(system, &assigned).into_iter().filter(is_word).count() > words;
     let mut functional = system.clone();
-    let Solution { holds, definitions } =
-        bits::solve(&mut functional.terms, relation, &inputs, budget)?;
-    if !definitions.is_empty() {
-        functional.constraints = conjuncts(&functional.terms, holds);
-        adopt(system, functional, definitions, Term::FALSE, reconstruction);
-        system.trim();
+    let terms = &mut functional.terms;
+    let solution = match is_program {
+        true => solve_on_words(system, terms, relation, &assigned, budget)?,
+        false => Some(bits::solve(terms, relation, &free_inputs(system, relation, &[]), budget)?),
+    };
+    let Some(solution) = solution.filter(|it| !it.definitions.is_empty()) else { return Ok(()) };
+    functional.constraints = conjuncts(&functional.terms, solution.holds);
+    if adopt(system, functional, solution.definitions, Term::FALSE, reconstruction) && is_program {
+        zero_dead_states(system, reconstruction, budget)?;
     }
+    system.trim();
     Ok(())
+}
+
+/// Solves the `relation` of `system`, in a copy of its `terms`.
+fn solve_on_words(
+    system: &System,
+    terms: &mut Terms,
+    relation: Term,
+    inputs: &[Term],
+    budget: &Budget,
+) -> Work<Option<Solution>> {
+    let nexts = system.states.iter().filter_map(|state| state.next).filter(|&it| it != relation);
+    let formula = first_step_flag(system).map_or(relation, |flag| by_cases(terms, relation, flag));
+    solve::solve(terms, formula, inputs, &system.terms.cone(nexts), budget, ALLOWANCE.get())
+}
+
+/// Those of the `inputs` that are the next value of a state.
+fn next_values(system: &System, inputs: &[Term]) -> Vec<Term> {
+    let nexts = system.states.iter().filter_map(|state| state.next);
+    nexts.filter(|it| inputs.binary_search(it).is_ok()).collect()
 }
 
 /// Has `functional`, with the definitions put in, take the place of `system`, unless that is no gain.
@@ -133,23 +160,18 @@ fn eliminate(
     let Some(relation) = system.states[position].next else { return Ok(()) };
     // These count at a step that has no valid successor too.
     let inputs = free_inputs(system, relation, &[&system.constraints[..], &[system.bad]].concat());
-    let copied = system.states.iter().filter_map(|state| state.next);
-    let copied = Vec::from_iter(copied.filter(|it| inputs.binary_search(it).is_ok()));
+    let copied = next_values(system, &inputs);
     if copied.is_empty() {
         return Ok(());
     }
     let (mut terms, budget) = (system.terms.clone(), &context.budget);
-    let flag = Some(flags(system)).filter(|all| all.len() == 1).map(|all| all[0].0);
     let solution = if copied.iter().all(|&input| terms.sort(input) == Sort::BOOL) {
-        Some(match flag {
+        Some(match first_step_flag(system) {
             Some(flag) => bits::solve_by_cases(&mut terms, relation, flag, &inputs, budget)?,
             None => bits::solve(&mut terms, relation, &inputs, budget)?,
         })
     } else {
-        let others = system.states.iter().enumerate().filter(|&(at, _)| at != position);
-        let nexts = system.terms.cone(others.filter_map(|(_, state)| state.next));
-        let formula = flag.map_or(relation, |flag| by_cases(&mut terms, relation, flag));
-        solve::solve(&mut terms, formula, &inputs, &nexts, budget, ALLOWANCE.get())?
+        solve_on_words(system, &mut terms, relation, &inputs, budget)?
     };
     let Some(solution) = solution.filter(|it| !it.definitions.is_empty()) else { return Ok(()) };
     let mut functional = System { terms, ..system.clone() };
@@ -174,6 +196,10 @@ fn by_cases(terms: &mut Terms, formula: Term, flag: Term) -> Term {
         terms.and(is_taken, case)
     });
     terms.any(cases)
+}
+
+fn first_step_flag(system: &System) -> Option<Term> {
+    Some(flags(system)).filter(|all| all.len() == 1).map(|all| all[0].0)
 }
 
 /// The flags whose next value is a constant. Such a one tells the first step from all others.
