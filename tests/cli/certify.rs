@@ -113,7 +113,9 @@ fn a_quantified_certificate_needs_its_instance_and_a_variable_that_is_free() {
         assert_mentions(&folder.json("certify model proof", 1)["reason"], reason);
     }
 
-    let answer = folder.json("solve-btor2 model --engine cegar --certificate found", 0);
+    folder.write("model", format!("{}12 bad 9\n", COPIES.replace("5 8 9", "5 8 4")));
+    let answer =
+        folder.json("solve-btor2 model --engine cegar --certificate found --timeout 60", 0);
     assert_mentions(&answer["warnings"][0], "only `rotor certify`");
     assert_eq!(folder.json("certify model found", 0)["verdict"], "valid");
     let setting = COPIES.replace("5 8 9", "5 8 -9");
