@@ -80,33 +80,50 @@ impl Checker {
     ) -> Work<Outcome> {
         let shown = proof.as_ref().ok().filter(|_| context.options().show_invariant);
         let invariant = shown.map(|invariant| infix(&self.model, invariant));
-        let (certificate, warnings) = match proof {
-            _ if !context.options().certificate => (None, Vec::new()),
+        let (circuit, warning) = match proof {
+            _ if !context.options().certificate => (None, None),
             Err(Uncertified(cause)) => {
-                (None, vec![format!("the proof has no certificate: {cause}")])
+                (None, Some(format!("the proof has no certificate: {cause}")))
             }
             Ok(invariant) => {
                 let is_quantified = !invariant.universals.instances.is_empty();
                 let circuit = witness_circuit(&self.model, with_history(&self.system, *invariant));
-                let property = context.options().bad.map(Property::Bad);
-                let mut warnings = self.check_certificate(&circuit, property, context)?;
-                warnings.extend(is_quantified.then(|| QUANTIFIED.into()));
-                (Some(Box::new(circuit)), warnings)
+                (Some(circuit), is_quantified.then(|| QUANTIFIED.into()))
             }
         };
-        let verdict =
-            Verdict::Proved { vacuous: self.is_vacuous(context)?, certificate, invariant };
-        Ok(Outcome { warnings, ..context.outcome(verdict) })
+        let property = context.options().bad.map(Property::Bad);
+        let mut outcome = self.certified(property, circuit, invariant, context)?;
+        outcome.warnings.extend(warning);
+        Ok(outcome)
     }
 
-    /// An internal error if `circuit` does not prove `property`, and a warning if that takes long to see.
-    pub fn check_certificate(
+    /// The answer that `property` is proved, or an internal error if `circuit` does not show it.
+    pub fn certified(
         &self,
-        circuit: &Model,
+        property: Option<Property>,
+        circuit: Option<Model>,
+        invariant: Option<String>,
+        context: &Context,
+    ) -> Work<Outcome> {
+        let is_checked = match &circuit {
+            Some(circuit) => self.confirms_in_time(circuit.clone(), property, context)?,
+            None => true,
+        };
+        let (vacuous, certificate) = (self.is_vacuous(context)?, circuit.map(Box::new));
+        let warnings = Vec::from_iter((!is_checked).then(|| UNCHECKED.into()));
+        Ok(Outcome {
+            warnings,
+            ..context.outcome(Verdict::Proved { vacuous, certificate, invariant })
+        })
+    }
+
+    fn confirms_in_time(
+        &self,
+        circuit: Model,
         property: Option<Property>,
         context: &Context,
-    ) -> Work<Vec<String>> {
-        let (model, circuit) = (Arc::clone(&self.model), circuit.clone());
+    ) -> Work<bool> {
+        let model = Arc::clone(&self.model);
         let check = move |context: &_| {
             failed_obligation(&model, &circuit, Mapping::default(), property, context)
         };
@@ -114,13 +131,12 @@ impl Checker {
         let ticks = (context.used() / 100).saturating_mul(CHECKING_PERCENT.get());
         match check.resume(ticks.max(MIN_CHECKING_TICKS.get()))? {
             Some(Some(cause)) => Err(Stop::Internal(format!("a certificate is invalid: {cause}"))),
-            Some(None) => Ok(Vec::new()),
-            None => Ok(vec![UNCHECKED.into()]),
+            finished => Ok(finished.is_some()),
         }
     }
 
     /// Whether the constraints rule out every initial state.
-    pub fn is_vacuous(&self, context: &Context) -> Work<bool> {
+    fn is_vacuous(&self, context: &Context) -> Work<bool> {
         if self.system.constraints.is_empty() {
             return Ok(false);
         }

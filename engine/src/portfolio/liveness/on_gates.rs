@@ -162,16 +162,9 @@ impl Question {
     }
 
     fn proved(&self, ranking: Ranking, context: &Context) -> Work<Outcome> {
-        let (Self { checker, justice, have_held, .. }, options) = (self, context.options());
-        let (mut certificate, mut warnings) = (None, Vec::new());
-        if options.certificate && !have_held.is_empty() {
-            let circuit = ranked_circuit(&checker.model, *justice, ranking, have_held);
-            let property = Some(Property::Justice(*justice));
-            warnings = checker.check_certificate(&circuit, property, context)?;
-            certificate = Some(Box::new(circuit));
-        }
-        let vacuous = checker.is_vacuous(context)?;
-        let verdict = Verdict::Proved { vacuous, certificate, invariant: None };
-        Ok(Outcome { warnings, ..context.outcome(verdict) })
+        let Self { checker, justice, have_held, .. } = self;
+        let circuit = (context.options().certificate && !have_held.is_empty())
+            .then(|| ranked_circuit(&checker.model, *justice, ranking, have_held));
+        checker.certified(Some(Property::Justice(*justice)), circuit, None, context)
     }
 }
