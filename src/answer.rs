@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use btor2::Property;
 use engine::Outcome;
 
 use crate::{
@@ -70,9 +69,7 @@ impl Answer {
 
     /// For a counterexample to a justice property, the step that follows its last one.
     pub fn loop_start(&self) -> Option<usize> {
-        let found = self.counterexample.as_ref()?;
-        let Property::Justice(justice) = found.property else { return None };
-        btor2::replay_lasso(&found.model, justice, &found.trace).ok()
+        self.counterexample.as_ref()?.loop_start()
     }
 
     /// The same answer, with the names of the `property` that it is about.

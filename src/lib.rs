@@ -43,13 +43,13 @@ pub use error::Error;
 pub use evidence::{Certificate, Counterexample, Execution, SourceTrace, TraceFormat};
 pub use model::Model;
 pub use program::{
-    Compared, Harness, Inspection, Program, Question, Refinement, Skipped, Survey, Table,
+    Compared, Harness, Inspection, Program, Question, Refinement, Skipped, Survey, Table, with_svd,
 };
 pub use property::PropertyInfo;
 pub use sarif::SarifLog;
 // The frontend is internal, but these of its types are part of the stable interface.
 pub use riscv::{
-    Build, Check, Comparison, Compiler, Condition, Difference, Explanation, Failure, FilledHole,
+    Build, Check, Chip, Comparison, Compiler, Condition, Difference, Explanation, Failure, FilledHole,
     Function, Input, InputByte, Layer, ListedInstruction, Place, Scenario, SequenceSearch,
     SourceLine, Summary, Synthesis, SynthesisVerdict,
 };

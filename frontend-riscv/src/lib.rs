@@ -46,10 +46,10 @@ mod verify;
 mod words;
 
 pub use binary::dwarf::SourceLine;
-pub use binary::elf::MAX_FILE_BYTES;
-pub use binary::{Function, ListedInstruction, Place, Summary};
+pub use binary::elf::{MAX_FILE_BYTES, is_hex};
+pub use binary::{Function, ListedInstruction, Place, Summary, parse_number};
 
-pub use environment::{Check, Scenario};
+pub use environment::{Check, Chip, Scenario, with_svd};
 pub use error::Error;
 pub use program::Program;
 pub use question::{Comparison, Condition, Difference, Goal, Layer, Question};

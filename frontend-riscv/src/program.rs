@@ -7,7 +7,7 @@ use binary::ranges::RangeSet;
 use binary::{Binary, ListedInstruction};
 
 use crate::Error;
-use crate::environment::Runtime;
+use crate::environment::{Chip, Runtime};
 
 /// A RISC-V ELF file that questions can be asked about. Clones share it until one changes.
 #[derive(Clone)]
@@ -54,16 +54,24 @@ pub struct UnsharedObjects {
 impl Program {
     /// Loads the `bytes` of an ELF file, which messages call `file`.
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, Error> {
-        let (runtime, unshared, holes, judge, has_folded_address, suspects) = Default::default();
-        let binary = Binary::parse(file, bytes)?.into();
-        Ok(Self { binary, runtime, unshared, holes, judge, has_folded_address, suspects })
+        Ok(Self::of(Binary::parse(file, bytes)?))
     }
 
-    /// The program with its runtime. A run starts at `function`, or else at `main`, or else at the
-    /// entry of the file.
-    pub fn into_process(mut self, function: Option<&str>) -> Result<Self, Error> {
-        self.runtime = Some(Runtime::install(&mut self, function)?.into());
-        let judge = self.judge.take().map(|it| Arc::unwrap_or_clone(it).into_process(function));
+    /// Loads raw bytes or Intel HEX, for the ISA string `isa`.
+    pub fn parse_raw(file: &str, bytes: &[u8], chip: &Chip, isa: &str) -> Result<Self, Error> {
+        Ok(Self::of(Binary::parse_raw(file, bytes, chip.load_address, isa)?))
+    }
+
+    fn of(binary: Binary) -> Self {
+        let (runtime, unshared, holes, judge, has_folded_address, suspects) = Default::default();
+        Self { binary: binary.into(), runtime, unshared, holes, judge, has_folded_address, suspects }
+    }
+
+    /// The program with its runtime. A run starts at `function`. Without one, an image starts from
+    /// reset, and another program at `main` or else at its entry.
+    pub fn into_process(mut self, function: Option<&str>, chip: &Chip) -> Result<Self, Error> {
+        self.runtime = Some(Runtime::install(&mut self, function, chip)?.into());
+        let judge = self.judge.take().map(|it| Arc::unwrap_or_clone(it).into_process(function, chip));
         Ok(Self { judge: judge.transpose()?.map(Arc::new), ..self })
     }
 

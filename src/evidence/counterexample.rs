@@ -1,7 +1,7 @@
 //! Counterexamples to a model.
 
 use std::io::{self, Write};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use btor2::Property;
 
@@ -12,11 +12,18 @@ pub struct Counterexample {
     pub(crate) model: Arc<btor2::Model>,
     pub(crate) property: Property,
     pub(crate) trace: Arc<btor2::Trace>,
+    loop_start: Arc<OnceLock<Option<usize>>>,
 }
 
 impl Counterexample {
     pub(crate) fn new(model: &Arc<btor2::Model>, property: Property, trace: btor2::Trace) -> Self {
-        Self { model: Arc::clone(model), property, trace: Arc::new(trace) }
+        Self { model: Arc::clone(model), property, trace: Arc::new(trace), loop_start: Arc::default() }
+    }
+
+    /// It takes a replay, and a lasso can be long.
+    pub(crate) fn loop_start(&self) -> Option<usize> {
+        let Property::Justice(justice) = self.property else { return None };
+        *self.loop_start.get_or_init(|| btor2::replay_lasso(&self.model, justice, &self.trace).ok())
     }
 
     /// The last step, counted from zero.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use riscv::{Build, Explanation, Layer, LiftedTrace, Outcome, Scenario};
+use riscv::{Build, Chip, Explanation, Layer, LiftedTrace, Outcome, Scenario};
 
 use super::outcome::{decide, meaning};
 use crate::{Answer, Error, Monitor, Options, SourceTrace};
@@ -46,17 +46,23 @@ struct Findings {
 }
 
 impl Harness {
-    /// Reads one ELF file, or compiles C, C++ and LLVM IR. A run starts at `function`, or else at
-    /// `main`, or else at the entry of the file.
+    /// Reads one ELF file, or compiles C, C++ and LLVM IR. A run starts at `function`. Without one,
+    /// a bare-metal image starts from reset, and another program at `main` or else at its entry.
     pub fn load(files: &[PathBuf], function: Option<&str>, build: &Build) -> Result<Self, Error> {
+        Self::load_on(&Chip::default(), files, function, build)
+    }
+
+    /// The same for firmware, which may also be a raw image or Intel HEX. Those are for the
+    /// `-march=` among the flags of `build`, or else for RV32GC.
+    pub fn load_on(chip: &Chip, files: &[PathBuf], function: Option<&str>, build: &Build) -> Result<Self, Error> {
         let program = match files {
-            [file] if !Build::is_source(file) => super::load(file)?,
+            [file] if !Build::is_source(file) => super::load_firmware(file, chip, build)?,
             _ => {
                 let (options, monitor) = &Default::default();
                 riscv::compile(build, files, function, riscv::Limits { options, monitor })?
             }
         };
-        Ok(Self(Arc::new(program.into_process(function)?)))
+        Ok(Self(Arc::new(program.into_process(function, chip)?)))
     }
 
     /// Finds an input that fails a check, or proves that there is none.

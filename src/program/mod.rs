@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub use harness::{Harness, Inspection};
 pub use question::Question;
 pub use refinement::Refinement;
-use riscv::{Function, ListedInstruction, MAX_FILE_BYTES, Summary};
+use riscv::{Build, Chip, Function, ListedInstruction, MAX_FILE_BYTES, Summary};
 pub use survey::{Compared, Skipped, Survey, Table};
 
 use crate::Error;
@@ -74,23 +74,45 @@ impl Program {
 }
 
 fn load(path: &Path) -> Result<riscv::Program, Error> {
+    let bytes = read_limited(path, |start| start.starts_with(ELF_MAGIC))?;
+    Ok(riscv::Program::parse(&path.display().to_string(), &bytes)?)
+}
+
+fn load_firmware(path: &Path, chip: &Chip, build: &Build) -> Result<riscv::Program, Error> {
+    let is_raw = |start: &[u8]| !start.starts_with(ELF_MAGIC) && (chip.load_address.is_some() || riscv::is_hex(start));
+    let bytes = read_limited(path, |start| start.starts_with(ELF_MAGIC) || is_raw(start))?;
     let file = path.display().to_string();
-    match read_limited(path) {
-        Ok(bytes) => Ok(riscv::Program::parse(&file, &bytes)?),
-        Err(cause) => Err(Error::Read { file, cause }),
+    let refuse = |cause: &str| Err(riscv::Error::Input { file: file.clone(), cause: cause.into() }.into());
+    match (is_raw(&bytes), bytes.starts_with(ELF_MAGIC)) {
+        (true, _) => Ok(riscv::Program::parse_raw(&file, &bytes, chip, &build.architecture("rv32gc"))?),
+        (_, true) if chip.load_address.is_some() => refuse("an ELF file has its own addresses, and takes no load address"),
+        _ if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("bin")) && !bytes.starts_with(ELF_MAGIC) => {
+            refuse("not an ELF file; a raw image needs a load address")
+        }
+        _ => Ok(riscv::Program::parse(&file, &bytes)?),
     }
 }
 
-/// Reads on only after the magic number, so that an endless device is refused at once.
-fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
+/// The `chip` with the devices that a CMSIS-SVD file describes.
+pub fn with_svd(chip: Chip, path: impl AsRef<Path>) -> Result<Chip, Error> {
+    let bytes = read_limited(path.as_ref(), |start| start.contains(&b'<') || start.iter().all(u8::is_ascii_whitespace))?;
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    Ok(riscv::with_svd(chip, &path.as_ref().display().to_string(), &text)?)
+}
+
+/// Reads on only if the start `is_known`, so that an endless device is refused at once.
+fn read_limited(path: &Path, is_known: impl Fn(&[u8]) -> bool) -> Result<Vec<u8>, Error> {
     let too_large = || io::Error::other(format!("it is larger than {MAX_FILE_BYTES} bytes"));
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-    if file.metadata()?.len() > MAX_FILE_BYTES {
-        return Err(too_large());
-    }
-    (&mut file).take(IDENTIFICATION_BYTES).read_to_end(&mut bytes)?;
-    if bytes.starts_with(ELF_MAGIC) {
-        file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
-    }
-    if bytes.len() as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
+    let read = || {
+        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        if file.metadata()?.len() > MAX_FILE_BYTES {
+            return Err(too_large());
+        }
+        (&mut file).take(IDENTIFICATION_BYTES).read_to_end(&mut bytes)?;
+        if is_known(&bytes) {
+            file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+        }
+        if bytes.len() as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
+    };
+    read().map_err(|cause| Error::Read { file: path.display().to_string(), cause })
 }

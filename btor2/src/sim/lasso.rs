@@ -3,6 +3,8 @@
 //! Only the states that the property can see must come back. Any others are just driven along, so
 //! the execution goes on for ever whatever they do.
 
+use rustc_hash::FxHashSet;
+
 use crate::sim::{check_constraints, check_shape};
 use crate::{Model, ReplayError, Simulator, State, Term, TermMap, Trace, Value};
 
@@ -99,22 +101,29 @@ fn fair_loop(
     let conditions = model.recurring(justice);
     let mut last_held = vec![None; conditions.len()];
     let mut simulator = Simulator::new(model, trace);
+    let mut state = Vec::from_iter(memory.iter().map(|&it| simulator.value(it).clone()));
+    // What each step overwrites, so that one simulation shows every earlier state.
+    let mut overwritten = Vec::<Vec<(usize, Value)>>::new();
     for step in 0..trace.steps.len() {
         check_constraints(model, &mut simulator, step)?;
         for (last, &condition) in last_held.iter_mut().zip(&conditions) {
             *last = simulator.value(condition).is_true().then_some(step).or(*last);
         }
         simulator.advance();
+        let changes = state.iter_mut().enumerate().filter_map(|(at, old)| {
+            let new = simulator.value(memory[at]);
+            (new != old).then(|| (at, std::mem::replace(old, new.clone())))
+        });
+        overwritten.push(changes.collect());
     }
-    let end: Vec<Value> = memory.iter().map(|&state| simulator.value(state).clone()).collect();
-
-    let mut simulator = Simulator::new(model, trace);
-    let is_end = |_: &usize| {
-        let is_end = memory.iter().zip(&end).all(|(&state, value)| simulator.value(state) == value);
-        simulator.advance();
-        is_end
-    };
-    let start = (0..trace.steps.len()).find(is_end).ok_or(ReplayError::NoLoop)?;
+    let (mut differing, mut start) = (FxHashSet::default(), None);
+    for (step, changes) in overwritten.into_iter().enumerate().rev() {
+        for (at, old) in changes {
+            _ = if old == state[at] { differing.remove(&at) } else { differing.insert(at) };
+        }
+        start = differing.is_empty().then_some(step).or(start);
+    }
+    let start = start.ok_or(ReplayError::NoLoop)?;
     match last_held.iter().all(|&last| last >= Some(start)) {
         true => Ok(start),
         false => Err(ReplayError::UnfairLoop { start }),

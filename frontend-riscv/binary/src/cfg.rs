@@ -13,7 +13,7 @@ use petgraph::graphmap::DiGraphMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::elf::{Image, Symbol, SymbolKind};
-use crate::isa::{self, Instruction, Register};
+use crate::isa::{self, Instruction};
 use crate::ranges::RangeSet;
 
 type Graph = DiGraphMap<u64, (), FxBuildHasher>;
@@ -66,7 +66,8 @@ pub fn successors(image: &Image, address: u64) -> Vec<u64> {
         Instruction::Branch { offset, .. } => vec![next, image.beside(address, offset)],
         // Only a whole program, which has patches, gets past a system call.
         Instruction::Ecall if image.patches.is_empty() => vec![],
-        Instruction::Jalr { .. } | Instruction::Ebreak => vec![],
+        Instruction::Ebreak => vec![],
+        jump if jump.is_indirect() => vec![],
         _ => vec![next],
     }
 }
@@ -143,7 +144,8 @@ fn subgraph(graph: &Graph, nodes: Vec<u64>) -> Graph {
 /// Whether jumps and calls can lead from `entry` to `targets`, whatever their conditions.
 pub fn may_lead_to(image: &Image, entry: u64, targets: &RangeSet) -> bool {
     let is_indirect = |address| match image.instruction_at(address) {
-        Some(Instruction::Jalr { rd: Register::ZERO, base: Register::RA, .. }) => false,
+        Some(other) if other.is_return() => false,
+        Some(Instruction::Mret) => true,
         Some(Instruction::Jalr { .. }) => {
             let before = image.beside(address, -4);
             !matches!(image.instruction_at(before), Some(Instruction::Auipc { .. }))

@@ -5,6 +5,7 @@
 //! | [`isa`] | Decodes and prints instructions, and says what each computation gives. |
 //! | [`softfloat`] | IEEE 754 arithmetic, on numbers and terms alike. |
 //! | [`elf`], [`dwarf`] | The image in memory, and what the compiler says about it. |
+//! | [`svd`] | The devices of a chip, from its vendor's description. |
 //! | [`abi`] | The calling convention. |
 //! | [`cfg`](mod@cfg) | Control-flow graphs and calls. |
 //! | [`origins`] | Which objects the addresses in a function are meant for, and which loads may be `volatile`. |
@@ -22,6 +23,7 @@ pub mod isa;
 pub mod origins;
 pub mod ranges;
 pub mod softfloat;
+pub mod svd;
 
 pub use error::{InputError, suggestion};
 pub use file::{Binary, FrameExtent, Function, ListedInstruction, Place, Summary, parse_number};

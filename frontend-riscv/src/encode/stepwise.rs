@@ -15,7 +15,7 @@ use crate::machine::{
     Access, Context, EntryState, FIELD_NAMES, Machine, Provenance, Shadow, Stop, Unmodelled, Value,
 };
 use crate::query::Query;
-use crate::semantics::Flow;
+use crate::semantics::{Flow, TrapKind};
 
 /// The program counter of a run that has stopped. No instruction has an odd address.
 const STOPPED: u64 = 1;
@@ -82,6 +82,7 @@ fn add_side<'a>(builder: &mut ModelBuilder<'a>, side: usize, refinements: &'a Re
         .flat_map(|(_, targets)| targets);
     let code = reachable_code(image, learnt.copied().chain([context.side.entry]).collect());
     let mut instructions = code.iter().filter_map(|&at| image.instruction(at));
+    let is_privileged = instructions.clone().any(|it| it.instruction.is_privileged());
     let changes_floats =
         instructions.any(|decoded| match (decoded.instruction, &context.side.program.runtime) {
             (Instruction::Custom(number), Some(runtime)) => {
@@ -90,7 +91,9 @@ fn add_side<'a>(builder: &mut ModelBuilder<'a>, side: usize, refinements: &'a Re
             (instruction, _) => instruction.changes_floats(),
         });
     let changing = (1..=MEMORY).filter(|&at| {
-        changes_floats || !Register::all().get(at).is_some_and(|it| it.is_in_float_unit())
+        let register = Register::all().get(at).copied();
+        (changes_floats || !register.is_some_and(Register::is_in_float_unit))
+            && (is_privileged || !register.is_some_and(Register::is_privileged))
     });
 
     let pc = words.state_like(format!("{prefix}pc"), address(0));
@@ -138,6 +141,13 @@ impl FlatMachine<'_> {
         for here in code {
             let (is_here, mut after) = (words.is(pc, here), self.clone());
             after.site.address = here;
+            let mut outcomes = Vec::new();
+            for kind in TrapKind::ALL {
+                let Some(trap) = context.cpu(&mut after, entry).pending_trap(kind, here) else { continue };
+                let mut trapped = Self { alive: words.and(after.alive, trap.happens), stops: Stops::default(), ..after };
+                after.alive = words.unless(after.alive, trap.happens);
+                outcomes.push((context.cpu(&mut trapped, entry).take_trap(trap), trapped));
+            }
             let target = match context.cpu(&mut after, entry).step(here) {
                 Flow::To(target) => address(target),
                 Flow::Branch { is_taken, target, next } => {
@@ -146,16 +156,20 @@ impl FlatMachine<'_> {
                 Flow::Jump(target) => target,
                 Flow::Nowhere => address(STOPPED),
             };
-            if context.query.process().is_some() && target.known() == Some(here) {
+            if context.query.process().is_some_and(|it| !it.runtime.is_firmware) && target.known() == Some(here) {
                 after.doubt_if(Word::TRUE, Unmodelled::Spin);
             }
-            next_pc = words.ite(words.and(is_here, after.alive), target, next_pc);
-            for ((next, old), new) in next.iter_mut().zip(self.values).zip(after.values) {
-                if new != old {
-                    *next = Value::ite(words, is_here, new, *next);
+            let has_traps = !outcomes.is_empty();
+            for (target, after) in outcomes.into_iter().chain([(target, after)]) {
+                let goes_on = words.and(is_here, after.alive);
+                next_pc = words.ite(goes_on, target, next_pc);
+                for ((next, old), new) in next.iter_mut().zip(self.values).zip(after.values) {
+                    if new != old {
+                        *next = Value::ite(words, if has_traps { goes_on } else { is_here }, new, *next);
+                    }
                 }
+                stops.extend_if(words, is_here, after.stops);
             }
-            stops.extend_if(words, is_here, after.stops);
             is_known = words.or(is_known, is_here);
         }
         stops.incomplete.push((Incompleteness::Stray, words.not(is_known)));
@@ -218,7 +232,7 @@ impl Machine for FlatMachine<'_> {
         let happens = words.and(self.alive, condition);
         self.alive = words.unless(self.alive, condition);
         match stop {
-            Stop::Goal | Stop::Failed(_) | Stop::SeesPlacement => self.stops.goals.push(happens),
+            Stop::Goal | Stop::Failed(_) | Stop::Needs(_) => self.stops.goals.push(happens),
             Stop::Unassumed | Stop::Excluded => {}
             Stop::Unmodelled(_) => {
                 self.stops.incomplete.push((Incompleteness::Unmodelled, happens))

@@ -63,11 +63,6 @@ pub fn assemble(
     positions.map(assembled).collect()
 }
 
-pub fn add(rd: Register, rs1: Register, value: i64) -> Instruction {
-    let operand = Operand::Immediate(value);
-    Instruction::Compute { alu: Alu::Add, width: Width::Full, rd, rs1, operand }
-}
-
 /// `lx` and `sx` move a whole register, and count their offset in words. The number `word` is the
 /// size of one, and `frame` that of eight.
 fn instruction(
@@ -100,8 +95,8 @@ fn instruction(
     };
     let place = || Some((register(1)?, register(3)?, number(2)? * i64::from(size)));
     match parts[0] {
-        "li" => Some(add(register(1)?, ZERO, number(2)?)),
-        "mv" => Some(add(register(1)?, register(2)?, 0)),
+        "li" => Some(Instruction::add(register(1)?, ZERO, number(2)?)),
+        "mv" => Some(Instruction::add(register(1)?, register(2)?, 0)),
         "add" => compute(Alu::Add),
         "sub" => compute(Alu::Sub),
         "and" => compute(Alu::And),
@@ -170,6 +165,7 @@ fn intrinsic(parts: &[&str], cause: &'static str, word_size: u32) -> Option<Intr
         ["expect", "size"] => Intrinsic::ExpectSize,
         ["falter"] => Intrinsic::Falter,
         ["same", "object"] => Intrinsic::SameObject,
+        ["describe"] => Intrinsic::Describe,
         ["measure"] => Intrinsic::Measure,
         ["release", name] => Intrinsic::Release(family(name)?),
         ["mark"] => Intrinsic::Mark,

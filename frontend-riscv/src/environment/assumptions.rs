@@ -1,18 +1,55 @@
 //! What a check of a whole program takes for granted, in words.
 
+use std::ops::Range;
+
 use binary::elf::{Image, demangle};
 
-use super::{Check, OPTIMISED_IR, Process, Unchecked};
+use super::{Board, Check, OPTIMISED_IR, Process, Unchecked};
 
 const GIB: u64 = 1 << 30;
 /// What is left of `out-of-bounds` for a pointer whose object is not known.
 const WEAKER_CHECK: &str = "mapped-memory";
+const HART: [&str; 2] = [
+    "there is one hart, which starts in machine mode with mstatus.MIE, mie and mtvec clear",
+    "each interrupt that mie enables may come before any instruction, and no other does",
+];
+
+/// What an image has around it, when it starts at the symbol of this `name`.
+fn on_board(Board { stack, ram, .. }: &Board, image: &Image, name: &str) -> Vec<String> {
+    let span = |range: &Range<u64>| format!("{:#x}..{:#x}", range.start, range.end);
+    let banks = Vec::from_iter(ram.ranges().map(|it| span(&it)));
+    let loaded = match image.is_raw {
+        true => "memory outside the file holds any bytes",
+        false => "the file's variables have their initial values, and other memory any bytes",
+    };
+    let lines = [
+        Some(format!("the run starts from reset at {name}, and ends if that returns; {loaded}")),
+        (!banks.is_empty()).then(|| format!("RAM is {}", banks.join(" and "))),
+        stack.as_ref().map(|it| format!("the stack may take {}", span(it))),
+        Some("any other constant address is a device, and a misaligned access works".into()),
+    ];
+    lines.into_iter().flatten().collect()
+}
 
 impl Process {
     /// A run starts at the function of this `name`.
     pub fn assumptions(&self, image: &Image, name: &str) -> Vec<String> {
         let (scenario, runtime) = (&self.scenario, &self.runtime);
+        let checks = self.checks(image.annotated == runtime.own && !runtime.own.is_empty());
+        let changing = match scenario.volatile_is_memory {
+            true => "only devices change by themselves",
+            false => "only devices and volatile globals change by themselves",
+        };
+        let hart = runtime.is_firmware.then(|| HART.map(String::from)).into_iter().flatten();
+        if let Some(board) = &runtime.board {
+            let around = on_board(board, image, name).into_iter().chain([changing.into()]);
+            return checks.into_iter().chain(around).chain(hart).chain(self.stand_ins()).collect();
+        }
         let start = match (runtime.is_whole, scenario.elements) {
+            _ if runtime.is_fuzzed => match scenario.stdin {
+                Some(length) => format!("{name} gets any {length} bytes, once"),
+                None => format!("{name} gets any data of up to {} bytes, once", scenario.max_length),
+            },
             (true, _) => format!("the run starts at {name}, with any arguments and environment"),
             (_, 1) => format!("{name} gets any values, and each pointer an object of its own"),
             (_, count) => {
@@ -23,6 +60,11 @@ impl Process {
             format!(
                 "globals have their initial values when {name} starts: only constructors have run"
             )
+        });
+        let inner = (!self.inner_pointers.all.is_empty()).then(|| match self.inner_pointers.cut_at {
+            Some(0) => "each pointer inside an argument is null, as there are too many".into(),
+            Some(depth) => format!("each pointer inside an argument is null or has an object of its own, and is null after {depth} in a row"),
+            None => "each pointer inside an argument is null or has an object of its own".into(),
         });
         let system = match scenario.stdin {
             Some(length) => {
@@ -35,20 +77,7 @@ impl Process {
             bytes @ GIB.. => format!("fails only for over {} GiB", bytes / GIB),
             _ => "does not fail".into(),
         };
-        let memory = format!(
-            "the stack has {} KiB, malloc {malloc}, and only devices and volatile globals change by \
-             themselves",
-            scenario.stack_size / 1024
-        );
-        let summarised: Vec<_> =
-            runtime.summarised.iter().map(|name| demangle(name, false)).collect();
-        let library = (!summarised.is_empty()).then(|| {
-            format!(
-                "printing to stdout and stderr succeeds, and rotor stands in for {}",
-                summarised.join(", ")
-            )
-        });
-        let checks = self.checks(image.annotated == runtime.own && !runtime.own.is_empty());
+        let memory = format!("the stack has {} KiB, malloc {malloc}, and {changing}", scenario.stack_size / 1024);
         let ir = image.symbols.named(OPTIMISED_IR).map(|_| {
             "optimised IR shows no members or scopes, and undefined behaviour only where a sanitizer \
              was compiled in".into()
@@ -57,10 +86,19 @@ impl Process {
             .into_iter()
             .chain(ir)
             .chain([start])
+            .chain(inner)
             .chain(globals)
             .chain([system, memory])
-            .chain(library)
+            .chain(hart)
+            .chain(self.stand_ins())
             .collect()
+    }
+
+    fn stand_ins(&self) -> Option<String> {
+        let names = Vec::from_iter(self.runtime.summarised.iter().map(|name| demangle(name, false)));
+        (!names.is_empty()).then(|| {
+            format!("printing to stdout and stderr succeeds, and rotor stands in for {}", names.join(", "))
+        })
     }
 
     fn checks(&self, is_annotated: bool) -> Vec<String> {

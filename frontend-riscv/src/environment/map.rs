@@ -61,6 +61,8 @@ pub enum Counter {
     Variables,
     /// A Bloom filter of the variables whose address the program has looked at as a number.
     Inspected,
+    /// Whether code was written since the last `fence.i`.
+    UnfencedCode,
     /// That of a program whose library has none that rotor can find.
     Errno,
 }
@@ -135,6 +137,11 @@ impl Map {
     /// The hash of each name that `getenv` was asked for.
     pub fn variable_names(&self) -> u64 {
         self.records.start + self.slot_size
+    }
+
+    /// The registers of the code that each open interrupt has come to.
+    pub fn interrupted_registers(&self) -> u64 {
+        self.records.start + 2 * self.slot_size
     }
 
     /// Where the locks of the stack start in their table.

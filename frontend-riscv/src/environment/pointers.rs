@@ -6,6 +6,8 @@ use binary::Binary;
 use binary::elf::{Home, Referent};
 use binary::origins::static_object;
 
+use super::Board;
+
 /// A smaller constant is more likely a number, or an offset from a null pointer.
 pub const FIRST_DEVICE: u64 = 1 << 20;
 /// What a block of registers is taken to be aligned to.
@@ -22,8 +24,14 @@ pub struct Pointer {
     pub is_device: bool,
 }
 
-/// By relocations where the file has them, and else each word that looks like an address.
-pub fn find(binary: &Binary, runs_start_up: bool, has_devices: bool) -> BTreeMap<Home, Pointer> {
+/// An image has few other uses for an address outside its memory, so any register counts there.
+pub(super) fn device_alignment(board: Option<&Board>) -> u64 {
+    if board.is_some() { 1 } else { DEVICE_ALIGNMENT }
+}
+
+/// By relocations where the file has them, and else each word that looks like an address. There are
+/// no devices without their `alignment`.
+pub fn find(binary: &Binary, runs_start_up: bool, alignment: Option<u64>) -> BTreeMap<Home, Pointer> {
     let (image, size) = (&binary.image, u64::from(binary.image.xlen / 8));
     let relocated = image.references.in_data.iter().map(|(&home, &referent)| {
         let address = image.word_at(home);
@@ -34,18 +42,15 @@ pub fn find(binary: &Binary, runs_start_up: bool, has_devices: bool) -> BTreeMap
     let mut pointers: BTreeMap<_, _> = relocated.collect();
     let guesses = pointers.is_empty() && image.annotated.is_empty();
     let stored =
-        image.segments.iter().filter(|_| guesses || has_devices && image.annotated.is_empty());
+        image.segments.iter().filter(|_| guesses || alignment.is_some() && image.annotated.is_empty());
     let cells = stored.flat_map(|segment| {
         let end = segment.address.saturating_add(segment.bytes.len() as u64);
         (segment.address.next_multiple_of(size)..end).step_by(size as usize)
     });
-    for cell in cells.filter(|&cell| !image.code.contains(cell)) {
+    for cell in cells.filter(|&cell| image.is_raw || !image.code.contains(cell)) {
         let address = image.word(cell);
         let is_mapped = address != 0 && image.mapped.contains(address);
-        let is_device = has_devices
-            && !is_mapped
-            && address >= FIRST_DEVICE
-            && address.is_multiple_of(DEVICE_ALIGNMENT);
+        let is_device = !is_mapped && address >= FIRST_DEVICE && alignment.is_some_and(|it| address.is_multiple_of(it));
         if is_device || is_mapped && guesses {
             let object = static_object(binary, address, runs_start_up).filter(|_| is_mapped);
             let referent = object

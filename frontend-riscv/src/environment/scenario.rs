@@ -12,7 +12,7 @@ use binary::{Binary, InputError};
 
 use super::map::MAX_STACK_SIZE;
 use super::pointers::Pointer;
-use super::{Check, Counter, FaultSite, Map, Runtime};
+use super::{Check, Counter, FaultSite, InnerPointers, Map, Runtime};
 
 /// How far a field or an element may lie from a null pointer, unless the file lies there.
 const NULL_PAGE: u64 = 1 << 20;
@@ -30,12 +30,20 @@ pub struct Scenario {
     pub checks: Vec<Check>,
     /// How many bytes standard input has; by default, any number.
     pub stdin: Option<u64>,
+    /// The most bytes that a fuzz target gets, unless `stdin` says how many; by default, 4096.
+    pub max_length: u64,
     /// How many elements each pointer parameter of the function points to; by default, one.
     pub elements: u64,
     /// The room for the stack in bytes; by default, 1 MiB.
     pub stack_size: u64,
     /// Whether any call of `malloc` may give a null pointer.
     pub malloc_may_fail: bool,
+    /// Whether a `volatile` variable changes only when the program writes it, as without DMA.
+    pub volatile_is_memory: bool,
+    /// What the handlers of interrupts are known to touch.
+    pub(crate) handlers: Footprint,
+    /// How often code has been taken from memory that the program writes.
+    pub(crate) rewrites: u32,
     pub(crate) filter: RunFilter,
     pub(crate) variation: Variation,
     /// Whether a block may lie anywhere, and not only in its slot.
@@ -46,6 +54,17 @@ pub struct Scenario {
     pub(crate) allows_stray_pointers: bool,
     /// Whether an annotated build of the same source has passed the checks.
     pub(crate) is_judged: bool,
+}
+
+/// All by which a handler and the code that it interrupts can affect each other.
+#[derive(Clone, Debug, Default)]
+pub struct Footprint {
+    pub reads: RangeSet,
+    pub writes: RangeSet,
+    /// The bytes of stack that handlers take.
+    pub stack: u64,
+    /// Whether they do more than that can tell, so that every instruction counts.
+    pub is_unbounded: bool,
 }
 
 /// The runs that are looked for.
@@ -75,9 +94,13 @@ impl Default for Scenario {
         Self {
             checks: Check::ALL.iter().copied().filter(|check| check.is_default()).collect(),
             stdin: None,
+            max_length: 4096,
             elements: 1,
             stack_size: 1 << 20,
             malloc_may_fail: false,
+            volatile_is_memory: false,
+            handlers: Footprint::default(),
+            rewrites: 0,
             filter: RunFilter::Failure(Vec::new()),
             variation: Variation::default(),
             places_freely: false,
@@ -89,6 +112,13 @@ impl Default for Scenario {
 }
 
 impl Scenario {
+    /// The size of the object that a pointer of this type gets, if it points to data.
+    pub(crate) fn pointee_size(&self, pointer: &Type) -> Option<u64> {
+        let Shape::Pointer(element) = &pointer.shape else { return None };
+        let count = if pointer.is_reference { 1 } else { self.elements };
+        (element.shape != Shape::Other).then(|| element.size.max(1).saturating_mul(count))
+    }
+
     pub(crate) fn validate(&self, binary: &Binary) -> Result<(), InputError> {
         if !STACK_SIZES.contains(&self.stack_size) || !self.stack_size.is_multiple_of(16) {
             return Err(
@@ -96,6 +126,8 @@ impl Scenario {
             );
         } else if self.stdin > Some(MAX_STDIN) {
             return Err(binary.error(format!("standard input has at most {MAX_STDIN} bytes")));
+        } else if self.max_length > MAX_STDIN {
+            return Err(binary.error(format!("a fuzz target gets at most {MAX_STDIN} bytes")));
         }
         Ok(())
     }
@@ -123,6 +155,8 @@ pub struct Process {
     /// Whether values say which of their bits were never set, and the memory that starts so.
     pub tracks_unset: bool,
     pub starts_unset: RangeSet,
+    /// The pointers inside the arguments of the function.
+    pub inner_pointers: InnerPointers,
 }
 
 impl Process {
@@ -158,9 +192,11 @@ impl Process {
             (None, None) => map.counter(Counter::Errno),
         };
         statics.insert(extent(map.counter(Counter::Errno), 4));
-        let own = map.without_devices().into_iter().chain([stack.clone()]);
+        // An image has devices wherever it has no memory. Its pointers to blocks have objects.
+        let unsure = runtime.board.as_ref().map(|it| it.unsure.ranges().collect());
+        let own = unsure.unwrap_or_else(|| map.without_devices()).into_iter().chain([stack.clone()]);
         let deviceless = null_page.ranges().chain(statics.ranges()).chain(own).collect();
-        let top = stack.start + scenario.stack_size;
+        let top = if runtime.board.is_some() { stack.end } else { stack.start + scenario.stack_size };
         let pointers = runtime.pointers.iter().map(|(at, &it)| (at.address(thread_pointer), it));
         Ok(Self {
             scenario: scenario.clone(),
@@ -177,6 +213,7 @@ impl Process {
             starts_unset: [stack.start..top, map.large_locals.start..map.cleared.start]
                 .into_iter()
                 .collect(),
+            inner_pointers: InnerPointers::default(),
             runtime,
             map,
             statics,
@@ -184,13 +221,6 @@ impl Process {
             deviceless,
             thread_area,
         })
-    }
-
-    /// The size of the object that a parameter of this type gets, if it points to data.
-    pub fn pointee_size(&self, parameter: &Type) -> Option<u64> {
-        let Shape::Pointer(element) = &parameter.shape else { return None };
-        let count = if parameter.is_reference { 1 } else { self.scenario.elements };
-        (element.shape != Shape::Other).then(|| element.size.max(1).saturating_mul(count))
     }
 
     /// Refuses a function whose arguments would take too much input.
@@ -202,7 +232,7 @@ impl Process {
         let parameters = signature.iter().flat_map(|signature| &signature.parameters);
         for Parameter { name, of, .. } in parameters.filter(|_| !self.runtime.is_whole) {
             let pointer = binary.debug.slice_pointer(of);
-            if self.pointee_size(pointer.as_ref().unwrap_or(of)).unwrap_or(of.size)
+            if self.scenario.pointee_size(pointer.as_ref().unwrap_or(of)).unwrap_or(of.size)
                 > MAX_POINTEE_SIZE
             {
                 return Err(binary

@@ -5,7 +5,7 @@ use binary::abi::Signature;
 use binary::isa::{Float, Instruction, Register};
 
 use super::Intrinsic;
-use super::assemble::{LENGTH, add};
+use super::assemble::LENGTH;
 
 /// Code that is being laid out from an address on.
 pub struct Start<'a> {
@@ -38,6 +38,13 @@ impl<'a> Start<'a> {
         self.run(Intrinsic::Finish);
     }
 
+    /// Adds the place to which the reset code of an image may return.
+    pub fn add_return(&mut self) -> u64 {
+        let address = self.here();
+        self.run(Intrinsic::Finish);
+        address
+    }
+
     /// Adds `exit` for a file that lacks it.
     pub fn add_exit(&mut self) -> u64 {
         let address = self.here();
@@ -47,7 +54,7 @@ impl<'a> Start<'a> {
     }
 
     /// Adds the code that calls the constructors, the `function`, and after `main` also `exit`.
-    pub fn add_entry(&mut self, function: u64, is_whole: bool) -> u64 {
+    pub fn add_entry(&mut self, function: u64, is_whole: bool, is_fuzzed: bool) -> u64 {
         let image = &self.binary.image;
         let (entry, has_floats) = (self.here(), !is_whole && image.float_argument_size > 0);
         // `s2` to `s9`, and `fs2` to `fs9`, keep the arguments meanwhile.
@@ -56,7 +63,7 @@ impl<'a> Start<'a> {
         };
         let copy = |rd: Register, source: Register| {
             let float = Instruction::Float(Float::copy(rd.float(), source.float()));
-            [add(rd, source, 0)].into_iter().chain(has_floats.then_some(float))
+            [Instruction::add(rd, source, 0)].into_iter().chain(has_floats.then_some(float))
         };
         // glibc's `exit` runs the destructors only because its start has registered them.
         let is_glibc = is_whole && image.address_of("__libc_start_main").is_some();
@@ -68,13 +75,17 @@ impl<'a> Start<'a> {
             constructors.into_iter().for_each(|constructor| self.call(constructor));
             self.code.extend(kept().flat_map(|(argument, saved)| copy(argument, saved)));
         }
+        if is_fuzzed {
+            image.address_of("LLVMFuzzerInitialize").into_iter().for_each(|it| self.initialise_fuzzer(it));
+            self.run(Intrinsic::FuzzInput);
+        }
         self.call(function);
-        if !is_whole {
+        if !is_whole || is_fuzzed {
             self.run(Intrinsic::Finish);
             return entry;
         }
         if Signature::of(self.binary, function).is_some_and(|main| main.result.size == 0) {
-            self.code.push(add(Register::A0, Register::ZERO, 0));
+            self.code.push(Instruction::add(Register::A0, Register::ZERO, 0));
         }
         self.run(Intrinsic::CheckStatus);
         image.address_of("exit").into_iter().for_each(|exit| self.call(exit));
@@ -82,11 +93,21 @@ impl<'a> Start<'a> {
         entry
     }
 
+    /// The `function` gets the addresses of `argc` and `argv`.
+    fn initialise_fuzzer(&mut self, function: u64) {
+        let (base, size) = (Register::SP, self.binary.image.xlen / 8);
+        self.code.push(Instruction::add(base, base, -16));
+        for (source, offset) in [(Register::A0, 0), (Register::A1, 8)] {
+            self.code.extend([Instruction::Store { source, base, offset, size }, Instruction::add(source, base, offset)]);
+        }
+        self.call(function);
+    }
+
     fn register_destructors(&mut self, register: u64) {
         for destructor in self.binary.image.destructors().into_iter().rev() {
             let offset = destructor.wrapping_sub(self.here()) as i64;
             self.code.push(Instruction::Auipc { rd: Register::A0, offset });
-            self.code.extend([1, 2].map(|at| add(Register::argument(at), Register::ZERO, 0)));
+            self.code.extend([1, 2].map(|at| Instruction::add(Register::argument(at), Register::ZERO, 0)));
             self.call(register);
         }
     }

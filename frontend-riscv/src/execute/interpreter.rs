@@ -11,7 +11,7 @@ use crate::machine::{
     Access, Choice, Context, Cpu, Draw, EntryState, Event, Machine, Provenance, Shadow, Source,
     Stop, Value,
 };
-use crate::semantics::{Call, Flow};
+use crate::semantics::{Call, Flow, TrapKind};
 
 /// A longer name of a symbolic object is cut.
 const MAX_NAME_BYTES: u64 = 100;
@@ -132,20 +132,28 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
     }
 
     pub fn step(&mut self) {
-        self.advance(|cpu, pc| cpu.step(pc));
+        self.advance(|cpu, pc| {
+            let mut traps = TrapKind::ALL.into_iter().filter_map(|kind| cpu.pending_trap(kind, pc));
+            match traps.next() {
+                Some(trap) => (Flow::Jump(cpu.take_trap(trap)), Some(trap.resumption)),
+                None => (cpu.step(pc), None),
+            }
+        });
     }
 
     /// Returns at once from the function that was just called.
     pub fn skip_function(&mut self) {
-        self.advance(|cpu, pc| cpu.execute(pc, Decoded::RETURN));
+        self.advance(|cpu, pc| (cpu.execute(pc, Decoded::RETURN), None));
         self.frames.truncate(1.max(self.frames.len() - 1));
     }
 
-    fn advance(&mut self, step: impl FnOnce(&mut Cpu, u64) -> Flow) {
+    /// If `step` takes a trap, it says where the handler will return to.
+    fn advance(&mut self, step: impl FnOnce(&mut Cpu, u64) -> (Flow, Option<u64>)) {
         let (Some(entry), pc, context) = (self.entry.clone(), self.pc, self.context) else {
             return;
         };
-        let next = match step(&mut context.cpu(self, &entry), pc) {
+        let (flow, resumption) = step(&mut context.cpu(self, &entry), pc);
+        let next = match flow {
             Flow::To(next) => next,
             Flow::Branch { is_taken, target, next } => {
                 if is_taken.is_zero() {
@@ -158,7 +166,13 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
             Flow::Nowhere => pc,
         };
         if self.stop.is_none() {
-            self.follow(next);
+            match resumption {
+                Some(address) => {
+                    self.jumps.push((pc, next));
+                    self.push_frame(address);
+                }
+                None => self.follow(next),
+            }
             (self.previous_pc, self.pc, self.steps) = (pc, next, self.steps + 1);
         }
     }
@@ -168,7 +182,7 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
         let image = &self.context.side.program.image;
         let Some(decoded) = image.instruction(self.pc) else { return };
         match decoded.instruction {
-            Instruction::Jalr { .. } => self.jumps.push((self.pc, next)),
+            jump if jump.is_indirect() => self.jumps.push((self.pc, next)),
             Instruction::Jal { .. } => {}
             _ => return,
         }
@@ -176,7 +190,7 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
             self.push_frame(self.pc + decoded.length);
         } else if let Some(depth) =
             self.frames.iter().rposition(|frame| frame.return_address == next)
-            && matches!(decoded.instruction, Instruction::Jalr { .. })
+            && decoded.instruction.is_indirect()
         {
             self.frames.truncate(depth.max(1));
         } else if image.patches.contains_key(&self.pc) {
@@ -211,6 +225,11 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
 
     pub fn written_addresses(&self) -> impl Iterator<Item = u64> {
         self.written.keys().copied()
+    }
+
+    /// The last step that has written the byte at `address`.
+    pub fn written_at(&self, address: u64) -> Option<usize> {
+        self.written.get(&address).map(|&(_, step)| step)
     }
 
     /// The byte at a shared address now.

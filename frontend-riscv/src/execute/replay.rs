@@ -55,7 +55,7 @@ impl<'a> Replay<'a> {
     pub fn goal(&self) -> Option<usize> {
         let stops: Vec<_> = self.runs.iter().map(|run| run.stop.as_ref()).collect();
         let is_goal = match stops[..] {
-            [Some(Stop::Goal | Stop::Failed(_) | Stop::SeesPlacement)] => true,
+            [Some(Stop::Goal | Stop::Failed(_) | Stop::Needs(_))] => true,
             [Some(Stop::Ended(first)), Some(Stop::Ended(second))] => first != second,
             _ => false,
         };

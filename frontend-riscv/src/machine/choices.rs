@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use binary::isa::Register;
+use binary::isa::{Csr, Register};
 use binary::ranges::extent;
 use btor2::word::Word;
 
@@ -28,6 +28,10 @@ pub enum Stream {
 pub enum Choice {
     /// What a read of this address gives.
     Volatile(Word),
+    /// What a read of this control register gives.
+    Control(Csr),
+    /// The cause of an interrupt that comes before the instruction at this address.
+    Interrupt(u64),
     /// The access at this address, which only may be `volatile`, is taken to be.
     Doubted(u64),
     /// The result of this function.

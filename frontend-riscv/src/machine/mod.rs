@@ -117,6 +117,10 @@ pub enum Source {
     Argument(usize),
     /// What that parameter points to.
     Pointee(usize),
+    /// What the pointer inside an argument with this index points to.
+    Inner(usize),
+    /// The data of a fuzz target.
+    Fuzzed,
     /// The length of that parameter, if it is a slice.
     Length(usize),
 }
@@ -137,8 +141,8 @@ pub enum Stop {
     Goal,
     /// A built-in check has failed, which is a goal too.
     Failed(Fault),
-    /// The run depends on where `malloc` has put a block, so the question needs every placement.
-    SeesPlacement,
+    /// The run does what the question has left out, so that has to be asked again.
+    Needs(Need),
     /// The run does not meet an assumption.
     Unassumed,
     /// The caller has passed a pointer that no caller may pass.
@@ -146,6 +150,21 @@ pub enum Stop {
     Unmodelled(Unmodelled),
     /// It returns or hits `ebreak`. For a comparison, this is what the caller can see of it.
     Ended(Vec<Word>),
+}
+
+/// What a question on a whole program leaves out until a run needs it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// Every address at which `malloc` may put a block.
+    Placement,
+    /// The instruction that memory now holds where the run is.
+    Code,
+    /// A handler's access to these bytes.
+    Shared { address: Word, size: u32, is_write: bool },
+    /// So many bytes of stack for handlers.
+    HandlerStack(Word),
+    /// An interrupt before every instruction.
+    EveryInterrupt,
 }
 
 /// Something whose effect rotor does not know.
@@ -213,6 +232,20 @@ pub enum Unmodelled {
     LargeLocals,
     #[strum(to_string = "a heap that is too large to search for leaks")]
     LeakSearch,
+    #[strum(to_string = "code that is changed more than once, or run with no fence.i after its change,")]
+    ChangedCode,
+    #[strum(to_string = "a write to a function or a constant, which the program may mean to change,")]
+    PatchedCode,
+    #[strum(to_string = "a setting of a control register that is not modelled")]
+    Setting,
+    #[strum(to_string = "a trap for which mtvec has no handler in direct or vectored mode")]
+    NoHandler,
+    #[strum(to_string = "supervisor mode, or user mode with memory that the PMP may protect,")]
+    Privilege,
+    #[strum(to_string = "interrupts that nest too deeply")]
+    Nesting,
+    #[strum(to_string = "a stack outside the RAM that is known, which --ram can name,")]
+    UnknownStack,
 }
 
 /// Runs one side of a question on a machine.

@@ -99,10 +99,19 @@ impl<'a> Cpu<'a> {
         self.words.offset(self.words.binary(Op::Mul, index, self.word(row_size)), start)
     }
 
+    /// An image that has it among its thread-local variables has placed those itself.
+    pub fn errno_address(&self) -> Word {
+        let Process { errno, thread_area, runtime, .. } = self.process();
+        if runtime.board.is_none() || !thread_area.contains(errno) {
+            return self.word(*errno);
+        }
+        self.words.offset(self.machine.register(Register::TP).word, errno - self.query.layout.thread_pointer)
+    }
+
     /// Sets `errno` where `condition` holds.
     pub fn set_errno_if(&mut self, condition: Word, number: Word) {
         if condition != Word::FALSE {
-            let errno = self.word(self.process().errno);
+            let errno = self.errno_address();
             self.only_if(condition, |cpu| cpu.poke(errno, cpu.words.slice(number, 0, 32)));
         }
     }

@@ -12,7 +12,7 @@ const FIELDS: usize = 8;
 /// The position of the mask of unset bits, which follows the fields of an [`Object`].
 const UNSET: usize = FIELDS - 1;
 /// A kind has its flags, and above them the [`Owner`] of the member.
-const FLAG_BITS: u32 = 12;
+const FLAG_BITS: u32 = 13;
 const KIND_BITS: u32 = FLAG_BITS + Owner::BITS;
 pub const FIELD_NAMES: [&str; FIELDS] =
     ["kind", "start", "size", "lock", "key", "member", "member_size", "unset"];
@@ -61,6 +61,8 @@ impl Kind {
     pub const UNSURE: Self = Self(1024);
     /// A number that is a variadic argument. Its `size` is its class.
     pub const PASSED: Self = Self(2048);
+    /// What a handler has found in a register of the interrupted code.
+    pub const INTERRUPTED: Self = Self(4096);
 }
 
 impl Object {

@@ -32,11 +32,15 @@ pub fn is_device(cpu: &Cpu, address: Value, size: u32) -> Word {
         };
     };
     let has_object = shadow.object(words).map_or(Word::FALSE, |it| it.is(words, Kind::REAL));
+    // An image may lie at 0, where the offsets of registers look like its own addresses.
+    let is_own = words.unless(is_own, process.runtime.board.is_some().into());
     let is_number = words.unless(is_marked, words.or(is_own, has_object));
     let at_constant = match is_number {
         Word::FALSE => is_number,
         _ => words.unless(is_number, cpu.touches(word, 1, &process.deviceless)),
     };
+    let is_named = cpu.lies_in(word, size, &process.runtime.named_devices);
+    let at_constant = words.or(at_constant, words.unless(is_named, has_object));
     // A linker script may place a device, as a variable that no file defines.
     match cpu.touches(word, size, &process.runtime.elsewhere) {
         _ if has_object == Word::TRUE => Word::FALSE,
@@ -127,7 +131,8 @@ fn is_external(cpu: &Cpu, address: Value, size: u32) -> Word {
 }
 
 fn is_changing_variable(cpu: &Cpu, address: Value, offset: u64) -> Word {
-    if is_tame(cpu) { Word::FALSE } else { is_volatile(cpu, address, offset) }
+    let is_memory = cpu.query.process().is_some_and(|it| it.scenario.volatile_is_memory);
+    if is_memory || is_tame(cpu) { Word::FALSE } else { is_volatile(cpu, address, offset) }
 }
 
 /// Whether the byte at `address` reads as any value, in code that rotor has compiled.

@@ -1,6 +1,7 @@
 //! Gives an address that the code makes itself its object: by a relocation, or else by what
 //! [`binary::origins`] finds. Annotated code names its local variables itself.
 
+use binary::elf::Home;
 use binary::isa::Register;
 use binary::origins::{Base, Extent, Origins, Role, Top};
 use btor2::word::Word;
@@ -14,7 +15,10 @@ pub fn relocated(cpu: &Cpu, value: Value) -> Value {
     if cpu.query.process().is_none() && !image.annotated.contains(&cpu.pc) {
         return value;
     }
+    // An image sets `tp` itself.
+    let has_board = cpu.query.process().is_some_and(|it| it.runtime.board.is_some());
     let referent = image.references.in_code.get(&cpu.pc);
+    let referent = referent.filter(|it| !has_board || matches!(it.home, Home::Address(_)));
     referent.map_or(value, |&it| value.pointing_to(cpu.words, static_object(cpu, it)))
 }
 

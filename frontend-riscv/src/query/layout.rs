@@ -54,11 +54,12 @@ impl Layout {
         }
         let (wish, size) =
             if program.image.xlen == 64 { (1 << 48, 1 << 43) } else { (0x7800_0000, 1 << 26) };
+        let own_stack = program.runtime.as_ref().and_then(|it| it.board.as_ref()?.stack.clone());
         Ok(Self {
             choices: extent(reserve(taken, program, wish, size)?, size),
             block: start..part(4),
-            stack: part(1) - stack_size..part(1) + frame_size,
-            stack_pointer: part(1),
+            stack_pointer: own_stack.as_ref().map_or(part(1), |it| it.end),
+            stack: own_stack.unwrap_or(part(1) - stack_size..part(1) + frame_size),
             thread_pointer: part(2),
             exit: part(2) - 4,
             heap: part(3)..part(4),

@@ -126,6 +126,7 @@ impl Query {
         }
         if let Property::Failure(process) = &self.property {
             self.fixed.extend([process.thread_area.clone(), self.layout.cleared.clone()]);
+            process.runtime.rewritable.ranges().for_each(|it| self.protected.remove(it));
         }
         if initial_data {
             let size = self.sides[0].program.image.thread_data.size;

@@ -8,7 +8,7 @@ use btor2::word::mask;
 
 use super::{Layout, Side, reserve};
 use crate::Error;
-use crate::environment::{Map, Process};
+use crate::environment::{InnerPointers, Map, Process};
 use crate::expression::{Compiler, Expression, negation, parse_register};
 use crate::question::{Goal, Question};
 
@@ -63,7 +63,7 @@ impl Property {
                 let (wish, size) = Map::room(program.image.xlen);
                 let map = Map::new(program.image.xlen, reserve(taken, program, wish, size)?);
                 layout.cleared = map.cleared.clone();
-                let process = Process::new(
+                let mut process = Process::new(
                     program,
                     program.runtime.clone(),
                     scenario,
@@ -72,6 +72,9 @@ impl Property {
                     map,
                 )?;
                 process.validate(program, sides[0].signature.as_ref())?;
+                if let Some(signature) = sides[0].signature.as_ref().filter(|_| !process.runtime.is_whole) {
+                    process.inner_pointers = InnerPointers::new(&program.debug, signature, |it| scenario.pointee_size(it));
+                }
                 Self::Failure(process.into())
             }
         })

@@ -9,6 +9,7 @@ use binary::softfloat::{Flagged, Format, Rounding, boxed};
 use btor2::word::{Lifetime, Word, Words};
 
 use super::instruction::UNRESERVED;
+use super::privileged::fixed_at_start;
 use crate::machine::{Context, EntryState, Machine, Provenance, Stop, Value, WATCHED};
 use crate::memory::devices;
 use crate::query::{Query, Side};
@@ -55,6 +56,11 @@ impl Call<Word> {
                 }
                 (_, _, Slot::Register(Register::CHOICES | Register::SAMPLE)) => {
                     Word::new(query.xlen, 0)
+                }
+                (_, _, Slot::Register(register)) if register.is_privileged() => {
+                    let width = register.width(query.xlen);
+                    let fixed = fixed_at_start(query, register).map(|it| Word::new(width, it));
+                    fixed.unwrap_or_else(|| words.variable(name, width, Lifetime::Run))
                 }
                 (_, _, Slot::Register(register)) if register.is_in_float_unit() => {
                     any_float(words, query, register, passed)
@@ -161,9 +167,14 @@ impl Context<'_> {
 
     fn first_value(self, register: Register, call: &Call<Word>) -> Value {
         let layout = &self.query.layout;
+        if let Some(value) = fixed_at_start(self.query, register) {
+            return Value::plain(Word::new(register.width(self.query.xlen), value));
+        }
+        let image = self.query.process().map(|it| &it.runtime).filter(|it| it.board.is_some());
         let (value, provenance) = match (register, self.side.program.global_pointer) {
             (Register::ZERO, _) => (0, Provenance::NONE),
-            (Register::RA, _) => (layout.exit, Provenance::IMAGE),
+            (Register::GP | Register::TP, _) if image.is_some() => return Value::plain(call.registers[register.index()]),
+            (Register::RA, _) => (image.map_or(layout.exit, |it| it.end), Provenance::IMAGE),
             (Register::SP, _) => (layout.stack_pointer, Provenance::STACK),
             (Register::GP, Some(address)) => (address, Provenance::IMAGE),
             (Register::TP, _) => (layout.thread_pointer, Provenance::IMAGE),

@@ -1,7 +1,7 @@
 //! What the instructions of F and D do to registers.
 
 use binary::isa::{Change, Control, Float, Register};
-use binary::softfloat::{Fpu, Operation, Rounding, boxed};
+use binary::softfloat::{Format, Fpu, Operation, Rounding, boxed};
 use btor2::word::Word;
 
 use crate::machine::{Cpu, Provenance, Shadow, Unmodelled, Value, WATCHED};
@@ -17,11 +17,16 @@ impl Cpu<'_> {
             let value = self.get(source);
             (shadow, is_unset) = (value.shadow, words.or(is_unset, unset::is_any(self, value)));
             provenance = words.or(provenance, value.provenance);
+            // Zfinx ignores the bits above a value.
+            let unboxed = |format: Format| match source.is_float() {
+                true => format.unboxed(words, value.word),
+                false => words.slice(value.word, 0, format.bits()),
+            };
             *operand = match operation {
                 Operation::Mv => words.slice(value.word, 0, format.bits()),
                 Operation::FromInteger(integer) => words.slice(value.word, 0, integer.bits),
-                Operation::FromFloat(from) => from.unboxed(words, value.word),
-                _ => format.unboxed(words, value.word),
+                Operation::FromFloat(from) => unboxed(from),
+                _ => unboxed(format),
             };
         }
         let result = Fpu { words, format, rounding }.apply(operation, &operands);
@@ -81,7 +86,7 @@ impl Cpu<'_> {
         }
     }
 
-    pub(super) fn control(&mut self, Control { change, csr, rd, operand }: Control) {
+    pub(super) fn control_floats(&mut self, Control { change, rd, operand, .. }: Control, fields: &[(Register, u32)]) {
         let (words, operand) = (self.words, self.operand(operand).word);
         let exchange = |&(register, first): &(Register, u32)| {
             let old = self.get(register).word;
@@ -95,7 +100,7 @@ impl Cpu<'_> {
             self.set(register, Value::plain(new));
             old
         };
-        let old = words.join(csr.fields().iter().map(exchange));
+        let old = words.join(fields.iter().map(exchange));
         self.fill_register(rd, Value::plain(old), false);
     }
 }

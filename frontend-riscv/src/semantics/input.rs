@@ -1,14 +1,14 @@
 //! All input comes from one input stream, a part of memory that is free. So a run is its input stream, and
 //! objects, arguments and standard input can be saved and varied alike.
 
-use binary::abi::{Parameter, Piece, Slot, widened};
+use binary::abi::{Parameter, Signature, Slot, widened};
 use binary::dwarf::{Shape, Type};
 use binary::isa::Register;
 use binary::softfloat::{Format, boxed};
 use btor2::word::{Word, little_endian};
 
-use crate::environment::{Allocation, Counter, Family, Variation};
-use crate::machine::{Choice, Cpu, Draw, Kind, Object, Source, Stop, Value};
+use crate::environment::{Allocation, Counter, Family, Holder, InnerPointer, Variation};
+use crate::machine::{Choice, Cpu, Draw, Kind, Object, Source, Stop, Stream, Value};
 use crate::memory::objects::arguments::{self, List};
 use crate::memory::objects::heap;
 
@@ -60,6 +60,9 @@ impl Cpu<'_> {
     pub(super) fn start_process(&mut self) {
         let process = self.process();
         self.vary(&process.scenario.variation);
+        if process.runtime.board.is_some() {
+            return;
+        }
         let (variables, _) = arguments::vector(self, List::Environment);
         if let Some(environ) = self.side.program.image.address_of("environ") {
             self.poke_value(self.word(environ), variables);
@@ -68,8 +71,11 @@ impl Cpu<'_> {
             // The entry of a file finds in `a0` a function to call at exit.
             _ if process.runtime.function.is_none() => self.give(Register::A0, self.word(0)),
             _ if process.runtime.is_whole => self.pass_command_line(variables),
-            Some(signature) => (signature.parameters.iter().enumerate())
-                .for_each(|(position, parameter)| self.pass(position, parameter)),
+            Some(Signature { parameters, .. }) => {
+                let passed = parameters.iter().enumerate().map(|(position, it)| self.pass(position, it));
+                let blocks = Vec::from_iter(passed);
+                self.pass_inner_pointers(parameters, &blocks);
+            }
             None => (0..8).for_each(|position| {
                 let start =
                     self.draw(Source::Argument(position), self.word(self.query.word_size().into()));
@@ -82,23 +88,43 @@ impl Cpu<'_> {
     fn pass_command_line(&mut self, variables: Value) {
         let (vector, count) = arguments::vector(self, List::Arguments);
         let is_taken = self.side.signature.as_ref().is_some_and(|it| !it.parameters.is_empty());
-        self.note_if(is_taken.into(), Choice::ArgumentCount, count);
+        self.note_if((is_taken && !self.process().runtime.is_fuzzed).into(), Choice::ArgumentCount, count);
         for (position, value) in (0..).zip([Value::plain(count), vector, variables]) {
             self.machine.set_register(Register::argument(position), value);
         }
     }
 
-    fn pass(&mut self, position: usize, Parameter { of, pieces, is_by_reference, .. }: &Parameter) {
-        let source = Source::Argument(position);
-        let Some(&Piece { slot: first, .. }) = pieces.first() else { return };
-        if *is_by_reference {
-            return self.pass_object(first, source, Some(of), of.size, None);
-        } else if let Some(size) = self.process().pointee_size(of) {
-            return self.pass_object(first, Source::Pointee(position), target(of), size, None);
+    /// A constant buffer of exactly the length that the target is told.
+    pub(super) fn pass_fuzz_input(&mut self) {
+        let (words, scenario) = (self.words, &self.process().scenario);
+        let length = scenario.stdin.map(|it| self.word(it)).unwrap_or_else(|| {
+            let any = self.choose(Stream::Environment, 4);
+            let any = self.row(0, words.slice(any, 0, scenario.max_length.max(1).ilog2() + 1), 1);
+            self.stop_if(words.less(self.word(scenario.max_length), any), Stop::Unassumed);
+            any
+        });
+        let start = self.draw(Source::Fuzzed, length);
+        let object = Object::new(Kind::REAL, start, length).also(words, Kind::CONSTANT);
+        self.set(Register::A0, Value::plain(start).pointing_to(words, object));
+        self.give(Register::A1, length);
+    }
+
+    /// Gives the object that the argument lies in or points to, if there is one.
+    fn pass(&mut self, position: usize, Parameter { of, pieces, is_by_reference, .. }: &Parameter) -> Option<Value> {
+        let (source, first) = (Source::Argument(position), pieces.first()?.slot);
+        let block = match self.process().scenario.pointee_size(of) {
+            _ if *is_by_reference => Some(self.input_object(source, Some(of), of.size, None)),
+            Some(size) => Some(self.input_object(Source::Pointee(position), target(of), size, None)),
+            None => None,
+        };
+        if let Some(block) = block {
+            self.fill(first, block);
+            return Some(block);
         } else if let (Some(pointer), [_, length]) =
             (self.side.program.debug.slice_pointer(of), &pieces[..])
         {
-            return self.pass_slice(position, &pointer, [first, length.slot]);
+            self.pass_slice(position, &pointer, [first, length.slot]);
+            return None;
         }
         let start = self.draw(source, self.word(of.size));
         let masks = self.side.program.debug.value_masks(of, of.size);
@@ -117,6 +143,38 @@ impl Cpu<'_> {
                 }
             }
         }
+        None
+    }
+
+    /// The bytes that were drawn for a pointer say only whether it is null.
+    fn pass_inner_pointers(&mut self, parameters: &[Parameter], blocks: &[Option<Value>]) {
+        let (words, mut inner) = (self.words, Vec::new());
+        for (index, InnerPointer { holder, offset, of, size, .. }) in self.process().inner_pointers.all.iter().enumerate() {
+            let (block, pieces) = match *holder {
+                Holder::Parameter(position) => (blocks[position], &parameters[position].pieces[..]),
+                Holder::Inner(earlier) => (inner[earlier], &[][..]),
+            };
+            let slot = pieces.iter().find(|it| it.bytes.start == *offset && block.is_none()).map(|it| it.slot);
+            let cell = match (block, slot) {
+                (Some(block), _) => Some(block.map(|it| words.offset(it, *offset))),
+                (_, Some(Slot::Stack(index))) => Some(Value::plain(self.stack_slot(index))),
+                _ => None,
+            };
+            let drawn = match (cell, slot) {
+                (Some(cell), _) => self.load(cell, self.query.word_size()).word,
+                (_, Some(Slot::Register(register))) => self.get(register).word,
+                _ => self.word(0),
+            };
+            let object = size.map(|size| self.input_object(Source::Inner(index), target(of), size, None));
+            let (is_null, null) = (words.unless(words.is(drawn, 0), of.is_reference.into()), Value::plain(self.word(0)));
+            let pointer = Value::ite(words, is_null, null, object.unwrap_or(null));
+            match (cell, slot) {
+                (_, Some(slot)) => self.fill(slot, pointer),
+                (Some(cell), _) => self.store(cell, pointer),
+                _ => {}
+            }
+            inner.push(object);
+        }
     }
 
     /// A slice of Rust has up to as many elements as a pointer would.
@@ -126,20 +184,14 @@ impl Cpu<'_> {
         let (length, most) = (self.peek(start, word_size), process.scenario.elements);
         self.stop_if(self.words.less(self.word(most), length), Stop::Unassumed);
         self.fill(slots[1], Value::plain(length));
-        let size = process.pointee_size(pointer).unwrap_or(most);
+        let size = process.scenario.pointee_size(pointer).unwrap_or(most);
         let used = self.row(0, length, size / most.max(1));
-        self.pass_object(slots[0], Source::Pointee(position), target(pointer), size, Some(used));
+        let block = self.input_object(Source::Pointee(position), target(pointer), size, Some(used));
+        self.fill(slots[0], block);
     }
 
     /// It holds elements of the type `of`. Only so many of its bytes may be `used`.
-    fn pass_object(
-        &mut self,
-        slot: Slot,
-        source: Source,
-        of: Option<&Type>,
-        size: u64,
-        used: Option<Word>,
-    ) {
+    fn input_object(&mut self, source: Source, of: Option<&Type>, size: u64, used: Option<Word>) -> Value {
         let (allocation, none) =
             (Allocation { family: Family::Caller, is_zeroed: false }, self.word(0));
         let block = heap::allocate(self, self.word(size), none, allocation, none);
@@ -152,14 +204,17 @@ impl Cpu<'_> {
         }
         let object = block.shadow.object(self.words).map(|it| it.also(self.words, Kind::ARGUMENT));
         let object = object.map(|it| Object { member_size: used.unwrap_or(it.member_size), ..it });
-        self.fill(slot, object.map_or(block, |it| block.pointing_to(self.words, it)));
+        object.map_or(block, |it| block.pointing_to(self.words, it))
+    }
+
+    fn stack_slot(&self, index: u64) -> Word {
+        self.word(self.query.layout.stack_pointer + index * u64::from(self.query.word_size()))
     }
 
     fn fill(&mut self, slot: Slot, value: Value) {
-        let (sp, size) = (self.query.layout.stack_pointer, u64::from(self.query.word_size()));
         match slot {
             Slot::Register(register) => self.machine.set_register(register, value),
-            Slot::Stack(index) => self.poke_value(self.word(sp + index * size), value),
+            Slot::Stack(index) => self.poke_value(self.stack_slot(index), value),
         }
     }
 

@@ -36,6 +36,7 @@ impl Cpu<'_> {
         };
         self.stop_if(is_goal, Stop::Goal);
         self.give_up_if(image.weak_references.contains(pc).into(), Unmodelled::WeakSymbol);
+        self.check_fetch();
         if let Some(decoded) = image.instruction(pc) {
             return self.execute(pc, decoded);
         }
@@ -51,6 +52,7 @@ impl Cpu<'_> {
         let next = image.beside(pc, length as i64);
         let link = Value::new(self.word(next), Provenance::IMAGE);
         let is_process = self.query.process().is_some();
+        self.note_dependence(instruction);
         match instruction {
             Instruction::Lui { rd, value } => {
                 let word = self.word(value as u64);
@@ -99,7 +101,20 @@ impl Cpu<'_> {
             }
             Instruction::Float(float) => self.compute_float(float),
             Instruction::Control(control) => self.control(control),
-            Instruction::Fence => {}
+            Instruction::Compound(compound) => {
+                if instruction.is_return() {
+                    origins::before_jump(self);
+                }
+                let flows = compound.parts().into_iter().map(|part| match part.is_return() {
+                    true => self.jump_to(self.get(Register::RA)),
+                    false => self.execute(pc, Decoded { instruction: part, length }),
+                });
+                return flows.fold(Flow::Nowhere, |_, last| last);
+            }
+            // `wfi` may end at any time, and the interrupts that it waits for can come anyway.
+            Instruction::Fence | Instruction::Wfi => {}
+            Instruction::FenceInstructions => self.fence_instructions(),
+            Instruction::Mret => return self.return_from_trap(),
             Instruction::Custom(number) => {
                 self.run_intrinsic(self.process().runtime.intrinsics[number])
             }
@@ -122,10 +137,15 @@ impl Cpu<'_> {
     }
 
     fn jump(&mut self, rd: Register, base: Register, offset: i64, link: Value) -> Flow {
-        let words = self.words;
-        let target = self.sum(base, offset).map(|word| words.unless(word, word.like(1)));
+        let target = self.sum(base, offset);
         origins::before_jump(self);
         self.set(rd, link);
+        self.jump_to(target)
+    }
+
+    pub(super) fn jump_to(&mut self, target: Value) -> Flow {
+        let words = self.words;
+        let target = target.map(|word| words.unless(word, word.like(1)));
         memory::model(self.query).check_jump(self, target);
         if self.query.process().is_none() {
             self.end_if(words.is(target.word, self.query.layout.exit), true);
@@ -163,7 +183,7 @@ impl Cpu<'_> {
         self.set(rd, unset::marked(self, result, unset::of_result(self, alu, width, a, b)));
     }
 
-    fn give_up(&mut self, cause: Unmodelled) -> Flow {
+    pub(super) fn give_up(&mut self, cause: Unmodelled) -> Flow {
         self.give_up_if(Word::TRUE, cause);
         Flow::Nowhere
     }
@@ -175,6 +195,7 @@ impl Cpu<'_> {
     pub(super) fn set(&mut self, register: Register, mut value: Value) {
         if register == Register::SP {
             value = memory::model(self.query).move_stack(self, value);
+            self.note_stack_depth(value.word);
         }
         if register != Register::ZERO {
             self.machine.set_register(register, value);
@@ -199,6 +220,10 @@ impl Cpu<'_> {
         if self.side.program.image.annotated.contains(&self.pc) {
             self.judge_access(address, size, is_write);
         }
+        if base == Register::SP && self.query.process().is_some_and(|it| it.runtime.board.is_some()) {
+            let is_known = self.words.or(self.touches_stack(address.word, size), self.is_mapped(address.word));
+            self.give_up_if(self.words.not(is_known), Unmodelled::UnknownStack);
+        }
         memory::model(self.query).prepare_access(self, address, size);
         address
     }
@@ -206,12 +231,16 @@ impl Cpu<'_> {
     /// The load of an instruction. That of an expression sees only memory.
     fn read(&mut self, address: Value, size: u32) -> Value {
         let stored = self.load(address, size);
+        self.note_sharing(address, size, None);
         devices::read(self, address, stored)
     }
 
     /// The store of an instruction.
     fn write(&mut self, address: Value, value: Value) {
         self.store(address, value);
+        self.note_sharing(address, value.word.width() / 8, Some(value));
+        self.note_written_code(address.word, value.word.width() / 8);
+        self.tell_host(address.word, value.word);
         devices::note_write(self, address, value.word);
     }
 

@@ -1,16 +1,17 @@
 //! The intrinsics of the library, and the built-in checks that are not about memory.
 
+use binary::elf::SymbolKind;
 use binary::isa::{Alu, Register, Width};
 use btor2::word::Word;
 
 use super::Flow;
 use crate::environment::{Check, Counter, Family, Fault, Intrinsic, RunFilter};
-use crate::machine::{Choice, Cpu, Kind, Stop, Stream, Unmodelled, Value};
-use crate::memory::objects::{arguments, frames, heap, leaks};
+use crate::machine::{Choice, Cpu, Kind, Object, Stop, Stream, Unmodelled, Value};
+use crate::memory::objects::{arguments, frames, heap, leaks, locks};
 use crate::memory::unset;
 
 /// `unimp` in its two lengths, and the word of all ones.
-const ILLEGAL_INSTRUCTIONS: [u32; 3] = [0, 0xc000_1073, u32::MAX];
+pub(super) const ILLEGAL_INSTRUCTIONS: [u32; 3] = [0, 0xc000_1073, u32::MAX];
 /// The longest output of one directive that rotor does not compute. `%f` gives up to 317 bytes.
 const INVENTED_BITS: u32 = 10;
 /// The bytes between the sequences of two seeds.
@@ -67,6 +68,8 @@ impl Cpu<'_> {
                 let is_same = self.is_same_object(a0, self.get(Register::A1));
                 self.give(Register::A0, words.zero_extend(is_same, self.query.xlen));
             }
+            Intrinsic::Describe => self.describe(a0),
+            Intrinsic::FuzzInput => self.pass_fuzz_input(),
             Intrinsic::Falter => self.falter(),
             Intrinsic::Release(family) => heap::release(self, a0, family),
             Intrinsic::Mark => frames::mark(self),
@@ -77,7 +80,7 @@ impl Cpu<'_> {
                 self.set_errno_if(has_failed, words.subtract(self.word(0), a0.word));
                 self.give(Register::A0, words.ite(has_failed, self.word(u64::MAX), a0.word));
             }
-            Intrinsic::ErrnoAddress => self.give(Register::A0, self.word(self.process().errno)),
+            Intrinsic::ErrnoAddress => self.give(Register::A0, self.errno_address()),
             Intrinsic::Digits => {
                 let length = self.integer_length();
                 self.give(Register::argument(3), length);
@@ -92,6 +95,21 @@ impl Cpu<'_> {
                 self.give_up_if(Word::TRUE, Unmodelled::CommandLine)
             }
         }
+    }
+
+    fn describe(&mut self, pointer: Value) {
+        let (words, xlen) = (self.words, self.query.xlen);
+        let object = pointer.shadow.object(words).unwrap_or(Object::none(xlen));
+        let (is_real, is_null) = (object.is(words, Kind::REAL), words.is(pointer.word, 0));
+        self.give_up_if(words.not(words.or(is_real, is_null)), Unmodelled::LostPointer);
+        let whole = Object { member: object.start, member_size: object.size, ..object };
+        let whole = Object::ite(words, is_null, Object::none(xlen), whole);
+        let is_live = words.unless(words.equal(locks::read(self, whole.lock), whole.key), is_null);
+        let is_constant = words.or(whole.is(words, Kind::CONSTANT), self.touches(whole.start, 1, &self.query.protected));
+        let flags = words.join([is_live, words.unless(is_live, is_constant), whole.is(words, Kind::HEAP)]);
+        self.set(Register::T0, Value::plain(whole.start).pointing_to(words, whole));
+        self.give(Register::T1, whole.size);
+        self.give(Register::T2, words.zero_extend(flags, xlen));
     }
 
     fn give_natural(&mut self, function: &'static str, any: Word) {
@@ -137,7 +155,24 @@ impl Cpu<'_> {
     pub(super) fn check_status(&mut self, status: Value) {
         let status = status.map(|word| self.words.slice(word, 0, 8));
         unset::check_use(self, status, "the exit status was never set");
-        let status = status.word;
+        self.fail_unless_zero(status.word);
+    }
+
+    /// In HTIF, the interface of Spike and QEMU, an odd word in `tohost` has an exit status above it.
+    pub(super) fn tell_host(&mut self, address: Word, value: Word) {
+        let Some(tohost) = self.query.process().and_then(|it| it.runtime.board.as_ref()?.tohost) else { return };
+        let words = self.words;
+        let is_told = words.unless(words.is(address, tohost), words.is(value, 0));
+        if is_told != Word::FALSE {
+            self.only_if(is_told, |cpu| {
+                cpu.give_up_if(words.not(words.bit(value, 0)), Unmodelled::SystemCall);
+                cpu.fail_unless_zero(words.slice(value, 1, value.width() - 1));
+                cpu.exit();
+            });
+        }
+    }
+
+    fn fail_unless_zero(&mut self, status: Word) {
         let fault = Fault::new(Check::ExitCode, "the program exits with the status").with(status);
         self.fail_if(self.words.not(self.words.is(status, 0)), fault);
     }
@@ -146,6 +181,12 @@ impl Cpu<'_> {
     pub(super) fn check_division(&mut self, alu: Alu, width: Width, a: Word, b: Word) {
         let (words, is_signed) = (self.words, matches!(alu, Alu::Div | Alu::Rem));
         if self.query.process().is_none() || !is_signed && !matches!(alu, Alu::Divu | Alu::Remu) {
+            return;
+        }
+        // Outside of an image's functions, the code is assembly.
+        let symbols = &self.side.program.image.symbols;
+        let is_in_function = symbols.at(self.pc).is_some_and(|it| it.kind == SymbolKind::Function);
+        if self.process().runtime.board.is_some() && symbols.iter().len() > 0 && !is_in_function {
             return;
         }
         let bits = if width == Width::Word { 32 } else { a.width() };

@@ -2,21 +2,27 @@
 //!
 //! `instruction` has the meaning of each instruction, `call` and `ending` the two ends of a run,
 //! `annotations` what instrumented code says of its source, and `intrinsics`, `syscalls` and `input`
-//! what a whole program gets from its environment.
+//! what a whole program gets from its environment. Machine mode is in `privileged`, `traps` and
+//! `interrupts`, and code that changes in `fetch`.
 
 mod annotations;
 mod call;
 mod ending;
 mod evaluate;
+mod fetch;
 mod float;
 mod format;
 mod input;
 mod instruction;
+mod interrupts;
 mod intrinsics;
 mod members;
 mod pointers;
+mod privileged;
 mod syscalls;
+mod traps;
 mod variadics;
 
 pub use call::Call;
 pub use instruction::Flow;
+pub use traps::TrapKind;

@@ -69,7 +69,11 @@ pub struct Unit {
     pub is_folded: bool,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    pub fn with_flags(&self, flags: Vec<&'a OsString>) -> Self {
+        Self { flags, clang: self.clang.clone(), own_flags: self.own_flags.clone(), ..*self }
+    }
+
     /// Translates C or C++.
     pub fn read(&self, source: &Path) -> Result<Unit, BuildError> {
         let translate = |flags: &[&str]| {

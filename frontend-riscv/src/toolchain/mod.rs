@@ -1,6 +1,7 @@
 //! Runs compilers: for a whole program, and for the builds of one file that are compared.
 
 mod bind;
+mod database;
 mod files;
 mod folder;
 mod folding;
@@ -9,6 +10,7 @@ mod instrument;
 mod judge;
 mod layout;
 mod llvm;
+mod nondet;
 mod paired;
 mod retarget;
 mod steps;
@@ -81,8 +83,8 @@ impl Language {
 }
 
 impl Build {
-    /// Whether the name of a file is that of C, C++ or LLVM IR.
+    /// Whether the name of a file is that of C, C++, LLVM IR or a compilation database.
     pub fn is_source(path: &Path) -> bool {
-        Language::of(path).is_some()
+        Language::of(path).is_some() || database::Database::is_named(path)
     }
 }

@@ -30,8 +30,7 @@ impl Target {
     pub fn of(build: &Build, default_xlen: u32) -> Self {
         let abi = build.last_value("-mabi=");
         let xlen = abi.map_or(default_xlen, |abi| if abi.starts_with("ilp32") { 32 } else { 64 });
-        let default = format!("rv{xlen}imafdc");
-        let architecture = build.last_value("-march=").unwrap_or(&default).to_ascii_lowercase();
+        let architecture = build.architecture(&format!("rv{xlen}imafdc"));
         let (xlen, integers) =
             if architecture.starts_with("rv32") { (32, "ilp32") } else { (64, "lp64") };
         let letters = architecture.split(['_', 'z', 'x']).next().unwrap_or_default();
@@ -54,6 +53,12 @@ impl Target {
 }
 
 impl Build {
+    /// The ISA string that the flags choose, or else `default`.
+    #[doc(hidden)]
+    pub fn architecture(&self, default: &str) -> String {
+        self.last_value("-march=").unwrap_or(default).to_ascii_lowercase()
+    }
+
     /// What follows `stem` in the last flag that starts so.
     pub(super) fn last_value(&self, stem: &str) -> Option<&str> {
         self.flags.iter().rev().find_map(|flag| flag.to_str()?.strip_prefix(stem))

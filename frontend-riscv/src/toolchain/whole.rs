@@ -2,22 +2,26 @@
 //!
 //! UBSan's handlers are in rotor's library, so it needs no runtime of its own.
 
-use std::collections::BTreeSet;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use binary::elf::{demangle, spells};
+
+use super::database::Database;
 use super::files::{as_argument, defined, read, undefined, write};
 use super::folder::{BuildError, BuildFolder, Limits};
 use super::initialisers::bound_members;
 use super::instrument::{Purpose, Stage};
 use super::judge::{Judge, Unit};
 use super::layout::{self, ANNOTATED};
-use super::llvm::{Module, syntax};
+use super::llvm::{Module, Types, syntax};
 use super::target::{Target, library_target};
 use super::tools::Tool;
-use super::{Build, Compiler, Language, retarget};
-use crate::environment::{OPTIMISED_IR, OWN_STREAMS, library_names};
+use super::{Build, Compiler, Language, nondet, retarget};
+use crate::environment::{FUZZ_TARGET, OPTIMISED_IR, OWN_STREAMS, library_names};
 use crate::{Error, Program};
 
 /// Floating point rounds as the source says. Null pointers and overruns are left to rotor's own
@@ -44,11 +48,11 @@ const WRAPPERS: [(&str, &[&str]); 2] = [
     ("-DBUFFERS", &["setvbuf", "setbuf"]),
 ];
 
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 6] = [
     ("include/caffeine.h", include_str!("include/caffeine.h")),
     ("include/klee/klee.h", include_str!("include/klee.h")),
-    // Or an empty definition would be optimised away with its calls.
-    ("prelude.h", "#pragma weak reach_error\n#pragma weak __VERIFIER_error\n"),
+    ("prelude.h", include_str!("include/prelude.h")),
+    ("harness.c", include_str!("harness.c")),
     ("support.c", include_str!("support.c")),
     ("wrappers.c", include_str!("wrappers.c")),
 ];
@@ -56,66 +60,147 @@ const FILES: [(&str, &str); 5] = [
 /// One build, in a folder of its own.
 struct Job<'a> {
     build: &'a Build,
-    /// Each as the user has named it, and as a compiler gets it.
-    sources: Vec<(&'a Path, PathBuf)>,
+    /// The file that an error about the whole program names.
+    first: &'a Path,
+    sources: Vec<Source>,
     function: Option<&'a str>,
     target: Target,
     gcc: Tool,
     folder: BuildFolder<'a>,
 }
 
-/// Compiles and links `sources`, such that a run can start at `function`.
+struct Source {
+    /// As the user has named it, and as a compiler gets it.
+    name: PathBuf,
+    path: PathBuf,
+    /// The user's flags, after those of a compilation database.
+    build: Build,
+}
+
+/// The assembly that defines a symbol, by its name.
+type Definitions = BTreeMap<String, String>;
+
+/// Compiles and links `sources`, such that a run can start at `function`. A compilation database
+/// among them is a library: it gives the files that the others need.
 pub fn compile(
     build: &Build,
     sources: &[PathBuf],
     function: Option<&str>,
     limits: Limits,
 ) -> Result<Program, Error> {
-    let job = Job::new(build, sources, function, limits)?;
+    let (job, nondet) = (Job::new(build, sources, function, limits)?, &mut Definitions::new());
     if build.compiler != Compiler::Gcc
         || sources.iter().all(|it| Language::of(it) == Some(Language::Ir))
     {
-        return job.program(|_| true);
+        return job.program(|_| true, nondet);
     }
-    let mut program = job.program(|language| language == Language::Ir)?;
     // What only gcc can compile gets the weaker checks of any ELF file, and the answer says so.
-    program.judge = match job.program(|_| true) {
+    let judge = match job.program(|_| true, nondet) {
         Err(Error::Input { .. }) => None,
         judged => Some(Arc::new(judged?)),
     };
+    let mut program = job.program(|language| language == Language::Ir, nondet)?;
+    program.judge = judge;
     Ok(program)
+}
+
+impl Source {
+    fn new(name: &Path, database: &Database, build: &Build) -> Result<Self, String> {
+        Language::of(name).ok_or("among several files, each has to be C, C++ or LLVM IR")?;
+        let (path, mut flags) = (as_argument(name)?, database.flags_of(name));
+        let text = text_of(&path);
+        // A harness may leave out its checks where it does not find CBMC, or declare them its own way.
+        flags.extend(text.contains("__CPROVER").then(|| "-D__CPROVER__".into()));
+        flags.extend(text.contains("void __CPROVER_ass").then(|| "-DROTOR_DECLARES_CPROVER".into()));
+        flags.extend(build.flags.iter().cloned());
+        Ok(Self { name: name.into(), path, build: Build { flags, ..*build } })
+    }
+}
+
+fn text_of(source: &Path) -> String {
+    String::from_utf8_lossy(&read(source).unwrap_or_default()).into()
 }
 
 impl<'a> Job<'a> {
     fn new(
         build: &'a Build,
-        sources: &'a [PathBuf],
+        files: &'a [PathBuf],
         function: Option<&'a str>,
         limits: Limits<'a>,
     ) -> Result<Self, Error> {
-        let (mut xlen, mut checked) = (64, Vec::new());
-        for source in sources {
-            let refuse = |cause: String| BuildError::from(cause).about(source);
-            let language = Language::of(source);
-            let language = language.ok_or_else(|| {
-                refuse("among several files, each has to be C, C++ or LLVM IR".into())
-            })?;
-            checked.push((source.as_path(), as_argument(source).map_err(refuse)?));
-            if language == Language::Ir {
-                xlen = retarget::machine(source).map_err(refuse)?.1;
+        let (mut xlen, mut sources, mut database) = (64, Vec::new(), Database::default());
+        for file in files.iter().filter(|it| Database::is_named(it)) {
+            database.add(file).map_err(|cause| BuildError::from(cause).about(file))?;
+        }
+        for file in files.iter().filter(|it| !Database::is_named(it)) {
+            let refuse = |cause: String| BuildError::from(cause).about(file);
+            sources.push(Source::new(file, &database, build).map_err(refuse)?);
+            if Language::of(file) == Some(Language::Ir) {
+                xlen = retarget::machine(file).map_err(refuse)?.1;
             }
         }
+        let first = files.first().map_or(Path::new(""), |it| it);
         let prepared = BuildFolder::new(limits).and_then(|folder| {
             FILES.iter().try_for_each(|(name, text)| write(&folder.path().join(name), text))?;
             Ok((Tool::gcc(&folder)?, folder))
         });
-        let (gcc, folder) =
-            prepared.map_err(|it| it.about(sources.first().map_or(Path::new(""), |it| it)))?;
-        Ok(Self { build, sources: checked, function, target: Target::of(build, xlen), gcc, folder })
+        let (gcc, folder) = prepared.map_err(|it| it.about(first))?;
+        let is_chosen = ["-march=", "-mabi="].iter().any(|it| build.last_value(it).is_some());
+        let flags = if is_chosen || database.target.is_empty() { &build.flags } else { &database.target };
+        let target = Target::of(&Build { flags: flags.clone(), ..*build }, xlen);
+        let mut job = Self { build, first, sources, function, target, gcc, folder };
+        if !database.entries.is_empty() {
+            job.add_needed(&database)?;
+        }
+        Ok(job)
     }
 
-    fn first(&self) -> &Path {
-        self.sources.first().map_or(Path::new(""), |(name, _)| name)
+    /// Adds the files of `database` that define what is missing, as a linker does from an archive.
+    fn add_needed(&mut self, database: &Database) -> Result<(), Error> {
+        let judge = self.judge().map_err(|error| error.about(self.first))?;
+        let symbols = |source: &Source| {
+            let unit = judge.with_flags(self.flags_for_clang(source)).read(&source.path);
+            unit.map(|unit| unit.module.symbols()).map_err(|error| error.about(&source.name))
+        };
+        let (mut defined, mut needed) = (BTreeSet::new(), BTreeSet::new());
+        for source in self.sources.iter().filter(|it| Language::of(&it.path) != Some(Language::Ir)) {
+            let [own, others] = symbols(source)?;
+            defined.extend(own);
+            needed.extend(others);
+        }
+        let has_start = defined.contains("main") || defined.contains(FUZZ_TARGET);
+        needed.extend(self.function.or((!has_start).then_some("main")).map(String::from));
+        let (mut translated, mut added) = (BTreeMap::new(), Vec::new());
+        let texts = Vec::from_iter(database.entries.iter().map(|(path, _)| (path, text_of(path))));
+        while let Some(name) = needed.pop_first() {
+            let spelt = demangle(&name, false);
+            let stem = spelt.rsplit("::").next().unwrap_or_default();
+            for (path, _) in texts.iter().filter(|(_, text)| text.contains(stem)) {
+                if defined.iter().any(|it| spells(it, &name)) {
+                    break;
+                }
+                let source = Source::new(path, database, self.build).map_err(|it| BuildError::from(it).about(path))?;
+                // One that does not compile for RISC-V matters only if a run misses it.
+                let [own, others] = &*match translated.entry(*path) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(unknown) => unknown.insert(match symbols(&source) {
+                        Err(Error::Input { .. }) => Default::default(),
+                        result => result?,
+                    }),
+                };
+                if own.iter().any(|it| spells(it, &name)) {
+                    defined.extend(own.iter().cloned());
+                    needed.extend(others.iter().cloned());
+                    added.push(source);
+                }
+            }
+        }
+        self.sources.extend(added);
+        Ok(())
+    }
+
+    fn flags_for_clang<'s>(&self, source: &'s Source) -> Vec<&'s OsString> {
+        source.build.flags_for_clang(self.build.compiler == Compiler::Gcc)
     }
 
     fn own_flags(&self) -> Vec<OsString> {
@@ -137,28 +222,29 @@ impl<'a> Job<'a> {
             folder: &self.folder,
             target: &self.target,
             purpose: Purpose::Process,
-            flags: self.build.flags_for_clang(self.build.compiler == Compiler::Gcc),
+            flags: Vec::new(),
             own_flags,
             level: self.build.level(),
         })
     }
 
     /// The program in which the judge has compiled the files of some languages, and gcc the others.
-    fn program(&self, is_judged: impl Fn(Language) -> bool) -> Result<Program, Error> {
-        let judge = self.judge().map_err(|error| error.about(self.first()))?;
+    /// Only the judge can add to the `nondet` functions.
+    fn program(&self, is_judged: impl Fn(Language) -> bool, nondet: &mut Definitions) -> Result<Program, Error> {
+        let judge = self.judge().map_err(|error| error.about(self.first))?;
         let (mut units, mut objects) = (Vec::new(), Vec::new());
-        for (index, (name, source)) in self.sources.iter().enumerate() {
+        for (index, whole @ Source { name, path: source, .. }) in self.sources.iter().enumerate() {
             let language = Language::of(source).unwrap_or(Language::C);
             let stem = if is_judged(language) { "annotated" } else { "plain" };
             let object = self.folder.path().join(format!("{stem}_unit{index}.o"));
             let unit = match language {
                 _ if !is_judged(language) => {
-                    self.compile_with_gcc(source, language, &object).map(|()| None)
+                    self.compile_with_gcc(whole, language, &object).map(|()| None)
                 }
                 Language::Ir => {
                     retarget::read(&judge.clang, source, &self.target, &self.folder).map(Some)
                 }
-                _ => judge.read(source).map(Some),
+                _ => judge.with_flags(self.flags_for_clang(whole)).read(source).map(Some),
             };
             units.extend(
                 unit.map_err(|error| error.about(name))?.map(|unit| (name, unit, object.clone())),
@@ -177,11 +263,12 @@ impl<'a> Job<'a> {
             symbols.extend(unit.module.globals().keys().map(|it| it[1..].trim_matches('"').into()));
             initialisers.append(&mut unit.initialisers);
             self.adapt_harness(&mut unit);
+            nondet.extend(nondet::definitions(&unit.module, &Types::new(&unit.module, self.target.xlen)));
             let compiled = judge.compile(unit, &whole, &COMMON[..2], &object);
             compiled.map_err(|error| error.about(name))?;
         }
-        let linked = self.link(&objects, &marks).map_err(|error| error.about(self.first()))?;
-        let mut program = Program::parse(&self.first().display().to_string(), &linked)?;
+        let linked = self.link(&objects, &marks, nondet).map_err(|error| error.about(self.first))?;
+        let mut program = Program::parse(&self.first.display().to_string(), &linked)?;
         let [start, end] = ANNOTATED.map(|name| program.image.address_of(name).unwrap_or(0));
         program.image.annotated = start..end;
         program.has_folded_address = has_folded_address;
@@ -192,7 +279,7 @@ impl<'a> Job<'a> {
     fn adapt_harness(&self, Unit { module, .. }: &mut Unit) {
         // Where a run starts has to stay as its source has it.
         for function in &mut module.functions {
-            if self.function.is_some_and(|name| binary::elf::spells(&function.name()[1..], name)) {
+            if self.function.is_some_and(|name| spells(&function.name()[1..], name)) {
                 let is_discardable = |word: &str| word == "internal" || word == "linkonce_odr";
                 function.header =
                     syntax::replace_words(&function.header, |it| is_discardable(it).then_some(""));
@@ -208,7 +295,7 @@ impl<'a> Job<'a> {
 
     fn compile_with_gcc(
         &self,
-        source: &Path,
+        source: &Source,
         language: Language,
         object: &Path,
     ) -> Result<(), BuildError> {
@@ -216,12 +303,12 @@ impl<'a> Job<'a> {
         let mut command =
             if is_c { self.gcc.command() } else { self.gcc.cplusplus(&self.folder)? };
         command
-            .args(&self.build.flags)
+            .args(&source.build.flags)
             .args(self.target.gcc_flags())
             .args(GCC)
             .args(self.own_flags());
         command.args(self.function.iter().flat_map(|_| GCC_KEEPING));
-        command.args(["-x", if is_c { "c" } else { "c++" }]).arg(source).arg("-o").arg(object);
+        command.args(["-x", if is_c { "c" } else { "c++" }]).arg(&source.path).arg("-o").arg(object);
         self.folder.run(&mut command, "it does not compile").map(drop)
     }
 
@@ -243,10 +330,12 @@ impl<'a> Job<'a> {
     }
 
     /// The `marks` are symbols that tell the runtime about the program.
-    fn link(&self, objects: &[PathBuf], marks: &[&str]) -> Result<Vec<u8>, BuildError> {
-        let [stubs, script, support, program] = ["stubs.s", "layout.ld", "support.c", "program"]
+    fn link(&self, objects: &[PathBuf], marks: &[&str], nondet: &Definitions) -> Result<Vec<u8>, BuildError> {
+        let [stubs, script, support, harness, program] = ["stubs.s", "layout.ld", "support.c", "harness.c", "program"]
             .map(|name| self.folder.path().join(name));
-        write(&stubs, library_names(!marks.contains(&OWN_STREAMS)).map(stub).collect::<String>())?;
+        let mut definitions = nondet.clone();
+        definitions.extend(library_names(!marks.contains(&OWN_STREAMS)).map(|name| (name.into(), stub(name))));
+        write(&stubs, definitions.into_values().collect::<String>())?;
         write(&script, layout::script(objects, marks)?)?;
         let mut command = self.gcc.command();
         command
@@ -261,10 +350,16 @@ impl<'a> Job<'a> {
         ]);
         command.arg("-Wl,-u,exit,--emit-relocs,--no-relax,--wrap=fclose").arg("-T").arg(script);
         command.args(self.wrappers(objects)?);
-        command.args(objects).args([support, stubs]).arg("-o").arg(&program);
+        let calls_harness = undefined(objects, true)?.iter().chain(nondet.keys()).any(|it| is_of_harness(it));
+        command.args(objects).args([support, stubs]).args(calls_harness.then_some(harness)).arg("-o").arg(&program);
         self.folder.run(&mut command, "it does not link")?;
         Ok(read(&program)?)
     }
+}
+
+/// Whether `harness.c` may define this symbol. Most programs need not wait for it to compile.
+fn is_of_harness(symbol: &str) -> bool {
+    symbol == "assert" || ["__CPROVER_", "__VERIFIER_", "__rotor_", "klee_", "nondet_"].iter().any(|it| symbol.contains(it))
 }
 
 /// Whether a module has a `FILE` of its own, whose functions output would run.

@@ -20,6 +20,11 @@ pub fn inputs(run: &Interpreter) -> Vec<Input> {
             Choice::Volatile(address) => {
                 (variable(run, address.number()), "volatile", value.to_string())
             }
+            Choice::Control(csr) => (csr.to_string(), "CSR", value.to_string()),
+            Choice::Interrupt(pc) => {
+                let place = run.context.side.program.place(pc);
+                ("interrupt".into(), "trap", format!("{}, before {place}", cause(value)))
+            }
             Choice::Result(function) => (format!("{function}()"), "int", value.to_string()),
             Choice::Error(call) => {
                 (format!("{call}()"), "call", format!("fails with errno {value}"))
@@ -51,6 +56,25 @@ pub fn inputs(run: &Interpreter) -> Vec<Input> {
     inputs
 }
 
+/// What a line of the trace says of a choice that is made there.
+pub fn note(run: &Interpreter, (choice, value): (Choice, u64)) -> Option<String> {
+    Some(match choice {
+        Choice::Volatile(address) => format!("reads {} = {value}", variable(run, address.number())),
+        Choice::Control(csr) => format!("reads {csr} = {value}"),
+        Choice::Interrupt(_) => format!("interrupt: {}", cause(value)),
+        _ => return None,
+    })
+}
+
+fn cause(code: u64) -> String {
+    match code {
+        3 => "machine software".into(),
+        7 => "machine timer".into(),
+        11 => "machine external".into(),
+        _ => format!("number {code}"),
+    }
+}
+
 /// Whether a tame environment would have done otherwise.
 pub fn is_wild(run: &Interpreter) -> bool {
     run.choices.iter().any(|&(choice, value)| match choice {
@@ -60,7 +84,7 @@ pub fn is_wild(run: &Interpreter) -> bool {
         Choice::Entry { size, .. } | Choice::Variable { size, .. } => {
             size.number() > MAX_TEXT_BYTES
         }
-        Choice::Result(_) | Choice::Invented | Choice::Doubted(_) => false,
+        _ => false,
     })
 }
 
@@ -73,6 +97,9 @@ pub fn doubted_access(run: &Interpreter) -> Option<Place> {
 }
 
 fn variable(run: &Interpreter, address: u64) -> String {
+    if let Some(name) = run.context.query.process().and_then(|it| it.runtime.chip.registers.get(&address)) {
+        return name.clone();
+    }
     match run.context.side.program.image.symbols.at(address) {
         Some(symbol) if symbol.address == address => symbol.readable_name(),
         Some(symbol) => format!("{}+{}", symbol.readable_name(), address - symbol.address),

@@ -8,15 +8,17 @@ use rustc_hash::FxHashMap;
 
 use super::lifted::{Event, StackFrame};
 use super::values::{MAX_BYTES, show};
-use crate::execute::interpreter::{Interpreter, Registers};
+use super::{choices, folding};
+use crate::execute::interpreter::{Interpreter, Registers, Witness};
+use crate::machine::Context;
 
 /// How many events are kept of the start and of the end of a long run.
 const FIRST_EVENTS: usize = 100;
 const LAST_EVENTS: usize = 200;
 
-/// The events of a fresh `run`, whose instructions will be those at `pcs`.
-pub fn events(mut run: Interpreter, pcs: &[u64]) -> Vec<Event> {
-    let program = &run.context.side.program;
+/// The events of the run from `witness`, whose instructions are those at `pcs`.
+pub fn events(context: Context, witness: &Witness, pcs: &[u64]) -> Vec<Event> {
+    let (program, mut run) = (&context.side.program, Interpreter::new(context, witness));
     let lines = &program.debug.lines;
     let (mut steps, mut shown_line) = (Vec::new(), None);
     // What rotor has added to a whole program is no part of its trace.
@@ -32,16 +34,17 @@ pub fn events(mut run: Interpreter, pcs: &[u64]) -> Vec<Event> {
             shown_line = line;
         }
     }
-    let middle = FIRST_EVENTS.min(steps.len())
-        ..steps.len().saturating_sub(LAST_EVENTS).max(FIRST_EVENTS.min(steps.len()));
-    let skipped = steps.drain(middle).count();
+    let is_shown = folding::shown(Interpreter::new(context, witness), pcs, &steps);
+    let mut kept = Vec::from_iter((0..steps.len()).filter(|&at| is_shown[at]));
+    let first = FIRST_EVENTS.min(kept.len());
+    kept.drain(first..kept.len().saturating_sub(LAST_EVENTS).max(first));
 
+    let mut next = 0;
     let mut shown: FxHashMap<(usize, Option<String>), BTreeMap<String, String>> =
         FxHashMap::default();
-    let event = |(position, step)| {
-        while run.steps < step && run.stop.is_none() {
-            run.step();
-        }
+    let event = |position: usize| {
+        let step = steps[position];
+        run_up_to(&mut run, step);
         let mut frames = frames_of_call(&run, run.frames.len() - 1);
         let depth = run.frames.len() + frames.len() - 2;
         let StackFrame { place, variables: mut changes, .. } = frames.remove(0);
@@ -51,16 +54,19 @@ pub fn events(mut run: Interpreter, pcs: &[u64]) -> Vec<Event> {
             known.insert(name.clone(), value.clone()).as_ref() != Some(value)
         });
         let instruction = place.source.is_none().then(|| program.instruction_text(run.pc));
-        Event {
-            step,
-            place,
-            depth,
-            instruction,
-            changes,
-            skipped: if position == FIRST_EVENTS { skipped } else { 0 },
-        }
+        let known = run.choices.len();
+        run_up_to(&mut run, steps.get(position + 1).copied().unwrap_or(pcs.len()));
+        let notes = run.choices[known..].iter().filter_map(|&it| choices::note(&run, it)).collect();
+        let skipped = position - std::mem::replace(&mut next, position + 1);
+        Event { step, place, depth, instruction, changes, notes, skipped }
     };
-    steps.into_iter().enumerate().map(event).collect()
+    kept.into_iter().map(event).collect()
+}
+
+fn run_up_to(run: &mut Interpreter, step: usize) {
+    while run.steps < step && run.stop.is_none() {
+        run.step();
+    }
 }
 
 /// The call stack, the innermost frame first.

@@ -106,6 +106,7 @@ fn name(run: &Interpreter, Process { map, .. }: &Process, start: u64, size: u64)
                 None => "a local variable",
             }
         }
+        None if map.input.contains(&start) => "a fuzzer's input",
         None if map.texts.contains(&start) => "a string of the environment",
         None => "an object",
     };

@@ -7,6 +7,7 @@ use binary::Place;
 use crate::Difference;
 use crate::environment::{Check, FaultSite};
 use crate::execute::interpreter::Witness;
+use crate::machine::Need;
 
 /// A call that answers a question, and what comes of it.
 #[derive(Clone, Debug)]
@@ -27,8 +28,10 @@ pub struct LiftedTrace {
     pub failure: Option<Failure>,
     /// The input of a whole program.
     pub stream: InputStream,
-    /// Whether the run only stops where it would show the address of a block.
-    pub(crate) sees_placement: bool,
+    /// Present if the run only stops for something that the question has left out.
+    pub(crate) need: Option<Need>,
+    /// For [`Need::Code`], the bytes that it is about to run.
+    pub(crate) code: Vec<(u64, u8)>,
     /// A load that the run takes for `volatile`, although the file does not say so.
     pub(crate) doubted_access: Option<Place>,
     pub(crate) witness: Witness,
@@ -106,6 +109,8 @@ pub struct Event {
     pub instruction: Option<String>,
     /// The variables that have other values than when they were last shown, by name.
     pub changes: Vec<(String, String)>,
+    /// What the environment does from here up to the next event, such as `reads UART.DR = 65`.
+    pub notes: Vec<String>,
     /// How many events before this one are left out.
     pub skipped: usize,
 }

@@ -4,6 +4,7 @@ mod choices;
 mod difference;
 mod events;
 mod failure;
+mod folding;
 mod inputs;
 mod lifted;
 mod stream;
@@ -17,7 +18,7 @@ use binary::isa::Register;
 use binary::ranges::extent;
 
 use crate::execute::interpreter::{Interpreter, Witness};
-use crate::machine::Stop;
+use crate::machine::{Need, Stop};
 use crate::query::Property;
 pub use difference::{first_difference, seen};
 pub use failure::rests_on_invention;
@@ -43,7 +44,7 @@ pub fn lift(runs: &[Interpreter], witness: &Witness) -> LiftedTrace {
     let told = runs.iter().zip(&paths).map(|(run, path)| Run {
         function: run.context.side.name(),
         file: run.context.side.program.file().into(),
-        events: events::events(Interpreter::new(run.context, witness), path),
+        events: events::events(run.context, witness, path),
         stack: events::stack(run),
         result: result(run),
     });
@@ -56,9 +57,11 @@ pub fn lift(runs: &[Interpreter], witness: &Witness) -> LiftedTrace {
     inputs.extend(
         runs.iter().max_by_key(|run| run.choices.len()).into_iter().flat_map(choices::inputs),
     );
+    let need = if let Some(Stop::Needs(need)) = runs[0].stop { Some(need) } else { None };
     LiftedTrace {
         doubted_access: runs.iter().find_map(choices::doubted_access),
-        sees_placement: runs[0].stop == Some(Stop::SeesPlacement),
+        need,
+        code: if need == Some(Need::Code) { stored_code(&runs[0]) } else { Vec::new() },
         step: runs.iter().map(|run| run.steps).max().unwrap_or(0),
         inputs,
         failure: failure::failure(&runs[0], witness, &paths[0], &told[0].stack),
@@ -72,6 +75,13 @@ pub fn lift(runs: &[Interpreter], witness: &Witness) -> LiftedTrace {
         runs: told,
         witness: witness.clone(),
     }
+}
+
+/// The instruction at which `run` stands, and what the program has written right after it.
+fn stored_code(run: &Interpreter) -> Vec<(u64, u8)> {
+    let end = run.pc + binary::isa::length(run.byte(run.pc).into());
+    let addresses = (run.pc..).take_while(|&at| at < end || run.written_at(at).is_some());
+    addresses.map(|at| (at, run.byte(at))).collect()
 }
 
 /// The instruction at each step.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::lifted::{Input, InputStream};
 use super::values::show;
-use crate::environment::Process;
+use crate::environment::{InnerPointer, Process};
 use crate::execute::interpreter::{Drawn, Interpreter};
 use crate::machine::Source;
 
@@ -14,6 +14,7 @@ const MAX_INPUTS: usize = 512;
 /// The most bytes that a run takes in one step.
 const MAX_BYTES_AT_ONCE: u64 = 1 << 16;
 const STDIN: &str = "stdin";
+const FUZZED: &str = "data";
 
 pub fn stream(run: &Interpreter, process: &Process) -> (InputStream, Vec<Input>) {
     let (mut stream, mut inputs) = (InputStream::default(), Vec::new());
@@ -41,21 +42,22 @@ pub fn stream(run: &Interpreter, process: &Process) -> (InputStream, Vec<Input>)
             *byte &= 1;
         }
         let debug = &run.context.side.program.debug;
-        if matches!(drawn.draw.source, Source::Argument(_) | Source::Pointee(_)) {
+        if matches!(drawn.draw.source, Source::Argument(_) | Source::Pointee(_) | Source::Inner(_)) {
             let masks = debug.value_masks(&of, size);
             known.iter_mut().flatten().zip(masks).for_each(|(byte, mask)| *byte &= mask);
         }
         let value = show(debug, &of, &known);
         inputs.push(Input { name, type_name: of.name, value });
     }
-    let stdin = streams.iter_mut().find(|(name, _)| name == STDIN);
+    let sized = if process.runtime.is_fuzzed { FUZZED } else { STDIN };
+    let stdin = streams.iter_mut().find(|(name, _)| name == sized);
     let read = stdin.as_ref().map_or(0, |(_, bytes)| bytes.len());
     stream.stdin_length = process.scenario.stdin.unwrap_or(read as u64);
     stream.used = stream.bytes.len();
     let end = process.map.input.start + stream.bytes.len() as u64;
     let unread: Vec<u8> =
         (end..end + stream.stdin_length - read as u64).map(|at| run.byte(at)).collect();
-    stream.append(STDIN, read, &unread);
+    stream.append(sized, read, &unread);
     stdin.into_iter().for_each(|(_, bytes)| bytes.extend(&unread));
     inputs.truncate(MAX_INPUTS);
     inputs.extend(streams.into_iter().map(|(name, bytes)| Input {
@@ -82,6 +84,11 @@ fn identify(run: &Interpreter, process: &Process, drawn: &Drawn) -> (String, Opt
         Source::File(descriptor) => {
             let number = descriptor.number() as u32;
             return (if number == 0 { STDIN.into() } else { format!("file{number}") }, None);
+        }
+        Source::Fuzzed => return (FUZZED.into(), None),
+        Source::Inner(index) => {
+            let InnerPointer { name, of, .. } = &process.inner_pointers.all[index];
+            (if process.scenario.elements == 1 { format!("*{name}") } else { name.clone() }, filling(of, size))
         }
         Source::Nondet { is_signed, .. } => ("nondet".into(), Some(Type::integer(size, is_signed))),
         Source::NondetFloat(format) => ("nondet".into(), Some(Type::float(format))),

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use engine::Verdict;
-use engine::{Monitor, Options};
+use binary::elf::Symbol;
+use binary::ranges::extent;
+use engine::{Monitor, Options, Verdict};
 
 use super::{Outcome, VACUITY_TIME};
 use crate::environment::{Check, RunFilter, Scenario, Violation};
+use crate::machine::Need;
 use crate::question::{Goal, Layer, Question};
 use crate::solver;
 use crate::trace::LiftedTrace;
@@ -14,6 +16,8 @@ use crate::{Error, Program};
 
 /// How long it may take to find a failure that says more than the first.
 const TELLING_TIME: Duration = Duration::from_secs(1);
+/// How many bytes a handler is taken to share at once, where no symbol says.
+const SHARED_BLOCK: u64 = 32;
 
 /// Whether a program can fail.
 #[derive(Clone, Copy)]
@@ -140,13 +144,33 @@ impl Inspection<'_> {
         Ok((outcome, others))
     }
 
-    pub(super) fn search(self, scenario: Scenario, options: &Options) -> Result<Outcome, Error> {
-        let outcome = self.question(&Goal::Fail(scenario.clone())).ask(options, self.monitor)?;
-        match &outcome.verdict {
-            Verdict::Reachable { trace, .. } if trace.lifted.sees_placement => {
-                self.search(Scenario { places_freely: true, ..scenario }, options)
+    /// Asks until no run needs more than the question has.
+    pub(super) fn search(self, mut scenario: Scenario, options: &Options) -> Result<Outcome, Error> {
+        let mut program = self.program.clone();
+        loop {
+            let goal = Goal::Fail(scenario.clone());
+            let outcome = Inspection { program: &program, ..self }.question(&goal).ask(options, self.monitor)?;
+            let Verdict::Reachable { trace, .. } = &outcome.verdict else { return Ok(outcome) };
+            let Some(need) = trace.lifted.need else { return Ok(outcome) };
+            tracing::debug!(?need, "a run needs more than the question has");
+            let handlers = &mut scenario.handlers;
+            match need {
+                Need::Placement => scenario.places_freely = true,
+                Need::EveryInterrupt => handlers.is_unbounded = true,
+                Need::HandlerStack(depth) => handlers.stack = 2 * depth.number(),
+                Need::Shared { address, size, is_write } => {
+                    let (address, set) = (address.number(), if is_write { &mut handlers.writes } else { &mut handlers.reads });
+                    let object = program.image.symbols.object_at(address).map(Symbol::range);
+                    set.extend([extent(address, size.into()), object.unwrap_or(extent(address - address % SHARED_BLOCK, SHARED_BLOCK))]);
+                }
+                Need::Code => {
+                    scenario.rewrites += 1;
+                    for &(address, byte) in &trace.lifted.code {
+                        program.image.code.insert(extent(address, 1));
+                        program.image.rewritten.entry(address).or_insert(byte);
+                    }
+                }
             }
-            _ => Ok(outcome),
         }
     }
 

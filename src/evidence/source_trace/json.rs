@@ -50,6 +50,7 @@ struct Step<'a> {
     depth: usize,
     instruction: &'a Option<String>,
     changes: BTreeMap<String, String>,
+    notes: &'a [String],
     skipped: usize,
 }
 
@@ -80,6 +81,7 @@ fn run(run: &riscv::Run) -> Run<'_> {
         depth: event.depth,
         instruction: &event.instruction,
         changes: event.changes.iter().cloned().collect(),
+        notes: &event.notes,
         skipped: event.skipped,
     });
     let (stack, steps) = (stack.collect(), steps.collect());

@@ -43,12 +43,7 @@ fn leaves_unread(
         let (target, sources) = it.registers();
         !it.is_call() && target != Register::A1 && !sources.contains(&Register::A1)
     };
-    let is_return = |pc: u64| {
-        matches!(
-            image.instruction_at(pc),
-            Some(Instruction::Jalr { rd: Register::ZERO, base: Register::RA, .. })
-        )
-    };
+    let is_return = |pc: u64| image.instruction_at(pc).is_some_and(Instruction::is_return);
     let answer = reached(image, written.collect(), keeps).into_iter().any(is_return);
     known.insert(entry, answer);
     answer

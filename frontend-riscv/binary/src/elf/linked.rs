@@ -7,7 +7,7 @@ use object::{
 };
 
 use super::{
-    DebugSections, Home, Image, Linking, References, Segment, Symbol, SymbolKind, Symbols, damaged,
+    DebugSections, Home, Image, Linking, References, Section, Segment, Symbol, SymbolKind, Symbols, damaged,
     debug_sections, has_flag,
 };
 use crate::ranges::{RangeSet, extent};
@@ -31,6 +31,11 @@ pub fn load(file: &File, image: &mut Image) -> Result<DebugSections, String> {
         _ => return Err("not an ELF file".into()),
     }
     for section in &sections {
+        image.sections.push(Section {
+            name: section.name().unwrap_or_default().into(),
+            range: extent(section.address(), section.size()),
+            is_writable: has_flag(section, elf::SHF_WRITE) || section.file_range().is_none(),
+        });
         // Memory that a linker script only reserves holds nothing known, whatever its flags.
         if section.file_range().is_some() {
             image.classify(section, section.address());
@@ -74,7 +79,8 @@ fn load_segments<Elf: FileHeader>(
                 image.initialised.insert(range.clone());
                 image.writable.extend(flags.contains(elf::PF_W).then(|| range.clone()));
                 let copy = extent(header.p_paddr(endian).into(), header.p_filesz(endian).into());
-                image.stored_copies.extend(Some(copy).filter(|copy| copy.start != address));
+                let is_stored = copy.start != address && !copy.is_empty();
+                image.stored_copies.extend(is_stored.then_some((copy, address)));
                 if classifies && !flags.contains(elf::PF_W) {
                     image.constant.insert(range.clone());
                 }

@@ -2,6 +2,7 @@
 
 mod linked;
 mod patch;
+mod raw;
 mod references;
 mod relocatable;
 mod relocate;
@@ -15,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use crate::isa::{self, Decoded, Extensions, Instruction};
 use crate::ranges::{RangeSet, extent};
+pub use raw::is_hex;
 pub use references::{Home, References, Referent};
 pub use relocatable::IMPORT_SIZE;
 pub use symbols::{Symbol, SymbolKind, Symbols, demangle, spells};
@@ -46,8 +48,12 @@ pub struct Image {
     pub small_data: RangeSet,
     /// The segments that may be written while the program starts.
     pub writable: RangeSet,
-    /// Where the first values of variables lie in ROM, for start-up code to copy.
-    pub stored_copies: Vec<Range<u64>>,
+    /// Where the first values of variables lie in ROM, for start-up code to copy, and where to.
+    pub stored_copies: Vec<(Range<u64>, u64)>,
+    /// Those of a linked file that take memory.
+    pub sections: Vec<Section>,
+    /// Whether the file is only bytes, and does not say what they are.
+    pub is_raw: bool,
     /// Everything that the program calls its own.
     pub mapped: RangeSet,
     /// The first values of the thread-local variables.
@@ -71,6 +77,15 @@ pub struct Image {
     pub annotated: Range<u64>,
     /// The instructions that rotor has added, or put in the place of others.
     pub patches: FxHashMap<u64, Decoded>,
+    /// The bytes that the program puts in place of the file's before it runs them.
+    pub rewritten: BTreeMap<u64, u8>,
+}
+
+#[derive(Clone)]
+pub struct Section {
+    pub name: String,
+    pub range: Range<u64>,
+    pub is_writable: bool,
 }
 
 /// How far a file has been linked.
@@ -204,9 +219,10 @@ impl Image {
 
     /// The bits of the instruction at `address`, if all of them are code.
     pub fn instruction_bits(&self, address: u64) -> Option<u32> {
-        let last = address.checked_add(isa::length(self.byte(address).into()) - 1)?;
+        let byte = |at| u32::from(self.rewritten.get(&at).copied().unwrap_or_else(|| self.byte(at)));
+        let last = address.checked_add(isa::length(byte(address)) - 1)?;
         (address.is_multiple_of(2) && self.code.covers(address, last)).then(|| {
-            (address..=last).rev().fold(0, |bits, at| bits << 8 | u32::from(self.byte(at)))
+            (address..=last).rev().fold(0, |bits, at| bits << 8 | byte(at))
         })
     }
 
@@ -214,7 +230,7 @@ impl Image {
         let patch = self.patches.get(&address).copied();
         patch.or_else(|| {
             let bits = self.instruction_bits(address)?;
-            let standard = isa::decode(bits, self.xlen).filter(|&it| self.extensions.allow(it));
+            let standard = self.extensions.decode(bits, self.xlen);
             standard.or_else(|| isa::annotation(bits).filter(|_| self.annotated.contains(&address)))
         })
     }

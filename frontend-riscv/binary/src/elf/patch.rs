@@ -5,7 +5,7 @@ use std::ops::Range;
 use btor2::word::little_endian;
 use rustc_hash::FxHashMap;
 
-use super::{Home, Image, SymbolKind, demangle};
+use super::{Home, Image, Segment, Symbol, SymbolKind, demangle};
 use crate::isa::{Decoded, Instruction};
 use crate::ranges::{RangeSet, extent};
 
@@ -26,6 +26,40 @@ impl Image {
     pub fn leave_to_start_up(&mut self) {
         let data = self.writable.clone().without(self.code.ranges());
         data.ranges().for_each(|range| self.constant.remove(range));
+    }
+
+    /// Puts the first values of variables into ROM, where start-up code looks for them.
+    pub fn load_stored_copies(&mut self) {
+        for (copy, home) in std::mem::take(&mut self.stored_copies) {
+            let size = copy.end - copy.start;
+            let bytes = extent(home, size).map(|at| self.byte(at)).collect();
+            if !self.initialised.meets(copy.start, copy.end - 1) {
+                let position = self.segments.partition_point(|it| it.address < copy.start);
+                self.segments.insert(position, Segment { address: copy.start, size, bytes });
+                [&mut self.initialised, &mut self.mapped, &mut self.constant]
+                    .into_iter()
+                    .for_each(|set| set.insert(copy.clone()));
+            }
+            self.sections.push(super::Section { name: String::new(), range: extent(home, size), is_writable: true });
+            self.writable.insert(extent(home, size));
+        }
+    }
+
+    /// The memory that a program may write although it can be run: all that is writable, but for
+    /// the functions and constants that have sections of their own.
+    pub fn rewritable(&self) -> RangeSet {
+        let functions: RangeSet = self.symbols.functions().map(Symbol::range).collect();
+        let unnamed_code = self.code.clone().without(functions.ranges());
+        let variables = self.sections.iter().filter(|it| it.is_writable).map(|it| it.range.clone());
+        let kept = self.constant.clone().without(unnamed_code.ranges().chain(variables));
+        self.writable.clone().without(kept.ranges())
+    }
+
+    /// Whether the code has a `fence.i`, without which it cannot count on running what it stores.
+    pub fn fences_instructions(&self) -> bool {
+        const FENCE_I: [u8; 4] = 0x100f_u32.to_le_bytes();
+        let mut words = self.segments.iter().flat_map(|it| (it.address..).zip(it.bytes.windows(4)));
+        words.any(|(at, word)| word == FENCE_I && at % 2 == 0 && self.code.contains(at))
     }
 
     /// Where code that rotor adds can start.

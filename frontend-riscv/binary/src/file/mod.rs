@@ -76,6 +76,16 @@ impl Binary {
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, InputError> {
         let (image, sections) =
             elf::load(bytes).map_err(|cause| InputError { file: file.into(), cause })?;
+        Ok(Self::new(file, image, sections))
+    }
+
+    /// Loads raw bytes or Intel HEX, as [`Image::raw`] does.
+    pub fn parse_raw(file: &str, bytes: &[u8], address: Option<u64>, isa: &str) -> Result<Self, InputError> {
+        let image = Image::raw(bytes, address, isa).map_err(|cause| InputError { file: file.into(), cause })?;
+        Ok(Self::new(file, image, Ok(Default::default())))
+    }
+
+    fn new(file: &str, image: Image, sections: elf::DebugSections) -> Self {
         let debug = sections.and_then(|sections| {
             DebugInfo::read(sections, &image).map_err(|error| error.to_string())
         });
@@ -94,7 +104,7 @@ impl Binary {
             warnings: warning.into_iter().collect(),
         };
         binary.find_small_constants();
-        Ok(binary)
+        binary
     }
 
     /// The name that messages use.

@@ -1,10 +1,12 @@
-//! Expands the C extension. Hints expand like any other encoding, and so do nothing.
+//! Expands C and Zcb. Hints expand like any other encoding, and so do nothing.
 
 use super::{Alu, Instruction, Layout, Operand, Register, Test, Width, field};
 
 const SMALL: Layout = Layout(&[(12, 12, 5), (6, 2, 0)]);
 const STACK_ADDRESS: Layout = Layout(&[(12, 11, 4), (10, 7, 6), (6, 6, 2), (5, 5, 3)]);
 const STACK_STEP: Layout = Layout(&[(12, 12, 9), (6, 6, 4), (5, 5, 6), (4, 3, 7), (2, 2, 5)]);
+const BYTE: Layout = Layout(&[(6, 6, 0), (5, 5, 1)]);
+const HALF: Layout = Layout(&[(5, 5, 1)]);
 const WORD: Layout = Layout(&[(12, 10, 3), (6, 6, 2), (5, 5, 6)]);
 const DOUBLE: Layout = Layout(&[(12, 10, 3), (6, 5, 6)]);
 const POP_WORD: Layout = Layout(&[(12, 12, 5), (6, 4, 2), (3, 2, 6)]);
@@ -44,6 +46,13 @@ pub fn expand(bits: u32, xlen: u32) -> Option<Instruction> {
         (0, 2) => load(low, high, WORD, 4),
         (0, 3) if is_rv64 => load(low, high, DOUBLE, 8),
         (0, 3) => load(low.float(), high, WORD, 4),
+        (0, 4) => match (field(bits, 12, 10), field(bits, 6, 6) == 1) {
+            (0, _) => Load { rd: low, base: high, offset: BYTE.unsigned(bits), size: 1, is_signed: false },
+            (1, is_signed) => Load { rd: low, base: high, offset: HALF.unsigned(bits), size: 2, is_signed },
+            (2, _) => store(low, high, BYTE, 1),
+            (3, false) => store(low, high, HALF, 2),
+            _ => return None,
+        },
         (0, 5) => store(low.float(), high, DOUBLE, 8),
         (0, 6) => store(low, high, WORD, 4),
         (0, 7) if is_rv64 => store(low, high, DOUBLE, 8),
@@ -58,6 +67,19 @@ pub fn expand(bits: u32, xlen: u32) -> Option<Instruction> {
             0 => immediate(Alu::Srl, high, high, distance?),
             1 => immediate(Alu::Sra, high, high, distance?),
             2 => immediate(Alu::And, high, high, small),
+            _ if flag && field(bits, 6, 5) == 2 => compute(Alu::Mul, Width::Full, high, high, Operand::Register(low)),
+            _ if flag && field(bits, 6, 5) == 3 => {
+                let unary = |alu| compute(alu, Width::Full, high, high, Operand::None);
+                match field(bits, 4, 2) {
+                    0 => immediate(Alu::And, high, high, 0xff),
+                    1 => unary(Alu::SextB),
+                    2 => unary(Alu::ZextH),
+                    3 => unary(Alu::SextH),
+                    4 if is_rv64 => compute(Alu::Add, Width::UnsignedWord, high, high, Operand::Register(ZERO)),
+                    5 => immediate(Alu::Xor, high, high, -1),
+                    _ => return None,
+                }
+            }
             _ => {
                 let (choices, width): (&[Alu], _) = match flag {
                     false => (&[Alu::Sub, Alu::Xor, Alu::Or, Alu::And], Width::Full),

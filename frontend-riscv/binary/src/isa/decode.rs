@@ -24,6 +24,8 @@ const JAL: u32 = 0x6f;
 const SYSTEM: u32 = 0x73;
 const ECALL: u32 = 0x0000_0073;
 const EBREAK: u32 = 0x0010_0073;
+const MRET: u32 = 0x3020_0073;
+const WFI: u32 = 0x1050_0073;
 
 /// Those of all instructions that are [`Instruction::Compute`].
 pub const COMPUTING_OPCODES: [u32; 4] = [OP, OP_32, OP_IMM, OP_IMM_32];
@@ -79,9 +81,12 @@ fn full(bits: u32, xlen: u32) -> Option<Instruction> {
             let (alu, width) = word_operation(bits)?;
             compute((alu, width, Operand::Register(rs2)))
         }
-        MISC_MEM if funct3 < 2 => Fence,
+        MISC_MEM if funct3 == 0 => Fence,
+        MISC_MEM if funct3 == 1 => FenceInstructions,
         _ if bits == ECALL => Ecall,
         _ if bits == EBREAK => Ebreak,
+        _ if bits == MRET => Mret,
+        _ if bits == WFI => Wfi,
         SYSTEM => Control(self::Control::decode(bits)?),
         _ => Float(self::Float::decode(bits, xlen)?),
     })
@@ -187,11 +192,11 @@ fn word_with_immediate(bits: u32) -> Option<(Alu, Width, Operand)> {
 mod tests {
     #[test]
     fn reserved_and_foreign_encodings_are_no_instructions() {
-        let (unimp, c_lui_0, rdcycle, slli_32, ld) = (0, 0x6501, 0xc000_2573, 0x0205_1513, 0x53503);
+        let (unimp, c_lui_0, write_to_cycle, slli_32, ld) = (0, 0x6501, 0xc005_1073, 0x0205_1513, 0x53503);
         let (flq, fadd_mode_5, fadd_h, fcvt_l_s, fmv_x_d) =
             (0x54507, 0x5053, 0x0400_0053, 0xc020_0553, 0xe200_0553);
         for bits in
-            [unimp, c_lui_0, rdcycle, slli_32, ld, flq, fadd_mode_5, fadd_h, fcvt_l_s, fmv_x_d]
+            [unimp, c_lui_0, write_to_cycle, slli_32, ld, flq, fadd_mode_5, fadd_h, fcvt_l_s, fmv_x_d]
         {
             assert!(super::decode(bits, 32).is_none(), "{bits:#x}");
         }

@@ -1,9 +1,9 @@
-//! The instructions of F and D, but for loads and stores, and those on their control registers.
+//! The instructions of F and D, but for loads and stores.
 
 use std::fmt;
 
-use super::{Operand, Register, field};
-use crate::softfloat::{Flagged, Format, Integer, Operation, Rounding};
+use super::{Register, field};
+use crate::softfloat::{Format, Integer, Operation, Rounding};
 
 const MADD: u32 = 0x43;
 const MSUB: u32 = 0x47;
@@ -21,29 +21,6 @@ pub struct Float {
     sources: [Register; 3],
     /// Absent if `frm` decides. An operation that does not round has the default.
     pub rounding: Option<Rounding>,
-}
-
-/// Reads a control register, and changes it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Control {
-    pub change: Change,
-    pub csr: Csr,
-    pub rd: Register,
-    pub operand: Operand,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
-    Write,
-    Set,
-    Clear,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Csr {
-    Fflags,
-    Frm,
-    Fcsr,
 }
 
 impl Float {
@@ -94,6 +71,12 @@ impl Float {
     pub fn copy(rd: Register, source: Register) -> Self {
         let (operation, format, rounding) = (Operation::Sgnj, Format::Double, Some(Rounding::Rne));
         Self { operation, format, rd, sources: [source; 3], rounding }
+    }
+
+    /// What Zfinx makes of it. It has no moves between the two kinds of registers.
+    pub(super) fn in_integer_registers(self) -> Option<Self> {
+        let (rd, sources) = (self.rd.integer(), self.sources.map(Register::integer));
+        (self.operation != Operation::Mv).then_some(Self { rd, sources, ..self })
     }
 
     pub fn sources(&self) -> &[Register] {
@@ -148,43 +131,5 @@ impl fmt::Display for Float {
         self.sources().iter().try_for_each(|source| write!(out, ", {source}"))?;
         let mut shown = self.rounding.into_iter().filter(|_| !self.is_exact());
         shown.try_for_each(|mode| write!(out, ", {}", format!("{mode:?}").to_lowercase()))
-    }
-}
-
-impl Control {
-    pub(super) fn decode(bits: u32) -> Option<Self> {
-        let position = |number: u32| (number as usize).checked_sub(1);
-        let change = [Change::Write, Change::Set, Change::Clear][position(field(bits, 13, 12))?];
-        let csr = *[Csr::Fflags, Csr::Frm, Csr::Fcsr].get(position(field(bits, 31, 20))?)?;
-        let operand = match field(bits, 14, 14) {
-            0 => Operand::Register(Register::field(bits, 15)),
-            _ => Operand::Immediate(field(bits, 19, 15).into()),
-        };
-        Some(Self { change, csr, rd: Register::field(bits, 7), operand })
-    }
-}
-
-impl Csr {
-    /// The registers that it is made of, the lowest first, each with the bit at which it starts.
-    pub fn fields(self) -> &'static [(Register, u32)] {
-        match self {
-            Self::Fflags => &[(Register::FFLAGS, 0)],
-            Self::Frm => &[(Register::FRM, 0)],
-            Self::Fcsr => &[(Register::FFLAGS, 0), (Register::FRM, Flagged::FLAGS)],
-        }
-    }
-}
-
-impl fmt::Display for Control {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (rd, csr) = (self.rd, format!("{:?}", self.csr).to_lowercase());
-        let letter = ['w', 's', 'c'][self.change as usize];
-        match self.operand {
-            Operand::Immediate(value) => write!(out, "csrr{letter}i {rd}, {csr}, {value}"),
-            Operand::Register(source) if (self.change, source) != (Change::Set, Register::ZERO) => {
-                write!(out, "csrr{letter} {rd}, {csr}, {source}")
-            }
-            _ => write!(out, "csrr {rd}, {csr}"),
-        }
     }
 }

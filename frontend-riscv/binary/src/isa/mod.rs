@@ -1,4 +1,5 @@
-//! The instruction set: RV32 and RV64 with I, M, A, F, D, C, Zba, Zbb, Zbc, Zbs, Zicond and fences.
+//! The instruction set: RV32 and RV64 with I, M, A, F, D, C, Zba, Zbb, Zbc, Zbs, Zcb, Zcmp, Zfinx,
+//! Zicond, Zicsr, the fences and machine mode.
 //!
 //! # How to add an instruction
 //!
@@ -12,7 +13,9 @@
 //! The interpreter, every model and synthesis then have it.
 
 mod alu;
+mod compound;
 mod compressed;
+mod control;
 mod decode;
 mod extensions;
 mod float;
@@ -22,7 +25,9 @@ mod register;
 pub use alu::{Alu, Width};
 pub use decode::{COMPUTING_OPCODES, CUSTOM_0, annotation, decode};
 pub use extensions::Extensions;
-pub use float::{Change, Control, Float};
+pub use compound::Compound;
+pub use control::{Change, Control, Csr, CsrKind};
+pub use float::Float;
 pub use print::mnemonic;
 pub use register::Register;
 
@@ -82,9 +87,14 @@ pub enum Instruction {
     },
     Float(Float),
     Control(Control),
+    Compound(Compound),
     Fence,
+    /// `fence.i`.
+    FenceInstructions,
     Ecall,
     Ebreak,
+    Mret,
+    Wfi,
     /// It has no encoding. Whoever has patched it into an image knows what its number means.
     Custom(usize),
     /// An R-type instruction of the opcode custom-0, by which instrumented code says what its
@@ -144,12 +154,41 @@ impl Decoded {
 pub const LOWER_REACH: u64 = 0x800;
 
 impl Instruction {
+    /// `addi`.
+    pub fn add(rd: Register, rs1: Register, value: i64) -> Self {
+        let operand = Operand::Immediate(value);
+        Self::Compute { alu: Alu::Add, width: Width::Full, rd, rs1, operand }
+    }
+
+    /// The instructions that it stands for. Most stand for themselves.
+    pub fn parts(self) -> Vec<Self> {
+        if let Self::Compound(compound) = self { compound.parts() } else { vec![self] }
+    }
+
+    /// Whether it goes on at an address that a register holds.
+    pub fn is_indirect(self) -> bool {
+        matches!(self, Self::Jalr { .. } | Self::Mret) || self.is_return()
+    }
+
+    pub fn is_return(self) -> bool {
+        matches!(
+            self,
+            Self::Jalr { rd: Register::ZERO, base: Register::RA, .. }
+                | Self::Compound(Compound::PopReturn { .. })
+        )
+    }
+
+    /// Whether it is illegal in user mode.
+    pub fn is_privileged(self) -> bool {
+        self == Self::Mret || matches!(self, Self::Control(it) if it.csr.is_privileged())
+    }
+
     /// Whether this jumps and leaves a return address where the ABI expects one.
     pub fn is_call(self) -> bool {
         matches!(self, Self::Jal { rd, .. } | Self::Jalr { rd, .. } if rd.is_link())
     }
 
-    /// The register that it writes, and those that it reads.
+    /// The register that it writes, and those that it reads. A compound one gives its last write.
     pub fn registers(self) -> (Register, Vec<Register>) {
         const NONE: Register = Register::ZERO;
         let register =
@@ -167,10 +206,19 @@ impl Instruction {
                 (float.rd, float.sources().iter().copied().chain(mode).collect())
             }
             Self::Control(Control { csr, rd, operand, .. }) => {
-                let fields = csr.fields().iter().map(|&(field, _)| field);
-                (rd, fields.chain([register(operand)]).collect())
+                (rd, [csr.registers(), vec![register(operand)]].concat())
             }
-            Self::Fence | Self::Ecall | Self::Ebreak | Self::Custom(_) => (NONE, vec![]),
+            Self::Compound(compound) => {
+                let (mut written, mut read) = (Vec::new(), Vec::new());
+                for (target, sources) in compound.parts().into_iter().map(Self::registers) {
+                    read.extend(sources.into_iter().filter(|it| !written.contains(it)));
+                    written.extend(Some(target).filter(|&it| it != NONE));
+                }
+                (written.pop().unwrap_or(NONE), read)
+            }
+            Self::Mret => (NONE, vec![Register::MEPC]),
+            Self::Fence | Self::FenceInstructions | Self::Wfi => (NONE, vec![]),
+            Self::Ecall | Self::Ebreak | Self::Custom(_) => (NONE, vec![]),
         }
     }
 

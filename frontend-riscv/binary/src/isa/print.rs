@@ -44,7 +44,9 @@ impl Instruction {
             Self::Annotation { number, rd, rs1, rs2 } => {
                 format!("annotation.{number} {rd}, {rs1}, {rs2}")
             }
-            Self::Fence | Self::Ecall | Self::Ebreak => lowercase(self),
+            Self::Compound(compound) => compound.to_string(),
+            Self::FenceInstructions => "fence.i".into(),
+            Self::Fence | Self::Ecall | Self::Ebreak | Self::Mret | Self::Wfi => lowercase(self),
         }
     }
 }

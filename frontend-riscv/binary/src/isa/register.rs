@@ -75,10 +75,22 @@ const NAMES: [&str; Register::COUNT] = [
     "choices",
     "countdown",
     "sample",
+    "mstatus",
+    "mie",
+    "mtvec",
+    "mepc",
+    "mcause",
+    "mtval",
+    "mscratch",
+    "mstatus.mie",
+    "is_user",
+    "pmp",
+    "nesting",
+    "is_interruptible",
 ];
 
-/// One of `x0` to `x31`, the reservation, one of `f0` to `f31`, a field of `fcsr`, or a word in
-/// which rotor keeps track of the environment.
+/// One of `x0` to `x31`, the reservation, one of `f0` to `f31`, a field of `fcsr`, a word in which
+/// rotor keeps track of the environment, or a part of the privileged state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Register(u8);
 
@@ -108,7 +120,24 @@ impl Register {
     /// How many words of accesses to devices come before the one that is compared, and that word.
     pub const COUNTDOWN: Self = Self(68);
     pub const SAMPLE: Self = Self(69);
-    pub const COUNT: usize = 70;
+    /// All of `mstatus` but for [`Register::MSTATUS_MIE`].
+    pub const MSTATUS: Self = Self(70);
+    pub const MIE: Self = Self(71);
+    pub const MTVEC: Self = Self(72);
+    pub const MEPC: Self = Self(73);
+    pub const MCAUSE: Self = Self(74);
+    pub const MTVAL: Self = Self(75);
+    pub const MSCRATCH: Self = Self(76);
+    /// It is apart so that it stays a constant where the other fields vary.
+    pub const MSTATUS_MIE: Self = Self(77);
+    pub const IS_USER: Self = Self(78);
+    /// Whether the first entry of the PMP covers all memory, and above that whether it allows all.
+    pub const PMP: Self = Self(79);
+    /// How many interrupts are being handled.
+    pub const NESTING: Self = Self(80);
+    /// Whether an interrupt before the next instruction could differ from one before the last.
+    pub const IS_INTERRUPTIBLE: Self = Self(81);
+    pub const COUNT: usize = 82;
 
     /// The register `x<number>`.
     pub fn numbered(number: u32) -> Option<Self> {
@@ -130,6 +159,16 @@ impl Register {
         Self(self.0 + Self::INTEGERS as u8)
     }
 
+    /// The integer register with the number of this one.
+    pub fn integer(self) -> Self {
+        if self.is_float() { Self(self.0 - Self::INTEGERS as u8) } else { self }
+    }
+
+    /// The register `s<position>`.
+    pub(super) fn saved(position: u32) -> Self {
+        Self(position as u8 + if position < 2 { 8 } else { 16 })
+    }
+
     /// Whether this is one of `f0` to `f31`.
     pub fn is_float(self) -> bool {
         (Self::ZERO.float().0..Self::FRM.0).contains(&self.0)
@@ -140,13 +179,19 @@ impl Register {
         (Self::INTEGERS..=Self::FFLAGS.index()).contains(&self.index())
     }
 
-    /// Whether only rotor has it.
+    pub fn is_privileged(self) -> bool {
+        self.0 >= Self::MSTATUS.0
+    }
+
+    /// Whether no instruction has it as an operand.
     pub fn is_ghost(self) -> bool {
         self == Self::RESERVATION || self.0 >= Self::CHOICES.0
     }
 
     pub fn width(self, xlen: u32) -> u32 {
         match self {
+            Self::MSTATUS_MIE | Self::IS_USER | Self::IS_INTERRUPTIBLE => 1,
+            Self::PMP => 2,
             Self::FRM => Rounding::BITS,
             Self::FFLAGS => Flagged::FLAGS,
             _ if self.is_float() => FLEN,
@@ -167,8 +212,8 @@ impl Register {
         std::array::from_fn(|index| Self(index as u8))
     }
 
-    pub fn index(self) -> usize {
-        self.0.into()
+    pub const fn index(self) -> usize {
+        self.0 as usize
     }
 
     /// Whether calls keep their return address here.

@@ -158,6 +158,9 @@ fn at_entry(binary: &Binary) -> Registers {
 fn step(binary: &Binary, pc: u64, instruction: Instruction, registers: &mut Registers) {
     let (image, number) = (&binary.image, |value| Content::Exact(Base::Zero, value));
     let result = match instruction {
+        Instruction::Compound(compound) => {
+            return compound.parts().into_iter().for_each(|part| step(binary, pc, part, registers));
+        }
         // What a relocation has given an object needs no guess.
         _ if image.references.in_code.contains_key(&pc) => UNKNOWN,
         // What comes from the GOT is the offset of a variable, and no index into the first.

@@ -11,6 +11,7 @@ mod constants;
 mod types;
 mod volatility;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -88,7 +89,9 @@ impl Origins {
         let mut found = Self::default();
         let described = binary.debug.function_at(function.address);
         let moves_bases = described.is_some_and(|it| it.is_optimised_by_llvm());
-        for (pc, instruction, registers) in &constants::propagate(binary, function) {
+        let code = constants::propagate(binary, function);
+        let runs_start_up = runs_start_up && knows_two_labels(binary, code.iter().map(|it| &it.2));
+        for (pc, instruction, registers) in &code {
             let site = Site { binary, pc: *pc, registers, runs_start_up, moves_bases };
             let leaves = match *instruction {
                 Instruction::Jal { rd: Register::ZERO, offset } => {
@@ -97,7 +100,7 @@ impl Origins {
                 Instruction::Jalr { rd: Register::ZERO, .. } => {
                     registers[Register::SP.index()] == Content::Exact(Base::Frame, 0)
                 }
-                _ => false,
+                other => other.is_return() || other == Instruction::Mret,
             };
             let origins = match *instruction {
                 Instruction::Load { base, offset, .. } => Vec::from_iter(site.access(base, offset)),
@@ -125,6 +128,20 @@ impl Origins {
     pub fn at(&self, pc: u64) -> &[Origin] {
         self.sites.get(&pc).map_or(&[], Vec::as_slice)
     }
+}
+
+/// Whether a function with these `states` could walk from one label of the linker's to another.
+fn knows_two_labels<'a>(binary: &Binary, states: impl Iterator<Item = &'a Registers>) -> bool {
+    let image = &binary.image;
+    let constants = states.flatten().filter_map(|content| match *content {
+        Content::Exact(Base::Zero, value) if value != 0 => Some(image.beside(0, value)),
+        _ => None,
+    });
+    let is_label = |&address: &u64| {
+        binary.global_pointer != Some(address)
+            && image.symbols.starting_at(address).any(|it| it.kind == SymbolKind::Label)
+    };
+    BTreeSet::from_iter(constants).into_iter().filter(is_label).count() >= 2
 }
 
 /// The object that a pointer of the source with this `address` belongs to.

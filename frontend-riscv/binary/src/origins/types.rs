@@ -205,7 +205,9 @@ impl State {
     }
 
     fn step(&mut self, binary: &Binary, pc: u64, instruction: Instruction) {
-        if !matches!(
+        if let Instruction::Compound(compound) = instruction {
+            return compound.parts().into_iter().for_each(|part| self.step(binary, pc, part));
+        } else if !matches!(
             instruction,
             Instruction::Lui { .. }
                 | Instruction::Auipc { .. }

@@ -7,10 +7,10 @@
 
 # ---- Harnesses
 
-caffeine_assert:
+caffeine_assert __CPROVER_assert __CPROVER_precondition __CPROVER_postcondition:
   bnez a0, .return
   fail assertion "an assertion fails"
-caffeine_assume klee_assume __VERIFIER_assume:
+caffeine_assume klee_assume __VERIFIER_assume __CPROVER_assume:
   bnez a0, .return
   discard
 .return:
@@ -73,8 +73,26 @@ __VERIFIER_nondet_double:
   nondet double
   ret
 
-# ---- What `wrappers.c` asks
+__rotor_nondet_pair:
+  nondet unsigned xlen
+  mv a1, a0
+  nondet unsigned xlen
+  ret
 
+# ---- What `wrappers.c` and `harness.c` ask
+
+__rotor_object_start:
+  describe
+  mv a0, t0
+  ret
+__CPROVER_OBJECT_SIZE:
+  describe
+  mv a0, t1
+  ret
+__rotor_object_flags:
+  describe
+  mv a0, t2
+  ret
 __rotor_same_object:
   same object
   ret

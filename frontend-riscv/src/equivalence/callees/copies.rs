@@ -59,7 +59,7 @@ fn same_instructions<'a>(
         {
             return None;
         }
-        falls_through = !matches!(
+        falls_through = !last.is_some_and(Instruction::is_return) && !matches!(
             last,
             Some(Instruction::Jal { .. } | Instruction::Jalr { .. } | Instruction::Ebreak)
         );
@@ -94,7 +94,7 @@ fn is_placeless(image: &Image, instruction: Option<Instruction>, offset: u64, si
                 !is_base(rs1) && !is_base(rs2)
             }
             Instruction::Compute { rs1, .. } => !is_base(rs1),
-            Instruction::Fence | Instruction::Ecall | Instruction::Ebreak => true,
+            Instruction::Compound(_) | Instruction::Fence | Instruction::Ecall | Instruction::Ebreak => true,
             _ => false,
         }
 }

@@ -45,7 +45,7 @@ pub fn skip(
     let kept = [Register::ZERO, Register::RA, Register::GP, Register::TP];
     for register in Register::all()
         .into_iter()
-        .filter(|it| !is_preserved(&context.side.program.image, *it) && !kept.contains(it))
+        .filter(|it| !is_preserved(&context.side.program.image, *it) && !kept.contains(it) && !it.is_privileged())
     {
         let value = &mut state.registers[register.index()];
         *value = Value::new(

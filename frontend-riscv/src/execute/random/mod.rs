@@ -12,6 +12,7 @@ use runtime::{Budget, Work};
 
 use crate::execute::interpreter::Witness;
 use crate::execute::replay::Replay;
+use crate::machine::Stream;
 use crate::query::Query;
 use crate::semantics::Call;
 pub use guided::RandomTests;
@@ -20,6 +21,9 @@ pub use guided::RandomTests;
 const TRIALS: usize = 64;
 /// How many bytes of a whole program's input may differ from the rest of memory.
 const VARIED_INPUT: usize = 64;
+/// The same for what the devices of firmware do, and the interrupts that are the most in use.
+const VARIED_CHOICES: usize = 4096;
+const INTERRUPTS: [u64; 3] = [3, 7, 11];
 /// One call may take this share of the steps.
 const LONG_RUNS: usize = 4;
 /// A whole program may take this many times the steps, as it takes a million to fill its stack.
@@ -42,6 +46,12 @@ pub fn find_call(
         if let Some(process) = query.process().filter(|_| random.bool()) {
             let byte = |at| (BitVec::new(query.xlen, at), BitVec::new(8, number(random, 8)).into());
             memory.cells.extend(process.map.input.clone().take(VARIED_INPUT).map(byte));
+        }
+        if query.process().is_some_and(|it| it.runtime.is_firmware) {
+            let (odds, choices) = (1 << random.u8(1..6), Stream::Environment.area(&query.layout));
+            let mut choice = || if random.u8(..odds) == 0 { random.choice(INTERRUPTS).unwrap_or(0) } else { number(random, 8) };
+            let byte = |at| (BitVec::new(query.xlen, at), BitVec::new(8, choice()).into());
+            memory.cells.extend(choices.take(VARIED_CHOICES).map(byte));
         }
         let witness = Witness { call, memory: memory.into() };
         let replay = Replay::metered(&words, query, &witness, longest, budget)?;

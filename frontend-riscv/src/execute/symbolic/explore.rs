@@ -21,6 +21,8 @@ use crate::words::ValueSets;
 
 /// How many rounds that every run gets through count as one that some run leaves.
 const SURE_ROUNDS_PER_ROUND: u64 = 256;
+/// Interrupts in a row at one place are unrolled this much less far than a loop.
+const ROUNDS_PER_INTERRUPT: u64 = 8;
 /// What a new term costs, beside the one unit of an instruction.
 const TERM_WORK: usize = 4;
 /// How many cells of memory a merge gets through in one unit.
@@ -206,7 +208,9 @@ impl<'a> Explorer<'a> {
         let round = position.current.start_round(state.path);
         let rounds =
             round.map_or(0, |round| round.undecided.max(round.count / self.sure_rounds_per_round));
-        if rounds > self.limits.rounds {
+        let (frame, most) = (&position.current, self.limits.rounds);
+        let is_interrupt_point = frame.cfg.has_edge(frame.pc, frame.pc);
+        if rounds > if is_interrupt_point { most / ROUNDS_PER_INTERRUPT + 1 } else { most } {
             self.found.open_loops.insert(position.current.pc);
             return self.exhaust(&position, state);
         }
@@ -244,6 +248,8 @@ impl<'a> Explorer<'a> {
                 return self.exhaust(&position, state);
             }
             let pc = position.current.pc;
+            let Some(untrapped) = self.take_traps(&position, state, &entry) else { return };
+            state = untrapped;
             let is_skipped = self.is_skipped(&position);
             let mut machine = self.machine(&position, &mut state);
             let mut cpu = context.cpu(&mut machine, &entry);
@@ -252,7 +258,7 @@ impl<'a> Explorer<'a> {
             match flow {
                 _ if state.alive == Word::FALSE => return,
                 Flow::Nowhere => return,
-                Flow::Jump(target) => return self.jump(position, state, target),
+                Flow::Jump(target) => return self.jump(position, state, target, None),
                 Flow::Branch { is_taken, target, next } => {
                     return self.branch(position, state, is_taken, target, next);
                 }

@@ -144,7 +144,7 @@ impl Machine for SymbolicMachine<'_> {
         let taken = self.take(condition);
         match stop {
             Stop::Goal => self.stops.goals.push(taken),
-            Stop::Failed(_) | Stop::SeesPlacement => {
+            Stop::Failed(_) | Stop::Needs(_) => {
                 self.stops.goals.push(taken);
                 self.state.facts.assume(words, words.not(condition));
             }

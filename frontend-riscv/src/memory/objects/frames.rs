@@ -2,23 +2,29 @@
 //!
 //! The return address in a `jmp_buf` has its frame as its object. That ends when `sp` rises.
 
+use std::ops::Range;
+
 use binary::abi::STACK_ALIGNMENT;
 use binary::isa::Register;
-use btor2::word::Word;
+use btor2::word::{Interval, Word};
 
 use super::locks;
-use crate::environment::{Check, Counter, Fault};
+use crate::environment::{Check, Counter, Fault, completes_stack_address};
 use crate::machine::{Cpu, Kind, Object, Provenance, Unmodelled, Value};
 use crate::memory::unset;
 
 /// A larger frame without annotations is not marked as unset.
 const MAX_UNSET_FRAME: u64 = 1 << 16;
+/// The most values of `sp` whose stacks are looked up.
+const MAX_STACKS: usize = 64;
 
 pub fn check_target(cpu: &mut Cpu, target: Word) {
     let is_code = cpu.touches(target, 1, &cpu.side.program.image.code);
     let is_elsewhere = cpu.touches(target, 1, &cpu.process().runtime.elsewhere);
+    let runtime = &cpu.process().runtime;
+    let is_stored = if runtime.runs_data { cpu.touches(target, 1, &runtime.rewritable) } else { Word::FALSE };
     let fault = Fault::new(Check::InvalidJump, "a jump to").with(target);
-    cpu.fail_if(cpu.words.not(cpu.words.or(is_code, is_elsewhere)), fault);
+    cpu.fail_if(cpu.words.not(cpu.words.any([is_code, is_elsewhere, is_stored])), fault);
 }
 
 pub fn overflow_if(cpu: &mut Cpu, condition: Word) {
@@ -39,11 +45,14 @@ pub fn move_stack(cpu: &mut Cpu, new: Value) -> Value {
     let (words, old) = (cpu.words, cpu.machine.register(Register::SP).word);
     let (runtime, image) = (&cpu.process().runtime, &cpu.side.program.image);
     let is_inside = cpu.touches_stack(words.offset(new.word, u64::MAX), 2);
-    overflow_if(cpu, words.unless(Provenance::STACK.is_in(words, new.provenance), is_inside));
+    match runtime.board {
+        Some(_) => check_own_stacks(cpu, old, new),
+        None => overflow_if(cpu, words.unless(Provenance::STACK.is_in(words, new.provenance), is_inside)),
+    }
     if !image.annotated.is_empty() {
         check_variable_room(cpu, new.word);
     }
-    if runtime.function.is_none() {
+    if runtime.function.is_none() && runtime.board.is_none() {
         let is_known = words.or(is_inside, cpu.is_mapped(words.offset(new.word, u64::MAX)));
         cpu.give_up_if(words.not(is_known), Unmodelled::Elsewhere);
     }
@@ -57,6 +66,34 @@ pub fn move_stack(cpu: &mut Cpu, new: Value) -> Value {
         mark_unset(cpu, new.word, words.subtract(old, new.word));
     }
     Value::flagged(new.word, words.ite(is_inside, Provenance::STACK.word(), new.provenance))
+}
+
+/// An image overflows its first stack, or a variable that it uses as one, if `sp` sinks out of it.
+fn check_own_stacks(cpu: &mut Cpu, old: Word, new: Value) {
+    let (words, image) = (cpu.words, &cpu.side.program.image);
+    if completes_stack_address(image, cpu.pc) {
+        return;
+    }
+    let reads_sp = image.instruction_at(cpu.pc).is_some_and(|it| it.registers().1.contains(&Register::SP));
+    let is_relative = words.or(reads_sp.into(), Provenance::STACK.is_in(words, new.provenance));
+    let sinks = words.and(is_relative, words.signed_less(words.subtract(new.word, old), old.like(0)));
+    if sinks == Word::FALSE {
+        return;
+    }
+    let first = &cpu.query.layout.stack;
+    let holds = |word, stack: &Range<u64>| words.is_within(word, Interval::between(old.width(), stack.start, stack.end));
+    let is_in_first = holds(old, first);
+    let mut leaves = words.unless(is_in_first, holds(new.word, first));
+    match cpu.machine.values(old, MAX_STACKS) {
+        Some(places) => {
+            for place in places.into_iter().filter(|&it| it < first.start || it > first.end) {
+                let Some(stack) = image.symbols.object_at(place.wrapping_sub(1)) else { continue };
+                leaves = words.or(leaves, words.unless(words.is(old, place), holds(new.word, &stack.range())));
+            }
+        }
+        None => cpu.doubt_if(words.unless(sinks, is_in_first), Unmodelled::UnknownStack),
+    }
+    overflow_if(cpu, words.and(sinks, leaves));
 }
 
 /// Has a new frame count as never written, whatever it holds.

@@ -6,6 +6,7 @@
 use binary::abi::STACK_ALIGNMENT;
 use btor2::word::Word;
 
+use crate::environment::MAX_STACK_SIZE;
 use crate::machine::Cpu;
 
 /// The lock of the object at an `address` on the stack.
@@ -22,7 +23,9 @@ pub fn of_mark(cpu: &Cpu, sp: Word) -> Word {
 fn place(cpu: &Cpu, address: Word, low: u32) -> Word {
     let stack = &cpu.query.layout.stack;
     let offset = cpu.words.offset(address, stack.start.wrapping_neg());
-    cpu.words.slice(offset, low, (stack.end - stack.start).next_power_of_two().ilog2() - low)
+    // An image may have more stacks than its first.
+    let room = if cpu.process().runtime.board.is_some() { MAX_STACK_SIZE } else { stack.end - stack.start };
+    cpu.words.slice(offset, low, room.next_power_of_two().ilog2() - low)
 }
 
 pub fn address(cpu: &Cpu, lock: Word) -> Word {

@@ -122,6 +122,10 @@ pub fn check_access(cpu: &mut Cpu, pointer: Value, size: u32, is_write: bool) ->
         let is_protected = cpu.touches(address, size, &cpu.query.protected);
         let starts_inside = cpu.touches(address, 1, &cpu.query.protected);
         let is_constant = cpu.settled(object.is(words, Kind::CONSTANT));
+        if cpu.process().runtime.runs_data {
+            let is_in_ram = cpu.touches(address, 1, &cpu.side.program.image.writable);
+            cpu.give_up_if(words.and(starts_inside, is_in_ram), Unmodelled::PatchedCode);
+        }
         cpu.fail_if(words.or(starts_inside, is_constant), fault(Check::WriteToConstant));
         cpu.fail_if(is_protected, fault(Check::OutOfBounds));
     }

@@ -9,7 +9,7 @@ use btor2::word::Word;
 
 use super::heap::{self, Field};
 use super::locks;
-use crate::machine::{Cpu, Kind, Object, Stop, Value};
+use crate::machine::{Cpu, Kind, Need, Object, Stop, Value};
 use crate::memory::tags::{ALIGNMENT, is_pointer};
 
 /// How many instructions after an `xor` or a `sub` its test for zero is looked for.
@@ -66,14 +66,14 @@ pub fn check_computation(cpu: &mut Cpu, alu: Alu, rd: Register, values: [Value; 
         Alu::CzeroEqz | Alu::CzeroNez => Word::FALSE,
         _ => words.or(a.is_heap, b.is_heap),
     };
-    cpu.stop_if(shows, Stop::SeesPlacement);
+    cpu.stop_if(shows, Stop::Needs(Need::Placement));
 }
 
 /// The same for a branch.
 pub fn check_branch(cpu: &mut Cpu, test: Test, values: [Value; 2]) {
     if let Some(both) = operands(cpu, values) {
         let shows = comparison_shows(cpu, both, matches!(test, Test::Eq | Test::Ne));
-        cpu.stop_if(shows, Stop::SeesPlacement);
+        cpu.stop_if(shows, Stop::Needs(Need::Placement));
     }
 }
 
@@ -142,6 +142,7 @@ fn is_only_tested(cpu: &Cpu, register: Register, mut pc: u64) -> bool {
             Instruction::Branch { .. } | Instruction::Jal { .. } | Instruction::Jalr { .. } => {
                 break;
             }
+            Instruction::Compound(_) | Instruction::Mret => break,
             _ if sources.contains(&register) || target == register => break,
             _ => pc += decoded.length,
         }

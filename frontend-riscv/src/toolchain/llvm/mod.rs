@@ -59,6 +59,22 @@ impl Module {
         self.lines.iter().filter(|it| it.starts_with('@')).filter_map(global).collect()
     }
 
+    /// The symbols that it defines for other modules, and those that it needs of them.
+    pub fn symbols(&self) -> [Vec<String>; 2] {
+        let (mut defined, mut needed) = (Vec::new(), Vec::new());
+        let outer = self.lines.iter().filter(|it| it.starts_with('@') || it.starts_with("declare "));
+        for line in outer.chain(self.functions.iter().map(|it| &it.header)) {
+            let Some(name) = syntax::words(line).find_map(|it| it.strip_prefix('@')) else { continue };
+            let has = |words: [&str; 2]| words.iter().any(|it| syntax::has_word(line, it));
+            if has(["declare", "external"]) {
+                needed.push(name.into());
+            } else if !has(["internal", "private"]) {
+                defined.push(name.into());
+            }
+        }
+        [defined, needed]
+    }
+
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.functions.iter().flat_map(Function::instructions)
     }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use rotor::{Answer, Harness, Inspection, TraceFormat};
 
-use crate::flags::{Asking, Compiling, Environment};
+use crate::flags::{Asking, Compiling, Environment, Firmware};
 use crate::output::{Destination, EXIT_STATUS, Status};
 use crate::session::Session;
 
@@ -11,7 +11,7 @@ use crate::session::Session;
 #[derive(clap::Args)]
 #[command(after_help = EXIT_STATUS)]
 pub struct Check {
-    /// A RISC-V ELF file; or C, C++ and LLVM IR files to compile
+    /// A RISC-V ELF, raw or Intel HEX file; or C, C++, LLVM IR and compile_commands.json to compile
     #[arg(required = true, value_name = "PROGRAM")]
     files: Vec<PathBuf>,
     /// Start at this function, with any arguments [default: main]
@@ -19,6 +19,8 @@ pub struct Check {
     function: Option<String>,
     #[command(flatten)]
     environment: Environment,
+    #[command(flatten)]
+    firmware: Firmware,
     #[command(flatten)]
     pub asking: Asking,
     /// Write the failing input: the bytes that the program takes, in that order
@@ -63,7 +65,7 @@ impl Check {
             asking.trace_format != TraceFormat::Gdb,
             "a GDB script cannot run a whole program; use --save-input"
         );
-        let inputs = Vec::from_iter(self.files.iter().cloned().chain(other));
+        let inputs = Vec::from_iter(self.files.iter().chain(&self.firmware.svd).cloned().chain(other));
         let session = Session::about_program(asking, &inputs)?;
         let saved = self.input_destination(&inputs)?;
         let mut inspection = self.environment.inspection(&asking.assume);
@@ -72,7 +74,7 @@ impl Check {
         let (options, build) =
             (session.options.clone(), self.compiling.build(&inspection.scenario.checks));
         let loaded = session.watch.read("reading the program", move || {
-            Ok((read()?, Harness::load(&self.files, self.function.as_deref(), &build)?))
+            Ok((read()?, Harness::load_on(&self.firmware.chip()?, &self.files, self.function.as_deref(), &build)?))
         });
         let answer = loaded.and_then(|(other, harness)| {
             session

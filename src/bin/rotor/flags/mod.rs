@@ -2,6 +2,7 @@
 
 mod common;
 mod design;
+mod firmware;
 mod function;
 mod parse;
 mod program;
@@ -13,3 +14,4 @@ pub use function::{Asking, Batch, Call, Globals, RegisterTest, Toolchain};
 pub use parse::one_of;
 pub use program::{Compiling, Environment};
 pub use search::Search;
+pub use firmware::Firmware;

@@ -17,6 +17,9 @@ pub struct Environment {
     /// Give standard input exactly N bytes [default: any number]
     #[arg(long, value_name = "N", display_order = 1)]
     stdin: Option<u64>,
+    /// Give LLVMFuzzerTestOneInput up to N bytes; --stdin gives it exactly so many
+    #[arg(long, value_name = "N", default_value_t = 4096, conflicts_with = "stdin", display_order = 1)]
+    max_len: u64,
     /// Run only these checks [default: all but memory-leak and uninitialised-use]
     #[arg(long, value_name = "CHECK", value_delimiter = ',', display_order = 2)]
     #[arg(value_parser = one_of(Check::ALL, Check::name))]
@@ -32,6 +35,9 @@ pub struct Environment {
     /// Let any call of malloc give a null pointer
     #[arg(long, display_order = 2)]
     malloc_may_fail: bool,
+    /// Let a volatile variable change only when the program writes it, as without DMA
+    #[arg(long, display_order = 2)]
+    volatile_is_memory: bool,
     /// The size of the stack
     #[arg(long, value_name = "KIB", default_value_t = 1024, display_order = 2)]
     stack_size: u64,
@@ -84,9 +90,11 @@ impl Environment {
         scenario.checks.extend(&self.also_check);
         scenario.checks.retain(|check| !self.no_check.contains(check));
         scenario.stdin = self.stdin;
+        scenario.max_length = self.max_len;
         scenario.elements = self.elements;
         scenario.stack_size = self.stack_size.saturating_mul(BYTES_PER_KIB);
         scenario.malloc_may_fail = self.malloc_may_fail;
+        scenario.volatile_is_memory = self.volatile_is_memory;
         inspection
     }
 }

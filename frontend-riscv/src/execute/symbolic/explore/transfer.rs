@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use binary::isa::{Decoded, Instruction, Register};
+use binary::isa::{Decoded, Register};
 use btor2::word::Word;
 
 use super::{Explorer, Group};
 use crate::execute::refinement::{Incompleteness, Site};
 use crate::execute::symbolic::position::Frame;
 use crate::execute::symbolic::{Position, State};
-use crate::machine::{Machine, Stop};
+use crate::machine::{EntryState, Machine, Stop};
 use crate::query::Property;
+use crate::semantics::TrapKind;
 
 /// The most targets that one jump is followed to.
 const MAX_TARGETS: usize = 4096;
@@ -60,8 +61,30 @@ impl Explorer<'_> {
         }
     }
 
-    /// Follows a jump to each of its targets.
-    pub(super) fn jump(&mut self, position: Position, mut state: State, target: Word) {
+    /// Sends the runs that trap here to their handlers, and gives the rest.
+    ///
+    /// A handler counts as called. That of an interrupt returns to the same place, which makes a loop.
+    pub(super) fn take_traps(&mut self, position: &Position, mut state: State, entry: &EntryState) -> Option<State> {
+        let context = self.context;
+        for kind in TrapKind::ALL {
+            let mut machine = self.machine(position, &mut state);
+            let Some(trap) = context.cpu(&mut machine, entry).pending_trap(kind, position.current.pc) else { continue };
+            let [taken, passed] = self.fork(state, trap.happens);
+            if let Some(mut state) = taken {
+                let handler = context.cpu(&mut self.machine(position, &mut state), entry).take_trap(trap);
+                self.jump(position.clone(), state, handler, Some(trap.resumption));
+            }
+            state = passed?;
+        }
+        Some(state)
+    }
+
+    /// Follows a jump to each of its targets. That of a trap has a `resumption`.
+    pub(super) fn jump(&mut self, position: Position, mut state: State, target: Word, resumption: Option<u64>) {
+        let go = |this: &mut Self, position, state, address| match resumption {
+            Some(resumption) => this.call(position, state, address, resumption),
+            None => this.transfer(position, state, address),
+        };
         let (words, code) = (self.context.words, &self.context.side.program.image.code);
         let targets = match state.facts.values(words, target, MAX_TARGETS) {
             Some(all) if all.len() == 1 || all.iter().all(|&address| code.contains(address)) => all,
@@ -80,12 +103,12 @@ impl Explorer<'_> {
         for &address in others {
             let [there, elsewhere] = self.fork(state, words.is(target, address));
             if let Some(state) = there {
-                self.transfer(position.clone(), state, address);
+                go(self, position.clone(), state, address);
             }
             let Some(rest) = elsewhere else { return };
             state = rest;
         }
-        self.transfer(position, state, last);
+        go(self, position, state, last);
     }
 
     /// Where a jump has been seen to go, where it should return to, and where the question asks
@@ -105,15 +128,11 @@ impl Explorer<'_> {
         let decoded =
             if self.is_skipped(&position) { Some(Decoded::RETURN) } else { image.instruction(pc) };
         let (Some(decoded), false) = (decoded, state.alive == Word::FALSE) else { return };
-        self.count_step(&mut state);
         if decoded.instruction.is_call() {
-            let top = state.registers[Register::SP.index()].word.known();
-            let callee = Frame::new(self.cfgs.get(image, target), pc + decoded.length, top);
-            position.callers.push(std::mem::replace(&mut position.current, callee));
-            let depth = position.callers.iter().filter(|caller| caller.cfg.entry == target).count();
-            return self.enqueue(position, state, depth as u64);
+            return self.call(position, state, target, pc + decoded.length);
         }
-        if matches!(decoded.instruction, Instruction::Jalr { .. }) {
+        self.count_step(&mut state);
+        if decoded.instruction.is_indirect() {
             let returning =
                 position.frames().enumerate().filter(|(_, frame)| frame.return_address == target);
             if let Some((depth @ 1.., _)) = returning.last() {
@@ -129,6 +148,18 @@ impl Explorer<'_> {
         }
         frame.advance(target);
         self.enqueue(position, state, 0);
+    }
+
+    fn call(&mut self, mut position: Position, mut state: State, target: u64, return_address: u64) {
+        if state.alive == Word::FALSE {
+            return;
+        }
+        self.count_step(&mut state);
+        let cfg = self.cfgs.get(&self.context.side.program.image, target);
+        let callee = Frame::new(cfg, return_address, state.registers[Register::SP.index()].word.known());
+        position.callers.push(std::mem::replace(&mut position.current, callee));
+        let depth = position.callers.iter().filter(|caller| caller.cfg.entry == target).count();
+        self.enqueue(position, state, depth as u64);
     }
 
     /// `recursion` says how many calls of the function that was just called are open.
