@@ -77,8 +77,11 @@ fn graph(image: &Image, entry: u64, found_edges: &BTreeMap<u64, BTreeSet<u64>>) 
     let (mut graph, mut pending) = (Graph::default(), vec![entry]);
     graph.add_node(entry);
     while let Some(from) = pending.pop() {
+        let is_last = image.instruction_at(from).is_some_and(|it| matches!(it, Instruction::Jal { .. }) && it.is_call())
+            && direct_target(image, from).is_some_and(|callee| is_endless(image, callee));
         for to in successors(image, from)
             .into_iter()
+            .filter(|_| !is_last)
             .chain(found_edges.get(&from).into_iter().flatten().copied())
         {
             pending.extend(Some(to).filter(|&to| !graph.contains_node(to)));
@@ -86,6 +89,20 @@ fn graph(image: &Image, entry: u64, found_edges: &BTreeMap<u64, BTreeSet<u64>>) 
         }
     }
     graph
+}
+
+/// Whether the function at `entry` is a loop with no way out. Other code may follow a call of it,
+/// and would seem to make a loop around that call.
+fn is_endless(image: &Image, entry: u64) -> bool {
+    let (mut seen, mut pending) = (FxHashSet::default(), vec![entry]);
+    while let Some(address) = pending.pop() {
+        if image.instruction_at(address).is_none_or(Instruction::is_indirect) {
+            return false;
+        } else if seen.insert(address) {
+            pending.extend(successors(image, address));
+        }
+    }
+    true
 }
 
 impl Cfg {

@@ -11,7 +11,7 @@ use runtime::Budget;
 use super::{ModelBuilder, Obligation};
 use crate::execute::interpreter::Witness;
 use crate::execute::refinement::{Refinements, Site};
-use crate::execute::symbolic::{Explorer, Limits};
+use crate::execute::symbolic::{Cursors, Explorer, Limits};
 use crate::query::Query;
 
 /// What an unrolling has left out.
@@ -43,19 +43,23 @@ pub fn pinned(query: &Query, witness: &Witness, step: usize) -> Obligation {
     .finish()
 }
 
+/// The `cursors` that it finds are kept for the next time.
 pub fn unrolled(
     query: &Query,
     refinements: &Refinements,
     limits: Limits,
+    cursors: &mut Option<Cursors>,
     budget: &Budget,
 ) -> (Obligation, Unrolling) {
     let words = Words::rewriting();
     let (mut builder, mut unrolling) = (ModelBuilder::new(&words, query), Unrolling::default());
     for side in 0..query.sides.len() {
         let mut explorer = Explorer::new(builder.context(side), side, refinements, limits, budget);
+        explorer.cursors = cursors.take().or(explorer.cursors);
         let state;
         (state, builder.assumed) = explorer.enter(&builder.call, builder.memory);
         let mut found = explorer.explore_from_entry(&state);
+        *cursors = explorer.cursors;
         let site = |address| Site { side, address };
         let exhausted = found.first_exhausted.map(|(steps, address)| (steps, site(address)));
         unrolling.first_exhausted = unrolling.first_exhausted.into_iter().chain(exhausted).min();

@@ -67,11 +67,14 @@ impl Cpu<'_> {
         self.give_up_if(words.and(self.takes_interrupts(), has_controller), Unmodelled::NoHandler);
         let may_come = Some(words.and(matters, self.has_enabled_interrupts())).filter(|&it| it != Word::FALSE)?;
         let (choice, enabled) = (self.only_if(may_come, |cpu| cpu.choose(Stream::Environment, 1)), self.get(Register::MIE).word);
-        let codes = (0..self.query.xlen).filter_map(|code| {
-            let comes = words.and(words.bit(enabled, code), words.is(choice, code.into()));
-            (comes != Word::FALSE).then(|| (comes, self.word(code.into())))
-        });
-        let (comes, code) = codes.reduce(|(other, its), (comes, code)| (words.or(other, comes), words.ite(comes, code, its)))?;
+        // Any byte of the upper half stands for the lowest, so that random tests meet some.
+        let (mut comes, mut code) = (Word::FALSE, None);
+        for candidate in (0..self.query.xlen).rev().filter(|&it| words.bit(enabled, it) != Word::FALSE) {
+            let is_named = words.or(words.is(choice, candidate.into()), words.bit(choice, 7));
+            let (is_this, this) = (words.and(words.bit(enabled, candidate), is_named), self.word(candidate.into()));
+            (comes, code) = (words.or(comes, is_this), Some(code.map_or(this, |other| words.ite(is_this, this, other))));
+        }
+        let code = code?;
         Some(Trap { happens: words.and(may_come, comes), resumption: pc, kind: TrapKind::Interrupt, pc, code, detail: 0 })
     }
 

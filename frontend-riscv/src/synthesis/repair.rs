@@ -14,7 +14,7 @@ use super::holes::Hole;
 use super::{Synthesis, SynthesisVerdict};
 use crate::execute::interpreter::Interpreter;
 use crate::execute::refinement::{Incompleteness, Refinements};
-use crate::execute::symbolic::{Explorer, Limits};
+use crate::execute::symbolic::{Explorer, Limits, Merging};
 use crate::machine::Context;
 use crate::query::Query;
 use crate::solver;
@@ -201,7 +201,7 @@ impl Repair<'_> {
             work: EXAMPLE_WORK,
 
             bound: Some(2 * lifted.step + DETOUR),
-            forks: 0,
+            merging: Merging::Always,
             value_set_work: None,
         };
         let (context, memory) =

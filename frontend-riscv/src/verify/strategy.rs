@@ -16,7 +16,7 @@ use super::cegar::{Cegar, Found, Round};
 use crate::encode::{blocks, stepwise, unrolled};
 use crate::execute::random::find_call;
 use crate::execute::refinement::{Incompleteness, Refinements, Site};
-use crate::execute::symbolic::Limits;
+use crate::execute::symbolic::{Limits, Merging};
 use crate::question::Layer;
 
 tunable! {
@@ -32,6 +32,10 @@ tunable! {
     MAX_WORK: "riscv.max-work" = 30_000_000, 1..=1 << 40;
     /// How many paths the unrolling that forks keeps apart: all that one byte of input can make.
     FORKS: "riscv.forks" = 256, 0..=1 << 20;
+    /// The share of the time for the unrolling that merges by cursors; 0 leaves it out.
+    CURSORS: "weight.riscv.cursors" = 12, 0..=1000;
+    /// The rounds of a loop in its first attempt.
+    CURSOR_ROUNDS: "riscv.cursor-rounds" = 1100, 1..=1 << 20;
     /// By how much rounds, work and random steps grow from one attempt to the next.
     GROWTH: "riscv.growth" = 4, 2..=64;
     /// The steps of the longest round of random tests.
@@ -55,7 +59,7 @@ pub type Decision = Outcome<Box<Found>>;
 struct Strategy {
     cegar: Cegar,
     layer: Layer,
-    forks: usize,
+    merging: Merging,
     spawner: Spawner<Decision>,
     schedule: Arc<Mutex<Schedule>>,
 }
@@ -81,7 +85,11 @@ pub fn search(mut cegar: Cegar, layer: Layer, task: &Context) -> Work<Decision> 
     }
     let mut portfolio = Portfolio::new(task, task.options().clone());
     let strategy =
-        Strategy { cegar, layer, forks: 0, spawner: portfolio.spawner(), schedule: Arc::default() };
+        Strategy { cegar, layer, merging: Merging::Always, spawner: portfolio.spawner(), schedule: Arc::default() };
+    if strategy.may_fork() && CURSORS.get() > 0 && !strategy.is_firmware() {
+        let profile = Profile::new("riscv.cursors", CURSORS.get());
+        strategy.spawn(profile, |strategy, task| Strategy { merging: Merging::ByCursors, ..strategy }.deepen(task));
+    }
     strategy.spawn(UNROLL, Strategy::deepen);
     loop {
         match portfolio.resume(HEAD_START.get())? {
@@ -112,19 +120,27 @@ impl Strategy {
         });
     }
 
+    /// No unrolling of such a program is likely to come to its end.
+    fn is_firmware(&self) -> bool {
+        self.cegar.query.process().is_some_and(|it| it.runtime.is_firmware)
+    }
+
+    fn may_fork(&self) -> bool {
+        self.layer == Layer::ValueSets && self.cegar.query.process().is_some()
+    }
+
     fn start_others(&self) {
         let mut schedule = lock(&self.schedule);
-        let may_fork = self.layer == Layer::ValueSets && self.cegar.query.process().is_some();
-        if may_fork && FORKS.get() > 0 && !schedule.has_paths {
+        if self.may_fork() && FORKS.get() > 0 && !schedule.has_paths {
             schedule.has_paths = true;
             self.spawn(PATHS, |strategy, task| {
-                Self { forks: FORKS.count(), ..strategy }.deepen(task)
+                Self { merging: Merging::AfterForks(FORKS.count()), ..strategy }.deepen(task)
             });
         }
         let Some((loops, refinements)) = schedule.survey.clone() else { return };
         // The model of blocks does not see that a target runs for ever where its source ends.
         let suits = self.layer != Layer::Unrolled && !self.cegar.query.sides[0].is_source;
-        if suits && !loops.is_empty() && !schedule.has_blocks {
+        if suits && (!loops.is_empty() || self.is_firmware()) && !schedule.has_blocks {
             schedule.has_blocks = true;
             self.spawn(BLOCKS, move |mut strategy, task| {
                 strategy.cegar.refinements = refinements;
@@ -138,22 +154,27 @@ impl Strategy {
     }
 
     fn limits(&self, rounds: u64, work: usize) -> Limits {
-        let value_set_work = (self.layer == Layer::ValueSets).then_some(work);
-        Limits { rounds, work, forks: self.forks, bound: self.cegar.bound, value_set_work }
+        // Each read of a device would be a new variable, and to regroup those costs more than it saves.
+        let has_sets = self.layer == Layer::ValueSets && (self.merging != Merging::Always || !self.is_firmware());
+        let value_set_work = has_sets.then_some(work);
+        Limits { rounds, work, merging: self.merging, bound: self.cegar.bound, value_set_work }
     }
 
     /// Bounded model checking with iterative deepening.
     fn deepen(mut self, task: &Context) -> Work<Option<Decision>> {
         let (mut rounds, mut work) = (SURVEY_ROUNDS.get(), FIRST_WORK.count());
-        if self.forks > 0 {
-            work *= GROWTH.count().pow(2);
+        match self.merging {
+            Merging::Always => {}
+            Merging::AfterForks(_) => work *= GROWTH.count().pow(2),
+            // It is for programs that end, and would only repeat itself with more.
+            Merging::ByCursors => (rounds, work) = (CURSOR_ROUNDS.get(), MAX_WORK.count()),
         }
         // The most rounds that there was enough work for.
-        let mut affordable = LEAST_ROUNDS;
+        let (mut affordable, mut cursors) = (LEAST_ROUNDS, None);
         loop {
             let (cegar, limits) = (&self.cegar, self.limits(rounds, work));
             let (obligation, unrolling) =
-                unrolled(&cegar.query, &cegar.refinements, limits, &task.budget);
+                unrolled(&cegar.query, &cegar.refinements, limits, &mut cursors, &task.budget);
             task.budget.poll()?;
             let is_open = obligation.incomplete.contains_key(&Incompleteness::Exhausted);
             tracing::debug!(
@@ -163,7 +184,10 @@ impl Strategy {
                 terms = obligation.model.terms.count(),
                 "unrolled"
             );
-            if is_open && self.forks == 0 && self.note_loops(unrolling.open_loops, rounds) {
+            if is_open && self.merging == Merging::Always && self.note_loops(unrolling.open_loops, rounds) {
+                if self.is_firmware() {
+                    self.start_others();
+                }
                 rounds = LEAST_ROUNDS;
                 continue;
             }

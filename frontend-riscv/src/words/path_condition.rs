@@ -24,11 +24,9 @@ pub struct PathCondition {
 impl PathCondition {
     /// What is known of `word` on this path.
     pub fn known_bits(&self, words: &Words, word: Word) -> KnownBits {
-        if self.intervals.is_empty() {
-            words.known_bits(word)
-        } else {
-            self.within_reach(words, word, REACH)
-        }
+        let subjects = self.intervals.iter().filter_map(|(subject, _)| Some(subject.term()?.index()));
+        let improved = word.term().and_then(|_| self.improved(words, word, subjects.min()?, REACH));
+        improved.unwrap_or_else(|| words.known_bits(word))
     }
 
     /// An interval that holds every value of `word` on this path.
@@ -36,27 +34,39 @@ impl PathCondition {
         self.known_bits(words, word).interval
     }
 
-    fn within_reach(&self, words: &Words, word: Word, reach: u32) -> KnownBits {
-        let mut known = words.known_bits(word);
-        let Some((op, operands)) = words.view(word) else { return known };
-        let operands = &operands[..op.arity()];
-        if reach > 0 && !operands.is_empty() && operands.iter().all(|word| word.is_machine_sized())
-        {
-            let mut below = [known; 3];
-            for (known, &operand) in below.iter_mut().zip(operands) {
-                *known = self.within_reach(words, operand, reach - 1);
+    /// `None` if no fact is about `word` or what lies within `reach` below it. None is about a term
+    /// before the `oldest`, and operands come before their terms.
+    fn improved(&self, words: &Words, word: Word, oldest: usize, reach: u32) -> Option<KnownBits> {
+        word.term().filter(|it| it.index() >= oldest)?;
+        let from_below = || {
+            let (reach, (op, operands)) = (reach.checked_sub(1)?, words.view(word)?);
+            let operands = Some(&operands[..op.arity()]).filter(|all| all.iter().all(|it| it.is_machine_sized()))?;
+            let mut better = [None; 3];
+            better.iter_mut().zip(operands).for_each(|(it, &operand)| *it = self.improved(words, operand, oldest, reach));
+            let mut below = [better.into_iter().flatten().next()?; 3];
+            for ((known, better), &operand) in below.iter_mut().zip(better).zip(operands) {
+                *known = better.unwrap_or_else(|| words.known_bits(operand));
             }
-            known =
-                known.within(KnownBits::of(op, word.width(), &below[..operands.len()]).interval);
-        }
-        self.about(word).map_or(known, |interval| known.within(interval))
+            Some(KnownBits::of(op, word.width(), &below[..operands.len()]).interval)
+        };
+        let mut intervals = from_below().into_iter().chain(self.about(word)).peekable();
+        intervals.peek()?;
+        Some(intervals.fold(words.known_bits(word), KnownBits::within))
     }
 
     /// `condition`, or the constant that it is on this path.
     pub fn decided(&self, words: &Words, condition: Word) -> Word {
+        if condition.known().is_some() {
+            return condition;
+        }
         let by_sets = || self.sets.as_ref()?.decide(words, condition).map(u64::from);
-        let bit = self.known_bits(words, condition).single().or_else(by_sets);
+        let by_intervals = (!self.is_left_to_sets(words, condition)).then(|| self.known_bits(words, condition));
+        let bit = by_intervals.and_then(|it| it.single()).or_else(by_sets);
         bit.map_or(condition, |bit| condition.like(bit))
+    }
+
+    fn is_left_to_sets(&self, words: &Words, condition: Word) -> bool {
+        self.sets.as_ref().is_some_and(|sets| sets.covers(words, condition))
     }
 
     fn about(&self, word: Word) -> Option<Interval> {
@@ -65,7 +75,11 @@ impl PathCondition {
 
     /// Notes that `condition` holds.
     pub fn assume(&mut self, words: &Words, condition: Word) {
-        self.confine(words, condition, Interval::new(1, 1, 0));
+        if condition.known().is_some() {
+            return;
+        } else if !self.is_left_to_sets(words, condition) {
+            self.confine(words, condition, Interval::new(1, 1, 0));
+        }
         self.sets.iter_mut().for_each(|sets| sets.assume(words, condition));
     }
 

@@ -41,6 +41,10 @@ pub fn load(file: &File, image: &mut Image) -> Result<DebugSections, String> {
             image.classify(section, section.address());
         }
     }
+    // A script may give a segment any flags, which only a loader would look at.
+    let written = RangeSet::from_iter(image.sections.iter().filter(|it| it.is_writable).map(|it| it.range.clone()));
+    let holders = image.segments.iter().map(Segment::range).filter(|it| written.meets(it.start, it.end - 1));
+    image.writable.extend(holders.filter(|_| image.writable.is_empty()).collect::<Vec<_>>());
     image.mapped = image.initialised.clone();
     let unloaded = RangeSet::from_iter(Some(0..u64::MAX)).without(image.initialised.ranges());
     unloaded.ranges().for_each(|range| image.forget(range));

@@ -14,7 +14,7 @@ use btor2::{BitVec, Simulator, Sort, Trace, Value};
 use crate::encode::{GOAL, Obligation, stepwise, unrolled};
 use crate::execute::interpreter::{Interpreter, Witness};
 use crate::execute::refinement::{Refinements, Site};
-use crate::execute::symbolic::Limits;
+use crate::execute::symbolic::{Limits, Merging};
 use crate::machine::{Context, Stop};
 use crate::query::Query;
 use crate::semantics::Call;
@@ -105,13 +105,13 @@ impl Subject<'_> {
         let limits = Limits {
             rounds: 1,
             work: usize::MAX,
-            forks: 0,
+            merging: Merging::Always,
             bound: None,
             value_set_work: Some(usize::MAX),
         };
         for obligation in [
             stepwise(&query, &refinements),
-            unrolled(&query, &refinements, limits, &runtime::Budget::unlimited()).0,
+            unrolled(&query, &refinements, limits, &mut None, &runtime::Budget::unlimited()).0,
         ] {
             for values in calls.iter().skip(index % stride).step_by(stride) {
                 assert!(reaches_goal(&obligation, values), "the term of `{body}` on {values:x?}");

@@ -10,7 +10,7 @@ use super::{CutPoint, Cutting, END, Exit, Kind, Product, Setback};
 use crate::equivalence::callees::Callee;
 use crate::execute::refinement::Refinements;
 use crate::execute::symbolic::cut_points::{self, TooLarge};
-use crate::execute::symbolic::{Arrival, Explorer, Limits, Position};
+use crate::execute::symbolic::{Arrival, Explorer, Limits, Merging, Position};
 use crate::machine::{Context, Provenance, Value};
 use crate::query::Property;
 
@@ -36,7 +36,7 @@ pub fn graph(
     Cutting { rounds, sure_rounds_per_round }: Cutting,
 ) -> Result<(Vec<CutPoint>, Word), Setback> {
     let Product { words, query, budget, .. } = *product;
-    let limits = Limits { rounds, work: MAX_WORK, bound: None, forks: 0, value_set_work: None };
+    let limits = Limits { rounds, work: MAX_WORK, bound: None, merging: Merging::Always, value_set_work: None };
     let context = Context { words, query, side: &query.sides[side] };
     let mut explorer = Explorer::new(context, side, refinements, limits, budget);
     explorer.skipped = skipped.iter().map(|it| (it.entries[side], !it.never_returns)).collect();

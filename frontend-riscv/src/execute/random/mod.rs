@@ -21,9 +21,8 @@ pub use guided::RandomTests;
 const TRIALS: usize = 64;
 /// How many bytes of a whole program's input may differ from the rest of memory.
 const VARIED_INPUT: usize = 64;
-/// The same for what the devices of firmware do, and the interrupts that are the most in use.
+/// The same for what devices give, and for when interrupts come.
 const VARIED_CHOICES: usize = 4096;
-const INTERRUPTS: [u64; 3] = [3, 7, 11];
 /// One call may take this share of the steps.
 const LONG_RUNS: usize = 4;
 /// A whole program may take this many times the steps, as it takes a million to fill its stack.
@@ -38,18 +37,19 @@ pub fn find_call(
 ) -> Work<Option<(Witness, usize)>> {
     let (words, mut left) = (Words::default(), steps);
     let any = Call::any(&words, query);
+    let is_firmware = query.process().is_some_and(|it| it.runtime.is_firmware);
     let longest =
-        if query.process().is_some() { steps * PROCESS_PATIENCE } else { steps / LONG_RUNS };
-    for _ in 0..TRIALS {
+        if query.process().is_some() && !is_firmware { steps * PROCESS_PATIENCE } else { steps / LONG_RUNS };
+    for trial in 0..TRIALS {
         let call = random_call(&words, &any, random);
         let mut memory = ArrayValue::filled(BitVec::new(8, number(random, 8)).into());
         if let Some(process) = query.process().filter(|_| random.bool()) {
             let byte = |at| (BitVec::new(query.xlen, at), BitVec::new(8, number(random, 8)).into());
             memory.cells.extend(process.map.input.clone().take(VARIED_INPUT).map(byte));
         }
-        if query.process().is_some_and(|it| it.runtime.is_firmware) {
-            let (odds, choices) = (1 << random.u8(1..6), Stream::Environment.area(&query.layout));
-            let mut choice = || if random.u8(..odds) == 0 { random.choice(INTERRUPTS).unwrap_or(0) } else { number(random, 8) };
+        if is_firmware {
+            let (odds, choices) = (1 << (trial % 5), Stream::Environment.area(&query.layout));
+            let mut choice = || if random.u8(..odds) == 0 { random.u64(128..256) } else { number(random, 7) & 127 };
             let byte = |at| (BitVec::new(query.xlen, at), BitVec::new(8, choice()).into());
             memory.cells.extend(choices.take(VARIED_CHOICES).map(byte));
         }

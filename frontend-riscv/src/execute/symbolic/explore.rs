@@ -9,6 +9,7 @@ use binary::isa::Decoded;
 use btor2::word::Word;
 use runtime::Budget;
 
+use super::cursors::Cursors;
 use super::machine::SymbolicMachine;
 use super::objects::Objects;
 use super::path::{Path, Paths};
@@ -33,6 +34,7 @@ const EDGES_PER_WORK: usize = 4;
 const CALL_SHARE: usize = 50;
 /// The ticks that a unit of work takes.
 const TICKS_PER_WORK: usize = 25;
+const TICKS_PER_EDGE: usize = 4;
 
 /// How far to unroll. Runs that go further leave a [`Incompleteness::Exhausted`].
 #[derive(Clone, Copy)]
@@ -40,12 +42,23 @@ pub struct Limits {
     /// Rounds of one loop, and calls of one function inside each other.
     pub rounds: u64,
     pub work: usize,
-    /// How many paths may be under way before they start to merge.
-    pub forks: usize,
+    pub merging: Merging,
     /// The last step that counts.
     pub bound: Option<usize>,
     /// If paths keep sets of values, and not only intervals: the work that those are worth.
     pub value_set_work: Option<usize>,
+}
+
+/// Which paths merge where they meet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Merging {
+    /// All that are in the same rounds of the same loops.
+    Always,
+    /// The same, once so many are under way.
+    AfterForks(usize),
+    /// All that have the same [`Cursors`] and have read equally far, in whichever rounds. States wait
+    /// for those that have read less, so a parser has one for each byte and state of its own.
+    ByCursors,
 }
 
 /// What became of the runs from one state.
@@ -71,14 +84,15 @@ pub struct Arrival {
     pub happens: Word,
 }
 
-/// The states that wait at each position, by its key or its location.
-type Queue = BTreeMap<(Vec<u64>, Group), (Position, Vec<State>)>;
+/// The states that wait at each position, by their progress and then by its key or its location.
+type Queue = BTreeMap<(usize, Vec<u64>, Group), (Position, Vec<State>)>;
 
 /// Only states of one group merge.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Group {
     Heap(u64),
     Path(Path),
+    Cursors(u64),
 }
 
 pub struct Explorer<'a> {
@@ -96,6 +110,8 @@ pub struct Explorer<'a> {
     entry: Option<EntryState>,
     cfgs: Cfgs,
     objects: Objects,
+    /// Present if paths merge by them.
+    pub cursors: Option<Cursors>,
     paths: Paths,
     queue: Queue,
     at_cuts: Queue,
@@ -129,6 +145,7 @@ impl<'a> Explorer<'a> {
             entry: None,
             cfgs: Cfgs::default(),
             objects: Objects::default(),
+            cursors: (limits.merging == Merging::ByCursors).then(Cursors::default),
             paths: Paths::default(),
             queue: Queue::new(),
             at_cuts: Queue::new(),
@@ -146,8 +163,8 @@ impl<'a> Explorer<'a> {
         let mut state = State::new(context, super::first_memory(context, self.refinements, memory));
         let share = if context.query.process().is_some() { 1 } else { CALL_SHARE };
         let edges = |work: usize| (work / share).saturating_mul(EDGES_PER_WORK);
-        state.facts.sets =
-            self.limits.value_set_work.map(|work| ValueSets::new(context.words, edges(work)));
+        let sets = if self.cursors.is_some() { ValueSets::exact } else { ValueSets::new };
+        state.facts.sets = self.limits.value_set_work.map(|work| sets(context.words, edges(work)));
         self.entry = Some(context.enter(&mut self.machine(&position, &mut state), call));
         let assumed = std::mem::replace(&mut state.alive, Word::TRUE);
         (state, assumed)
@@ -160,14 +177,22 @@ impl<'a> Explorer<'a> {
         Position { callers: Vec::new(), current }
     }
 
-    /// Follows every run from `state`. `None` means that the control-flow graph has grown, and
+    /// Follows every run from `state`. `None` means that the control-flow graph or the cursors have grown, and
     /// that positions have to be made anew.
     pub fn explore(&mut self, position: Position, state: State) -> Option<Exploration> {
         (self.paths, self.found, self.is_stale) = Default::default();
         if !self.is_skipped(&position) || self.skipped[&position.current.pc] {
             self.run(position, state);
         }
+        let (start, mut spoilt_at) = (self.work, None);
         while let Some((_, (position, states))) = self.queue.pop_first() {
+            // To go on for as long again finds more edges and cursors for one new start.
+            let is_spoilt = self.is_stale || self.cursors.as_ref().is_some_and(|it| it.has_grown);
+            if is_spoilt && self.work - start > 2 * *spoilt_at.get_or_insert(self.work - start) {
+                self.is_stale = true;
+                self.queue.clear();
+                break;
+            }
             if self.found.is_out_of_work {
                 states.into_iter().for_each(|state| self.exhaust(&position, state));
             } else if let Some(state) = self.merge(&position, states) {
@@ -180,6 +205,10 @@ impl<'a> Explorer<'a> {
             position.restart();
             self.found.arrivals.push(Arrival { position, state, happens });
         }
+        self.cursors.iter_mut().for_each(Cursors::restart);
+        if self.is_stale && self.context.query.process().is_some() {
+            self.work = start;
+        }
         (!self.is_stale).then(|| std::mem::take(&mut self.found))
     }
 
@@ -187,7 +216,10 @@ impl<'a> Explorer<'a> {
     pub fn explore_from_entry(&mut self, state: &State) -> Exploration {
         loop {
             let position = self.entry_position();
-            if let Some(found) = self.explore(position, state.clone()) {
+            let found = self.explore(position, state.clone());
+            let (work, terms) = (self.work, self.terms);
+            tracing::trace!(work, terms, is_whole = found.is_some(), merging = ?self.limits.merging, "explored");
+            if let Some(found) = found {
                 return found;
             }
         }
@@ -195,9 +227,13 @@ impl<'a> Explorer<'a> {
 
     fn merge(&mut self, position: &Position, states: Vec<State>) -> Option<State> {
         let merges = states.len().saturating_sub(1);
-        let mut state = State::merge(self.context, &mut self.paths, states)?;
+        let (context, cursors) = (self.context, &mut self.cursors);
+        let note = &mut |place, chosen, values| {
+            cursors.iter_mut().for_each(|it| it.note_merge(context, position, place, chosen, values));
+        };
+        let mut state = State::merge(context, &mut self.paths, states, note)?;
         self.unpaid += merges * state.memory.cell_count() / CELLS_PER_WORK;
-        if position.current.node().is_loop_head() {
+        if position.current.node().is_loop_head() && self.cursors.is_none() {
             state.regroup(self.context);
         }
         Some(state)
@@ -230,6 +266,7 @@ impl<'a> Explorer<'a> {
             bound: self.limits.bound,
             stops: &mut self.found.stops,
             objects: &mut self.objects,
+            cursors: self.cursors.as_mut(),
             position,
             state,
         }
@@ -240,7 +277,7 @@ impl<'a> Explorer<'a> {
         let (context, Some(entry)) = (self.context, self.entry.clone()) else { return };
         let image = &context.side.program.image;
         while self.limits.bound.is_none_or(|bound| state.fewest_steps <= bound) {
-            if !self.spend() {
+            if !self.spend(&state) {
                 let loops = position.frames().flat_map(|frame| &frame.rounds);
                 self.found
                     .open_loops
@@ -287,13 +324,14 @@ impl<'a> Explorer<'a> {
 
     /// Whether there is work left for one more instruction. A task that has to stop has none, and
     /// learns why when it next polls its budget.
-    fn spend(&mut self) -> bool {
+    fn spend(&mut self, state: &State) -> bool {
         let terms = self.context.words.count();
         let work = 1
             + std::mem::take(&mut self.unpaid)
             + TERM_WORK * (terms - std::mem::replace(&mut self.terms, terms));
+        let edges = state.facts.sets.as_ref().map_or(0, ValueSets::take_work);
         self.work += work;
-        let is_stopped = self.budget.spend(TICKS_PER_WORK * work).is_err();
+        let is_stopped = self.budget.spend(TICKS_PER_WORK * work + TICKS_PER_EDGE * edges).is_err();
         self.found.is_out_of_work |= self.work > self.limits.work || is_stopped;
         !self.found.is_out_of_work
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use binary::isa::Register;
 use btor2::word::{Interval, Word, Words};
 
+use super::cursors::Cursors;
 use super::objects::Objects;
 use super::{Position, State};
 use crate::execute::refinement::{Incompleteness, Refinements, Site};
@@ -49,6 +50,7 @@ pub struct SymbolicMachine<'a> {
     pub bound: Option<usize>,
     pub stops: &'a mut Stops,
     pub objects: &'a mut Objects,
+    pub cursors: Option<&'a mut Cursors>,
 }
 
 impl Stops {
@@ -88,6 +90,7 @@ impl SymbolicMachine<'_> {
 
     fn note_access(&mut self, access: Access, stored: Option<Value>) {
         let query = self.context.query;
+        self.cursors.iter_mut().for_each(|it| it.note_address(self.context.words, access.address));
         if !query.is_comparison() {
             return;
         }

@@ -5,6 +5,7 @@
 //! program counter stays a number, so decoding, `sp` and most addresses fold to constants.
 
 mod constants;
+mod cursors;
 pub mod cut_points;
 mod explore;
 mod memory;
@@ -19,7 +20,8 @@ mod table;
 mod template;
 
 pub use constants::{first_memory, with_constants};
-pub use explore::{Arrival, Exploration, Explorer, Limits};
+pub use cursors::Cursors;
+pub use explore::{Arrival, Exploration, Explorer, Limits, Merging};
 pub use machine::{Ending, PathAccess, Stops};
 pub use position::Position;
 pub use state::State;

@@ -32,12 +32,14 @@ pub struct Round {
     pub count: u64,
     /// How many of the rounds so far some runs have not got through.
     pub undecided: u64,
+    /// How many came before the last new byte of input, and do not count for the order of states.
+    past: u64,
     path: Path,
 }
 
 impl Round {
     fn first(head: u64) -> Self {
-        Self { head, count: 0, undecided: 0, path: Path::ROOT }
+        Self { head, count: 0, undecided: 0, past: 0, path: Path::ROOT }
     }
 }
 
@@ -96,7 +98,7 @@ impl Position {
             let node = frame.node();
             key.push(frame.cfg.entry);
             key.extend(
-                node.loops.iter().zip(&frame.rounds).flat_map(|(&head, round)| [head, round.count]),
+                node.loops.iter().zip(&frame.rounds).flat_map(|(&head, round)| [head, round.count - round.past]),
             );
             key.push(node.rank);
         }
@@ -106,6 +108,12 @@ impl Position {
     /// The same without the rounds.
     pub fn location(&self) -> Vec<u64> {
         self.frames().flat_map(|frame| [frame.cfg.entry, frame.pc]).collect()
+    }
+
+    /// Has the key count only the rounds from now on.
+    pub fn forget_rounds(&mut self) {
+        let frames = self.callers.iter_mut().chain([&mut self.current]);
+        frames.flat_map(|frame| &mut frame.rounds).for_each(|round| round.past = round.count);
     }
 
     /// Starts counting rounds afresh, on the root path.

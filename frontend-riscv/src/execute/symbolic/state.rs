@@ -5,7 +5,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use binary::isa::Register;
-use btor2::word::{Substitution, Word};
+use btor2::word::{Lifetime, Substitution, Word};
 use runtime::tunable;
 
 use super::memory::Memory;
@@ -20,6 +20,9 @@ tunable! {
     MAX_GROUPS: "riscv.heap-groups" = 64, 0..=1 << 16;
 }
 
+/// A lock whose count may be greater is left as it is.
+const MAX_LIFETIMES: u64 = 1 << 24;
+
 #[derive(Clone)]
 pub struct State {
     pub registers: [Value; Register::COUNT],
@@ -31,9 +34,14 @@ pub struct State {
     pub facts: PathCondition,
     /// How many instructions have run. It is kept up only under a bound.
     pub steps: Word,
+    /// How many bytes of input, counted in the order of their first use, branches have come to.
+    pub progress: usize,
     pub fewest_steps: usize,
     pub most_steps: usize,
 }
+
+/// Hears of each place in which a merge chooses, with its result and what it chooses from.
+pub type NoteMerge<'a> = dyn FnMut(Place, Word, [Word; 2]) + 'a;
 
 /// Where a state keeps a word.
 #[derive(Clone, Copy, Debug)]
@@ -50,14 +58,26 @@ impl Place {
         matches!(self, Self::Register(register) if register.is_in_float_unit())
     }
 
+    /// Whether it counts the lifetimes of a place on the stack.
+    fn is_lock(self, query: &Query) -> bool {
+        let (Self::Global(address), Some(Process { map, .. })) = (self, query.process()) else { return false };
+        (map.locks.start + map.local_locks()..map.locks.end).contains(&address)
+    }
+
+    /// A lock that is closed on two paths only has to be past the keys of both.
+    fn shared_lock(self, Context { words, query, .. }: Context, counts: [Word; 2]) -> Option<Word> {
+        let past = |count: Word| {
+            let (bits, last) = (words.known_bits(count), words.range(count).unsigned().1);
+            (words.lifetime(count) == Lifetime::Run && (bits.ones | bits.open) & 1 == 0 && last < MAX_LIFETIMES).then(|| last.next_multiple_of(2))
+        };
+        self.is_lock(query).then(|| Some(counts[0].like(past(counts[0])?.max(past(counts[1])?))))?
+    }
+
     /// Whether value sets should know it. Counts that differ by path would only multiply the rows.
     fn is_column(self, query: &Query) -> bool {
-        match (self, query.process()) {
-            (Self::Register(register), _) => register.index() < Register::INTEGERS,
-            (Self::Global(address), Some(Process { map, .. })) => {
-                !(map.locks.start + map.local_locks()..map.locks.end).contains(&address)
-            }
-            _ => true,
+        match self {
+            Self::Register(register) => register.index() < Register::INTEGERS,
+            _ => !self.is_lock(query),
         }
     }
 }
@@ -83,6 +103,7 @@ impl State {
             alive: Word::TRUE,
             facts: PathCondition::default(),
             steps: Word::new(32, 0),
+            progress: 0,
             fewest_steps: 0,
             most_steps: 0,
         }
@@ -121,13 +142,21 @@ impl State {
     }
 
     /// Becomes `other` where `condition` fails.
-    fn choose(&mut self, context: Context, condition: Word, other: &Self) {
+    fn choose(&mut self, context: Context, condition: Word, other: &Self, note: &mut NoteMerge) {
         let words = context.words;
         let is_apart = (self.facts.sets.as_mut().zip(other.facts.sets.as_ref()))
             .is_some_and(|(own, theirs)| !own.unite(words, theirs));
         let mut columns = Vec::new();
         self.combine(context, other, |place, own, theirs| {
+            if own == theirs && !is_apart {
+                return own;
+            } else if let Some(count) = place.shared_lock(context, [own.word, theirs.word]) {
+                return Value { word: count, ..own };
+            }
             let chosen = Value::ite(words, condition, own, theirs);
+            if own.word != theirs.word {
+                note(place, chosen.word, [own.word, theirs.word]);
+            }
             let is_column = is_apart && place.is_column(context.query);
             columns.extend(is_column.then_some((chosen.word, [own.word, theirs.word])));
             chosen
@@ -167,7 +196,7 @@ impl State {
     }
 
     /// One state for all `states`. They climb the tree of paths, and merge where they meet.
-    pub fn merge(context: Context, paths: &mut Paths, states: Vec<Self>) -> Option<Self> {
+    pub fn merge(context: Context, paths: &mut Paths, states: Vec<Self>, note: &mut NoteMerge) -> Option<Self> {
         let words = context.words;
         let parts: Vec<Path> = states.iter().map(|state| state.path).collect();
         let mut climbing: BTreeMap<Path, (Word, Self)> =
@@ -181,7 +210,7 @@ impl State {
             let (parent, step) = paths.last_step(path);
             condition = words.and(step, condition);
             if let Some((other_condition, other)) = climbing.remove(&parent) {
-                state.choose(context, condition, &other);
+                state.choose(context, condition, &other, note);
                 condition = words.or(condition, other_condition);
             }
             climbing.insert(parent, (condition, state));

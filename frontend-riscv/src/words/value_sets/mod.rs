@@ -31,6 +31,31 @@ impl ValueSets {
         Self { scope: Rc::new(Scope::new(words, Work::new(allowance)).into()), runs: Diagram::FULL }
     }
 
+    /// The same for sets that are never regrouped, and so tell which inputs take a path.
+    pub fn exact(words: &Words, allowance: usize) -> Self {
+        let sets = Self::new(words, allowance);
+        sets.scope.borrow_mut().is_exact = true;
+        sets
+    }
+
+    /// Whether these sets know all that intervals could of `condition`, as it rests on bytes alone.
+    pub fn covers(&self, words: &Words, condition: Word) -> bool {
+        let mut scope = self.scope.borrow_mut();
+        scope.is_exact && scope.diagram(words, condition).is_some() && !scope.guessed.contains(&condition)
+    }
+
+    /// How many bytes of input had been used when the last that `condition` rests on first was.
+    pub fn last_input(&self, words: &Words, condition: Word) -> Option<usize> {
+        let mut scope = self.scope.borrow_mut();
+        let diagram = scope.diagram(words, condition)?;
+        scope.last_input(diagram)
+    }
+
+    /// The edges that diagrams have taken since this was last asked.
+    pub fn take_work(&self) -> usize {
+        self.scope.borrow().work.take()
+    }
+
     /// Whether `condition` holds, if all runs agree on that.
     pub fn decide(&self, words: &Words, condition: Word) -> Option<bool> {
         let mut scope = self.scope.borrow_mut();

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use btor2::Op;
 use bvdd::{ByteSet, Diagram, Forest, Meter, Var};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::words::fold;
 use crate::words::{Word, Words, mask};
@@ -31,6 +31,7 @@ pub const UNKNOWN: u64 = 0x8badf00d_8badf00d;
 pub struct Work {
     allowance: usize,
     done: Cell<usize>,
+    taken: Cell<usize>,
     /// How many entries of tables have been read. Each costs about as much as a term.
     pub entries: Cell<usize>,
     /// Where the present operation has to stop.
@@ -40,6 +41,10 @@ pub struct Work {
 impl Work {
     pub fn new(allowance: usize) -> Rc<Self> {
         Rc::new(Self { allowance, ..Self::default() })
+    }
+
+    pub fn take(&self) -> usize {
+        self.done.get() - self.taken.replace(self.done.get())
     }
 }
 
@@ -60,6 +65,13 @@ pub struct Scope {
     inherited: usize,
     first_term: usize,
     pub work: Rc<Work>,
+    /// Whether it lasts. Later variables then lie nearer the root, so that a test of the last byte
+    /// leaves the rest of a diagram as it is.
+    pub is_exact: bool,
+    /// In such a scope: the words whose diagrams rest on a variable that is no byte of input,
+    pub guessed: FxHashSet<Word>,
+    /// and the position of each variable that is one.
+    inputs: FxHashMap<Var, usize>,
 }
 
 impl Scope {
@@ -71,6 +83,9 @@ impl Scope {
             inherited: 0,
             first_term: words.count(),
             work,
+            is_exact: false,
+            guessed: FxHashSet::default(),
+            inputs: FxHashMap::default(),
         }
     }
 
@@ -112,7 +127,10 @@ impl Scope {
 
     /// A new variable that takes each of the values 0 to `last`.
     pub fn choice(&mut self, words: &Words, last: u8) -> Option<Diagram> {
-        let var = (self.variables < MAX_VARIABLES).then(|| Var::new(self.variables))?;
+        let var = Var::new(match self.is_exact {
+            true => Var::LIMIT.checked_sub(self.variables + 1)?,
+            false => Some(self.variables).filter(|&it| it < MAX_VARIABLES)?,
+        });
         self.variables += 1;
         self.attempt(words, |forest| {
             if last > FEW_VALUES {
@@ -125,6 +143,10 @@ impl Scope {
                 forest.select(is_chosen, leaf, others)
             })
         })
+    }
+
+    pub fn last_input(&self, diagram: Diagram) -> Option<usize> {
+        self.inputs.get(&self.forest.var(diagram)?).copied()
     }
 
     pub fn diagram(&mut self, words: &Words, word: Word) -> Option<Diagram> {
@@ -145,9 +167,17 @@ impl Scope {
         } else if !word.is_machine_sized() {
             return None;
         }
-        let depth = if term.index() < self.first_term { OLD_TERM_DEPTH } else { 1 };
+        let depth = if term.index() < self.first_term && !self.is_exact { OLD_TERM_DEPTH } else { 1 };
         let computed = reach.checked_sub(depth).and_then(|reach| self.compute(words, word, reach));
         let diagram = computed.or_else(|| self.free(words, word));
+        if let Some((op, operands)) = words.view(word).filter(|_| self.is_exact) {
+            let is_input = op == Op::Read && operands[1].known().is_some() && words.is_variable(operands[0]);
+            if let Some(var) = diagram.and_then(|it| self.forest.var(it)).filter(|_| is_input) {
+                self.inputs.insert(var, self.inputs.len() + 1);
+            } else if computed.is_none() || operands[..op.arity()].iter().any(|it| self.guessed.contains(it)) {
+                self.guessed.insert(word);
+            }
+        }
         self.diagrams.insert(word, diagram);
         diagram
     }

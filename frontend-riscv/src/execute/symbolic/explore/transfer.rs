@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use binary::isa::{Decoded, Register};
 use btor2::word::Word;
 
-use super::{Explorer, Group};
+use super::{Explorer, Group, Merging};
 use crate::execute::refinement::{Incompleteness, Site};
 use crate::execute::symbolic::position::Frame;
 use crate::execute::symbolic::{Position, State};
@@ -19,7 +19,7 @@ const MAX_TARGETS: usize = 4096;
 impl Explorer<'_> {
     pub(super) fn branch(
         &mut self,
-        position: Position,
+        mut position: Position,
         mut state: State,
         is_taken: Word,
         target: u64,
@@ -32,6 +32,12 @@ impl Explorer<'_> {
         if let Some((fails, _, onward)) = check {
             self.machine(&position, &mut state).stop_if(fails, Stop::Unassumed);
             return self.transfer(position, state, onward);
+        }
+        if let Some(sets) = state.facts.sets.as_ref().filter(|_| self.cursors.is_some() && is_taken.known().is_none())
+            && let Some(progress) = sets.last_input(context.words, is_taken).filter(|&it| it > state.progress)
+        {
+            state.progress = progress;
+            position.forget_rounds();
         }
         let [taken, passed] = self.fork(state, is_taken);
         if let Some(state) = taken {
@@ -170,13 +176,14 @@ impl Explorer<'_> {
         } else if frame.node().is_loop_head() && self.cuts.contains(&frame.pc)
             || self.is_skipped(&position)
         {
-            (&mut self.at_cuts, (position.location(), Group::Heap(0)))
+            (&mut self.at_cuts, (0, position.location(), Group::Heap(0)))
         } else {
-            let group = match self.queue.len() < self.limits.forks {
-                true => Group::Path(state.path),
-                false => Group::Heap(state.heap_shape(self.context)),
+            let group = match (self.limits.merging, &self.cursors) {
+                (_, Some(cursors)) => Group::Cursors(cursors.digest(self.context, &position, &state)),
+                (Merging::AfterForks(forks), _) if self.queue.len() < forks => Group::Path(state.path),
+                _ => Group::Heap(state.heap_shape(self.context)),
             };
-            (&mut self.queue, (position.key(), group))
+            (&mut self.queue, (state.progress, position.key(), group))
         };
         queue.entry(key).or_insert((position, Vec::new())).1.push(state);
     }

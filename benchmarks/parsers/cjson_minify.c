@@ -1,0 +1,10 @@
+#include "cJSON.h"
+#include "input.h"
+
+int main(void) {
+  char text[N + 1];
+  fill(text);
+  text[N] = 0;
+  cJSON_Minify(text);
+  return 0;
+}

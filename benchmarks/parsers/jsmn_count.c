@@ -1,0 +1,11 @@
+#include "jsmn.h"
+#include "input.h"
+
+int main(void) {
+  char text[N];
+  jsmn_parser parser;
+  fill(text);
+  jsmn_init(&parser);
+  jsmn_parse(&parser, text, N, NULL, 0);
+  return 0;
+}
