@@ -29,6 +29,9 @@ mypy --cache-dir "$target/mypy"
   ruff check --no-cache .
   mypy --cache-dir "$target/mypy" --python-executable "$target/lib/rotor/slang/bin/python"
 )
+ruff format --no-cache --config pyproject.toml --check ../benchmarks
+ruff check --no-cache --config pyproject.toml ../benchmarks
+mypy --cache-dir "$target/mypy" --strict ../benchmarks/parsers/run.py
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -49,7 +49,7 @@ pub use property::PropertyInfo;
 pub use sarif::SarifLog;
 // The frontend is internal, but these of its types are part of the stable interface.
 pub use riscv::{
-    Build, Check, Chip, Comparison, Compiler, Condition, Difference, Explanation, Failure, FilledHole,
-    Function, Input, InputByte, Layer, ListedInstruction, Place, Scenario, SequenceSearch,
-    SourceLine, Summary, Synthesis, SynthesisVerdict,
+    Build, Check, Chip, Comparison, Compiler, Condition, Difference, Explanation, Failure,
+    FilledHole, Function, Input, InputByte, Layer, ListedInstruction, Place, Scenario,
+    SequenceSearch, SourceLine, Summary, Synthesis, SynthesisVerdict,
 };

@@ -64,14 +64,23 @@ impl Program {
 
     fn of(binary: Binary) -> Self {
         let (runtime, unshared, holes, judge, has_folded_address, suspects) = Default::default();
-        Self { binary: binary.into(), runtime, unshared, holes, judge, has_folded_address, suspects }
+        Self {
+            binary: binary.into(),
+            runtime,
+            unshared,
+            holes,
+            judge,
+            has_folded_address,
+            suspects,
+        }
     }
 
     /// The program with its runtime. A run starts at `function`. Without one, an image starts from
     /// reset, and another program at `main` or else at its entry.
     pub fn into_process(mut self, function: Option<&str>, chip: &Chip) -> Result<Self, Error> {
         self.runtime = Some(Runtime::install(&mut self, function, chip)?.into());
-        let judge = self.judge.take().map(|it| Arc::unwrap_or_clone(it).into_process(function, chip));
+        let judge =
+            self.judge.take().map(|it| Arc::unwrap_or_clone(it).into_process(function, chip));
         Ok(Self { judge: judge.transpose()?.map(Arc::new), ..self })
     }
 

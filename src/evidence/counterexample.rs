@@ -17,7 +17,12 @@ pub struct Counterexample {
 
 impl Counterexample {
     pub(crate) fn new(model: &Arc<btor2::Model>, property: Property, trace: btor2::Trace) -> Self {
-        Self { model: Arc::clone(model), property, trace: Arc::new(trace), loop_start: Arc::default() }
+        Self {
+            model: Arc::clone(model),
+            property,
+            trace: Arc::new(trace),
+            loop_start: Arc::default(),
+        }
     }
 
     /// It takes a replay, and a lasso can be long.

@@ -54,7 +54,12 @@ impl Harness {
 
     /// The same for firmware, which may also be a raw image or Intel HEX. Those are for the
     /// `-march=` among the flags of `build`, or else for RV32GC.
-    pub fn load_on(chip: &Chip, files: &[PathBuf], function: Option<&str>, build: &Build) -> Result<Self, Error> {
+    pub fn load_on(
+        chip: &Chip,
+        files: &[PathBuf],
+        function: Option<&str>,
+        build: &Build,
+    ) -> Result<Self, Error> {
         let program = match files {
             [file] if !Build::is_source(file) => super::load_firmware(file, chip, build)?,
             _ => {

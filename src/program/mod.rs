@@ -79,14 +79,23 @@ fn load(path: &Path) -> Result<riscv::Program, Error> {
 }
 
 fn load_firmware(path: &Path, chip: &Chip, build: &Build) -> Result<riscv::Program, Error> {
-    let is_raw = |start: &[u8]| !start.starts_with(ELF_MAGIC) && (chip.load_address.is_some() || riscv::is_hex(start));
+    let is_raw = |start: &[u8]| {
+        !start.starts_with(ELF_MAGIC) && (chip.load_address.is_some() || riscv::is_hex(start))
+    };
     let bytes = read_limited(path, |start| start.starts_with(ELF_MAGIC) || is_raw(start))?;
     let file = path.display().to_string();
-    let refuse = |cause: &str| Err(riscv::Error::Input { file: file.clone(), cause: cause.into() }.into());
+    let refuse =
+        |cause: &str| Err(riscv::Error::Input { file: file.clone(), cause: cause.into() }.into());
     match (is_raw(&bytes), bytes.starts_with(ELF_MAGIC)) {
-        (true, _) => Ok(riscv::Program::parse_raw(&file, &bytes, chip, &build.architecture("rv32gc"))?),
-        (_, true) if chip.load_address.is_some() => refuse("an ELF file has its own addresses, and takes no load address"),
-        _ if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("bin")) && !bytes.starts_with(ELF_MAGIC) => {
+        (true, _) => {
+            Ok(riscv::Program::parse_raw(&file, &bytes, chip, &build.architecture("rv32gc"))?)
+        }
+        (_, true) if chip.load_address.is_some() => {
+            refuse("an ELF file has its own addresses, and takes no load address")
+        }
+        _ if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("bin"))
+            && !bytes.starts_with(ELF_MAGIC) =>
+        {
             refuse("not an ELF file; a raw image needs a load address")
         }
         _ => Ok(riscv::Program::parse(&file, &bytes)?),
@@ -95,7 +104,9 @@ fn load_firmware(path: &Path, chip: &Chip, build: &Build) -> Result<riscv::Progr
 
 /// The `chip` with the devices that a CMSIS-SVD file describes.
 pub fn with_svd(chip: Chip, path: impl AsRef<Path>) -> Result<Chip, Error> {
-    let bytes = read_limited(path.as_ref(), |start| start.contains(&b'<') || start.iter().all(u8::is_ascii_whitespace))?;
+    let bytes = read_limited(path.as_ref(), |start| {
+        start.contains(&b'<') || start.iter().all(u8::is_ascii_whitespace)
+    })?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     Ok(riscv::with_svd(chip, &path.as_ref().display().to_string(), &text)?)
 }

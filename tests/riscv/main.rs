@@ -5,6 +5,7 @@ mod cases;
 mod differential;
 mod errors;
 mod files;
+mod firmware;
 mod floats;
 mod foreign;
 mod harnesses;

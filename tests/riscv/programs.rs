@@ -2,16 +2,20 @@
 
 use super::*;
 
-struct Program {
-    name: String,
+pub struct Program {
+    pub name: String,
     /// The check that fails, or else the verdict.
     expected: String,
     flags: String,
-    source: String,
+    pub source: String,
 }
 
 fn programs() -> Vec<Program> {
-    let text = std::fs::read_to_string(fixture("programs.txt")).unwrap();
+    listed("programs.txt")
+}
+
+pub fn listed(name: &str) -> Vec<Program> {
+    let text = std::fs::read_to_string(fixture(name)).unwrap();
     let (prelude, rest) = text.split_once("\n//// ").unwrap();
     let program = |section: &str| {
         let (title, body) = section.split_once('\n').unwrap();
@@ -33,7 +37,7 @@ fn named(names: &str) -> Vec<Program> {
 
 impl Program {
     /// Checks `file`, which `build` makes of `a.c` if it is not that.
-    fn check(&self, build: Option<&str>, file: &str, flags: &str) {
+    pub fn check(&self, build: Option<&str>, file: &str, flags: &str) {
         let folder = Folder::new();
         let source = if self.name.ends_with(".cpp") { "a.cpp" } else { "a.c" };
         let file = if build.is_some() { file } else { source };
@@ -66,6 +70,89 @@ fn unoptimised() {
 #[test]
 fn optimised() {
     programs().iter().for_each(|program| program.check(None, "a.c", "-O2"));
+}
+
+#[test]
+fn the_harnesses_of_other_tools() {
+    for flags in ["", "-O2"] {
+        listed("interfaces.txt").iter().for_each(|program| program.check(None, "a.c", flags));
+    }
+}
+
+#[test]
+fn a_compilation_database_gives_flags_and_the_files_that_are_missed() {
+    let folder = Folder::new();
+    ["build", "my src", "include"]
+        .iter()
+        .for_each(|it| std::fs::create_dir(folder.path(it)).unwrap());
+    folder.write("include/table.h", "int get(unsigned at);");
+    folder.write(
+        "my src/table.c",
+        "#include <table.h>\nint table[SIZE]; int get(unsigned at) { return table[at % 8]; }",
+    );
+    folder.write("my src/tool.c", "#include <table.h>\nint main(void) { return get(0); }");
+    folder.write("my src/host.c", "#include <windows.h>\nint get(unsigned at);");
+    folder.write(
+        "harness.c",
+        "#include <table.h>\nunsigned nondet_uint(void); int main(void) { get(nondet_uint()); }",
+    );
+    for (size, verdict) in [(8, "proved"), (7, "reachable")] {
+        let entry = |name: &str| {
+            let command = format!(
+                "cc -I ../include -DSIZE={size} -msse2 -O3 -MD -MF x.d -o x.o -c '../my src/{name}'"
+            );
+            serde_json::json!({"directory": folder.path("build"), "file": format!("../my src/{name}"), "command": command})
+        };
+        let text =
+            serde_json::to_string_pretty(&["host.c", "tool.c", "table.c"].map(entry)).unwrap();
+        folder.write(
+            "build/compile_commands.json",
+            &format!("\u{feff}{}", text.replace('\n', "\r\n")),
+        );
+        folder.expect("check harness.c build/compile_commands.json", verdict);
+        folder.expect("check build/compile_commands.json --function get", verdict);
+    }
+    folder.expect("check build/compile_commands.json", "proved");
+    folder.write("broken.json", "[\n{\"file\": 1}]");
+    folder.expect_error("check broken.json", "line 2");
+}
+
+#[test]
+fn the_input_of_a_fuzz_target_is_saved_as_the_fuzzer_would() {
+    let folder = Folder::new();
+    folder.write("a.c", "int LLVMFuzzerTestOneInput(const char *s, unsigned long n) { return n == 2 && s[0] == 'o' && s[1] == 'k' ? s[2] : 0; }");
+    let answer = folder.expect("check a.c --save-input crash", "reachable");
+    assert_eq!((&folder.read("crash")[..], &answer["inputs"]["data"]), ("ok", &"\"ok\"".into()));
+    folder.expect("explain a.c --input crash", "reachable");
+}
+
+#[test]
+fn a_parser_is_proved_by_its_cursors() {
+    let folder = Folder::new();
+    folder.compile(&fixture("unescape.c"), "cp -t .");
+    let only_cursors = "--tune weight.riscv.cursors=1000";
+    folder.expect(&format!("check unescape.c {only_cursors}"), "proved");
+    let answer = folder.expect(&format!("check unescape.c -DHASTY {only_cursors}"), "reachable");
+    assert_eq!(answer["check"], "out-of-bounds");
+}
+
+#[test]
+fn an_unknown_answer_names_the_loop_that_has_held_the_search() {
+    let folder = Folder::new();
+    folder.write("a.c", "int n;\nint main(void) {\n  while (n < 100000) n++;\n}");
+    let answer = folder.expect("check a.c --layer 1 --tune riscv.max-work=400000", "unknown");
+    assert_mentions(&answer["reason"], "of the loop at");
+    assert_mentions(&answer["reason"], "in main (a.c:3)");
+}
+
+#[test]
+fn a_trace_folds_what_does_not_bear_on_the_failure() {
+    let (folder, source) = (Folder::new(), fixture("folded.c"));
+    folder.compile(&source, "cp -t .");
+    folder.expect("check folded.c --trace trace.md", "reachable");
+    let trace = folder.read("trace.md");
+    assert!(trace.contains("return 3 * n") && !trace.contains("noise +="), "{trace}");
+    assert_eq!(trace.matches("at += 1").count(), 3, "{trace}");
 }
 
 #[test]

@@ -77,7 +77,9 @@ fn graph(image: &Image, entry: u64, found_edges: &BTreeMap<u64, BTreeSet<u64>>) 
     let (mut graph, mut pending) = (Graph::default(), vec![entry]);
     graph.add_node(entry);
     while let Some(from) = pending.pop() {
-        let is_last = image.instruction_at(from).is_some_and(|it| matches!(it, Instruction::Jal { .. }) && it.is_call())
+        let is_last = image
+            .instruction_at(from)
+            .is_some_and(|it| matches!(it, Instruction::Jal { .. }) && it.is_call())
             && direct_target(image, from).is_some_and(|callee| is_endless(image, callee));
         for to in successors(image, from)
             .into_iter()

@@ -110,7 +110,9 @@ impl ModelBuilder<'_> {
                     words.ite(words.and(is_here, arrival.happens), target, next_location);
                 // A variable counts only at its own head, so elsewhere it may take any value.
                 let assignments = graph.points[index].template.assignments(context, &arrival.state);
-                if source == FIRST_HEAD + index as u64 && self.query.process().is_some_and(|it| !it.runtime.is_firmware) {
+                if source == FIRST_HEAD + index as u64
+                    && self.query.process().is_some_and(|it| !it.runtime.is_firmware)
+                {
                     let site = Site { side, address: arrival.position.current.pc };
                     let spins = words.all([is_here, arrival.happens, spins(words, &assignments)]);
                     stops.incomplete.push((Incompleteness::Doubt(site, Unmodelled::Spin), spins));

@@ -143,8 +143,14 @@ impl FlatMachine<'_> {
             after.site.address = here;
             let mut outcomes = Vec::new();
             for kind in TrapKind::ALL {
-                let Some(trap) = context.cpu(&mut after, entry).pending_trap(kind, here) else { continue };
-                let mut trapped = Self { alive: words.and(after.alive, trap.happens), stops: Stops::default(), ..after };
+                let Some(trap) = context.cpu(&mut after, entry).pending_trap(kind, here) else {
+                    continue;
+                };
+                let mut trapped = Self {
+                    alive: words.and(after.alive, trap.happens),
+                    stops: Stops::default(),
+                    ..after
+                };
                 after.alive = words.unless(after.alive, trap.happens);
                 outcomes.push((context.cpu(&mut trapped, entry).take_trap(trap), trapped));
             }
@@ -156,7 +162,9 @@ impl FlatMachine<'_> {
                 Flow::Jump(target) => target,
                 Flow::Nowhere => address(STOPPED),
             };
-            if context.query.process().is_some_and(|it| !it.runtime.is_firmware) && target.known() == Some(here) {
+            if context.query.process().is_some_and(|it| !it.runtime.is_firmware)
+                && target.known() == Some(here)
+            {
                 after.doubt_if(Word::TRUE, Unmodelled::Spin);
             }
             let has_traps = !outcomes.is_empty();
@@ -165,7 +173,12 @@ impl FlatMachine<'_> {
                 next_pc = words.ite(goes_on, target, next_pc);
                 for ((next, old), new) in next.iter_mut().zip(self.values).zip(after.values) {
                     if new != old {
-                        *next = Value::ite(words, if has_traps { goes_on } else { is_here }, new, *next);
+                        *next = Value::ite(
+                            words,
+                            if has_traps { goes_on } else { is_here },
+                            new,
+                            *next,
+                        );
                     }
                 }
                 stops.extend_if(words, is_here, after.stops);

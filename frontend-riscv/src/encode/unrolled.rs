@@ -11,7 +11,7 @@ use runtime::Budget;
 use super::{ModelBuilder, Obligation};
 use crate::execute::interpreter::Witness;
 use crate::execute::refinement::{Refinements, Site};
-use crate::execute::symbolic::{Cursors, Explorer, Limits};
+use crate::execute::symbolic::{Cursors, Explorer, Frontier, Limits};
 use crate::query::Query;
 
 /// What an unrolling has left out.
@@ -20,6 +20,7 @@ pub struct Unrolling {
     pub open_loops: BTreeSet<Site>,
     /// After how many steps the shortest run was left off, and where.
     pub first_exhausted: Option<(usize, Site)>,
+    pub frontier: Option<Frontier>,
     pub is_out_of_work: bool,
 }
 
@@ -64,6 +65,7 @@ pub fn unrolled(
         let exhausted = found.first_exhausted.map(|(steps, address)| (steps, site(address)));
         unrolling.first_exhausted = unrolling.first_exhausted.into_iter().chain(exhausted).min();
         unrolling.open_loops.extend(found.open_loops.into_iter().map(site));
+        unrolling.frontier = found.frontier;
         unrolling.is_out_of_work |= found.is_out_of_work;
         builder.stride = builder.stride.max(found.most_steps);
         // What a target does counts for nothing where its source has undefined behaviour.

@@ -48,7 +48,9 @@ impl Process {
         let start = match (runtime.is_whole, scenario.elements) {
             _ if runtime.is_fuzzed => match scenario.stdin {
                 Some(length) => format!("{name} gets any {length} bytes, once"),
-                None => format!("{name} gets any data of up to {} bytes, once", scenario.max_length),
+                None => {
+                    format!("{name} gets any data of up to {} bytes, once", scenario.max_length)
+                }
             },
             (true, _) => format!("the run starts at {name}, with any arguments and environment"),
             (_, 1) => format!("{name} gets any values, and each pointer an object of its own"),
@@ -77,7 +79,10 @@ impl Process {
             bytes @ GIB.. => format!("fails only for over {} GiB", bytes / GIB),
             _ => "does not fail".into(),
         };
-        let memory = format!("the stack has {} KiB, malloc {malloc}, and {changing}", scenario.stack_size / 1024);
+        let memory = format!(
+            "the stack has {} KiB, malloc {malloc}, and {changing}",
+            scenario.stack_size / 1024
+        );
         let ir = image.symbols.named(OPTIMISED_IR).map(|_| {
             "optimised IR shows no members or scopes, and undefined behaviour only where a sanitizer \
              was compiled in".into()
@@ -95,9 +100,13 @@ impl Process {
     }
 
     fn stand_ins(&self) -> Option<String> {
-        let names = Vec::from_iter(self.runtime.summarised.iter().map(|name| demangle(name, false)));
+        let names =
+            Vec::from_iter(self.runtime.summarised.iter().map(|name| demangle(name, false)));
         (!names.is_empty()).then(|| {
-            format!("printing to stdout and stderr succeeds, and rotor stands in for {}", names.join(", "))
+            format!(
+                "printing to stdout and stderr succeeds, and rotor stands in for {}",
+                names.join(", ")
+            )
         })
     }
 

@@ -50,20 +50,25 @@ impl Board {
     /// `None` if the program is hosted.
     pub fn find(image: &Image, chip: &Chip, has_libc: bool) -> Option<Self> {
         let start_up = StartUp::of(image);
-        let has_placeholder_map = has_libc
-            && !chip.is_described()
-            && start_up.stack_top.is_some_and(|top| (image.entry, top) == PLACEHOLDER_MAP);
+        let has_placeholder_map =
+            start_up.stack_top.is_some_and(|top| (image.entry, top) == PLACEHOLDER_MAP);
+        let is_semihosted = image.symbols.named("sys_semihost").is_some();
+        let has_host = has_libc && !chip.is_described() && (has_placeholder_map || is_semihosted);
         let is_bare = start_up.sets_stack || start_up.is_privileged && !start_up.inherits_stack;
-        if !image.is_raw && (image.linking != Linking::Fixed || !is_bare || has_placeholder_map) {
+        if !image.is_raw && (image.linking != Linking::Fixed || !is_bare || has_host) {
             return None;
         }
         let mut ram: RangeSet = chip.ram.iter().cloned().collect();
         let (top, mut unsure) = (start_up.stack_top.filter(|&top| top > 0), RangeSet::default());
         if let Some(top) = top.filter(|_| ram.is_empty()) {
             ram.insert(first_of_ram(image, top)..top);
-            unsure.extend(image.is_raw.then(|| top..top.saturating_add(RAM_ALIGNMENT) & !(RAM_ALIGNMENT - 1)));
+            unsure.extend(
+                image.is_raw.then(|| top..top.saturating_add(RAM_ALIGNMENT) & !(RAM_ALIGNMENT - 1)),
+            );
         }
-        let bank = |top: u64| ram.touching(top - 1, top - 1).chain(image.writable.touching(top - 1, top - 1)).next();
+        let bank = |top: u64| {
+            ram.touching(top - 1, top - 1).chain(image.writable.touching(top - 1, top - 1)).next()
+        };
         let stack = top.and_then(|top| Some(stack_floor(image, top).max(bank(top)?.start)..top));
         let stack = stack.filter(|it| !it.is_empty());
         let unsure = unsure.without(image.mapped.ranges());
@@ -81,8 +86,10 @@ fn first_of_ram(image: &Image, top: u64) -> u64 {
 /// The end of the highest thing below `top` that is neither stack nor heap.
 fn stack_floor(image: &Image, top: u64) -> u64 {
     let is_spare = |name: &str| ["stack", "heap"].iter().any(|it| name.to_lowercase().contains(it));
-    let sections = image.sections.iter().filter(|it| !is_spare(&it.name)).map(|it| it.range.clone());
-    let objects = image.symbols.iter().filter(|it| it.kind == SymbolKind::Object).map(Symbol::range);
+    let sections =
+        image.sections.iter().filter(|it| !is_spare(&it.name)).map(|it| it.range.clone());
+    let objects =
+        image.symbols.iter().filter(|it| it.kind == SymbolKind::Object).map(Symbol::range);
     let raw = image.initialised.ranges().filter(|_| image.sections.is_empty());
     let below = sections.chain(objects).chain(raw).filter(|it| it.start < top && !it.is_empty());
     // What holds the top is the stack itself, or has it inside.
@@ -97,7 +104,8 @@ pub fn completes_stack_address(image: &Image, pc: u64) -> bool {
             before.length == length
                 && matches!(
                     before.instruction,
-                    Instruction::Lui { rd: Register::SP, .. } | Instruction::Auipc { rd: Register::SP, .. }
+                    Instruction::Lui { rd: Register::SP, .. }
+                        | Instruction::Auipc { rd: Register::SP, .. }
                 )
         })
     })
@@ -116,9 +124,11 @@ impl StartUp {
             }
             found.is_privileged |= instruction.is_privileged();
             constants[Register::ZERO.index()] = Some(Word::new(image.xlen, 0));
-            let ((target, sources), result) = (instruction.registers(), evaluate(image, pc, instruction, &constants));
+            let ((target, sources), result) =
+                (instruction.registers(), evaluate(image, pc, instruction, &constants));
             let (reads, writes) = (sources.contains(&Register::SP), target == Register::SP);
-            let sinks = result.zip(constants[SP]).is_none_or(|(new, old)| new.number() < old.number());
+            let sinks =
+                result.zip(constants[SP]).is_none_or(|(new, old)| new.number() < old.number());
             let uses_stack = reads && (!writes || sinks && !completes_stack_address(image, pc));
             if reads && !has_stack {
                 found.inherits_stack = true;
@@ -137,7 +147,12 @@ impl StartUp {
 }
 
 /// What `instruction` writes to its register, if that is a constant.
-fn evaluate(image: &Image, pc: u64, instruction: Instruction, constants: &Constants) -> Option<Word> {
+fn evaluate(
+    image: &Image,
+    pc: u64,
+    instruction: Instruction,
+    constants: &Constants,
+) -> Option<Word> {
     let word = |value: u64| Word::new(image.xlen, value);
     Some(match instruction {
         Instruction::Lui { value, .. } => word(value as u64),
@@ -152,7 +167,12 @@ fn evaluate(image: &Image, pc: u64, instruction: Instruction, constants: &Consta
         }
         Instruction::Load { base, offset, size, .. } if 8 * size == image.xlen => {
             let cell = extent(image.beside(constants[base.index()]?.number(), offset), size.into());
-            word(image.initialised.covers(cell.start, cell.end - 1).then(|| image.word(cell.start))?)
+            word(
+                image
+                    .initialised
+                    .covers(cell.start, cell.end - 1)
+                    .then(|| image.word(cell.start))?,
+            )
         }
         Instruction::Control(control) if control.csr.kind() == Some(CsrKind::HartId) => word(0),
         _ => return None,

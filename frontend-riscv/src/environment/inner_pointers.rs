@@ -37,20 +37,32 @@ pub enum Holder {
 
 impl InnerPointers {
     /// `size_for` says how large an object a pointer gets, unless it points to code.
-    pub fn new(debug: &DebugInfo, signature: &Signature, size_for: impl Fn(&Type) -> Option<u64>) -> Self {
+    pub fn new(
+        debug: &DebugInfo,
+        signature: &Signature,
+        size_for: impl Fn(&Type) -> Option<u64>,
+    ) -> Self {
         let inside = |holder, name: &str, of: &Type| {
             let mut found = Vec::new();
             match (&of.shape, size_for(of)) {
-                (Shape::Pointer(target), Some(size)) if size == target.size => collect(debug, target, &format!("(*{name})"), 0, &mut found),
-                (Shape::Pointer(target), Some(size)) => elements(debug, target, size, name, 0, &mut found),
+                (Shape::Pointer(target), Some(size)) if size == target.size => {
+                    collect(debug, target, &format!("(*{name})"), 0, &mut found)
+                }
+                (Shape::Pointer(target), Some(size)) => {
+                    elements(debug, target, size, name, 0, &mut found)
+                }
                 _ if debug.slice_pointer(of).is_none() => collect(debug, of, name, 0, &mut found),
                 _ => {}
             }
-            let pointer = |(offset, name, of)| Some(InnerPointer { holder, offset, name, size: Some(size_for(&of)?), of });
+            let pointer = |(offset, name, of)| {
+                Some(InnerPointer { holder, offset, name, size: Some(size_for(&of)?), of })
+            };
             Vec::from_iter(found.into_iter().filter_map(pointer))
         };
         let parameters = signature.parameters.iter().enumerate();
-        let mut level = Vec::from_iter(parameters.flat_map(|(at, it)| inside(Holder::Parameter(at), &it.name, &it.of)));
+        let mut level = Vec::from_iter(
+            parameters.flat_map(|(at, it)| inside(Holder::Parameter(at), &it.name, &it.of)),
+        );
         let mut found = Self::default();
         for depth in 0.. {
             let first = found.all.len();
@@ -79,10 +91,15 @@ fn collect(debug: &DebugInfo, of: &Type, name: &str, offset: u64, found: &mut Fo
     match &of.shape {
         _ if name.len() > MAX_NAME_BYTES || offset > MAX_BYTES => {}
         Shape::Pointer(_) => found.push((offset, name.trim_end().into(), of.clone())),
-        Shape::Array(element) => elements(debug, element, of.size.min(MAX_BYTES), name, offset, found),
+        Shape::Array(element) => {
+            elements(debug, element, of.size.min(MAX_BYTES), name, offset, found)
+        }
         Shape::Record(record) if !debug.is_union(*record) && debug.slice_pointer(of).is_none() => {
             for member in debug.members(*record) {
-                let path = match (name.strip_prefix("(*").and_then(|it| it.strip_suffix(')')), &member.name) {
+                let path = match (
+                    name.strip_prefix("(*").and_then(|it| it.strip_suffix(')')),
+                    &member.name,
+                ) {
                     (Some(pointer), Some(field)) => format!("{pointer}->{field}"),
                     (None, Some(field)) => format!("{}.{field}", name.trim_end()),
                     (_, None) => format!("{name} "),
@@ -94,8 +111,17 @@ fn collect(debug: &DebugInfo, of: &Type, name: &str, offset: u64, found: &mut Fo
     }
 }
 
-fn elements(debug: &DebugInfo, element: &Type, size: u64, name: &str, offset: u64, found: &mut Found) {
-    for index in 0..size.checked_div(element.size).filter(|_| element.may_hold_address()).unwrap_or(0) {
+fn elements(
+    debug: &DebugInfo,
+    element: &Type,
+    size: u64,
+    name: &str,
+    offset: u64,
+    found: &mut Found,
+) {
+    for index in
+        0..size.checked_div(element.size).filter(|_| element.may_hold_address()).unwrap_or(0)
+    {
         collect(debug, element, &format!("{name}[{index}]"), offset + index * element.size, found);
     }
 }

@@ -22,11 +22,13 @@ pub use annotation::{
     Annotation, Class, Owner, Violation, WIDEST_ACCESS, is_signature_word, signature_word,
 };
 pub use board::{Board, completes_stack_address};
-pub use chip::{Chip, with_svd};
 pub use check::{Check, Fault, FaultSite, Unchecked};
+pub use chip::{Chip, with_svd};
 pub use inner_pointers::{Holder, InnerPointer, InnerPointers};
 pub use intrinsic::{Allocation, Family, Intrinsic};
 pub use map::{Counter, MAX_LOCAL_IN_PLACE, MAX_STACK_SIZE, Map, ROW_WORDS, TEXT_SLOT};
 pub use pointers::{DEVICE_ALIGNMENT, FIRST_DEVICE};
-pub use runtime::{FUZZ_TARGET, MISSING, OPTIMISED_IR, OWN_CODE, OWN_STREAMS, Runtime, library_names};
+pub use runtime::{
+    FUZZ_TARGET, MISSING, OPTIMISED_IR, OWN_CODE, OWN_STREAMS, Runtime, library_names,
+};
 pub use scenario::{Footprint, Process, RunFilter, Scenario, Variation};

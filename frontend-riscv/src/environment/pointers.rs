@@ -31,7 +31,11 @@ pub(super) fn device_alignment(board: Option<&Board>) -> u64 {
 
 /// By relocations where the file has them, and else each word that looks like an address. There are
 /// no devices without their `alignment`.
-pub fn find(binary: &Binary, runs_start_up: bool, alignment: Option<u64>) -> BTreeMap<Home, Pointer> {
+pub fn find(
+    binary: &Binary,
+    runs_start_up: bool,
+    alignment: Option<u64>,
+) -> BTreeMap<Home, Pointer> {
     let (image, size) = (&binary.image, u64::from(binary.image.xlen / 8));
     let relocated = image.references.in_data.iter().map(|(&home, &referent)| {
         let address = image.word_at(home);
@@ -41,8 +45,10 @@ pub fn find(binary: &Binary, runs_start_up: bool, alignment: Option<u64>) -> BTr
     });
     let mut pointers: BTreeMap<_, _> = relocated.collect();
     let guesses = pointers.is_empty() && image.annotated.is_empty();
-    let stored =
-        image.segments.iter().filter(|_| guesses || alignment.is_some() && image.annotated.is_empty());
+    let stored = image
+        .segments
+        .iter()
+        .filter(|_| guesses || alignment.is_some() && image.annotated.is_empty());
     let cells = stored.flat_map(|segment| {
         let end = segment.address.saturating_add(segment.bytes.len() as u64);
         (segment.address.next_multiple_of(size)..end).step_by(size as usize)
@@ -50,7 +56,9 @@ pub fn find(binary: &Binary, runs_start_up: bool, alignment: Option<u64>) -> BTr
     for cell in cells.filter(|&cell| image.is_raw || !image.code.contains(cell)) {
         let address = image.word(cell);
         let is_mapped = address != 0 && image.mapped.contains(address);
-        let is_device = !is_mapped && address >= FIRST_DEVICE && alignment.is_some_and(|it| address.is_multiple_of(it));
+        let is_device = !is_mapped
+            && address >= FIRST_DEVICE
+            && alignment.is_some_and(|it| address.is_multiple_of(it));
         if is_device || is_mapped && guesses {
             let object = static_object(binary, address, runs_start_up).filter(|_| is_mapped);
             let referent = object

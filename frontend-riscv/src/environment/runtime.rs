@@ -13,10 +13,10 @@ use binary::softfloat::FLEN;
 use binary::{Binary, InputError};
 use btor2::word::mask;
 
-use super::{Board, Chip, Intrinsic};
 use super::assemble::{LENGTH, Line, assemble, lines};
 use super::pointers::{self, Pointer, device_alignment};
 use super::start::Start;
+use super::{Board, Chip, Intrinsic};
 
 const LIBRARY: &str = concat!(
     include_str!("library/harness.s"),
@@ -94,7 +94,11 @@ pub fn library_names(with_output: bool) -> impl Iterator<Item = &'static str> {
 
 impl Runtime {
     /// Patches `binary`, so that a run starts as [`crate::Program::into_process`] says.
-    pub fn install(binary: &mut Binary, function: Option<&str>, chip: &Chip) -> Result<Self, InputError> {
+    pub fn install(
+        binary: &mut Binary,
+        function: Option<&str>,
+        chip: &Chip,
+    ) -> Result<Self, InputError> {
         let image = &binary.image;
         let has_devices =
             image.symbols.named("__libc_start_main").is_none() && image.import_slots.is_empty();
@@ -104,7 +108,9 @@ impl Runtime {
         let runs_data = first == 0 && (image.is_raw || image.fences_instructions());
         let rewritable = open_memory(&mut binary.image, board.as_ref(), runs_data);
         let image = &binary.image;
-        let name = function.or(["main", FUZZ_TARGET].into_iter().find(|it| board.is_none() && image.address_of(it).is_some()));
+        let name = function.or(["main", FUZZ_TARGET]
+            .into_iter()
+            .find(|it| board.is_none() && image.address_of(it).is_some()));
         let called = name.map(|name| binary.function_address(name)).transpose()?;
         if called.is_none() && (image.instruction_bits(image.entry).is_none() || first != 0) {
             return Err(binary.error("it has no `main`; name a function to start at"));
@@ -119,15 +125,21 @@ impl Runtime {
         let mut added =
             Start::new(binary, base.wrapping_add(LENGTH * code.len() as u64), &mut intrinsics);
         let (exit, returned) = (added.add_exit(), added.add_return());
-        let start = called.map_or(image.entry, |called| added.add_entry(called, is_whole, is_fuzzed));
+        let start =
+            called.map_or(image.entry, |called| added.add_entry(called, is_whole, is_fuzzed));
         code.extend(added.code);
         let library = extent(base, LENGTH * code.len() as u64);
         if library.end >= mask(image.xlen) {
             return Err(binary.error("the program leaves no room in the address space"));
         }
-        let is_privileged = |pc| image.instruction_at(pc).is_some_and(|it| it.is_privileged() || it == Instruction::Wfi);
+        let is_privileged = |pc| {
+            image.instruction_at(pc).is_some_and(|it| it.is_privileged() || it == Instruction::Wfi)
+        };
         let is_firmware = board.is_some()
-            || has_devices && reachable_code(image, vec![called.unwrap_or(start)]).into_iter().any(is_privileged);
+            || has_devices
+                && reachable_code(image, vec![called.unwrap_or(start)])
+                    .into_iter()
+                    .any(is_privileged);
         let mut runtime = Runtime {
             start,
             function: called,
@@ -148,7 +160,11 @@ impl Runtime {
             rewritable,
             runs_data,
             intrinsics,
-            pointers: pointers::find(binary, called.is_none(), has_devices.then(|| device_alignment(board.as_ref()))),
+            pointers: pointers::find(
+                binary,
+                called.is_none(),
+                has_devices.then(|| device_alignment(board.as_ref())),
+            ),
             board,
             functions: unannotated_functions(image, first..end),
         };

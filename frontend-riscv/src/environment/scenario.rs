@@ -194,9 +194,11 @@ impl Process {
         statics.insert(extent(map.counter(Counter::Errno), 4));
         // An image has devices wherever it has no memory. Its pointers to blocks have objects.
         let unsure = runtime.board.as_ref().map(|it| it.unsure.ranges().collect());
-        let own = unsure.unwrap_or_else(|| map.without_devices()).into_iter().chain([stack.clone()]);
+        let own =
+            unsure.unwrap_or_else(|| map.without_devices()).into_iter().chain([stack.clone()]);
         let deviceless = null_page.ranges().chain(statics.ranges()).chain(own).collect();
-        let top = if runtime.board.is_some() { stack.end } else { stack.start + scenario.stack_size };
+        let top =
+            if runtime.board.is_some() { stack.end } else { stack.start + scenario.stack_size };
         let pointers = runtime.pointers.iter().map(|(at, &it)| (at.address(thread_pointer), it));
         Ok(Self {
             scenario: scenario.clone(),

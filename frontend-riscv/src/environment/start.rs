@@ -76,7 +76,10 @@ impl<'a> Start<'a> {
             self.code.extend(kept().flat_map(|(argument, saved)| copy(argument, saved)));
         }
         if is_fuzzed {
-            image.address_of("LLVMFuzzerInitialize").into_iter().for_each(|it| self.initialise_fuzzer(it));
+            image
+                .address_of("LLVMFuzzerInitialize")
+                .into_iter()
+                .for_each(|it| self.initialise_fuzzer(it));
             self.run(Intrinsic::FuzzInput);
         }
         self.call(function);
@@ -98,7 +101,10 @@ impl<'a> Start<'a> {
         let (base, size) = (Register::SP, self.binary.image.xlen / 8);
         self.code.push(Instruction::add(base, base, -16));
         for (source, offset) in [(Register::A0, 0), (Register::A1, 8)] {
-            self.code.extend([Instruction::Store { source, base, offset, size }, Instruction::add(source, base, offset)]);
+            self.code.extend([
+                Instruction::Store { source, base, offset, size },
+                Instruction::add(source, base, offset),
+            ]);
         }
         self.call(function);
     }
@@ -107,7 +113,9 @@ impl<'a> Start<'a> {
         for destructor in self.binary.image.destructors().into_iter().rev() {
             let offset = destructor.wrapping_sub(self.here()) as i64;
             self.code.push(Instruction::Auipc { rd: Register::A0, offset });
-            self.code.extend([1, 2].map(|at| Instruction::add(Register::argument(at), Register::ZERO, 0)));
+            self.code.extend(
+                [1, 2].map(|at| Instruction::add(Register::argument(at), Register::ZERO, 0)),
+            );
             self.call(register);
         }
     }

@@ -232,9 +232,13 @@ pub enum Unmodelled {
     LargeLocals,
     #[strum(to_string = "a heap that is too large to search for leaks")]
     LeakSearch,
-    #[strum(to_string = "code that is changed more than once, or run with no fence.i after its change,")]
+    #[strum(
+        to_string = "code that is changed more than once, or run with no fence.i after its change,"
+    )]
     ChangedCode,
-    #[strum(to_string = "a write to a function or a constant, which the program may mean to change,")]
+    #[strum(
+        to_string = "a write to a function or a constant, which the program may mean to change,"
+    )]
     PatchedCode,
     #[strum(to_string = "a setting of a control register that is not modelled")]
     Setting,

@@ -105,7 +105,10 @@ impl<'a> Cpu<'a> {
         if runtime.board.is_none() || !thread_area.contains(errno) {
             return self.word(*errno);
         }
-        self.words.offset(self.machine.register(Register::TP).word, errno - self.query.layout.thread_pointer)
+        self.words.offset(
+            self.machine.register(Register::TP).word,
+            errno - self.query.layout.thread_pointer,
+        )
     }
 
     /// Sets `errno` where `condition` holds.

@@ -72,8 +72,12 @@ impl Property {
                     map,
                 )?;
                 process.validate(program, sides[0].signature.as_ref())?;
-                if let Some(signature) = sides[0].signature.as_ref().filter(|_| !process.runtime.is_whole) {
-                    process.inner_pointers = InnerPointers::new(&program.debug, signature, |it| scenario.pointee_size(it));
+                if let Some(signature) =
+                    sides[0].signature.as_ref().filter(|_| !process.runtime.is_whole)
+                {
+                    process.inner_pointers = InnerPointers::new(&program.debug, signature, |it| {
+                        scenario.pointee_size(it)
+                    });
                 }
                 Self::Failure(process.into())
             }

@@ -173,7 +173,9 @@ impl Context<'_> {
         let image = self.query.process().map(|it| &it.runtime).filter(|it| it.board.is_some());
         let (value, provenance) = match (register, self.side.program.global_pointer) {
             (Register::ZERO, _) => (0, Provenance::NONE),
-            (Register::GP | Register::TP, _) if image.is_some() => return Value::plain(call.registers[register.index()]),
+            (Register::GP | Register::TP, _) if image.is_some() => {
+                return Value::plain(call.registers[register.index()]);
+            }
             (Register::RA, _) => (image.map_or(layout.exit, |it| it.end), Provenance::IMAGE),
             (Register::SP, _) => (layout.stack_pointer, Provenance::STACK),
             (Register::GP, Some(address)) => (address, Provenance::IMAGE),

@@ -17,7 +17,10 @@ const MAX_REWRITES: u32 = 32;
 impl Cpu<'_> {
     pub(super) fn check_fetch(&mut self) {
         let (words, pc, image) = (self.words, self.pc, &self.side.program.image);
-        let Some(process) = self.query.process().filter(|it| it.runtime.rewritable.contains(pc)) else { return };
+        let Some(process) = self.query.process().filter(|it| it.runtime.rewritable.contains(pc))
+        else {
+            return;
+        };
         if image.patches.contains_key(&pc) {
             return;
         }
@@ -41,7 +44,11 @@ impl Cpu<'_> {
         if !rewritten.is_empty() {
             let (first, last) = self.machine.bounds(address).unsigned();
             let near = rewritten.range(first..=last.saturating_add(size.into()));
-            let is_code = self.touches(address, size, &RangeSet::from_iter(near.map(|(&at, _)| extent(at, 1))));
+            let is_code = self.touches(
+                address,
+                size,
+                &RangeSet::from_iter(near.map(|(&at, _)| extent(at, 1))),
+            );
             self.only_if(is_code, |cpu| cpu.set_counter(Counter::UnfencedCode, cpu.word(1)));
         }
     }

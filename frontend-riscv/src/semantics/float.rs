@@ -86,7 +86,11 @@ impl Cpu<'_> {
         }
     }
 
-    pub(super) fn control_floats(&mut self, Control { change, rd, operand, .. }: Control, fields: &[(Register, u32)]) {
+    pub(super) fn control_floats(
+        &mut self,
+        Control { change, rd, operand, .. }: Control,
+        fields: &[(Register, u32)],
+    ) {
         let (words, operand) = (self.words, self.operand(operand).word);
         let exchange = |&(register, first): &(Register, u32)| {
             let old = self.get(register).word;

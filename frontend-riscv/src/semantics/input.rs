@@ -72,7 +72,8 @@ impl Cpu<'_> {
             _ if process.runtime.function.is_none() => self.give(Register::A0, self.word(0)),
             _ if process.runtime.is_whole => self.pass_command_line(variables),
             Some(Signature { parameters, .. }) => {
-                let passed = parameters.iter().enumerate().map(|(position, it)| self.pass(position, it));
+                let passed =
+                    parameters.iter().enumerate().map(|(position, it)| self.pass(position, it));
                 let blocks = Vec::from_iter(passed);
                 self.pass_inner_pointers(parameters, &blocks);
             }
@@ -88,7 +89,11 @@ impl Cpu<'_> {
     fn pass_command_line(&mut self, variables: Value) {
         let (vector, count) = arguments::vector(self, List::Arguments);
         let is_taken = self.side.signature.as_ref().is_some_and(|it| !it.parameters.is_empty());
-        self.note_if((is_taken && !self.process().runtime.is_fuzzed).into(), Choice::ArgumentCount, count);
+        self.note_if(
+            (is_taken && !self.process().runtime.is_fuzzed).into(),
+            Choice::ArgumentCount,
+            count,
+        );
         for (position, value) in (0..).zip([Value::plain(count), vector, variables]) {
             self.machine.set_register(Register::argument(position), value);
         }
@@ -110,11 +115,17 @@ impl Cpu<'_> {
     }
 
     /// Gives the object that the argument lies in or points to, if there is one.
-    fn pass(&mut self, position: usize, Parameter { of, pieces, is_by_reference, .. }: &Parameter) -> Option<Value> {
+    fn pass(
+        &mut self,
+        position: usize,
+        Parameter { of, pieces, is_by_reference, .. }: &Parameter,
+    ) -> Option<Value> {
         let (source, first) = (Source::Argument(position), pieces.first()?.slot);
         let block = match self.process().scenario.pointee_size(of) {
             _ if *is_by_reference => Some(self.input_object(source, Some(of), of.size, None)),
-            Some(size) => Some(self.input_object(Source::Pointee(position), target(of), size, None)),
+            Some(size) => {
+                Some(self.input_object(Source::Pointee(position), target(of), size, None))
+            }
             None => None,
         };
         if let Some(block) = block {
@@ -149,12 +160,17 @@ impl Cpu<'_> {
     /// The bytes that were drawn for a pointer say only whether it is null.
     fn pass_inner_pointers(&mut self, parameters: &[Parameter], blocks: &[Option<Value>]) {
         let (words, mut inner) = (self.words, Vec::new());
-        for (index, InnerPointer { holder, offset, of, size, .. }) in self.process().inner_pointers.all.iter().enumerate() {
+        for (index, InnerPointer { holder, offset, of, size, .. }) in
+            self.process().inner_pointers.all.iter().enumerate()
+        {
             let (block, pieces) = match *holder {
                 Holder::Parameter(position) => (blocks[position], &parameters[position].pieces[..]),
                 Holder::Inner(earlier) => (inner[earlier], &[][..]),
             };
-            let slot = pieces.iter().find(|it| it.bytes.start == *offset && block.is_none()).map(|it| it.slot);
+            let slot = pieces
+                .iter()
+                .find(|it| it.bytes.start == *offset && block.is_none())
+                .map(|it| it.slot);
             let cell = match (block, slot) {
                 (Some(block), _) => Some(block.map(|it| words.offset(it, *offset))),
                 (_, Some(Slot::Stack(index))) => Some(Value::plain(self.stack_slot(index))),
@@ -165,8 +181,12 @@ impl Cpu<'_> {
                 (_, Some(Slot::Register(register))) => self.get(register).word,
                 _ => self.word(0),
             };
-            let object = size.map(|size| self.input_object(Source::Inner(index), target(of), size, None));
-            let (is_null, null) = (words.unless(words.is(drawn, 0), of.is_reference.into()), Value::plain(self.word(0)));
+            let object =
+                size.map(|size| self.input_object(Source::Inner(index), target(of), size, None));
+            let (is_null, null) = (
+                words.unless(words.is(drawn, 0), of.is_reference.into()),
+                Value::plain(self.word(0)),
+            );
             let pointer = Value::ite(words, is_null, null, object.unwrap_or(null));
             match (cell, slot) {
                 (_, Some(slot)) => self.fill(slot, pointer),
@@ -191,7 +211,13 @@ impl Cpu<'_> {
     }
 
     /// It holds elements of the type `of`. Only so many of its bytes may be `used`.
-    fn input_object(&mut self, source: Source, of: Option<&Type>, size: u64, used: Option<Word>) -> Value {
+    fn input_object(
+        &mut self,
+        source: Source,
+        of: Option<&Type>,
+        size: u64,
+        used: Option<Word>,
+    ) -> Value {
         let (allocation, none) =
             (Allocation { family: Family::Caller, is_zeroed: false }, self.word(0));
         let block = heap::allocate(self, self.word(size), none, allocation, none);

@@ -111,6 +111,9 @@ impl Cpu<'_> {
                 });
                 return flows.fold(Flow::Nowhere, |_, last| last);
             }
+            Instruction::Wfi if self.query.is_comparison() => {
+                return self.give_up(Unmodelled::Instruction);
+            }
             // `wfi` may end at any time, and the interrupts that it waits for can come anyway.
             Instruction::Fence | Instruction::Wfi => {}
             Instruction::FenceInstructions => self.fence_instructions(),
@@ -220,8 +223,10 @@ impl Cpu<'_> {
         if self.side.program.image.annotated.contains(&self.pc) {
             self.judge_access(address, size, is_write);
         }
-        if base == Register::SP && self.query.process().is_some_and(|it| it.runtime.board.is_some()) {
-            let is_known = self.words.or(self.touches_stack(address.word, size), self.is_mapped(address.word));
+        if base == Register::SP && self.query.process().is_some_and(|it| it.runtime.board.is_some())
+        {
+            let is_known =
+                self.words.or(self.touches_stack(address.word, size), self.is_mapped(address.word));
             self.give_up_if(self.words.not(is_known), Unmodelled::UnknownStack);
         }
         memory::model(self.query).prepare_access(self, address, size);

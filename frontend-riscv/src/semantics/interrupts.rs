@@ -46,12 +46,18 @@ impl<'a> Cpu<'a> {
     /// Notes that a handler which gets here depends on more than a footprint tells.
     pub(super) fn depend_if(&mut self, condition: Word) {
         if self.footprint().is_some() {
-            self.stop_if(self.words.and(self.is_in_handler(), condition), Stop::Needs(Need::EveryInterrupt));
+            self.stop_if(
+                self.words.and(self.is_in_handler(), condition),
+                Stop::Needs(Need::EveryInterrupt),
+            );
         }
     }
 
     fn is_interrupted(&self, value: Value) -> Word {
-        value.shadow.object(self.words).map_or(Word::FALSE, |it| it.is(self.words, Kind::INTERRUPTED))
+        value
+            .shadow
+            .object(self.words)
+            .map_or(Word::FALSE, |it| it.is(self.words, Kind::INTERRUPTED))
     }
 
     /// Comes before each instruction.
@@ -65,12 +71,18 @@ impl<'a> Cpu<'a> {
         let is_opaque = match instruction {
             Instruction::Custom(number) => !matches!(
                 self.process().runtime.intrinsics[number],
-                Intrinsic::Fail(..) | Intrinsic::Report(..) | Intrinsic::Discard | Intrinsic::Nondet { .. }
+                Intrinsic::Fail(..)
+                    | Intrinsic::Report(..)
+                    | Intrinsic::Discard
+                    | Intrinsic::Nondet { .. }
             ),
             _ => instruction == Instruction::Ecall,
         };
         // `wfi` and the fences commute with anything.
-        let is_point = matches!(instruction, Instruction::Control(_) | Instruction::Mret | Instruction::Atomic { .. });
+        let is_point = matches!(
+            instruction,
+            Instruction::Control(_) | Instruction::Mret | Instruction::Atomic { .. }
+        );
         self.interruptible_if((is_point || is_opaque || SHARED[1..].contains(&target)).into());
         if is_in_handler == Word::FALSE {
             return;
@@ -80,7 +92,8 @@ impl<'a> Cpu<'a> {
             Instruction::Store { base, .. } => vec![base],
             Instruction::Compound(_) | Instruction::Mret => Vec::new(),
             Instruction::Control(control @ Control { change, csr, .. })
-                if csr.kind() == Some(CsrKind::Plain(Register::MEPC)) && (change == Change::Write || !control.writes()) =>
+                if csr.kind() == Some(CsrKind::Plain(Register::MEPC))
+                    && (change == Change::Write || !control.writes()) =>
             {
                 Vec::new()
             }
@@ -94,28 +107,52 @@ impl<'a> Cpu<'a> {
     pub(super) fn note_sharing(&mut self, pointer: Value, size: u32, stored: Option<Value>) {
         let (words, address, is_write) = (self.words, pointer.word, stored.is_some());
         let (is_in_handler, is_enabled) = (self.is_in_handler(), self.has_enabled_interrupts());
-        let Some(footprint) = self.footprint().filter(|_| [is_in_handler, is_enabled] != [Word::FALSE; 2]) else { return };
+        let Some(footprint) =
+            self.footprint().filter(|_| [is_in_handler, is_enabled] != [Word::FALSE; 2])
+        else {
+            return;
+        };
         let (sp, is_stack) = (self.get(Register::SP).word, self.touches_stack(address, size));
         if is_enabled != Word::FALSE {
-            let is_read = if is_write { self.touches(address, size, &footprint.reads) } else { Word::FALSE };
-            let is_below = words.less(words.offset(words.subtract(sp, address), u64::MAX), self.word(footprint.stack));
-            let conflicts = [self.touches(address, size, &footprint.writes), is_read, words.and(is_stack, is_below)];
+            let is_read =
+                if is_write { self.touches(address, size, &footprint.reads) } else { Word::FALSE };
+            let is_below = words.less(
+                words.offset(words.subtract(sp, address), u64::MAX),
+                self.word(footprint.stack),
+            );
+            let conflicts = [
+                self.touches(address, size, &footprint.writes),
+                is_read,
+                words.and(is_stack, is_below),
+            ];
             self.interruptible_if(words.and(self.active, words.any(conflicts)));
         }
         if is_in_handler == Word::FALSE {
             return;
         }
         let top = self.interrupted(self.innermost(), Register::SP).word;
-        let is_in_frame = words.unless(words.less(words.offset(address, (size - 1).into()), top), words.less(address, sp));
+        let is_in_frame = words.unless(
+            words.less(words.offset(address, (size - 1).into()), top),
+            words.less(address, sp),
+        );
         let is_private = words.all([is_stack, self.touches_stack(sp, 1), is_in_frame]);
         self.only_if(words.unless(is_in_handler, is_private), |cpu| {
             cpu.depend_if(stored.map_or(Word::FALSE, |it| cpu.is_interrupted(it)));
-            let is_inert = words.or(is_device(cpu, pointer, size), cpu.lies_in(address, size, &cpu.query.constant));
+            let is_inert = words
+                .or(is_device(cpu, pointer, size), cpu.lies_in(address, size, &cpu.query.constant));
             // Only these live for ever.
-            let is_static = words.unless(cpu.lies_in(address, size, &cpu.process().statics), is_stack);
+            let is_static =
+                words.unless(cpu.lies_in(address, size, &cpu.process().statics), is_stack);
             cpu.depend_if(words.not(words.or(is_inert, is_static)));
-            let is_known = cpu.lies_in(address, size, if is_write { &footprint.writes } else { &footprint.reads });
-            cpu.stop_if(words.not(words.or(is_inert, is_known)), Stop::Needs(Need::Shared { address, size, is_write }));
+            let is_known = cpu.lies_in(
+                address,
+                size,
+                if is_write { &footprint.writes } else { &footprint.reads },
+            );
+            cpu.stop_if(
+                words.not(words.or(is_inert, is_known)),
+                Stop::Needs(Need::Shared { address, size, is_write }),
+            );
         });
     }
 
@@ -130,10 +167,16 @@ impl<'a> Cpu<'a> {
         }
         if is_in_handler != Word::FALSE {
             let top = self.interrupted(self.word(0), Register::SP).word;
-            self.depend_if(words.not(words.and(self.touches_stack(sp, 1), self.touches_stack(words.offset(top, u64::MAX), 1))));
+            self.depend_if(words.not(words.and(
+                self.touches_stack(sp, 1),
+                self.touches_stack(words.offset(top, u64::MAX), 1),
+            )));
             let depth = words.subtract(top, sp);
             let is_deeper = words.signed_less(self.word(footprint.stack), depth);
-            self.stop_if(words.and(is_in_handler, is_deeper), Stop::Needs(Need::HandlerStack(depth)));
+            self.stop_if(
+                words.and(is_in_handler, is_deeper),
+                Stop::Needs(Need::HandlerStack(depth)),
+            );
         }
     }
 
@@ -153,16 +196,25 @@ impl<'a> Cpu<'a> {
     }
 
     fn slot(&self, level: Word, register: Register) -> Access {
-        let start = self.process().map.interrupted_registers() + SLOT_SIZE * register.index() as u64;
-        let address = self.row(start, self.words.slice(level, 0, 2), SLOT_SIZE * Register::COUNT as u64);
-        Access { address, size: register.width(self.query.xlen).div_ceil(8), is_foreign: Word::FALSE }
+        let start =
+            self.process().map.interrupted_registers() + SLOT_SIZE * register.index() as u64;
+        let address =
+            self.row(start, self.words.slice(level, 0, 2), SLOT_SIZE * Register::COUNT as u64);
+        Access {
+            address,
+            size: register.width(self.query.xlen).div_ceil(8),
+            is_foreign: Word::FALSE,
+        }
     }
 
     /// What `register` held when the interrupt of this `level` came.
     fn interrupted(&mut self, level: Word, register: Register) -> Value {
         let value = self.machine.read(self.slot(level, register));
         let provenance = self.words.unless(value.provenance, Provenance::CALLER.word());
-        Value { provenance, ..value.map(|it| self.words.slice(it, 0, register.width(self.query.xlen))) }
+        Value {
+            provenance,
+            ..value.map(|it| self.words.slice(it, 0, register.width(self.query.xlen)))
+        }
     }
 
     pub(super) fn enter_handler(&mut self) {
@@ -176,7 +228,11 @@ impl<'a> Cpu<'a> {
             let (value, slot) = (self.get(register), self.slot(level, register));
             self.poke_value(slot.address, value.map(|it| words.zero_extend(it, 8 * slot.size)));
             if !SHARED.contains(&register) && register != Register::FRM {
-                let mark = Object::new(Kind::INTERRUPTED, self.word(0), self.word(register.index() as u64));
+                let mark = Object::new(
+                    Kind::INTERRUPTED,
+                    self.word(0),
+                    self.word(register.index() as u64),
+                );
                 self.machine.set_register(register, value.pointing_to(words, mark));
             }
         }
@@ -188,12 +244,17 @@ impl<'a> Cpu<'a> {
         if is_in_handler == Word::FALSE {
             return;
         }
-        for register in self.kept_registers().filter(|_| self.footprint().is_some()).collect::<Vec<_>>() {
+        for register in
+            self.kept_registers().filter(|_| self.footprint().is_some()).collect::<Vec<_>>()
+        {
             let (now, before) = (self.get(register), self.interrupted(level, register));
             // An equal value may be so only at this point.
             let is_own = match now.shadow.object(words) {
                 _ if SHARED.contains(&register) || register == Register::FRM => Word::TRUE,
-                Some(mark) => words.and(mark.is(words, Kind::INTERRUPTED), words.is(mark.size, register.index() as u64)),
+                Some(mark) => words.and(
+                    mark.is(words, Kind::INTERRUPTED),
+                    words.is(mark.size, register.index() as u64),
+                ),
                 None => Word::FALSE,
             };
             self.depend_if(words.not(words.and(is_own, words.equal(now.word, before.word))));

@@ -12,6 +12,8 @@ use crate::memory::unset;
 
 /// `unimp` in its two lengths, and the word of all ones.
 pub(super) const ILLEGAL_INSTRUCTIONS: [u32; 3] = [0, 0xc000_1073, u32::MAX];
+/// The two shifts of `zero` that make an `ebreak` between them a call of the debugger.
+const SEMIHOSTING: [u32; 2] = [0x01f0_1013, 0x4070_5013];
 /// The longest output of one directive that rotor does not compute. `%f` gives up to 317 bytes.
 const INVENTED_BITS: u32 = 10;
 /// The bytes between the sequences of two seeds.
@@ -105,8 +107,12 @@ impl Cpu<'_> {
         let whole = Object { member: object.start, member_size: object.size, ..object };
         let whole = Object::ite(words, is_null, Object::none(xlen), whole);
         let is_live = words.unless(words.equal(locks::read(self, whole.lock), whole.key), is_null);
-        let is_constant = words.or(whole.is(words, Kind::CONSTANT), self.touches(whole.start, 1, &self.query.protected));
-        let flags = words.join([is_live, words.unless(is_live, is_constant), whole.is(words, Kind::HEAP)]);
+        let is_constant = words.or(
+            whole.is(words, Kind::CONSTANT),
+            self.touches(whole.start, 1, &self.query.protected),
+        );
+        let flags =
+            words.join([is_live, words.unless(is_live, is_constant), whole.is(words, Kind::HEAP)]);
         self.set(Register::T0, Value::plain(whole.start).pointing_to(words, whole));
         self.give(Register::T1, whole.size);
         self.give(Register::T2, words.zero_extend(flags, xlen));
@@ -160,7 +166,10 @@ impl Cpu<'_> {
 
     /// In HTIF, the interface of Spike and QEMU, an odd word in `tohost` has an exit status above it.
     pub(super) fn tell_host(&mut self, address: Word, value: Word) {
-        let Some(tohost) = self.query.process().and_then(|it| it.runtime.board.as_ref()?.tohost) else { return };
+        let Some(tohost) = self.query.process().and_then(|it| it.runtime.board.as_ref()?.tohost)
+        else {
+            return;
+        };
         let words = self.words;
         let is_told = words.unless(words.is(address, tohost), words.is(value, 0));
         if is_told != Word::FALSE {
@@ -211,6 +220,9 @@ impl Cpu<'_> {
 
     /// In trap mode, gcc's sanitizer leaves only an `ebreak`.
     pub(super) fn trap(&mut self) -> Flow {
+        let image = &self.side.program.image;
+        let around = [-4, 4].map(|offset| image.instruction_bits(image.beside(self.pc, offset)));
+        self.give_up_if((around == SEMIHOSTING.map(Some)).into(), Unmodelled::SystemCall);
         let function = self.side.program.debug.function_at(self.pc);
         let fault = match function.is_some_and(|function| function.traps_on_undefined_behaviour()) {
             true => Fault::new(Check::UndefinedBehaviour, "a sanitizer traps"),

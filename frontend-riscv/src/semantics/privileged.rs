@@ -22,7 +22,9 @@ const PMP_LOCKS: u64 = 0x8080_8080_8080_8080;
 pub(super) fn fixed_at_start(query: &Query, register: Register) -> Option<u64> {
     let is_free = query.process().is_none() && !query.is_comparison();
     match register {
-        Register::IS_USER | Register::PMP | Register::NESTING | Register::IS_INTERRUPTIBLE => Some(0),
+        Register::IS_USER | Register::PMP | Register::NESTING | Register::IS_INTERRUPTIBLE => {
+            Some(0)
+        }
         _ if is_free || !register.is_privileged() => None,
         Register::MSTATUS => Some(MACHINE_MODE << MPP),
         _ => Some(0),
@@ -78,7 +80,11 @@ impl Cpu<'_> {
 
     fn status(&self) -> Word {
         let (words, xlen) = (self.words, self.query.xlen);
-        let status = self.with_field(self.get(Register::MSTATUS).word, MIE, self.get(Register::MSTATUS_MIE).word);
+        let status = self.with_field(
+            self.get(Register::MSTATUS).word,
+            MIE,
+            self.get(Register::MSTATUS_MIE).word,
+        );
         // A hart may call its floating-point state dirty whenever that is not off.
         let is_on = words.not(words.is(words.slice(status, FS, 2), 0));
         self.with_field(self.with_field(status, FS, words.sign_extend(is_on, 2)), xlen - 1, is_on)
@@ -96,7 +102,9 @@ impl Cpu<'_> {
         let (words, word, pmp) = (self.words, new.word, self.get(Register::PMP).word);
         let has_any = |bits: u64| words.not(words.is(words.and(word, word.like(bits)), 0));
         match kind {
-            CsrKind::Plain(Register::MEPC) => self.set(Register::MEPC, new.map(|it| words.unless(it, it.like(1)))),
+            CsrKind::Plain(Register::MEPC) => {
+                self.set(Register::MEPC, new.map(|it| words.unless(it, it.like(1))))
+            }
             CsrKind::Plain(register) => self.set(register, new),
             CsrKind::Status => {
                 if self.query.process().is_some() {

@@ -65,17 +65,34 @@ impl Cpu<'_> {
         // The other modes of `mtvec` belong to controllers that do not ask `mie`.
         let has_controller = words.bit(self.get(Register::MTVEC).word, 1);
         self.give_up_if(words.and(self.takes_interrupts(), has_controller), Unmodelled::NoHandler);
-        let may_come = Some(words.and(matters, self.has_enabled_interrupts())).filter(|&it| it != Word::FALSE)?;
-        let (choice, enabled) = (self.only_if(may_come, |cpu| cpu.choose(Stream::Environment, 1)), self.get(Register::MIE).word);
+        let may_come = Some(words.and(matters, self.has_enabled_interrupts()))
+            .filter(|&it| it != Word::FALSE)?;
+        let (choice, enabled) = (
+            self.only_if(may_come, |cpu| cpu.choose(Stream::Environment, 1)),
+            self.get(Register::MIE).word,
+        );
         // Any byte of the upper half stands for the lowest, so that random tests meet some.
         let (mut comes, mut code) = (Word::FALSE, None);
-        for candidate in (0..self.query.xlen).rev().filter(|&it| words.bit(enabled, it) != Word::FALSE) {
+        for candidate in
+            (0..self.query.xlen).rev().filter(|&it| words.bit(enabled, it) != Word::FALSE)
+        {
             let is_named = words.or(words.is(choice, candidate.into()), words.bit(choice, 7));
-            let (is_this, this) = (words.and(words.bit(enabled, candidate), is_named), self.word(candidate.into()));
-            (comes, code) = (words.or(comes, is_this), Some(code.map_or(this, |other| words.ite(is_this, this, other))));
+            let (is_this, this) =
+                (words.and(words.bit(enabled, candidate), is_named), self.word(candidate.into()));
+            (comes, code) = (
+                words.or(comes, is_this),
+                Some(code.map_or(this, |other| words.ite(is_this, this, other))),
+            );
         }
         let code = code?;
-        Some(Trap { happens: words.and(may_come, comes), resumption: pc, kind: TrapKind::Interrupt, pc, code, detail: 0 })
+        Some(Trap {
+            happens: words.and(may_come, comes),
+            resumption: pc,
+            kind: TrapKind::Interrupt,
+            pc,
+            code,
+            detail: 0,
+        })
     }
 
     fn takes_interrupts(&self) -> Word {
@@ -98,8 +115,12 @@ impl Cpu<'_> {
         let is_off = |check| !self.process().scenario.checks.contains(&check);
         let illegal_if = |condition| (condition, self.word(ILLEGAL_INSTRUCTION), bits.into());
         let (condition, code, detail) = match image.instruction_at(pc) {
-            Some(Instruction::Ecall) => (Word::TRUE, words.ite(is_user, self.word(USER_CALL), self.word(MACHINE_CALL)), 0),
-            Some(Instruction::Ebreak) if is_off(Check::Abort) => (Word::TRUE, self.word(BREAKPOINT), pc),
+            Some(Instruction::Ecall) => {
+                (Word::TRUE, words.ite(is_user, self.word(USER_CALL), self.word(MACHINE_CALL)), 0)
+            }
+            Some(Instruction::Ebreak) if is_off(Check::Abort) => {
+                (Word::TRUE, self.word(BREAKPOINT), pc)
+            }
             _ if !is_off(Check::IllegalInstruction) => return None,
             Some(other) if other.is_privileged() => illegal_if(is_user),
             None if ILLEGAL_INSTRUCTIONS.contains(&bits) => illegal_if(Word::TRUE),
@@ -114,16 +135,27 @@ impl Cpu<'_> {
         self.pc = pc;
         let (words, is_interrupt) = (self.words, kind == TrapKind::Interrupt);
         let [vector, status, was_enabled, was_user] =
-            [Register::MTVEC, Register::MSTATUS, Register::MSTATUS_MIE, Register::IS_USER].map(|it| self.get(it).word);
+            [Register::MTVEC, Register::MSTATUS, Register::MSTATUS_MIE, Register::IS_USER]
+                .map(|it| self.get(it).word);
         self.give_up_if(words.or(words.is(vector, 0), words.bit(vector, 1)), Unmodelled::NoHandler);
         let status = self.with_field(status, MPIE, was_enabled);
-        self.give(Register::MSTATUS, self.with_field(status, MPP, words.sign_extend(words.not(was_user), 2)));
+        self.give(
+            Register::MSTATUS,
+            self.with_field(status, MPP, words.sign_extend(words.not(was_user), 2)),
+        );
         self.give(Register::MSTATUS_MIE, Word::FALSE);
         self.give(Register::IS_USER, Word::FALSE);
         self.give(Register::RESERVATION, self.word(UNRESERVED));
         self.set(Register::MEPC, Value::new(self.word(pc), Provenance::IMAGE));
-        self.give(Register::MCAUSE, self.with_field(code, self.query.xlen - 1, is_interrupt.into()));
-        let is_told = if detail == 0 { Word::FALSE } else { words.bit(self.choose(Stream::Environment, 1), 0) };
+        self.give(
+            Register::MCAUSE,
+            self.with_field(code, self.query.xlen - 1, is_interrupt.into()),
+        );
+        let is_told = if detail == 0 {
+            Word::FALSE
+        } else {
+            words.bit(self.choose(Stream::Environment, 1), 0)
+        };
         self.give(Register::MTVAL, words.ite(is_told, self.word(detail), self.word(0)));
         if is_interrupt {
             self.note_if(Word::TRUE, Choice::Interrupt(pc), code);
@@ -146,9 +178,13 @@ impl Cpu<'_> {
         }
         self.check_privilege(true);
         origins::before_jump(self);
-        let (words, status, mut target) = (self.words, self.get(Register::MSTATUS).word, self.get(Register::MEPC));
+        let (words, status, mut target) =
+            (self.words, self.get(Register::MSTATUS).word, self.get(Register::MEPC));
         self.give(Register::MSTATUS_MIE, words.bit(status, MPIE));
-        self.give(Register::MSTATUS, self.with_field(self.with_field(status, MPIE, Word::TRUE), MPP, Word::new(2, 0)));
+        self.give(
+            Register::MSTATUS,
+            self.with_field(self.with_field(status, MPIE, Word::TRUE), MPP, Word::new(2, 0)),
+        );
         let Some(process) = self.query.process() else {
             self.end_if(target.is_foreign(words), true);
             return self.jump_to(target);
@@ -156,7 +192,10 @@ impl Cpu<'_> {
         let mode = words.slice(status, MPP, 2);
         let is_user = words.is(mode, 0);
         let is_unprotected = words.and(is_user, words.is(self.get(Register::PMP).word, u64::MAX));
-        self.give_up_if(words.not(words.or(words.is(mode, MACHINE_MODE), is_unprotected)), Unmodelled::Privilege);
+        self.give_up_if(
+            words.not(words.or(words.is(mode, MACHINE_MODE), is_unprotected)),
+            Unmodelled::Privilege,
+        );
         self.give(Register::IS_USER, is_user);
         self.leave_handler();
         if !process.runtime.is_whole {

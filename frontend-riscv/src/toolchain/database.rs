@@ -35,19 +35,24 @@ impl Database {
     }
 
     pub fn add(&mut self, path: &Path) -> Result<(), String> {
-        let text = std::fs::read_to_string(as_argument(path)?).map_err(|error| error.to_string())?;
+        let text =
+            std::fs::read_to_string(as_argument(path)?).map_err(|error| error.to_string())?;
         let commands: Vec<Command> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|error| format!("it is no compilation database: {error}"))?;
         for Command { directory, file, mut arguments, command } in commands {
             if arguments.is_empty() {
-                arguments = shlex::split(&command).ok_or_else(|| format!("the command for {} has an open quote", file.display()))?;
+                arguments = shlex::split(&command).ok_or_else(|| {
+                    format!("the command for {} has an open quote", file.display())
+                })?;
             }
             if self.target.is_empty() && arguments.iter().any(|it| it.starts_with("-march=rv")) {
-                let is_target = |it: &&String| it.starts_with("-march=") || it.starts_with("-mabi=");
+                let is_target =
+                    |it: &&String| it.starts_with("-march=") || it.starts_with("-mabi=");
                 self.target = arguments.iter().filter(is_target).map(OsString::from).collect();
             }
             let directory = path.with_file_name(directory);
-            let source = directory.join(file).canonicalize().ok().filter(|it| Language::of(it).is_some());
+            let source =
+                directory.join(file).canonicalize().ok().filter(|it| Language::of(it).is_some());
             self.entries.extend(source.map(|source| (source, meaningful(arguments, &directory))));
         }
         match self.entries.is_empty() {
@@ -60,17 +65,26 @@ impl Database {
     pub fn flags_of(&self, source: &Path) -> Vec<OsString> {
         let source = source.canonicalize().unwrap_or_default();
         let shared = |other: &Path| other.iter().zip(&source).take_while(|(a, b)| a == b).count();
-        let alike = self.entries.iter().rev().filter(|(other, _)| Language::of(other) == Language::of(&source));
-        let Some((nearest, flags)) = alike.max_by_key(|(other, _)| shared(other)) else { return Vec::new() };
-        let folder = nearest.parent().filter(|_| *nearest != source).map(|it| ["-I".into(), it.into()]);
+        let alike = self
+            .entries
+            .iter()
+            .rev()
+            .filter(|(other, _)| Language::of(other) == Language::of(&source));
+        let Some((nearest, flags)) = alike.max_by_key(|(other, _)| shared(other)) else {
+            return Vec::new();
+        };
+        let folder =
+            nearest.parent().filter(|_| *nearest != source).map(|it| ["-I".into(), it.into()]);
         flags.iter().cloned().chain(folder.into_iter().flatten()).collect()
     }
 }
 
 /// Those `arguments` that change what a source means, with paths that hold from anywhere.
 fn meaningful(arguments: Vec<String>, directory: &Path) -> Vec<OsString> {
-    let build = Build { flags: arguments.into_iter().map(OsString::from).collect(), ..Build::default() };
-    let (mut kept, mut flags) = (build.flags_for_clang(true).into_iter().filter_map(|it| it.to_str()), Vec::new());
+    let build =
+        Build { flags: arguments.into_iter().map(OsString::from).collect(), ..Build::default() };
+    let (mut kept, mut flags) =
+        (build.flags_for_clang(true).into_iter().filter_map(|it| it.to_str()), Vec::new());
     while let Some(flag) = kept.next() {
         match WITH_PATH.iter().find_map(|stem| Some((stem, flag.strip_prefix(stem)?))) {
             Some((stem, value)) => {

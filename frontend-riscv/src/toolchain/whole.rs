@@ -111,7 +111,8 @@ impl Source {
         let text = text_of(&path);
         // A harness may leave out its checks where it does not find CBMC, or declare them its own way.
         flags.extend(text.contains("__CPROVER").then(|| "-D__CPROVER__".into()));
-        flags.extend(text.contains("void __CPROVER_ass").then(|| "-DROTOR_DECLARES_CPROVER".into()));
+        flags
+            .extend(text.contains("void __CPROVER_ass").then(|| "-DROTOR_DECLARES_CPROVER".into()));
         flags.extend(build.flags.iter().cloned());
         Ok(Self { name: name.into(), path, build: Build { flags, ..*build } })
     }
@@ -146,7 +147,8 @@ impl<'a> Job<'a> {
         });
         let (gcc, folder) = prepared.map_err(|it| it.about(first))?;
         let is_chosen = ["-march=", "-mabi="].iter().any(|it| build.last_value(it).is_some());
-        let flags = if is_chosen || database.target.is_empty() { &build.flags } else { &database.target };
+        let flags =
+            if is_chosen || database.target.is_empty() { &build.flags } else { &database.target };
         let target = Target::of(&Build { flags: flags.clone(), ..*build }, xlen);
         let mut job = Self { build, first, sources, function, target, gcc, folder };
         if !database.entries.is_empty() {
@@ -163,7 +165,8 @@ impl<'a> Job<'a> {
             unit.map(|unit| unit.module.symbols()).map_err(|error| error.about(&source.name))
         };
         let (mut defined, mut needed) = (BTreeSet::new(), BTreeSet::new());
-        for source in self.sources.iter().filter(|it| Language::of(&it.path) != Some(Language::Ir)) {
+        for source in self.sources.iter().filter(|it| Language::of(&it.path) != Some(Language::Ir))
+        {
             let [own, others] = symbols(source)?;
             defined.extend(own);
             needed.extend(others);
@@ -179,7 +182,8 @@ impl<'a> Job<'a> {
                 if defined.iter().any(|it| spells(it, &name)) {
                     break;
                 }
-                let source = Source::new(path, database, self.build).map_err(|it| BuildError::from(it).about(path))?;
+                let source = Source::new(path, database, self.build)
+                    .map_err(|it| BuildError::from(it).about(path))?;
                 // One that does not compile for RISC-V matters only if a run misses it.
                 let [own, others] = &*match translated.entry(*path) {
                     Entry::Occupied(known) => known.into_mut(),
@@ -230,7 +234,11 @@ impl<'a> Job<'a> {
 
     /// The program in which the judge has compiled the files of some languages, and gcc the others.
     /// Only the judge can add to the `nondet` functions.
-    fn program(&self, is_judged: impl Fn(Language) -> bool, nondet: &mut Definitions) -> Result<Program, Error> {
+    fn program(
+        &self,
+        is_judged: impl Fn(Language) -> bool,
+        nondet: &mut Definitions,
+    ) -> Result<Program, Error> {
         let judge = self.judge().map_err(|error| error.about(self.first))?;
         let (mut units, mut objects) = (Vec::new(), Vec::new());
         for (index, whole @ Source { name, path: source, .. }) in self.sources.iter().enumerate() {
@@ -263,11 +271,15 @@ impl<'a> Job<'a> {
             symbols.extend(unit.module.globals().keys().map(|it| it[1..].trim_matches('"').into()));
             initialisers.append(&mut unit.initialisers);
             self.adapt_harness(&mut unit);
-            nondet.extend(nondet::definitions(&unit.module, &Types::new(&unit.module, self.target.xlen)));
+            nondet.extend(nondet::definitions(
+                &unit.module,
+                &Types::new(&unit.module, self.target.xlen),
+            ));
             let compiled = judge.compile(unit, &whole, &COMMON[..2], &object);
             compiled.map_err(|error| error.about(name))?;
         }
-        let linked = self.link(&objects, &marks, nondet).map_err(|error| error.about(self.first))?;
+        let linked =
+            self.link(&objects, &marks, nondet).map_err(|error| error.about(self.first))?;
         let mut program = Program::parse(&self.first.display().to_string(), &linked)?;
         let [start, end] = ANNOTATED.map(|name| program.image.address_of(name).unwrap_or(0));
         program.image.annotated = start..end;
@@ -308,7 +320,11 @@ impl<'a> Job<'a> {
             .args(GCC)
             .args(self.own_flags());
         command.args(self.function.iter().flat_map(|_| GCC_KEEPING));
-        command.args(["-x", if is_c { "c" } else { "c++" }]).arg(&source.path).arg("-o").arg(object);
+        command
+            .args(["-x", if is_c { "c" } else { "c++" }])
+            .arg(&source.path)
+            .arg("-o")
+            .arg(object);
         self.folder.run(&mut command, "it does not compile").map(drop)
     }
 
@@ -330,11 +346,19 @@ impl<'a> Job<'a> {
     }
 
     /// The `marks` are symbols that tell the runtime about the program.
-    fn link(&self, objects: &[PathBuf], marks: &[&str], nondet: &Definitions) -> Result<Vec<u8>, BuildError> {
-        let [stubs, script, support, harness, program] = ["stubs.s", "layout.ld", "support.c", "harness.c", "program"]
-            .map(|name| self.folder.path().join(name));
+    fn link(
+        &self,
+        objects: &[PathBuf],
+        marks: &[&str],
+        nondet: &Definitions,
+    ) -> Result<Vec<u8>, BuildError> {
+        let [stubs, script, support, harness, program] =
+            ["stubs.s", "layout.ld", "support.c", "harness.c", "program"]
+                .map(|name| self.folder.path().join(name));
         let mut definitions = nondet.clone();
-        definitions.extend(library_names(!marks.contains(&OWN_STREAMS)).map(|name| (name.into(), stub(name))));
+        definitions.extend(
+            library_names(!marks.contains(&OWN_STREAMS)).map(|name| (name.into(), stub(name))),
+        );
         write(&stubs, definitions.into_values().collect::<String>())?;
         write(&script, layout::script(objects, marks)?)?;
         let mut command = self.gcc.command();
@@ -350,8 +374,14 @@ impl<'a> Job<'a> {
         ]);
         command.arg("-Wl,-u,exit,--emit-relocs,--no-relax,--wrap=fclose").arg("-T").arg(script);
         command.args(self.wrappers(objects)?);
-        let calls_harness = undefined(objects, true)?.iter().chain(nondet.keys()).any(|it| is_of_harness(it));
-        command.args(objects).args([support, stubs]).args(calls_harness.then_some(harness)).arg("-o").arg(&program);
+        let calls_harness =
+            undefined(objects, true)?.iter().chain(nondet.keys()).any(|it| is_of_harness(it));
+        command
+            .args(objects)
+            .args([support, stubs])
+            .args(calls_harness.then_some(harness))
+            .arg("-o")
+            .arg(&program);
         self.folder.run(&mut command, "it does not link")?;
         Ok(read(&program)?)
     }
@@ -359,7 +389,10 @@ impl<'a> Job<'a> {
 
 /// Whether `harness.c` may define this symbol. Most programs need not wait for it to compile.
 fn is_of_harness(symbol: &str) -> bool {
-    symbol == "assert" || ["__CPROVER_", "__VERIFIER_", "__rotor_", "klee_", "nondet_"].iter().any(|it| symbol.contains(it))
+    symbol == "assert"
+        || ["__CPROVER_", "__VERIFIER_", "__rotor_", "klee_", "nondet_"]
+            .iter()
+            .any(|it| symbol.contains(it))
 }
 
 /// Whether a module has a `FILE` of its own, whose functions output would run.

@@ -97,7 +97,9 @@ pub fn doubted_access(run: &Interpreter) -> Option<Place> {
 }
 
 fn variable(run: &Interpreter, address: u64) -> String {
-    if let Some(name) = run.context.query.process().and_then(|it| it.runtime.chip.registers.get(&address)) {
+    if let Some(name) =
+        run.context.query.process().and_then(|it| it.runtime.chip.registers.get(&address))
+    {
         return name.clone();
     }
     match run.context.side.program.image.symbols.at(address) {

@@ -5,8 +5,8 @@
 use binary::isa::{Instruction, Register};
 use rustc_hash::FxHashMap;
 
-use super::choices;
 use crate::execute::interpreter::Interpreter;
+use crate::machine::Choice;
 
 /// A run with no more lines is shown whole.
 const SHORT_RUN: usize = 40;
@@ -20,7 +20,7 @@ struct Step {
     call: Option<usize>,
     /// The steps that have given its operands.
     operands: Vec<usize>,
-    /// Whether the environment does something in it that a reader has to see.
+    /// Whether it reads a device or takes an interrupt, which is always shown.
     is_notable: bool,
     is_relevant: bool,
 }
@@ -33,7 +33,11 @@ pub fn shown(run: Interpreter, pcs: &[u64], lines: &[usize]) -> Vec<bool> {
     let steps = slice(run, pcs);
     // A call counts as a visit of its own place, so that a round which is folded takes it along.
     let mut is_visit = vec![false; steps.len()];
-    lines.iter().copied().chain(steps.iter().filter_map(|it| it.call)).for_each(|at| is_visit[at] = true);
+    lines
+        .iter()
+        .copied()
+        .chain(steps.iter().filter_map(|it| it.call))
+        .for_each(|at| is_visit[at] = true);
     let visits = || (0..steps.len()).filter(|&at| is_visit[at]);
     let mut counts = FxHashMap::<_, (usize, usize)>::default();
     visits().for_each(|at| counts.entry((steps[at].call, pcs[at])).or_default().1 += 1);
@@ -47,13 +51,18 @@ pub fn shown(run: Interpreter, pcs: &[u64], lines: &[usize]) -> Vec<bool> {
     }
     let ends = lines.iter().copied().skip(1).chain([steps.len()]);
     let has_note = |first, end| steps[first..end].iter().any(|it: &Step| it.is_notable);
-    lines.iter().zip(ends).map(|(&at, end)| is_shown[at] || has_note(at, end) || end == steps.len()).collect()
+    lines
+        .iter()
+        .zip(ends)
+        .map(|(&at, end)| is_shown[at] || has_note(at, end) || end == steps.len())
+        .collect()
 }
 
 /// The steps of `run`. A call is relevant if it is still open at the end, or has a step that is.
 fn slice(mut run: Interpreter, pcs: &[u64]) -> Vec<Step> {
     let image = &run.context.side.program.image;
-    let (mut steps, mut calls, mut writers) = (Vec::<Step>::new(), Vec::new(), [None; Register::COUNT]);
+    let (mut steps, mut calls, mut writers) =
+        (Vec::<Step>::new(), Vec::new(), [None; Register::COUNT]);
     let mut last_branch = None;
     for (at, &pc) in pcs.iter().enumerate() {
         let mut step = Step { call: calls.last().copied(), ..Step::default() };
@@ -65,15 +74,21 @@ fn slice(mut run: Interpreter, pcs: &[u64]) -> Vec<Step> {
             Instruction::Atomic { base, .. } => run.written_at(cell(base, 0)),
             _ => None,
         };
-        step.operands.extend(sources.iter().filter_map(|it| writers[it.index()]).chain(loaded.filter(|&it| it < at)));
+        step.operands.extend(
+            sources.iter().filter_map(|it| writers[it.index()]).chain(loaded.filter(|&it| it < at)),
+        );
         // To follow the frames would draw in every call.
         if ![Register::ZERO, Register::SP, Register::RA].contains(&target) {
             writers[target.index()] = restored(instruction, loaded, &steps).unwrap_or(Some(at));
         }
-        last_branch = matches!(instruction, Instruction::Branch { .. }).then_some(at).or(last_branch);
+        last_branch =
+            matches!(instruction, Instruction::Branch { .. }).then_some(at).or(last_branch);
         let known = run.choices.len();
         run.step();
-        step.is_notable = run.choices[known..].iter().any(|&it| choices::note(&run, it).is_some());
+        step.is_notable = run.choices[known..].iter().any(|&(choice, _)| match choice {
+            Choice::Volatile(address) => !image.mapped.contains(address.number()),
+            other => matches!(other, Choice::Interrupt(_)),
+        });
         calls.resize(run.frames.len() - 1, at);
         steps.push(step);
     }
@@ -92,7 +107,11 @@ fn slice(mut run: Interpreter, pcs: &[u64]) -> Vec<Step> {
 }
 
 /// If a load only puts back a register that its call has saved, the step that had given that.
-fn restored(instruction: Instruction, store: Option<usize>, steps: &[Step]) -> Option<Option<usize>> {
+fn restored(
+    instruction: Instruction,
+    store: Option<usize>,
+    steps: &[Step],
+) -> Option<Option<usize>> {
     let Instruction::Load { base: Register::SP, .. } = instruction else { return None };
     let store = steps.get(store?)?;
     let value = store.operands.first().copied();

@@ -42,7 +42,8 @@ pub fn stream(run: &Interpreter, process: &Process) -> (InputStream, Vec<Input>)
             *byte &= 1;
         }
         let debug = &run.context.side.program.debug;
-        if matches!(drawn.draw.source, Source::Argument(_) | Source::Pointee(_) | Source::Inner(_)) {
+        if matches!(drawn.draw.source, Source::Argument(_) | Source::Pointee(_) | Source::Inner(_))
+        {
             let masks = debug.value_masks(&of, size);
             known.iter_mut().flatten().zip(masks).for_each(|(byte, mask)| *byte &= mask);
         }
@@ -88,7 +89,10 @@ fn identify(run: &Interpreter, process: &Process, drawn: &Drawn) -> (String, Opt
         Source::Fuzzed => return (FUZZED.into(), None),
         Source::Inner(index) => {
             let InnerPointer { name, of, .. } = &process.inner_pointers.all[index];
-            (if process.scenario.elements == 1 { format!("*{name}") } else { name.clone() }, filling(of, size))
+            (
+                if process.scenario.elements == 1 { format!("*{name}") } else { name.clone() },
+                filling(of, size),
+            )
         }
         Source::Nondet { is_signed, .. } => ("nondet".into(), Some(Type::integer(size, is_signed))),
         Source::NondetFloat(format) => ("nondet".into(), Some(Type::float(format))),

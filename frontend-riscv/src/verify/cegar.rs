@@ -41,7 +41,7 @@ pub struct Notes {
     pub obstacle: Option<String>,
     /// Why the first task to give up has done so.
     pub gave_up: Option<String>,
-    /// Where a proof on the product program has got stuck.
+    /// How far the search has got, or where a proof on the product program has got stuck.
     pub stuck_at: Option<String>,
     /// The last step up to which nothing happens.
     pub cleared: Option<usize>,

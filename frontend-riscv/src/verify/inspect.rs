@@ -151,20 +151,29 @@ impl Inspection<'_> {
     }
 
     /// Asks until no run needs more than the question has.
-    pub(super) fn search(self, mut scenario: Scenario, options: &Options) -> Result<Outcome, Error> {
-        let (mut program, mut random) = (self.program.clone(), fastrand::Rng::with_seed(options.seed));
+    pub(super) fn search(
+        self,
+        mut scenario: Scenario,
+        options: &Options,
+    ) -> Result<Outcome, Error> {
+        let (mut program, mut random) =
+            (self.program.clone(), fastrand::Rng::with_seed(options.seed));
         loop {
-            let (goal, refined) = (Goal::Fail(scenario.clone()), Inspection { program: &program, ..self });
+            let (goal, refined) =
+                (Goal::Fail(scenario.clone()), Inspection { program: &program, ..self });
             let question = refined.question(&goal);
-            let missing = match question.first_need(&mut random, &Context::new(options, self.monitor))? {
-                Some(need) => (need, Vec::new()),
-                None => {
-                    let outcome = question.ask(options, self.monitor)?;
-                    let Verdict::Reachable { trace, .. } = &outcome.verdict else { return Ok(outcome) };
-                    let Some(need) = trace.lifted.need else { return Ok(outcome) };
-                    (need, trace.lifted.code.clone())
-                }
-            };
+            let missing =
+                match question.first_need(&mut random, &Context::new(options, self.monitor))? {
+                    Some(need) => (need, Vec::new()),
+                    None => {
+                        let outcome = question.ask(options, self.monitor)?;
+                        let Verdict::Reachable { trace, .. } = &outcome.verdict else {
+                            return Ok(outcome);
+                        };
+                        let Some(need) = trace.lifted.need else { return Ok(outcome) };
+                        (need, trace.lifted.code.clone())
+                    }
+                };
             refine(&mut program, &mut scenario, missing);
         }
     }
@@ -182,12 +191,18 @@ impl Inspection<'_> {
 
 impl Question<'_> {
     /// What a handler needs in a few random runs, which takes far less time to find than in a model.
-    fn first_need(&self, random: &mut fastrand::Rng, task: &Context) -> Result<Option<Need>, Error> {
+    fn first_need(
+        &self,
+        random: &mut fastrand::Rng,
+        task: &Context,
+    ) -> Result<Option<Need>, Error> {
         if !self.program.runtime.as_ref().is_some_and(|it| it.is_firmware) {
             return Ok(None);
         }
         let (query, words) = (Query::new(self)?, Words::default());
-        let Ok(Some((witness, step))) = find_call(&query, random, NEED_STEPS, &task.budget) else { return Ok(None) };
+        let Ok(Some((witness, step))) = find_call(&query, random, NEED_STEPS, &task.budget) else {
+            return Ok(None);
+        };
         Ok(match Replay::new(&words, &query, &witness, step).runs[0].stop {
             Some(Stop::Needs(need)) if need != Need::Code => Some(need),
             _ => None,
@@ -204,9 +219,15 @@ fn refine(program: &mut Program, scenario: &mut Scenario, (need, code): (Need, V
         Need::EveryInterrupt => handlers.is_unbounded = true,
         Need::HandlerStack(depth) => handlers.stack = 2 * depth.number(),
         Need::Shared { address, size, is_write } => {
-            let (address, set) = (address.number(), if is_write { &mut handlers.writes } else { &mut handlers.reads });
+            let (address, set) = (
+                address.number(),
+                if is_write { &mut handlers.writes } else { &mut handlers.reads },
+            );
             let object = program.image.symbols.object_at(address).map(Symbol::range);
-            set.extend([extent(address, size.into()), object.unwrap_or(extent(address - address % SHARED_BLOCK, SHARED_BLOCK))]);
+            set.extend([
+                extent(address, size.into()),
+                object.unwrap_or(extent(address - address % SHARED_BLOCK, SHARED_BLOCK)),
+            ]);
         }
         Need::Code => {
             scenario.rewrites += 1;

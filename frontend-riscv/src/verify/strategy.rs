@@ -3,7 +3,7 @@
 //! An unrolling that leaves no run unfinished decides the question, and most questions end there.
 //! Otherwise ever deeper unrollings look for a bug. Once the shallow ones are safe or prove slow,
 //! the model of blocks looks for a proof beside them, and random testing for a deep bug. A whole
-//! program is also unrolled with its paths kept apart, so that its pointers stay numbers.
+//! program is also unrolled with fewer merges, in two ways, so that its pointers stay numbers.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -16,7 +16,7 @@ use super::cegar::{Cegar, Found, Round};
 use crate::encode::{blocks, stepwise, unrolled};
 use crate::execute::random::find_call;
 use crate::execute::refinement::{Incompleteness, Refinements, Site};
-use crate::execute::symbolic::{Limits, Merging};
+use crate::execute::symbolic::{Frontier, Limits, Merging};
 use crate::question::Layer;
 
 tunable! {
@@ -84,11 +84,18 @@ pub fn search(mut cegar: Cegar, layer: Layer, task: &Context) -> Work<Decision> 
         }
     }
     let mut portfolio = Portfolio::new(task, task.options().clone());
-    let strategy =
-        Strategy { cegar, layer, merging: Merging::Always, spawner: portfolio.spawner(), schedule: Arc::default() };
-    if strategy.may_fork() && CURSORS.get() > 0 && !strategy.is_firmware() {
+    let strategy = Strategy {
+        cegar,
+        layer,
+        merging: Merging::Always,
+        spawner: portfolio.spawner(),
+        schedule: Arc::default(),
+    };
+    if strategy.has_cursors() {
         let profile = Profile::new("riscv.cursors", CURSORS.get());
-        strategy.spawn(profile, |strategy, task| Strategy { merging: Merging::ByCursors, ..strategy }.deepen(task));
+        strategy.spawn(profile, |strategy, task| {
+            Strategy { merging: Merging::ByCursors, ..strategy }.deepen(task)
+        });
     }
     strategy.spawn(UNROLL, Strategy::deepen);
     loop {
@@ -125,6 +132,10 @@ impl Strategy {
         self.cegar.query.process().is_some_and(|it| it.runtime.is_firmware)
     }
 
+    fn has_cursors(&self) -> bool {
+        self.may_fork() && CURSORS.get() > 0 && !self.is_firmware()
+    }
+
     fn may_fork(&self) -> bool {
         self.layer == Layer::ValueSets && self.cegar.query.process().is_some()
     }
@@ -155,7 +166,8 @@ impl Strategy {
 
     fn limits(&self, rounds: u64, work: usize) -> Limits {
         // Each read of a device would be a new variable, and to regroup those costs more than it saves.
-        let has_sets = self.layer == Layer::ValueSets && (self.merging != Merging::Always || !self.is_firmware());
+        let has_sets = self.layer == Layer::ValueSets
+            && (self.merging != Merging::Always || !self.is_firmware());
         let value_set_work = has_sets.then_some(work);
         Limits { rounds, work, merging: self.merging, bound: self.cegar.bound, value_set_work }
     }
@@ -175,6 +187,7 @@ impl Strategy {
             let (cegar, limits) = (&self.cegar, self.limits(rounds, work));
             let (obligation, unrolling) =
                 unrolled(&cegar.query, &cegar.refinements, limits, &mut cursors, &task.budget);
+            self.note_frontier(unrolling.frontier);
             task.budget.poll()?;
             let is_open = obligation.incomplete.contains_key(&Incompleteness::Exhausted);
             tracing::debug!(
@@ -184,7 +197,10 @@ impl Strategy {
                 terms = obligation.model.terms.count(),
                 "unrolled"
             );
-            if is_open && self.merging == Merging::Always && self.note_loops(unrolling.open_loops, rounds) {
+            if is_open
+                && self.merging == Merging::Always
+                && self.note_loops(unrolling.open_loops, rounds)
+            {
                 if self.is_firmware() {
                     self.start_others();
                 }
@@ -234,6 +250,33 @@ impl Strategy {
                 work = MAX_WORK.count().min(work * GROWTH.count());
             }
         }
+    }
+
+    /// Leaves word of how far the unrolling has got that goes furthest in such a program.
+    fn note_frontier(&self, frontier: Option<Frontier>) {
+        let leader = if self.has_cursors() { Merging::ByCursors } else { Merging::Always };
+        if self.cegar.query.process().is_none() || self.merging != leader {
+            return;
+        }
+        let describe = |Frontier { pc, rounds, progress }| {
+            let place = self.cegar.query.sides[0].program.place(pc);
+            let round = if rounds == 0 {
+                String::new()
+            } else {
+                format!("round {} of the loop at ", rounds + 1)
+            };
+            let input = if progress == 0 {
+                String::new()
+            } else {
+                format!(", on byte {progress} of the input")
+            };
+            format!("the search has got to {round}{place}{input}")
+        };
+        let told = frontier.map_or(
+            "every run is unrolled to its end, and the solver is at work on them".into(),
+            describe,
+        );
+        lock(&self.cegar.notes).stuck_at = Some(told);
     }
 
     /// Keeps the first loops that a deep enough unrolling leaves open, which are the ones to cut.

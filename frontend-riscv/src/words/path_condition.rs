@@ -24,7 +24,8 @@ pub struct PathCondition {
 impl PathCondition {
     /// What is known of `word` on this path.
     pub fn known_bits(&self, words: &Words, word: Word) -> KnownBits {
-        let subjects = self.intervals.iter().filter_map(|(subject, _)| Some(subject.term()?.index()));
+        let subjects =
+            self.intervals.iter().filter_map(|(subject, _)| Some(subject.term()?.index()));
         let improved = word.term().and_then(|_| self.improved(words, word, subjects.min()?, REACH));
         improved.unwrap_or_else(|| words.known_bits(word))
     }
@@ -40,9 +41,13 @@ impl PathCondition {
         word.term().filter(|it| it.index() >= oldest)?;
         let from_below = || {
             let (reach, (op, operands)) = (reach.checked_sub(1)?, words.view(word)?);
-            let operands = Some(&operands[..op.arity()]).filter(|all| all.iter().all(|it| it.is_machine_sized()))?;
+            let operands = Some(&operands[..op.arity()])
+                .filter(|all| all.iter().all(|it| it.is_machine_sized()))?;
             let mut better = [None; 3];
-            better.iter_mut().zip(operands).for_each(|(it, &operand)| *it = self.improved(words, operand, oldest, reach));
+            better
+                .iter_mut()
+                .zip(operands)
+                .for_each(|(it, &operand)| *it = self.improved(words, operand, oldest, reach));
             let mut below = [better.into_iter().flatten().next()?; 3];
             for ((known, better), &operand) in below.iter_mut().zip(better).zip(operands) {
                 *known = better.unwrap_or_else(|| words.known_bits(operand));
@@ -60,7 +65,8 @@ impl PathCondition {
             return condition;
         }
         let by_sets = || self.sets.as_ref()?.decide(words, condition).map(u64::from);
-        let by_intervals = (!self.is_left_to_sets(words, condition)).then(|| self.known_bits(words, condition));
+        let by_intervals =
+            (!self.is_left_to_sets(words, condition)).then(|| self.known_bits(words, condition));
         let bit = by_intervals.and_then(|it| it.single()).or_else(by_sets);
         bit.map_or(condition, |bit| condition.like(bit))
     }

@@ -75,7 +75,12 @@ fn steps(run: &Run, sources: &mut Sources) -> Vec<String> {
             position(&event.place),
             format!("{indent}{}{changes}", code.unwrap_or_default()),
         ]);
-        rows.extend(event.notes.iter().map(|note| vec![String::new(), String::new(), format!("{indent}  <- {note}")]));
+        rows.extend(
+            event
+                .notes
+                .iter()
+                .map(|note| vec![String::new(), String::new(), format!("{indent}  <- {note}")]),
+        );
     }
     rows.extend(
         run.result.iter().map(|result| vec![String::new(), "returns".into(), result.clone()]),

@@ -7,8 +7,8 @@ use object::{
 };
 
 use super::{
-    DebugSections, Home, Image, Linking, References, Section, Segment, Symbol, SymbolKind, Symbols, damaged,
-    debug_sections, has_flag,
+    DebugSections, Home, Image, Linking, References, Section, Segment, Symbol, SymbolKind, Symbols,
+    damaged, debug_sections, has_flag,
 };
 use crate::ranges::{RangeSet, extent};
 
@@ -42,8 +42,11 @@ pub fn load(file: &File, image: &mut Image) -> Result<DebugSections, String> {
         }
     }
     // A script may give a segment any flags, which only a loader would look at.
-    let written = RangeSet::from_iter(image.sections.iter().filter(|it| it.is_writable).map(|it| it.range.clone()));
-    let holders = image.segments.iter().map(Segment::range).filter(|it| written.meets(it.start, it.end - 1));
+    let written = RangeSet::from_iter(
+        image.sections.iter().filter(|it| it.is_writable).map(|it| it.range.clone()),
+    );
+    let holders =
+        image.segments.iter().map(Segment::range).filter(|it| written.meets(it.start, it.end - 1));
     image.writable.extend(holders.filter(|_| image.writable.is_empty()).collect::<Vec<_>>());
     image.mapped = image.initialised.clone();
     let unloaded = RangeSet::from_iter(Some(0..u64::MAX)).without(image.initialised.ranges());

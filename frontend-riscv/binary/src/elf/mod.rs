@@ -219,11 +219,11 @@ impl Image {
 
     /// The bits of the instruction at `address`, if all of them are code.
     pub fn instruction_bits(&self, address: u64) -> Option<u32> {
-        let byte = |at| u32::from(self.rewritten.get(&at).copied().unwrap_or_else(|| self.byte(at)));
+        let byte =
+            |at| u32::from(self.rewritten.get(&at).copied().unwrap_or_else(|| self.byte(at)));
         let last = address.checked_add(isa::length(byte(address)) - 1)?;
-        (address.is_multiple_of(2) && self.code.covers(address, last)).then(|| {
-            (address..=last).rev().fold(0, |bits, at| bits << 8 | byte(at))
-        })
+        (address.is_multiple_of(2) && self.code.covers(address, last))
+            .then(|| (address..=last).rev().fold(0, |bits, at| bits << 8 | byte(at)))
     }
 
     pub fn instruction(&self, address: u64) -> Option<Decoded> {

@@ -40,7 +40,11 @@ impl Image {
                     .into_iter()
                     .for_each(|set| set.insert(copy.clone()));
             }
-            self.sections.push(super::Section { name: String::new(), range: extent(home, size), is_writable: true });
+            self.sections.push(super::Section {
+                name: String::new(),
+                range: extent(home, size),
+                is_writable: true,
+            });
             self.writable.insert(extent(home, size));
         }
     }

@@ -21,7 +21,9 @@ impl Image {
     pub fn raw(bytes: &[u8], address: Option<u64>, isa: &str) -> Result<Self, String> {
         let (mut segments, entry) = match is_hex(bytes) {
             true => read_hex(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes))?,
-            false => (vec![Segment { address: 0, size: bytes.len() as u64, bytes: bytes.into() }], None),
+            false => {
+                (vec![Segment { address: 0, size: bytes.len() as u64, bytes: bytes.into() }], None)
+            }
         };
         let first = segments.first().filter(|it| it.size > 0).ok_or("it holds no bytes")?.address;
         let moved = |at: u64| at.wrapping_sub(first).saturating_add(address.unwrap_or(first));
@@ -53,10 +55,14 @@ fn read_hex(text: &[u8]) -> Result<(Vec<Segment>, Option<u64>), String> {
     for (line, number) in lines.filter(|(line, _)| !line.trim().is_empty()) {
         let record = Record::from_record_string(line.trim());
         match record.map_err(|cause| format!("line {number}: {cause}"))? {
-            Record::Data { offset, value } => _ = records.insert((base + u64::from(offset), number), value),
+            Record::Data { offset, value } => {
+                _ = records.insert((base + u64::from(offset), number), value)
+            }
             Record::ExtendedSegmentAddress(segment) => base = u64::from(segment) << 4,
             Record::ExtendedLinearAddress(upper) => base = u64::from(upper) << 16,
-            Record::StartSegmentAddress { cs, ip } => entry = Some((u64::from(cs) << 4) + u64::from(ip)),
+            Record::StartSegmentAddress { cs, ip } => {
+                entry = Some((u64::from(cs) << 4) + u64::from(ip))
+            }
             Record::StartLinearAddress(address) => entry = Some(address.into()),
             Record::EndOfFile => return Ok((joined(records)?, entry)),
         }
@@ -71,7 +77,9 @@ fn joined(records: BTreeMap<(u64, usize), Vec<u8>>) -> Result<Vec<Segment>, Stri
         let size = bytes.len() as u64;
         match segments.last_mut() {
             Some(last) if last.range().end > address => {
-                return Err(format!("line {line}: another record has given the byte at {address:#x}"));
+                return Err(format!(
+                    "line {line}: another record has given the byte at {address:#x}"
+                ));
             }
             Some(last) if last.range().end == address => {
                 last.bytes.extend(bytes);

@@ -80,8 +80,14 @@ impl Binary {
     }
 
     /// Loads raw bytes or Intel HEX, as [`Image::raw`] does.
-    pub fn parse_raw(file: &str, bytes: &[u8], address: Option<u64>, isa: &str) -> Result<Self, InputError> {
-        let image = Image::raw(bytes, address, isa).map_err(|cause| InputError { file: file.into(), cause })?;
+    pub fn parse_raw(
+        file: &str,
+        bytes: &[u8],
+        address: Option<u64>,
+        isa: &str,
+    ) -> Result<Self, InputError> {
+        let image = Image::raw(bytes, address, isa)
+            .map_err(|cause| InputError { file: file.into(), cause })?;
         Ok(Self::new(file, image, Ok(Default::default())))
     }
 

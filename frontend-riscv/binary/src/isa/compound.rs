@@ -11,7 +11,10 @@ pub enum Compound {
     Push(Frame),
     Pop(Frame),
     /// Pops and returns, maybe with a result of zero.
-    PopReturn { frame: Frame, gives_zero: bool },
+    PopReturn {
+        frame: Frame,
+        gives_zero: bool,
+    },
     /// Moves `a0` and `a1` to these registers, or from them.
     SaveArguments([Register; 2]),
     LoadArguments([Register; 2]),
@@ -35,7 +38,9 @@ impl Compound {
         Some(match (field(bits, 12, 8), field(bits, 6, 5)) {
             (0x18, _) => Self::Push(frame()?),
             (0x1a, _) => Self::Pop(frame()?),
-            (kind @ (0x1c | 0x1e), _) => Self::PopReturn { frame: frame()?, gives_zero: kind == 0x1c },
+            (kind @ (0x1c | 0x1e), _) => {
+                Self::PopReturn { frame: frame()?, gives_zero: kind == 0x1c }
+            }
             (0x0c..0x10, 1) if pair[0] != pair[1] => Self::SaveArguments(pair),
             (0x0c..0x10, 3) => Self::LoadArguments(pair),
             _ => return None,
@@ -47,11 +52,21 @@ impl Compound {
         let (arguments, add) = ([Register::A0, Register::A1], Instruction::add);
         match self {
             Self::Push(frame @ Frame { word_size: size, .. }) => {
-                let store = |(source, offset)| Instruction::Store { source, base: SP, offset, size };
-                [add(SP, SP, -i64::from(frame.size))].into_iter().chain(frame.slots().map(store)).collect()
+                let store =
+                    |(source, offset)| Instruction::Store { source, base: SP, offset, size };
+                [add(SP, SP, -i64::from(frame.size))]
+                    .into_iter()
+                    .chain(frame.slots().map(store))
+                    .collect()
             }
             Self::Pop(frame @ Frame { word_size: size, .. }) => {
-                let load = |(rd, offset)| Instruction::Load { rd, base: SP, offset, size, is_signed: true };
+                let load = |(rd, offset)| Instruction::Load {
+                    rd,
+                    base: SP,
+                    offset,
+                    size,
+                    is_signed: true,
+                };
                 frame.slots().map(load).chain([add(SP, SP, frame.size.into())]).collect()
             }
             Self::PopReturn { frame, gives_zero } => {

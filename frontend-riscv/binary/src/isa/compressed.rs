@@ -47,8 +47,12 @@ pub fn expand(bits: u32, xlen: u32) -> Option<Instruction> {
         (0, 3) if is_rv64 => load(low, high, DOUBLE, 8),
         (0, 3) => load(low.float(), high, WORD, 4),
         (0, 4) => match (field(bits, 12, 10), field(bits, 6, 6) == 1) {
-            (0, _) => Load { rd: low, base: high, offset: BYTE.unsigned(bits), size: 1, is_signed: false },
-            (1, is_signed) => Load { rd: low, base: high, offset: HALF.unsigned(bits), size: 2, is_signed },
+            (0, _) => {
+                Load { rd: low, base: high, offset: BYTE.unsigned(bits), size: 1, is_signed: false }
+            }
+            (1, is_signed) => {
+                Load { rd: low, base: high, offset: HALF.unsigned(bits), size: 2, is_signed }
+            }
             (2, _) => store(low, high, BYTE, 1),
             (3, false) => store(low, high, HALF, 2),
             _ => return None,
@@ -67,7 +71,9 @@ pub fn expand(bits: u32, xlen: u32) -> Option<Instruction> {
             0 => immediate(Alu::Srl, high, high, distance?),
             1 => immediate(Alu::Sra, high, high, distance?),
             2 => immediate(Alu::And, high, high, small),
-            _ if flag && field(bits, 6, 5) == 2 => compute(Alu::Mul, Width::Full, high, high, Operand::Register(low)),
+            _ if flag && field(bits, 6, 5) == 2 => {
+                compute(Alu::Mul, Width::Full, high, high, Operand::Register(low))
+            }
             _ if flag && field(bits, 6, 5) == 3 => {
                 let unary = |alu| compute(alu, Width::Full, high, high, Operand::None);
                 match field(bits, 4, 2) {
@@ -75,7 +81,9 @@ pub fn expand(bits: u32, xlen: u32) -> Option<Instruction> {
                     1 => unary(Alu::SextB),
                     2 => unary(Alu::ZextH),
                     3 => unary(Alu::SextH),
-                    4 if is_rv64 => compute(Alu::Add, Width::UnsignedWord, high, high, Operand::Register(ZERO)),
+                    4 if is_rv64 => {
+                        compute(Alu::Add, Width::UnsignedWord, high, high, Operand::Register(ZERO))
+                    }
                     5 => immediate(Alu::Xor, high, high, -1),
                     _ => return None,
                 }

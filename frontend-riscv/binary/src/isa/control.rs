@@ -40,8 +40,12 @@ pub enum CsrKind {
     Unused,
     /// No value of it changes what a program does in the modes that are modelled.
     Inert,
-    PmpAddress { is_first: bool },
-    PmpConfiguration { is_first: bool },
+    PmpAddress {
+        is_first: bool,
+    },
+    PmpConfiguration {
+        is_first: bool,
+    },
 }
 
 #[rustfmt::skip]
@@ -105,7 +109,9 @@ impl Csr {
             PMPCFG0..PMPADDR0 => Some(CsrKind::PmpConfiguration { is_first: self.0 == PMPCFG0 }),
             PMPADDR0..0x3f0 => Some(CsrKind::PmpAddress { is_first: self.0 == PMPADDR0 }),
             // The event counters, and what selects their events.
-            0x323..0x340 | 0xb03..0xb20 | 0xb83..0xba0 | 0xc03..0xc20 | 0xc83..0xca0 => Some(CsrKind::Free),
+            0x323..0x340 | 0xb03..0xb20 | 0xb83..0xba0 | 0xc03..0xc20 | 0xc83..0xca0 => {
+                Some(CsrKind::Free)
+            }
             number => NAMED.iter().find(|it| it.0 == number).map(|it| it.2),
         }
     }
@@ -130,7 +136,9 @@ impl fmt::Display for Csr {
         match (NAMED.iter().find(|it| it.0 == self.0), self.kind()) {
             (Some((_, name, _)), _) => out.write_str(name),
             (_, Some(CsrKind::PmpAddress { .. })) => write!(out, "pmpaddr{}", self.0 - PMPADDR0),
-            (_, Some(CsrKind::PmpConfiguration { .. })) => write!(out, "pmpcfg{}", self.0 - PMPCFG0),
+            (_, Some(CsrKind::PmpConfiguration { .. })) => {
+                write!(out, "pmpcfg{}", self.0 - PMPCFG0)
+            }
             _ => write!(out, "{:#x}", self.0),
         }
     }

@@ -192,12 +192,22 @@ fn word_with_immediate(bits: u32) -> Option<(Alu, Width, Operand)> {
 mod tests {
     #[test]
     fn reserved_and_foreign_encodings_are_no_instructions() {
-        let (unimp, c_lui_0, write_to_cycle, slli_32, ld) = (0, 0x6501, 0xc005_1073, 0x0205_1513, 0x53503);
+        let (unimp, c_lui_0, write_to_cycle, slli_32, ld) =
+            (0, 0x6501, 0xc005_1073, 0x0205_1513, 0x53503);
         let (flq, fadd_mode_5, fadd_h, fcvt_l_s, fmv_x_d) =
             (0x54507, 0x5053, 0x0400_0053, 0xc020_0553, 0xe200_0553);
-        for bits in
-            [unimp, c_lui_0, write_to_cycle, slli_32, ld, flq, fadd_mode_5, fadd_h, fcvt_l_s, fmv_x_d]
-        {
+        for bits in [
+            unimp,
+            c_lui_0,
+            write_to_cycle,
+            slli_32,
+            ld,
+            flq,
+            fadd_mode_5,
+            fadd_h,
+            fcvt_l_s,
+            fmv_x_d,
+        ] {
             assert!(super::decode(bits, 32).is_none(), "{bits:#x}");
         }
     }

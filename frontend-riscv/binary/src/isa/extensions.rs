@@ -21,9 +21,12 @@ impl Extensions {
     pub fn of(isa: &str) -> Self {
         let names = || isa.trim_start_matches(|it: char| "rv3264".contains(it)).split('_');
         let has_letter = |letter| {
-            names().any(|it| it.split(['z', 's', 'x']).next().is_some_and(|it| it.contains([letter, 'g'])))
+            names().any(|it| {
+                it.split(['z', 's', 'x']).next().is_some_and(|it| it.contains([letter, 'g']))
+            })
         };
-        let has = |name| names().any(|it| it.split(|it: char| it.is_ascii_digit()).next() == Some(name));
+        let has =
+            |name| names().any(|it| it.split(|it: char| it.is_ascii_digit()).next() == Some(name));
         Self {
             lacks_single: !has_letter('f'),
             lacks_double: !has_letter('d'),
@@ -40,7 +43,9 @@ impl Extensions {
 
     /// What the low end of `bits` means here.
     pub fn decode(self, bits: u32, xlen: u32) -> Option<Decoded> {
-        if self.has_zcmp && let Some(compound) = Compound::decode(bits, xlen) {
+        if self.has_zcmp
+            && let Some(compound) = Compound::decode(bits, xlen)
+        {
             return Some(Decoded { instruction: Instruction::Compound(compound), length: 2 });
         }
         let decoded @ Decoded { instruction, length } = decode(bits, xlen)?;
@@ -59,7 +64,9 @@ impl Extensions {
         };
         if let (Instruction::Float(float), true) = (instruction, self.has_zfinx) {
             // On RV32 a double takes a pair of registers, which is not modelled.
-            let float = float.in_integer_registers().filter(|_| !is_double || self.has_zdinx && xlen == 64)?;
+            let float = float
+                .in_integer_registers()
+                .filter(|_| !is_double || self.has_zdinx && xlen == 64)?;
             return Some(Decoded { instruction: Instruction::Float(float), length });
         }
         let lacks_double = self.lacks_double || length == 2 && (self.has_zcmp || self.has_zcmt);

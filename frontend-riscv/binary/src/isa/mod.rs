@@ -23,10 +23,10 @@ mod print;
 mod register;
 
 pub use alu::{Alu, Width};
-pub use decode::{COMPUTING_OPCODES, CUSTOM_0, annotation, decode};
-pub use extensions::Extensions;
 pub use compound::Compound;
 pub use control::{Change, Control, Csr, CsrKind};
+pub use decode::{COMPUTING_OPCODES, CUSTOM_0, annotation, decode};
+pub use extensions::Extensions;
 pub use float::Float;
 pub use print::mnemonic;
 pub use register::Register;

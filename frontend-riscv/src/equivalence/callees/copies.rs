@@ -59,10 +59,11 @@ fn same_instructions<'a>(
         {
             return None;
         }
-        falls_through = !last.is_some_and(Instruction::is_return) && !matches!(
-            last,
-            Some(Instruction::Jal { .. } | Instruction::Jalr { .. } | Instruction::Ebreak)
-        );
+        falls_through = !last.is_some_and(Instruction::is_return)
+            && !matches!(
+                last,
+                Some(Instruction::Jal { .. } | Instruction::Jalr { .. } | Instruction::Ebreak)
+            );
         offset += binary::isa::length(bits);
     }
     (!falls_through).then_some(callees)
@@ -94,7 +95,10 @@ fn is_placeless(image: &Image, instruction: Option<Instruction>, offset: u64, si
                 !is_base(rs1) && !is_base(rs2)
             }
             Instruction::Compute { rs1, .. } => !is_base(rs1),
-            Instruction::Compound(_) | Instruction::Fence | Instruction::Ecall | Instruction::Ebreak => true,
+            Instruction::Compound(_)
+            | Instruction::Fence
+            | Instruction::Ecall
+            | Instruction::Ebreak => true,
             _ => false,
         }
 }

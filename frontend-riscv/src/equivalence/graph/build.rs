@@ -36,7 +36,13 @@ pub fn graph(
     Cutting { rounds, sure_rounds_per_round }: Cutting,
 ) -> Result<(Vec<CutPoint>, Word), Setback> {
     let Product { words, query, budget, .. } = *product;
-    let limits = Limits { rounds, work: MAX_WORK, bound: None, merging: Merging::Always, value_set_work: None };
+    let limits = Limits {
+        rounds,
+        work: MAX_WORK,
+        bound: None,
+        merging: Merging::Always,
+        value_set_work: None,
+    };
     let context = Context { words, query, side: &query.sides[side] };
     let mut explorer = Explorer::new(context, side, refinements, limits, budget);
     explorer.skipped = skipped.iter().map(|it| (it.entries[side], !it.never_returns)).collect();

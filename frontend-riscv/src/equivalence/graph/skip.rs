@@ -43,10 +43,9 @@ pub fn skip(
     let passed = Passed { arguments, memory: state.memory.public(context) };
 
     let kept = [Register::ZERO, Register::RA, Register::GP, Register::TP];
-    for register in Register::all()
-        .into_iter()
-        .filter(|it| !is_preserved(&context.side.program.image, *it) && !kept.contains(it) && !it.is_privileged())
-    {
+    for register in Register::all().into_iter().filter(|it| {
+        !is_preserved(&context.side.program.image, *it) && !kept.contains(it) && !it.is_privileged()
+    }) {
         let value = &mut state.registers[register.index()];
         *value = Value::new(
             words.state_like(format!("clobbered.{register}"), value.word),

@@ -38,8 +38,11 @@ pub fn find_call(
     let (words, mut left) = (Words::default(), steps);
     let any = Call::any(&words, query);
     let is_firmware = query.process().is_some_and(|it| it.runtime.is_firmware);
-    let longest =
-        if query.process().is_some() && !is_firmware { steps * PROCESS_PATIENCE } else { steps / LONG_RUNS };
+    let longest = if query.process().is_some() && !is_firmware {
+        steps * PROCESS_PATIENCE
+    } else {
+        steps / LONG_RUNS
+    };
     for trial in 0..TRIALS {
         let call = random_call(&words, &any, random);
         let mut memory = ArrayValue::filled(BitVec::new(8, number(random, 8)).into());
@@ -49,7 +52,9 @@ pub fn find_call(
         }
         if is_firmware {
             let (odds, choices) = (1 << (trial % 5), Stream::Environment.area(&query.layout));
-            let mut choice = || if random.u8(..odds) == 0 { random.u64(128..256) } else { number(random, 7) & 127 };
+            let mut choice = || {
+                if random.u8(..odds) == 0 { random.u64(128..256) } else { number(random, 7) & 127 }
+            };
             let byte = |at| (BitVec::new(query.xlen, at), BitVec::new(8, choice()).into());
             memory.cells.extend(choices.take(VARIED_CHOICES).map(byte));
         }

@@ -31,7 +31,7 @@ enum Scope {
 enum Variable {
     Register(Register),
     /// In a frame, the address counts from its top.
-    Memory { address: u64, size: u64 },
+    Memory(u64),
 }
 
 #[derive(Default)]
@@ -47,20 +47,30 @@ pub struct Cursors {
 
 impl Cursors {
     /// Notes that a merge at `position` has put `chosen` in a `place` that has held these `values`.
-    pub fn note_merge(&mut self, context: Context, position: &Position, place: Place, chosen: Word, values: [Word; 2]) {
+    pub fn note_merge(
+        &mut self,
+        context: Context,
+        position: &Position,
+        place: Place,
+        chosen: Word,
+        values: [Word; 2],
+    ) {
         if !values.iter().all(|it| it.known().is_some() || self.merged.contains_key(it)) {
             return;
         }
-        let in_memory = |address| Variable::Memory { address, size: (chosen.width() / 8).into() };
         let variable = match place {
-            Place::Register(register) => (Scope::Instruction(position.current.pc), Variable::Register(register)),
-            Place::Global(address) => (Scope::Program, in_memory(address)),
+            Place::Register(register) => {
+                (Scope::Instruction(position.current.pc), Variable::Register(register))
+            }
+            Place::Global(address) => (Scope::Program, Variable::Memory(address)),
             Place::Stack(offset) => {
                 let address = context.query.layout.stack_pointer.wrapping_add_signed(offset);
                 let tops = position.frames().filter_map(|it| Some((it.top?, it.cfg.entry)));
                 match tops.filter(|&(top, _)| top > address).last() {
-                    Some((top, entry)) => (Scope::Function(entry), in_memory(address.wrapping_sub(top))),
-                    None => (Scope::Program, in_memory(address)),
+                    Some((top, entry)) => {
+                        (Scope::Function(entry), Variable::Memory(address.wrapping_sub(top)))
+                    }
+                    None => (Scope::Program, Variable::Memory(address)),
                 }
             }
             Place::Array => return,
@@ -91,16 +101,26 @@ impl Cursors {
 
     /// A number that is the same for states whose cursors are.
     pub fn digest(&self, context: Context, position: &Position, state: &State) -> u64 {
-        let functions = position.frames().filter_map(|it| Some((Scope::Function(it.cfg.entry), it.top?)));
-        let (mut hasher, sp) = (FxHasher::default(), state.registers[Register::SP.index()].word.known());
-        for (scope, base) in functions.chain([(Scope::Instruction(position.current.pc), 0), (Scope::Program, 0)]) {
+        let functions =
+            position.frames().filter_map(|it| Some((Scope::Function(it.cfg.entry), it.top?)));
+        let (mut hasher, sp) =
+            (FxHasher::default(), state.registers[Register::SP.index()].word.known());
+        for (scope, base) in
+            functions.chain([(Scope::Instruction(position.current.pc), 0), (Scope::Program, 0)])
+        {
             for variable in self.known.get(&scope).into_iter().flatten() {
                 let word = match *variable {
-                    Variable::Register(register) => state.registers[register.index()].word,
-                    Variable::Memory { address, .. } if base != 0 && sp > Some(base.wrapping_add(address)) => continue,
-                    Variable::Memory { address, size } => state.memory.load(context, base.wrapping_add(address), size).word,
+                    Variable::Register(register) => Some(state.registers[register.index()].word),
+                    Variable::Memory(offset)
+                        if base != 0 && sp > Some(base.wrapping_add(offset)) =>
+                    {
+                        None
+                    }
+                    Variable::Memory(offset) => {
+                        state.memory.cell(context, base.wrapping_add(offset))
+                    }
                 };
-                word.known().hash(&mut hasher);
+                word.and_then(Word::known).hash(&mut hasher);
             }
         }
         state.heap_shape(context).hash(&mut hasher);

@@ -70,10 +70,21 @@ pub struct Exploration {
     pub open_loops: BTreeSet<u64>,
     /// Where the shortest run was left off, and after how many steps.
     pub first_exhausted: Option<(usize, u64)>,
+    pub frontier: Option<Frontier>,
     /// The conditions that runs have parted on.
     pub branches: Vec<Word>,
     pub is_out_of_work: bool,
     pub most_steps: usize,
+}
+
+/// Where the first state was left off.
+#[derive(Clone, Copy)]
+pub struct Frontier {
+    /// The head of the loop around it that has gone round the most, or else its own place.
+    pub pc: u64,
+    pub rounds: u64,
+    /// How many bytes of input it has branched on, if that is counted.
+    pub progress: usize,
 }
 
 /// A state that has come to a cut.
@@ -116,6 +127,8 @@ pub struct Explorer<'a> {
     queue: Queue,
     at_cuts: Queue,
     work: usize,
+    /// What the user sees of the progress: bytes of input, or else rounds of a loop.
+    deepest: usize,
     /// How many terms have been paid for.
     terms: usize,
     /// The work of the merges since the last instruction.
@@ -150,6 +163,7 @@ impl<'a> Explorer<'a> {
             queue: Queue::new(),
             at_cuts: Queue::new(),
             work: 0,
+            deepest: 0,
             terms: context.words.count(),
             unpaid: 0,
             is_stale: false,
@@ -229,7 +243,9 @@ impl<'a> Explorer<'a> {
         let merges = states.len().saturating_sub(1);
         let (context, cursors) = (self.context, &mut self.cursors);
         let note = &mut |place, chosen, values| {
-            cursors.iter_mut().for_each(|it| it.note_merge(context, position, place, chosen, values));
+            cursors
+                .iter_mut()
+                .for_each(|it| it.note_merge(context, position, place, chosen, values));
         };
         let mut state = State::merge(context, &mut self.paths, states, note)?;
         self.unpaid += merges * state.memory.cell_count() / CELLS_PER_WORK;
@@ -242,6 +258,14 @@ impl<'a> Explorer<'a> {
     /// Runs a merged state, unless it is at a loop that has had its rounds.
     fn resume(&mut self, mut position: Position, state: State) {
         let round = position.current.start_round(state.path);
+        if let Some(round) = round.filter(|_| self.context.query.process().is_some()) {
+            self.deepest = self.deepest.max(if self.cursors.is_some() {
+                state.progress
+            } else {
+                round.count as usize
+            });
+            self.budget.report(self.deepest);
+        }
         let rounds =
             round.map_or(0, |round| round.undecided.max(round.count / self.sure_rounds_per_round));
         let (frame, most) = (&position.current, self.limits.rounds);
@@ -344,6 +368,13 @@ impl<'a> Explorer<'a> {
     }
 
     fn exhaust(&mut self, position: &Position, mut state: State) {
+        let longest = position
+            .frames()
+            .flat_map(|it| &it.rounds)
+            .filter(|it| it.count > 0)
+            .max_by_key(|it| it.count);
+        let (pc, rounds) = longest.map_or((position.current.pc, 0), |it| (it.head, it.count));
+        self.found.frontier.get_or_insert(Frontier { pc, rounds, progress: state.progress });
         let here = (state.fewest_steps, position.current.pc);
         self.found.first_exhausted =
             Some(self.found.first_exhausted.map_or(here, |first| first.min(here)));

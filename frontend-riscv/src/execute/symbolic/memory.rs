@@ -46,6 +46,11 @@ impl Memory {
         self.0.each_mut()
     }
 
+    /// What was written right at `address`, if that is still a scalar.
+    pub fn cell(&self, context: Context, address: u64) -> Option<Word> {
+        self.0[space_of(context, address)].cells.get(&address).map(|it| it.word)
+    }
+
     pub fn cell_count(&self) -> usize {
         self.0.iter().map(|space| space.cells.len()).sum()
     }

@@ -21,7 +21,7 @@ mod template;
 
 pub use constants::{first_memory, with_constants};
 pub use cursors::Cursors;
-pub use explore::{Arrival, Exploration, Explorer, Limits, Merging};
+pub use explore::{Arrival, Exploration, Explorer, Frontier, Limits, Merging};
 pub use machine::{Ending, PathAccess, Stops};
 pub use position::Position;
 pub use state::State;

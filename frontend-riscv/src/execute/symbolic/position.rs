@@ -98,7 +98,10 @@ impl Position {
             let node = frame.node();
             key.push(frame.cfg.entry);
             key.extend(
-                node.loops.iter().zip(&frame.rounds).flat_map(|(&head, round)| [head, round.count - round.past]),
+                node.loops
+                    .iter()
+                    .zip(&frame.rounds)
+                    .flat_map(|(&head, round)| [head, round.count - round.past]),
             );
             key.push(node.rank);
         }

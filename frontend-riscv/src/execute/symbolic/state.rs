@@ -60,7 +60,9 @@ impl Place {
 
     /// Whether it counts the lifetimes of a place on the stack.
     fn is_lock(self, query: &Query) -> bool {
-        let (Self::Global(address), Some(Process { map, .. })) = (self, query.process()) else { return false };
+        let (Self::Global(address), Some(Process { map, .. })) = (self, query.process()) else {
+            return false;
+        };
         (map.locks.start + map.local_locks()..map.locks.end).contains(&address)
     }
 
@@ -68,7 +70,10 @@ impl Place {
     fn shared_lock(self, Context { words, query, .. }: Context, counts: [Word; 2]) -> Option<Word> {
         let past = |count: Word| {
             let (bits, last) = (words.known_bits(count), words.range(count).unsigned().1);
-            (words.lifetime(count) == Lifetime::Run && (bits.ones | bits.open) & 1 == 0 && last < MAX_LIFETIMES).then(|| last.next_multiple_of(2))
+            (words.lifetime(count) == Lifetime::Run
+                && (bits.ones | bits.open) & 1 == 0
+                && last < MAX_LIFETIMES)
+                .then(|| last.next_multiple_of(2))
         };
         self.is_lock(query).then(|| Some(counts[0].like(past(counts[0])?.max(past(counts[1])?))))?
     }
@@ -196,7 +201,12 @@ impl State {
     }
 
     /// One state for all `states`. They climb the tree of paths, and merge where they meet.
-    pub fn merge(context: Context, paths: &mut Paths, states: Vec<Self>, note: &mut NoteMerge) -> Option<Self> {
+    pub fn merge(
+        context: Context,
+        paths: &mut Paths,
+        states: Vec<Self>,
+        note: &mut NoteMerge,
+    ) -> Option<Self> {
         let words = context.words;
         let parts: Vec<Path> = states.iter().map(|state| state.path).collect();
         let mut climbing: BTreeMap<Path, (Word, Self)> =

@@ -22,7 +22,8 @@ pub fn check_target(cpu: &mut Cpu, target: Word) {
     let is_code = cpu.touches(target, 1, &cpu.side.program.image.code);
     let is_elsewhere = cpu.touches(target, 1, &cpu.process().runtime.elsewhere);
     let runtime = &cpu.process().runtime;
-    let is_stored = if runtime.runs_data { cpu.touches(target, 1, &runtime.rewritable) } else { Word::FALSE };
+    let is_stored =
+        if runtime.runs_data { cpu.touches(target, 1, &runtime.rewritable) } else { Word::FALSE };
     let fault = Fault::new(Check::InvalidJump, "a jump to").with(target);
     cpu.fail_if(cpu.words.not(cpu.words.any([is_code, is_elsewhere, is_stored])), fault);
 }
@@ -47,7 +48,10 @@ pub fn move_stack(cpu: &mut Cpu, new: Value) -> Value {
     let is_inside = cpu.touches_stack(words.offset(new.word, u64::MAX), 2);
     match runtime.board {
         Some(_) => check_own_stacks(cpu, old, new),
-        None => overflow_if(cpu, words.unless(Provenance::STACK.is_in(words, new.provenance), is_inside)),
+        None => overflow_if(
+            cpu,
+            words.unless(Provenance::STACK.is_in(words, new.provenance), is_inside),
+        ),
     }
     if !image.annotated.is_empty() {
         check_variable_room(cpu, new.word);
@@ -74,21 +78,28 @@ fn check_own_stacks(cpu: &mut Cpu, old: Word, new: Value) {
     if completes_stack_address(image, cpu.pc) {
         return;
     }
-    let reads_sp = image.instruction_at(cpu.pc).is_some_and(|it| it.registers().1.contains(&Register::SP));
+    let reads_sp =
+        image.instruction_at(cpu.pc).is_some_and(|it| it.registers().1.contains(&Register::SP));
     let is_relative = words.or(reads_sp.into(), Provenance::STACK.is_in(words, new.provenance));
-    let sinks = words.and(is_relative, words.signed_less(words.subtract(new.word, old), old.like(0)));
+    let sinks =
+        words.and(is_relative, words.signed_less(words.subtract(new.word, old), old.like(0)));
     if sinks == Word::FALSE {
         return;
     }
     let first = &cpu.query.layout.stack;
-    let holds = |word, stack: &Range<u64>| words.is_within(word, Interval::between(old.width(), stack.start, stack.end));
+    let holds = |word, stack: &Range<u64>| {
+        words.is_within(word, Interval::between(old.width(), stack.start, stack.end))
+    };
     let is_in_first = holds(old, first);
     let mut leaves = words.unless(is_in_first, holds(new.word, first));
     match cpu.machine.values(old, MAX_STACKS) {
         Some(places) => {
             for place in places.into_iter().filter(|&it| it < first.start || it > first.end) {
                 let Some(stack) = image.symbols.object_at(place.wrapping_sub(1)) else { continue };
-                leaves = words.or(leaves, words.unless(words.is(old, place), holds(new.word, &stack.range())));
+                leaves = words.or(
+                    leaves,
+                    words.unless(words.is(old, place), holds(new.word, &stack.range())),
+                );
             }
         }
         None => cpu.doubt_if(words.unless(sinks, is_in_first), Unmodelled::UnknownStack),

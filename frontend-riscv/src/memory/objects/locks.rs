@@ -24,7 +24,11 @@ fn place(cpu: &Cpu, address: Word, low: u32) -> Word {
     let stack = &cpu.query.layout.stack;
     let offset = cpu.words.offset(address, stack.start.wrapping_neg());
     // An image may have more stacks than its first.
-    let room = if cpu.process().runtime.board.is_some() { MAX_STACK_SIZE } else { stack.end - stack.start };
+    let room = if cpu.process().runtime.board.is_some() {
+        MAX_STACK_SIZE
+    } else {
+        stack.end - stack.start
+    };
     cpu.words.slice(offset, low, room.next_power_of_two().ilog2() - low)
 }
 

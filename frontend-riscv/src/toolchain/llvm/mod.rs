@@ -62,9 +62,12 @@ impl Module {
     /// The symbols that it defines for other modules, and those that it needs of them.
     pub fn symbols(&self) -> [Vec<String>; 2] {
         let (mut defined, mut needed) = (Vec::new(), Vec::new());
-        let outer = self.lines.iter().filter(|it| it.starts_with('@') || it.starts_with("declare "));
+        let outer =
+            self.lines.iter().filter(|it| it.starts_with('@') || it.starts_with("declare "));
         for line in outer.chain(self.functions.iter().map(|it| &it.header)) {
-            let Some(name) = syntax::words(line).find_map(|it| it.strip_prefix('@')) else { continue };
+            let Some(name) = syntax::words(line).find_map(|it| it.strip_prefix('@')) else {
+                continue;
+            };
             let has = |words: [&str; 2]| words.iter().any(|it| syntax::has_word(line, it));
             if has(["declare", "external"]) {
                 needed.push(name.into());

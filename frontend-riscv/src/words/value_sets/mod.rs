@@ -41,7 +41,9 @@ impl ValueSets {
     /// Whether these sets know all that intervals could of `condition`, as it rests on bytes alone.
     pub fn covers(&self, words: &Words, condition: Word) -> bool {
         let mut scope = self.scope.borrow_mut();
-        scope.is_exact && scope.diagram(words, condition).is_some() && !scope.guessed.contains(&condition)
+        scope.is_exact
+            && scope.diagram(words, condition).is_some()
+            && !scope.guessed.contains(&condition)
     }
 
     /// How many bytes of input had been used when the last that `condition` rests on first was.

@@ -167,14 +167,18 @@ impl Scope {
         } else if !word.is_machine_sized() {
             return None;
         }
-        let depth = if term.index() < self.first_term && !self.is_exact { OLD_TERM_DEPTH } else { 1 };
+        let depth =
+            if term.index() < self.first_term && !self.is_exact { OLD_TERM_DEPTH } else { 1 };
         let computed = reach.checked_sub(depth).and_then(|reach| self.compute(words, word, reach));
         let diagram = computed.or_else(|| self.free(words, word));
         if let Some((op, operands)) = words.view(word).filter(|_| self.is_exact) {
-            let is_input = op == Op::Read && operands[1].known().is_some() && words.is_variable(operands[0]);
+            let is_input =
+                op == Op::Read && operands[1].known().is_some() && words.is_variable(operands[0]);
             if let Some(var) = diagram.and_then(|it| self.forest.var(it)).filter(|_| is_input) {
                 self.inputs.insert(var, self.inputs.len() + 1);
-            } else if computed.is_none() || operands[..op.arity()].iter().any(|it| self.guessed.contains(it)) {
+            } else if computed.is_none()
+                || operands[..op.arity()].iter().any(|it| self.guessed.contains(it))
+            {
                 self.guessed.insert(word);
             }
         }
@@ -193,6 +197,13 @@ impl Scope {
         let second =
             if op.arity() == 2 { self.within_reach(words, b, reach)? } else { Diagram::EMPTY };
         let first = self.within_reach(words, a, reach)?;
+        // The forest remembers the operations on sets, so those only walk what is new.
+        match (op, word.width()) {
+            (Op::And, 1) => return self.attempt(words, |forest| forest.and(first, second)),
+            (Op::Or, 1) => return self.attempt(words, |forest| forest.or(first, second)),
+            (Op::Not, 1) => return self.attempt(words, |forest| forest.not(first)),
+            _ => {}
+        }
         self.apply(words, word, [first, second], |x, y| fold(op, a.like(x), b.like(y)).number())
     }
 

@@ -65,7 +65,8 @@ impl Check {
             asking.trace_format != TraceFormat::Gdb,
             "a GDB script cannot run a whole program; use --save-input"
         );
-        let inputs = Vec::from_iter(self.files.iter().chain(&self.firmware.svd).cloned().chain(other));
+        let inputs =
+            Vec::from_iter(self.files.iter().chain(&self.firmware.svd).cloned().chain(other));
         let session = Session::about_program(asking, &inputs)?;
         let saved = self.input_destination(&inputs)?;
         let mut inspection = self.environment.inspection(&asking.assume);
@@ -74,7 +75,15 @@ impl Check {
         let (options, build) =
             (session.options.clone(), self.compiling.build(&inspection.scenario.checks));
         let loaded = session.watch.read("reading the program", move || {
-            Ok((read()?, Harness::load_on(&self.firmware.chip()?, &self.files, self.function.as_deref(), &build)?))
+            Ok((
+                read()?,
+                Harness::load_on(
+                    &self.firmware.chip()?,
+                    &self.files,
+                    self.function.as_deref(),
+                    &build,
+                )?,
+            ))
         });
         let answer = loaded.and_then(|(other, harness)| {
             session

@@ -34,9 +34,12 @@ impl Firmware {
 fn number(text: &str) -> Result<u64, String> {
     let text = text.trim().replace('_', "");
     let units = [(['k', 'K'], 1 << 10), (['m', 'M'], 1 << 20)];
-    let scaled = units.into_iter().find_map(|(letters, unit)| Some((text.strip_suffix(letters)?, unit)));
+    let scaled =
+        units.into_iter().find_map(|(letters, unit)| Some((text.strip_suffix(letters)?, unit)));
     let (digits, unit) = scaled.unwrap_or((&text, 1));
-    riscv::parse_number(digits).and_then(|it| it.checked_mul(unit)).ok_or(format!("`{text}` is no number such as 0x2000 or 8K"))
+    riscv::parse_number(digits)
+        .and_then(|it| it.checked_mul(unit))
+        .ok_or(format!("`{text}` is no number such as 0x2000 or 8K"))
 }
 
 fn range(text: &str) -> Result<Range<u64>, String> {

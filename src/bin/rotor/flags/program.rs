@@ -18,7 +18,13 @@ pub struct Environment {
     #[arg(long, value_name = "N", display_order = 1)]
     stdin: Option<u64>,
     /// Give LLVMFuzzerTestOneInput up to N bytes; --stdin gives it exactly so many
-    #[arg(long, value_name = "N", default_value_t = 4096, conflicts_with = "stdin", display_order = 1)]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 4096,
+        conflicts_with = "stdin",
+        display_order = 1
+    )]
     max_len: u64,
     /// Run only these checks [default: all but memory-leak and uninitialised-use]
     #[arg(long, value_name = "CHECK", value_delimiter = ',', display_order = 2)]

@@ -33,8 +33,13 @@ impl Explorer<'_> {
             self.machine(&position, &mut state).stop_if(fails, Stop::Unassumed);
             return self.transfer(position, state, onward);
         }
-        if let Some(sets) = state.facts.sets.as_ref().filter(|_| self.cursors.is_some() && is_taken.known().is_none())
-            && let Some(progress) = sets.last_input(context.words, is_taken).filter(|&it| it > state.progress)
+        if let Some(sets) = state
+            .facts
+            .sets
+            .as_ref()
+            .filter(|_| self.cursors.is_some() && is_taken.known().is_none())
+            && let Some(progress) =
+                sets.last_input(context.words, is_taken).filter(|&it| it > state.progress)
         {
             state.progress = progress;
             position.forget_rounds();
@@ -70,14 +75,24 @@ impl Explorer<'_> {
     /// Sends the runs that trap here to their handlers, and gives the rest.
     ///
     /// A handler counts as called. That of an interrupt returns to the same place, which makes a loop.
-    pub(super) fn take_traps(&mut self, position: &Position, mut state: State, entry: &EntryState) -> Option<State> {
+    pub(super) fn take_traps(
+        &mut self,
+        position: &Position,
+        mut state: State,
+        entry: &EntryState,
+    ) -> Option<State> {
         let context = self.context;
         for kind in TrapKind::ALL {
             let mut machine = self.machine(position, &mut state);
-            let Some(trap) = context.cpu(&mut machine, entry).pending_trap(kind, position.current.pc) else { continue };
+            let Some(trap) =
+                context.cpu(&mut machine, entry).pending_trap(kind, position.current.pc)
+            else {
+                continue;
+            };
             let [taken, passed] = self.fork(state, trap.happens);
             if let Some(mut state) = taken {
-                let handler = context.cpu(&mut self.machine(position, &mut state), entry).take_trap(trap);
+                let handler =
+                    context.cpu(&mut self.machine(position, &mut state), entry).take_trap(trap);
                 self.jump(position.clone(), state, handler, Some(trap.resumption));
             }
             state = passed?;
@@ -86,7 +101,13 @@ impl Explorer<'_> {
     }
 
     /// Follows a jump to each of its targets. That of a trap has a `resumption`.
-    pub(super) fn jump(&mut self, position: Position, mut state: State, target: Word, resumption: Option<u64>) {
+    pub(super) fn jump(
+        &mut self,
+        position: Position,
+        mut state: State,
+        target: Word,
+        resumption: Option<u64>,
+    ) {
         let go = |this: &mut Self, position, state, address| match resumption {
             Some(resumption) => this.call(position, state, address, resumption),
             None => this.transfer(position, state, address),
@@ -162,7 +183,8 @@ impl Explorer<'_> {
         }
         self.count_step(&mut state);
         let cfg = self.cfgs.get(&self.context.side.program.image, target);
-        let callee = Frame::new(cfg, return_address, state.registers[Register::SP.index()].word.known());
+        let callee =
+            Frame::new(cfg, return_address, state.registers[Register::SP.index()].word.known());
         position.callers.push(std::mem::replace(&mut position.current, callee));
         let depth = position.callers.iter().filter(|caller| caller.cfg.entry == target).count();
         self.enqueue(position, state, depth as u64);
@@ -179,8 +201,12 @@ impl Explorer<'_> {
             (&mut self.at_cuts, (0, position.location(), Group::Heap(0)))
         } else {
             let group = match (self.limits.merging, &self.cursors) {
-                (_, Some(cursors)) => Group::Cursors(cursors.digest(self.context, &position, &state)),
-                (Merging::AfterForks(forks), _) if self.queue.len() < forks => Group::Path(state.path),
+                (_, Some(cursors)) => {
+                    Group::Cursors(cursors.digest(self.context, &position, &state))
+                }
+                (Merging::AfterForks(forks), _) if self.queue.len() < forks => {
+                    Group::Path(state.path)
+                }
                 _ => Group::Heap(state.heap_shape(self.context)),
             };
             (&mut self.queue, (state.progress, position.key(), group))
