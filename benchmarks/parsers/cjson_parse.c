@@ -1,5 +1,5 @@
-#include "cJSON.h"
 #include "input.h"
+#include "cJSON.h"
 
 int main(void) {
   char text[N];

@@ -1,5 +1,5 @@
-#include "core_json.h"
 #include "input.h"
+#include "core_json.h"
 
 int main(void) {
   char text[N];

@@ -1,5 +1,5 @@
-#include "core_mqtt_serializer.h"
 #include "input.h"
+#include "core_mqtt_serializer.h"
 
 int main(void) {
   uint8_t body[N];

@@ -1,5 +1,5 @@
-#include "jsmn.h"
 #include "input.h"
+#include "jsmn.h"
 
 int main(void) {
   char text[N];

@@ -113,6 +113,9 @@ fn a_compilation_database_gives_flags_and_the_files_that_are_missed() {
         folder.expect("check build/compile_commands.json --function get", verdict);
     }
     folder.expect("check build/compile_commands.json", "proved");
+    folder.write("my src/tool.c", "int half(int n) { return 8 / n; } int main(void) { return 0; }");
+    folder.write("fuzz.c", "int half(int); int LLVMFuzzerTestOneInput(const char *s, unsigned long n) { return half(n); }");
+    folder.expect("check fuzz.c build/compile_commands.json", "reachable");
     folder.write("broken.json", "[\n{\"file\": 1}]");
     folder.expect_error("check broken.json", "line 2");
 }

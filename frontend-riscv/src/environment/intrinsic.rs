@@ -49,8 +49,6 @@ pub enum Intrinsic {
     SameObject,
     /// `t0` becomes the start of the object of `a0`, `t1` its size, and `t2` the flags of `harness.c`.
     Describe,
-    /// `a0` and `a1` become the input of a fuzz target and its size.
-    FuzzInput,
     /// Frees the block at `a0`.
     Release(Family),
     /// `t0` becomes `ra`, with the present frame as its object.

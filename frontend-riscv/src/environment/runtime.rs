@@ -105,6 +105,9 @@ impl Runtime {
         let [first, end] = OWN_CODE.map(|name| image.address_of(name).unwrap_or(0));
         let may_be_image = function.is_none() && has_devices && first == 0;
         let board = may_be_image.then(|| Board::find(image, chip, has_libc(image))).flatten();
+        if board.is_none() && !chip.ram.is_empty() {
+            return Err(binary.error("RAM can be named only for an image that runs from reset"));
+        }
         let runs_data = first == 0 && (image.is_raw || image.fences_instructions());
         let rewritable = open_memory(&mut binary.image, board.as_ref(), runs_data);
         let image = &binary.image;

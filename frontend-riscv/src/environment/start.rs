@@ -69,18 +69,14 @@ impl<'a> Start<'a> {
         let is_glibc = is_whole && image.address_of("__libc_start_main").is_some();
         let register = image.address_of("__cxa_atexit").filter(|_| is_glibc);
         let constructors = image.constructors();
-        if !constructors.is_empty() || register.is_some() {
+        let initialiser = image.address_of("LLVMFuzzerInitialize").filter(|_| is_fuzzed);
+        if !constructors.is_empty() || register.or(initialiser).is_some() {
             self.code.extend(kept().flat_map(|(argument, saved)| copy(saved, argument)));
             register.into_iter().for_each(|register| self.register_destructors(register));
             constructors.into_iter().for_each(|constructor| self.call(constructor));
+            let command_line = kept().skip(2).map(|(_, saved)| saved);
+            initialiser.into_iter().for_each(|it| self.initialise_fuzzer(it, command_line.clone()));
             self.code.extend(kept().flat_map(|(argument, saved)| copy(argument, saved)));
-        }
-        if is_fuzzed {
-            image
-                .address_of("LLVMFuzzerInitialize")
-                .into_iter()
-                .for_each(|it| self.initialise_fuzzer(it));
-            self.run(Intrinsic::FuzzInput);
         }
         self.call(function);
         if !is_whole || is_fuzzed {
@@ -96,14 +92,14 @@ impl<'a> Start<'a> {
         entry
     }
 
-    /// The `function` gets the addresses of `argc` and `argv`.
-    fn initialise_fuzzer(&mut self, function: u64) {
+    /// The `function` gets the addresses of `argc` and `argv`, which the first of the `sources` hold.
+    fn initialise_fuzzer(&mut self, function: u64, sources: impl Iterator<Item = Register>) {
         let (base, size) = (Register::SP, self.binary.image.xlen / 8);
         self.code.push(Instruction::add(base, base, -16));
-        for (source, offset) in [(Register::A0, 0), (Register::A1, 8)] {
+        for (source, (argument, offset)) in sources.zip([(Register::A0, 0), (Register::A1, 8)]) {
             self.code.extend([
                 Instruction::Store { source, base, offset, size },
-                Instruction::add(source, base, offset),
+                Instruction::add(argument, base, offset),
             ]);
         }
         self.call(function);

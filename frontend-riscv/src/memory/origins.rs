@@ -16,7 +16,7 @@ pub fn relocated(cpu: &Cpu, value: Value) -> Value {
         return value;
     }
     // An image sets `tp` itself.
-    let has_board = cpu.query.process().is_some_and(|it| it.runtime.board.is_some());
+    let has_board = cpu.query.is_about_image();
     let referent = image.references.in_code.get(&cpu.pc);
     let referent = referent.filter(|it| !has_board || matches!(it.home, Home::Address(_)));
     referent.map_or(value, |&it| value.pointing_to(cpu.words, static_object(cpu, it)))

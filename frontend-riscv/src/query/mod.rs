@@ -196,6 +196,11 @@ impl Query {
         if let Property::Failure(process) = &self.property { Some(process) } else { None }
     }
 
+    /// Whether it is about a run of an image from reset.
+    pub fn is_about_image(&self) -> bool {
+        self.process().is_some_and(|it| it.runtime.board.is_some())
+    }
+
     /// Whether the question is about two functions.
     pub fn is_comparison(&self) -> bool {
         self.sides.len() > 1

@@ -70,6 +70,7 @@ impl Cpu<'_> {
         match &self.side.signature {
             // The entry of a file finds in `a0` a function to call at exit.
             _ if process.runtime.function.is_none() => self.give(Register::A0, self.word(0)),
+            _ if process.runtime.is_fuzzed => self.pass_fuzz_input(),
             _ if process.runtime.is_whole => self.pass_command_line(variables),
             Some(Signature { parameters, .. }) => {
                 let passed =
@@ -89,18 +90,14 @@ impl Cpu<'_> {
     fn pass_command_line(&mut self, variables: Value) {
         let (vector, count) = arguments::vector(self, List::Arguments);
         let is_taken = self.side.signature.as_ref().is_some_and(|it| !it.parameters.is_empty());
-        self.note_if(
-            (is_taken && !self.process().runtime.is_fuzzed).into(),
-            Choice::ArgumentCount,
-            count,
-        );
+        self.note_if(is_taken.into(), Choice::ArgumentCount, count);
         for (position, value) in (0..).zip([Value::plain(count), vector, variables]) {
             self.machine.set_register(Register::argument(position), value);
         }
     }
 
-    /// A constant buffer of exactly the length that the target is told.
-    pub(super) fn pass_fuzz_input(&mut self) {
+    /// A constant buffer of exactly the length that the target is told. `argc` and `argv` follow.
+    fn pass_fuzz_input(&mut self) {
         let (words, scenario) = (self.words, &self.process().scenario);
         let length = scenario.stdin.map(|it| self.word(it)).unwrap_or_else(|| {
             let any = self.choose(Stream::Environment, 4);
@@ -111,7 +108,10 @@ impl Cpu<'_> {
         let start = self.draw(Source::Fuzzed, length);
         let object = Object::new(Kind::REAL, start, length).also(words, Kind::CONSTANT);
         self.set(Register::A0, Value::plain(start).pointing_to(words, object));
-        self.give(Register::A1, length);
+        let (vector, count) = arguments::vector(self, List::Arguments);
+        for (position, value) in (1..).zip([Value::plain(length), Value::plain(count), vector]) {
+            self.set(Register::argument(position), value);
+        }
     }
 
     /// Gives the object that the argument lies in or points to, if there is one.

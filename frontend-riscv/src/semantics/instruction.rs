@@ -223,8 +223,7 @@ impl Cpu<'_> {
         if self.side.program.image.annotated.contains(&self.pc) {
             self.judge_access(address, size, is_write);
         }
-        if base == Register::SP && self.query.process().is_some_and(|it| it.runtime.board.is_some())
-        {
+        if base == Register::SP && self.query.is_about_image() {
             let is_known =
                 self.words.or(self.touches_stack(address.word, size), self.is_mapped(address.word));
             self.give_up_if(self.words.not(is_known), Unmodelled::UnknownStack);

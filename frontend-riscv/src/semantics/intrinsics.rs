@@ -71,7 +71,6 @@ impl Cpu<'_> {
                 self.give(Register::A0, words.zero_extend(is_same, self.query.xlen));
             }
             Intrinsic::Describe => self.describe(a0),
-            Intrinsic::FuzzInput => self.pass_fuzz_input(),
             Intrinsic::Falter => self.falter(),
             Intrinsic::Release(family) => heap::release(self, a0, family),
             Intrinsic::Mark => frames::mark(self),

@@ -13,6 +13,7 @@ mod llvm;
 mod nondet;
 mod paired;
 mod retarget;
+mod sources;
 mod steps;
 mod target;
 mod tools;

@@ -2,26 +2,26 @@
 //!
 //! UBSan's handlers are in rotor's library, so it needs no runtime of its own.
 
-use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use binary::elf::{demangle, spells};
+use binary::elf::spells;
 
 use super::database::Database;
-use super::files::{as_argument, defined, read, undefined, write};
+use super::files::{defined, read, undefined, write};
 use super::folder::{BuildError, BuildFolder, Limits};
 use super::initialisers::bound_members;
 use super::instrument::{Purpose, Stage};
 use super::judge::{Judge, Unit};
 use super::layout::{self, ANNOTATED};
 use super::llvm::{Module, Types, syntax};
+use super::sources::{self, Source};
 use super::target::{Target, library_target};
 use super::tools::Tool;
 use super::{Build, Compiler, Language, nondet, retarget};
-use crate::environment::{FUZZ_TARGET, OPTIMISED_IR, OWN_STREAMS, library_names};
+use crate::environment::{OPTIMISED_IR, OWN_STREAMS, library_names};
 use crate::{Error, Program};
 
 /// Floating point rounds as the source says. Null pointers and overruns are left to rotor's own
@@ -69,14 +69,6 @@ struct Job<'a> {
     folder: BuildFolder<'a>,
 }
 
-struct Source {
-    /// As the user has named it, and as a compiler gets it.
-    name: PathBuf,
-    path: PathBuf,
-    /// The user's flags, after those of a compilation database.
-    build: Build,
-}
-
 /// The assembly that defines a symbol, by its name.
 type Definitions = BTreeMap<String, String>;
 
@@ -102,24 +94,6 @@ pub fn compile(
     let mut program = job.program(|language| language == Language::Ir, nondet)?;
     program.judge = judge;
     Ok(program)
-}
-
-impl Source {
-    fn new(name: &Path, database: &Database, build: &Build) -> Result<Self, String> {
-        Language::of(name).ok_or("among several files, each has to be C, C++ or LLVM IR")?;
-        let (path, mut flags) = (as_argument(name)?, database.flags_of(name));
-        let text = text_of(&path);
-        // A harness may leave out its checks where it does not find CBMC, or declare them its own way.
-        flags.extend(text.contains("__CPROVER").then(|| "-D__CPROVER__".into()));
-        flags
-            .extend(text.contains("void __CPROVER_ass").then(|| "-DROTOR_DECLARES_CPROVER".into()));
-        flags.extend(build.flags.iter().cloned());
-        Ok(Self { name: name.into(), path, build: Build { flags, ..*build } })
-    }
-}
-
-fn text_of(source: &Path) -> String {
-    String::from_utf8_lossy(&read(source).unwrap_or_default()).into()
 }
 
 impl<'a> Job<'a> {
@@ -152,59 +126,11 @@ impl<'a> Job<'a> {
         let target = Target::of(&Build { flags: flags.clone(), ..*build }, xlen);
         let mut job = Self { build, first, sources, function, target, gcc, folder };
         if !database.entries.is_empty() {
-            job.add_needed(&database)?;
+            let judge = job.judge().map_err(|error| error.about(first))?;
+            let needed = sources::needed(&job.sources, function, &database, build, &judge)?;
+            job.sources.extend(needed);
         }
         Ok(job)
-    }
-
-    /// Adds the files of `database` that define what is missing, as a linker does from an archive.
-    fn add_needed(&mut self, database: &Database) -> Result<(), Error> {
-        let judge = self.judge().map_err(|error| error.about(self.first))?;
-        let symbols = |source: &Source| {
-            let unit = judge.with_flags(self.flags_for_clang(source)).read(&source.path);
-            unit.map(|unit| unit.module.symbols()).map_err(|error| error.about(&source.name))
-        };
-        let (mut defined, mut needed) = (BTreeSet::new(), BTreeSet::new());
-        for source in self.sources.iter().filter(|it| Language::of(&it.path) != Some(Language::Ir))
-        {
-            let [own, others] = symbols(source)?;
-            defined.extend(own);
-            needed.extend(others);
-        }
-        let has_start = defined.contains("main") || defined.contains(FUZZ_TARGET);
-        needed.extend(self.function.or((!has_start).then_some("main")).map(String::from));
-        let (mut translated, mut added) = (BTreeMap::new(), Vec::new());
-        let texts = Vec::from_iter(database.entries.iter().map(|(path, _)| (path, text_of(path))));
-        while let Some(name) = needed.pop_first() {
-            let spelt = demangle(&name, false);
-            let stem = spelt.rsplit("::").next().unwrap_or_default();
-            for (path, _) in texts.iter().filter(|(_, text)| text.contains(stem)) {
-                if defined.iter().any(|it| spells(it, &name)) {
-                    break;
-                }
-                let source = Source::new(path, database, self.build)
-                    .map_err(|it| BuildError::from(it).about(path))?;
-                // One that does not compile for RISC-V matters only if a run misses it.
-                let [own, others] = &*match translated.entry(*path) {
-                    Entry::Occupied(known) => known.into_mut(),
-                    Entry::Vacant(unknown) => unknown.insert(match symbols(&source) {
-                        Err(Error::Input { .. }) => Default::default(),
-                        result => result?,
-                    }),
-                };
-                if own.iter().any(|it| spells(it, &name)) {
-                    defined.extend(own.iter().cloned());
-                    needed.extend(others.iter().cloned());
-                    added.push(source);
-                }
-            }
-        }
-        self.sources.extend(added);
-        Ok(())
-    }
-
-    fn flags_for_clang<'s>(&self, source: &'s Source) -> Vec<&'s OsString> {
-        source.build.flags_for_clang(self.build.compiler == Compiler::Gcc)
     }
 
     fn own_flags(&self) -> Vec<OsString> {
@@ -252,7 +178,7 @@ impl<'a> Job<'a> {
                 Language::Ir => {
                     retarget::read(&judge.clang, source, &self.target, &self.folder).map(Some)
                 }
-                _ => judge.with_flags(self.flags_for_clang(whole)).read(source).map(Some),
+                _ => judge.with_flags(whole.flags_for_clang()).read(source).map(Some),
             };
             units.extend(
                 unit.map_err(|error| error.about(name))?.map(|unit| (name, unit, object.clone())),

@@ -6,6 +6,7 @@ mod confirm;
 mod explain;
 mod improve;
 mod inspect;
+mod needs;
 mod strategy;
 
 use std::sync::Arc;

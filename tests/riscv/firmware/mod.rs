@@ -38,6 +38,18 @@ fn unoptimised_for_rv64() {
 }
 
 #[test]
+fn start_up_code_may_clear_more_than_any_loop_is_unrolled() {
+    let folder = image("large_variables");
+    folder.write("a.c", &folder.read("a.c").replace("[700]", "[20000]"));
+    folder.write(
+        "a.ld",
+        &std::fs::read_to_string(fixture("image.ld")).unwrap().replace("= 4K", "= 128K"),
+    );
+    folder.tool(&format!("{GCC} -g -w -Os {RV32} -ffreestanding -nostdlib -T a.ld a.c -o a.elf"));
+    folder.expect("check a.elf", "proved");
+}
+
+#[test]
 fn interrupts_come_to_a_source_too() {
     let folder = Folder::new();
     let source = |guard| {

@@ -4,6 +4,7 @@
 //! more than the merge saves (Kuznetsov et al., "Efficient State Merging in Symbolic Execution",
 //! PLDI 2012). They are found by trying: an address that a merge has made names its variables.
 
+use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
 
 use binary::isa::Register;
@@ -17,6 +18,7 @@ use crate::machine::Context;
 
 /// How many terms of an address are looked at.
 const MAX_TERMS: usize = 200;
+const MAX_LOADED: usize = 8;
 
 /// Where a variable is kept. Other variables have the same place at other times.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,6 +41,9 @@ pub struct Cursors {
     known: FxHashMap<Scope, Vec<Variable>>,
     /// The variables that hold each word which only chooses among constants.
     merged: FxHashMap<Word, Vec<(Scope, Variable)>>,
+    /// Those that registers have got, by their conditions, and the last that were loaded.
+    in_registers: FxHashMap<Word, Vec<Word>>,
+    loaded: VecDeque<Word>,
     /// The addresses that were looked at.
     seen: FxHashSet<Word>,
     /// Whether one was found since this was last cleared.
@@ -75,26 +80,46 @@ impl Cursors {
             }
             Place::Array => return,
         };
+        if matches!(place, Place::Register(_)) {
+            let conditions = parts(context.words, chosen).into_iter().filter(|it| it.width() == 1);
+            conditions.take(1).for_each(|it| self.in_registers.entry(it).or_default().push(chosen));
+        }
         self.merged.entry(chosen).or_default().push(variable);
     }
 
+    pub fn note_load(&mut self, word: Word) {
+        if word.known().is_none() && self.merged.contains_key(&word) {
+            self.loaded.truncate(MAX_LOADED - 1);
+            self.loaded.push_front(word);
+        }
+    }
+
     /// Takes the variables that merges have put into `address` for cursors.
+    ///
+    /// Rewriting moves an offset into the branches of a choice, and leaves only its conditions. Those
+    /// tell which of the last loads, or which registers, it has come from.
     pub fn note_address(&mut self, words: &Words, address: Word) {
         if address.known().is_some() || !self.seen.insert(address) {
             return;
         }
-        let mut pending = vec![address];
-        for _ in 0..MAX_TERMS {
-            let Some(word) = pending.pop() else { break };
-            for &(scope, variable) in self.merged.get(&word).into_iter().flatten() {
-                let known = self.known.entry(scope).or_default();
-                self.has_grown |= !known.contains(&variable);
-                known.extend(Some(variable).filter(|it| !known.contains(it)));
+        let parts = parts(words, address);
+        let mut sources =
+            Vec::from_iter(parts.iter().copied().filter(|it| self.merged.contains_key(it)));
+        if sources.is_empty() {
+            let conditions = FxHashSet::from_iter(parts.into_iter().filter(|it| it.width() == 1));
+            let is_source =
+                |word: &Word| self::parts(words, *word).iter().any(|it| conditions.contains(it));
+            sources.extend(self.loaded.iter().copied().find(is_source));
+            if sources.is_empty() {
+                sources
+                    .extend(conditions.iter().filter_map(|it| self.in_registers.get(it)).flatten());
             }
-            match words.view(word) {
-                Some((Op::Ite, [_, then, otherwise])) => pending.extend([then, otherwise]),
-                Some((Op::Read, _)) | None => {}
-                Some((op, operands)) => pending.extend(&operands[..op.arity()]),
+        }
+        for &(scope, variable) in sources.iter().flat_map(|it| &self.merged[it]) {
+            let known = self.known.entry(scope).or_default();
+            if !known.contains(&variable) {
+                known.push(variable);
+                self.has_grown = true;
             }
         }
     }
@@ -129,6 +154,22 @@ impl Cursors {
 
     /// Forgets the words of an exploration that starts over.
     pub fn restart(&mut self) {
-        (self.merged, self.seen, self.has_grown) = Default::default();
+        *self = Self { known: std::mem::take(&mut self.known), ..Self::default() };
     }
+}
+
+/// The terms of `word`, the outermost first, down to its conditions and to what it reads.
+fn parts(words: &Words, word: Word) -> Vec<Word> {
+    let (mut parts, mut next) = (vec![word], 0);
+    while let Some(&part) = parts.get(next).filter(|_| parts.len() < MAX_TERMS) {
+        next += 1;
+        match words.view(part) {
+            Some((Op::Not, [operand, ..])) => parts.push(operand),
+            Some((op, operands)) if op != Op::Read && part.width() > 1 => {
+                parts.extend(operands[..op.arity()].iter().filter(|it| it.known().is_none()));
+            }
+            _ => {}
+        }
+    }
+    parts
 }

@@ -14,7 +14,7 @@ use super::machine::SymbolicMachine;
 use super::objects::Objects;
 use super::path::{Path, Paths};
 use super::position::Frame;
-use super::{Position, State, Stops};
+use super::{Arrival, Exploration, Frontier, Limits, Merging, Position, State};
 use crate::execute::refinement::{Incompleteness, Refinements, Site};
 use crate::machine::{Context, EntryState};
 use crate::semantics::{Call, Flow};
@@ -24,6 +24,8 @@ use crate::words::ValueSets;
 const SURE_ROUNDS_PER_ROUND: u64 = 256;
 /// Interrupts in a row at one place are unrolled this much less far than a loop.
 const ROUNDS_PER_INTERRUPT: u64 = 8;
+/// How far an exploration goes on after it is known that it has to start over.
+const SPOILT_WORK: usize = 20_000;
 /// What a new term costs, beside the one unit of an instruction.
 const TERM_WORK: usize = 4;
 /// How many cells of memory a merge gets through in one unit.
@@ -35,65 +37,6 @@ const CALL_SHARE: usize = 50;
 /// The ticks that a unit of work takes.
 const TICKS_PER_WORK: usize = 25;
 const TICKS_PER_EDGE: usize = 4;
-
-/// How far to unroll. Runs that go further leave a [`Incompleteness::Exhausted`].
-#[derive(Clone, Copy)]
-pub struct Limits {
-    /// Rounds of one loop, and calls of one function inside each other.
-    pub rounds: u64,
-    pub work: usize,
-    pub merging: Merging,
-    /// The last step that counts.
-    pub bound: Option<usize>,
-    /// If paths keep sets of values, and not only intervals: the work that those are worth.
-    pub value_set_work: Option<usize>,
-}
-
-/// Which paths merge where they meet.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Merging {
-    /// All that are in the same rounds of the same loops.
-    Always,
-    /// The same, once so many are under way.
-    AfterForks(usize),
-    /// All that have the same [`Cursors`] and have read equally far, in whichever rounds. States wait
-    /// for those that have read less, so a parser has one for each byte and state of its own.
-    ByCursors,
-}
-
-/// What became of the runs from one state.
-#[derive(Default)]
-pub struct Exploration {
-    pub stops: Stops,
-    pub arrivals: Vec<Arrival>,
-    /// The heads of the loops that were not unrolled to their end.
-    pub open_loops: BTreeSet<u64>,
-    /// Where the shortest run was left off, and after how many steps.
-    pub first_exhausted: Option<(usize, u64)>,
-    pub frontier: Option<Frontier>,
-    /// The conditions that runs have parted on.
-    pub branches: Vec<Word>,
-    pub is_out_of_work: bool,
-    pub most_steps: usize,
-}
-
-/// Where the first state was left off.
-#[derive(Clone, Copy)]
-pub struct Frontier {
-    /// The head of the loop around it that has gone round the most, or else its own place.
-    pub pc: u64,
-    pub rounds: u64,
-    /// How many bytes of input it has branched on, if that is counted.
-    pub progress: usize,
-}
-
-/// A state that has come to a cut.
-pub struct Arrival {
-    pub position: Position,
-    pub state: State,
-    /// The condition for that.
-    pub happens: Word,
-}
 
 /// The states that wait at each position, by their progress and then by its key or its location.
 type Queue = BTreeMap<(usize, Vec<u64>, Group), (Position, Vec<State>)>;
@@ -200,9 +143,9 @@ impl<'a> Explorer<'a> {
         }
         let (start, mut spoilt_at) = (self.work, None);
         while let Some((_, (position, states))) = self.queue.pop_first() {
-            // To go on for as long again finds more edges and cursors for one new start.
+            // To go on for a little finds more edges and cursors for one new start.
             let is_spoilt = self.is_stale || self.cursors.as_ref().is_some_and(|it| it.has_grown);
-            if is_spoilt && self.work - start > 2 * *spoilt_at.get_or_insert(self.work - start) {
+            if is_spoilt && self.work > *spoilt_at.get_or_insert(self.work) + SPOILT_WORK {
                 self.is_stale = true;
                 self.queue.clear();
                 break;
@@ -257,7 +200,8 @@ impl<'a> Explorer<'a> {
 
     /// Runs a merged state, unless it is at a loop that has had its rounds.
     fn resume(&mut self, mut position: Position, state: State) {
-        let round = position.current.start_round(state.path);
+        let round = position.current.start_round(state.path, state.last_store, self.work);
+        self.work = round.and_then(|it| it.swept_from).unwrap_or(self.work);
         if let Some(round) = round.filter(|_| self.context.query.process().is_some()) {
             self.deepest = self.deepest.max(if self.cursors.is_some() {
                 state.progress
@@ -266,8 +210,9 @@ impl<'a> Explorer<'a> {
             });
             self.budget.report(self.deepest);
         }
-        let rounds =
-            round.map_or(0, |round| round.undecided.max(round.count / self.sure_rounds_per_round));
+        let rounds = round.map_or(0, |round| {
+            round.undecided.max((round.count - round.sweeps) / self.sure_rounds_per_round)
+        });
         let (frame, most) = (&position.current, self.limits.rounds);
         let is_interrupt_point = frame.cfg.has_edge(frame.pc, frame.pc);
         if rounds > if is_interrupt_point { most / ROUNDS_PER_INTERRUPT + 1 } else { most } {
@@ -303,9 +248,9 @@ impl<'a> Explorer<'a> {
         while self.limits.bound.is_none_or(|bound| state.fewest_steps <= bound) {
             if !self.spend(&state) {
                 let loops = position.frames().flat_map(|frame| &frame.rounds);
-                self.found
-                    .open_loops
-                    .extend(loops.filter(|round| round.count > 0).map(|round| round.head));
+                self.found.open_loops.extend(
+                    loops.filter(|round| round.count > round.sweeps).map(|round| round.head),
+                );
                 return self.exhaust(&position, state);
             }
             let pc = position.current.pc;

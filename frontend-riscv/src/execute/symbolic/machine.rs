@@ -11,6 +11,9 @@ use super::{Position, State};
 use crate::execute::refinement::{Incompleteness, Refinements, Site};
 use crate::machine::{Access, Context, Machine, Shadow, Stop, Unmodelled, Value};
 
+/// One for each value of a byte.
+const MAX_LISTED: usize = 256;
+
 /// The conditions under which the runs of one side stop.
 #[derive(Clone, Default)]
 pub struct Stops {
@@ -118,11 +121,22 @@ impl Machine for SymbolicMachine<'_> {
 
     fn read(&mut self, access: Access) -> Value {
         self.note_access(access, None);
-        self.state.memory.read(self.context, self.refinements, &self.state.facts, access)
+        let value =
+            self.state.memory.read(self.context, self.refinements, &self.state.facts, access);
+        self.cursors.iter_mut().for_each(|it| it.note_load(value.word));
+        value
     }
 
     fn write(&mut self, access: Access, value: Value) {
         self.note_access(access, Some(value));
+        let Context { query, side, .. } = self.context;
+        let is_variable = |at: &u64| {
+            query.is_about_image()
+                && side.program.image.initialised.contains(*at)
+                && !query.layout.stack.contains(at)
+        };
+        self.state.last_store =
+            access.address.known().filter(is_variable).unwrap_or(self.state.last_store);
         self.state.memory.write(self.context, &self.state.facts, access, value);
     }
 
@@ -170,6 +184,10 @@ impl Machine for SymbolicMachine<'_> {
     fn confine(&mut self, address: Value, size: u32) {
         let Context { words, side, .. } = self.context;
         if address.word.known().is_some() || address.is_foreign(words) != Word::FALSE {
+            return;
+        }
+        // Exact sets know better than a guess, as for the table of a `switch`.
+        if self.cursors.is_some() && self.values(address.word, MAX_LISTED).is_some() {
             return;
         }
         let (base, size) = (words.constant_part(address.word), u64::from(size));

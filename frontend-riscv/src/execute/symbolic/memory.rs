@@ -181,7 +181,11 @@ impl Memory {
                 self.store(context, at, value.map(|word| words.slice(word, 8 * offset, 8)));
             }
         } else if !query.constant.contains(address) {
-            self.0[space_of(context, address)].store(words, address, value);
+            // Start-up code writes to each variable what it holds already, and cells slow every merge.
+            let space = &mut self.0[space_of(context, address)];
+            if !query.is_about_image() || !space.starts_with(context, address, value) {
+                space.store(words, address, value);
+            }
         }
     }
 }

@@ -7,6 +7,7 @@
 mod constants;
 mod cursors;
 pub mod cut_points;
+mod exploration;
 mod explore;
 mod memory;
 mod objects;
@@ -21,7 +22,8 @@ mod template;
 
 pub use constants::{first_memory, with_constants};
 pub use cursors::Cursors;
-pub use explore::{Arrival, Exploration, Explorer, Frontier, Limits, Merging};
+pub use exploration::{Arrival, Exploration, Frontier, Limits, Merging};
+pub use explore::Explorer;
 pub use machine::{Ending, PathAccess, Stops};
 pub use position::Position;
 pub use state::State;

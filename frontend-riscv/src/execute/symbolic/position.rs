@@ -34,12 +34,28 @@ pub struct Round {
     pub undecided: u64,
     /// How many came before the last new byte of input, and do not count for the order of states.
     past: u64,
+    /// How many of the first have only swept on through the variables, as start-up code does. Those come to an end.
+    pub sweeps: u64,
+    /// The work that had been done when the last one began, if that was a sweep.
+    pub swept_from: Option<usize>,
+    last_store: u64,
+    work: usize,
     path: Path,
 }
 
 impl Round {
     fn first(head: u64) -> Self {
-        Self { head, count: 0, undecided: 0, past: 0, path: Path::ROOT }
+        Self {
+            head,
+            count: 0,
+            undecided: 0,
+            past: 0,
+            sweeps: 0,
+            swept_from: None,
+            last_store: 0,
+            work: 0,
+            path: Path::ROOT,
+        }
     }
 }
 
@@ -68,12 +84,18 @@ impl Frame {
         self.pc = pc;
     }
 
-    /// At a loop head, notes the `path` of all the runs that start this round.
-    pub fn start_round(&mut self, path: Path) -> Option<Round> {
+    /// At a loop head, notes the `path` of all the runs that start this round, and how far they are.
+    pub fn start_round(&mut self, path: Path, last_store: u64, work: usize) -> Option<Round> {
         let is_loop_head = self.node().is_loop_head();
         let round = self.rounds.last_mut().filter(|_| is_loop_head)?;
         round.undecided += u64::from(round.count > 0 && round.path != path);
-        round.path = path;
+        let is_sweep = round.count == round.sweeps + 1
+            && round.undecided == 0
+            && last_store > round.last_store;
+        round.sweeps += u64::from(is_sweep);
+        round.swept_from = is_sweep.then_some(round.work);
+        (round.path, round.last_store, round.work) =
+            (path, last_store, round.swept_from.unwrap_or(work));
         Some(*round)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use btor2::word::{Word, Words};
+use btor2::word::{Word, Words, little_endian};
 
 use crate::machine::{Context, Provenance, Shadow, Value};
 
@@ -71,6 +71,18 @@ impl Space {
             return byte.map(|word| word.like(query.fixed_byte(address).into()));
         }
         byte
+    }
+
+    /// Whether nothing was written at `address`, and the file has the plain number `value` there.
+    pub fn starts_with(&self, Context { query, .. }: Context, address: u64, value: Value) -> bool {
+        let (last, is_plain) =
+            (address + (size(value) - 1), value == Value::new(value.word, Provenance::CALLER));
+        is_plain
+            && self.arrays == self.first
+            && query.fixed.covers(address, last)
+            && value.word.known()
+                == Some(little_endian((address..=last).map(|at| query.fixed_byte(at))))
+            && self.overlapping(address..=last).next().is_none()
     }
 
     pub fn store(&mut self, words: &Words, address: u64, value: Value) {

@@ -36,6 +36,8 @@ pub struct State {
     pub steps: Word,
     /// How many bytes of input, counted in the order of their first use, branches have come to.
     pub progress: usize,
+    /// In an image, the address of the last store to a variable.
+    pub last_store: u64,
     pub fewest_steps: usize,
     pub most_steps: usize,
 }
@@ -109,6 +111,7 @@ impl State {
             facts: PathCondition::default(),
             steps: Word::new(32, 0),
             progress: 0,
+            last_store: 0,
             fewest_steps: 0,
             most_steps: 0,
         }
