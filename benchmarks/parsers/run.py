@@ -62,12 +62,13 @@ HARNESSES = {
     "coremqtt_ack": CORE_MQTT,
     "littlefs_mount": LITTLEFS,
 }
-# Each bug of cJSON with its harness, its free bytes, and the commit that has fixed it.
+# Each bug of cJSON with its harness, its free bytes, and the commits before and after its fix.
 BUGS = {
-    "CVE-2016-10749": ("cjson_parse_string", 2, "94df772"),
-    "Over-read in `parse_string`": ("cjson_parse_string", 2, "a167d9e"),
-    "CVE-2019-11834, CVE-2019-11835": ("cjson_minify", 4, "a43fa56"),
-    "CVE-2023-53154": ("cjson_parse", 6, "3ef4e4e"),
+    "CVE-2016-10749": ("cjson_parse_string", 2, ("94df772^", "94df772")),
+    "Over-read in `parse_string`": ("cjson_parse_string", 2, ("a167d9e^", "a167d9e")),
+    # The first fix brought an endless loop, which the second has ended.
+    "CVE-2019-11834, CVE-2019-11835": ("cjson_minify", 4, ("a43fa56^", "08d2bc7")),
+    "CVE-2023-53154": ("cjson_parse", 6, ("3ef4e4e^", "3ef4e4e")),
 }
 
 
@@ -141,8 +142,8 @@ class Bench:
 
     def find_bugs(self) -> None:
         print("| Bug | Harness | Bytes | Before its fix | After |\n| --- | --- | --: | --- | --- |")
-        for bug, (harness, length, fix) in BUGS.items():
-            versions = (replace(CJSON, commit=commit) for commit in (f"{fix}^", fix))
+        for bug, (harness, length, commits) in BUGS.items():
+            versions = (replace(CJSON, commit=commit) for commit in commits)
             before, after = (self.ask_rotor(harness, it, length) for it in versions)
             print(f"| {bug} | `{harness}` | {length} | {before} | {after} |", flush=True)
 
