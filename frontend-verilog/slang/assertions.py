@@ -1,12 +1,16 @@
-"""Immediate assertions, and concurrent ones whose property is a Boolean expression."""
+"""Immediate and concurrent assertions."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from pyslang import ast
 
+from effects import has_writes
 from elaborate import Elaborated
 from statements import Assertion, Statements
-from tree import Node, add, words
+from temporal import Formula, Unsupported, clocks_in, inside
+from tree import Node, add
 
 Kind = ast.AssertionKind
 ROLES = {
@@ -16,12 +20,11 @@ ROLES = {
     Kind.CoverProperty: "Cover",
     Kind.CoverSequence: "Cover",
 }
-OPERATORS = {"OverlappedImplication": "|->", "NonOverlappedImplication": "|=>"}
 
 
 @dataclass
 class Property:
-    condition: ast.Expression
+    spec: ast.AssertionExpr
     clock: ast.TimingControl | None = None
     disable: ast.Expression | None = None
 
@@ -39,13 +42,16 @@ class Assertions(Statements):
             return self._check(statement, label, self.expression(statement.cond))
 
         property = self.property(statement)
-        if property.clock and not self._is_clock_of_process(property.clock):
-            raise self.unsupported(statement, "an assertion with another clock than its process")
-        check = self._check(statement, label, self.sampled(self.expression(property.condition)))
         disable = self.expression(property.disable) if property.disable else self.default_disable()
+        disable = None if disable is None else self.sampled(disable)
+        if property.clock:
+            self._check_clock(statement, property.clock)
+        if not isinstance(property.spec, ast.SimpleAssertionExpr) or property.spec.repetition:
+            return self._monitor(statement, label, property.spec, disable)
+        check = self._check(statement, label, self.sampled(self.expression(property.spec.expr)))
         if disable is None:
             return check
-        unless = {"condition": self.sampled(disable), "then": None, "otherwise": check}
+        unless = {"condition": disable, "then": None, "otherwise": check}
         return self.emit({"If": unless}, statement)
 
     def failure(self, call: ast.CallExpression) -> int:
@@ -55,40 +61,92 @@ class Assertions(Statements):
         return self.emit({"Check": {"assertion": number, "condition": self.digits("0")}}, call)
 
     def property(self, statement: ast.ConcurrentAssertionStatement) -> Property:
-        spec, clock, disable = statement.propertySpec, None, None
-        while True:
-            match spec:
-                case ast.ClockingAssertionExpr():
-                    clock, spec = spec.clocking, spec.expr
-                case ast.DisableIffAssertionExpr():
-                    disable, spec = spec.condition, spec.expr
-                case ast.SimpleAssertionExpr(repetition=None, expr=condition):
-                    if not isinstance(condition, ast.AssertionInstanceExpression):
-                        return Property(condition, clock, disable)
-                    if condition.isRecursiveProperty or len(condition.localVars):
-                        raise self.unsupported(
-                            statement, "a property with local variables or recursion"
-                        )
-                    spec = condition.body
-                case _:
-                    raise self.unsupported(statement, f"{describe(spec)} in a property")
+        it = Property(statement.propertySpec)
+        with self._refusing(statement):
+            while True:
+                if isinstance(it.spec, ast.ClockingAssertionExpr):
+                    it.clock = it.spec.clocking
+                if isinstance(it.spec, ast.DisableIffAssertionExpr):
+                    it.disable, it.spec = it.spec.condition, it.spec.expr
+                elif inner := inside(it.spec):
+                    it.spec = inner
+                else:
+                    return it
 
-    def _is_clock_of_process(self, clock: ast.TimingControl) -> bool:
+    def clock_of(self, statement: ast.ConcurrentAssertionStatement) -> ast.TimingControl | None:
+        """The clock of one outside a process. Any other clock in it has to be the same."""
+        it = self.property(statement)
+        if clock := it.clock or self.default_clock():
+            return clock
+        with self._refusing(statement):
+            return next(iter(clocks_in(it.spec)), None)
+
+    @contextmanager
+    def _refusing(self, statement: Assertion) -> Iterator[None]:
+        try:
+            yield
+        except Unsupported as construct:
+            raise self.unsupported(statement, str(construct)) from None
+
+    def _check_clock(self, statement: Assertion, clock: ast.TimingControl) -> None:
         own = self.events(self.timing) if self.timing else []
         events = self.events(clock)
-        return len(events) == len(own) and all(map(ast.TimingControl.isEquivalentTo, events, own))
+        if len(events) != len(own) or not all(map(ast.TimingControl.isEquivalentTo, events, own)):
+            what = "an assertion with several clocks, or with another clock than its process"
+            raise self.unsupported(statement, what)
 
-    def _check(self, statement: Assertion, label: ast.Symbol | None, condition: int) -> int:
+    def _number(self, statement: Assertion, label: ast.Symbol | None) -> int:
         keyword = getattr(statement.syntax, "keyword")  # noqa: B009
         entry: Node = {
             "role": ROLES[statement.assertionKind],
             "name": None if label is None else self.path_of(label),
             "place": self.places.number(keyword.location),
         }
-        check: Node = {"assertion": add(self.tree.assertions, entry), "condition": condition}
+        return add(self.tree.assertions, entry)
+
+    def _check(self, statement: Assertion, label: ast.Symbol | None, condition: int) -> int:
+        check: Node = {"assertion": self._number(statement, label), "condition": condition}
         for key, action in (("then", statement.ifTrue), ("otherwise", statement.ifFalse)):
             check[key] = self.statement(action) if action else None
         return self.emit({"Check": check}, statement)
+
+    def _monitor(
+        self,
+        statement: ast.ConcurrentAssertionStatement,
+        label: ast.Symbol | None,
+        spec: ast.AssertionExpr,
+        disable: int | None,
+    ) -> int:
+        if not self.inferred_clock or len(self.inferred_clock["edges"]) != 1:
+            raise self.unsupported(statement, "a temporal property without just one clock edge")
+        is_cover = ROLES[statement.assertionKind] == "Cover"
+        formula = Formula(lambda clock: self._check_clock(statement, clock), is_strong=is_cover)
+        with self._refusing(statement):
+            tables = formula.translate(spec)
+        monitor = {
+            "assertion": self._number(statement, label),
+            "formula": tables,
+            "atoms": [self.sampled(self.expression(atom)) for atom in formula.atoms],
+            "captured": [self.expression(it) for atom in formula.atoms for it in captured(atom)],
+            "disable": disable,
+        }
+        for action in filter(None, (statement.ifTrue, statement.ifFalse)):
+            if count_assertions([action]) or has_writes(action):
+                raise self.unsupported(action, "an action of a temporal property that has effects")
+        return self.emit({"Monitor": monitor}, statement)
+
+
+def captured(atom: ast.Expression) -> Iterator[ast.Expression]:
+    """The parts that keep their values from the start of an attempt (IEEE 1800 16.14.6.1)."""
+    nodes: list[object] = []
+    atom.visit(nodes.append)
+    for it in nodes:
+        match it:
+            case ast.ConversionExpression(isConstCast=True):
+                yield it
+            case ast.NamedValueExpression(symbol=ast.VariableSymbol() as variable):
+                if variable.lifetime == ast.VariableLifetime.Automatic:
+                    yield it
 
 
 def count_assertions(roots: list[ast.Symbol | ast.Statement]) -> int:
@@ -108,16 +166,3 @@ def count_assertions(roots: list[ast.Symbol | ast.Statement]) -> int:
 
 def enter(block: ast.GenerateBlockSymbol) -> ast.VisitAction:
     return ast.VisitAction.Skip if block.isUninstantiated else ast.VisitAction.Advance
-
-
-def describe(spec: ast.AssertionExpr) -> str:
-    match spec:
-        case ast.UnaryAssertionExpr(op=ast.UnaryAssertionOperator.SEventually):
-            return "`s_eventually`"
-        case ast.UnaryAssertionExpr() | ast.BinaryAssertionExpr():
-            return f"`{OPERATORS.get(spec.op.name, words(spec.op.name))}`"
-        case ast.SequenceConcatExpr():
-            return "`##`"
-        case ast.SimpleAssertionExpr():
-            return "a repetition"
-    return f"`{words(spec.kind.name)}`"

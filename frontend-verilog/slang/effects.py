@@ -31,15 +31,20 @@ def locals_of(subroutine: ast.SubroutineSymbol) -> set[ast.Symbol]:
 
 
 def has_effects(expression: ast.Expression) -> bool:
-    """Whether it checks anything, or assigns anything but the variables of what it calls."""
+    """Whether it checks or writes anything."""
+    return has_writes(expression) or any(
+        isinstance(node, ast.ImmediateAssertionStatement)
+        or (isinstance(node, ast.CallExpression) and node.subroutineName in FAILURES)
+        for node in nodes_of(expression)
+    )
+
+
+def has_writes(root: ast.Expression | ast.Statement) -> bool:
+    """Whether it assigns anything but the variables of what it calls."""
     own: set[ast.Symbol] = set()
     targets: list[ast.Expression] = []
-    for node in nodes_of(expression):
+    for node in nodes_of(root):
         match node:
-            case ast.ImmediateAssertionStatement():
-                return True
-            case ast.CallExpression() if node.subroutineName in FAILURES:
-                return True
             case ast.SubroutineSymbol():
                 own |= locals_of(node)
             case ast.AssignmentExpression():

@@ -203,7 +203,7 @@ class Hierarchy(Assertions):
             body, timing = only.stmt, only.timing
             kind = self._trigger(timing)
         elif isinstance(only, ast.ConcurrentAssertionStatement):
-            timing = self.property(only).clock or self.default_clock()
+            timing = self.clock_of(only)
             # SymbiYosys checks one without a clock at every step.
             kind = {"Clocked": self.clock(timing)} if timing else "Combinational"
         else:

@@ -2,12 +2,13 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import pyslang
 
 Place = tuple[str, int]
 Node = dict[str, Any]
+Entry = TypeVar("Entry")
 
 
 @dataclass
@@ -58,7 +59,7 @@ class Tree:
     aliases: list[Node] = field(default_factory=list)
 
 
-def add(table: list[Node], node: Node) -> int:
+def add(table: list[Entry], node: Entry) -> int:
     table.append(node)
     return len(table) - 1
 

@@ -105,7 +105,7 @@ pub fn assemble(
 
 fn connect(
     tree: &Tree,
-    Behaviour { circuit, signals, drivers, sampled }: &mut Behaviour,
+    Behaviour { circuit, signals, drivers, sampled, .. }: &mut Behaviour,
     is_cycle: bool,
     meter: &Meter,
 ) -> Result<Netlist, Error> {

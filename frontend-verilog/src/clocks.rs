@@ -27,15 +27,17 @@ pub struct Edge {
 #[derive(Default)]
 pub struct Body {
     pub effects: Effects,
-    /// The writes for `$past`, which only the clock makes.
+    /// The writes for `$past` and monitors, which only the clock makes.
     pub history: Vec<Write>,
+    /// Writes to the same registers that act for as long as they are enabled.
+    pub resets: Vec<Write>,
     /// The conditions of its branches.
     pub tests: Vec<Term>,
 }
 
 pub fn separate(
     edges: &[Edge],
-    Body { effects, history, tests }: &Body,
+    Body { effects, history, resets, tests }: &Body,
     signals: &[Signal],
     circuit: &mut Circuit,
 ) -> Result<Vec<(Timing, Effects)>, &'static str> {
@@ -57,6 +59,9 @@ pub fn separate(
                 parts.push((Timing::Clock(edge.active), gated(during, edge.gate, circuit)));
             }
         }
+    }
+    if !resets.is_empty() {
+        parts.push((Timing::Reset, Effects { writes: resets.clone(), checks: Vec::new() }));
     }
     clocks.dedup();
     let is_idle = effects.writes.is_empty() && effects.checks.is_empty() && history.is_empty();

@@ -21,6 +21,7 @@ mod resolve;
 mod signals;
 mod slang;
 mod steps;
+mod temporal;
 mod tokens;
 mod tree;
 mod word;
@@ -122,6 +123,9 @@ pub fn read(sources: &[Source], settings: &Settings, meter: &Meter) -> Result<De
         && let Some(design) = assemble::assemble(&tree, behaviour.clone(), true, meter)?
     {
         return Ok(design);
+    }
+    if let Some(place) = behaviour.needs_ticks {
+        return Err(tree.error(place, execute::NEEDS_TICKS));
     }
     let mut design =
         assemble::assemble(&tree, behaviour, false, meter)?.expect("any design has changes");

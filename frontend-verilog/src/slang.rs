@@ -21,10 +21,10 @@ macro_rules! files {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("../slang/", $name)))),*] };
 }
 
-const PROGRAM: [(&str, &str); 16] = files!(
+const PROGRAM: [(&str, &str); 17] = files!(
     "__main__.py" "assertions.py" "calls.py" "clocks.py" "dialect.py" "effects.py" "elaborate.py"
     "expressions.py" "hierarchy.py" "memory_file.py" "reals.py" "selects.py" "sources.py"
-    "statements.py" "tree.py" "variables.py"
+    "statements.py" "temporal.py" "tree.py" "variables.py"
 );
 
 #[derive(Deserialize)]

@@ -4,6 +4,8 @@
 //! the leftmost element of an array and the first member of a structure in its highest bits. Nodes
 //! refer to each other by their positions in the tables of [`Tree`].
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 
 use crate::Error;
@@ -12,6 +14,8 @@ pub type PlaceId = usize;
 pub type VariableId = usize;
 pub type ExpressionId = usize;
 pub type StatementId = usize;
+pub type SequenceId = usize;
+pub type PropertyId = usize;
 pub type Label = usize;
 /// The left and the right bound of a dimension.
 pub type Bounds = (i64, i64);
@@ -242,6 +246,70 @@ pub enum StatementKind {
         condition: ExpressionId,
         then: Option<StatementId>,
         otherwise: Option<StatementId>,
+    },
+    Monitor(Monitor),
+}
+
+/// An assertion of a temporal property, in a process with one clock edge.
+#[derive(Deserialize)]
+pub struct Monitor {
+    pub assertion: usize,
+    pub formula: Formula,
+    /// The Boolean expressions in the formula.
+    pub atoms: Vec<ExpressionId>,
+    /// The parts of those that an attempt would have to remember, unless they are constant.
+    pub captured: Vec<ExpressionId>,
+    pub disable: Option<ExpressionId>,
+}
+
+#[derive(Deserialize)]
+pub struct Formula {
+    pub sequences: Vec<Sequence>,
+    pub properties: Vec<Property>,
+    pub root: PropertyId,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
+pub enum Sequence {
+    /// No tick.
+    Empty,
+    /// Any one tick.
+    Tick,
+    Test {
+        atom: usize,
+        value: bool,
+    },
+    /// `##1`.
+    Concat(SequenceId, SequenceId),
+    /// `##0`.
+    Fuse(SequenceId, SequenceId),
+    Or(SequenceId, SequenceId),
+    And(SequenceId, SequenceId),
+    Intersect(SequenceId, SequenceId),
+    Repeat {
+        body: SequenceId,
+        min: u32,
+        max: Option<u32>,
+    },
+    /// The earliest match of any of them.
+    FirstMatch(BTreeSet<SequenceId>),
+}
+
+#[derive(Deserialize)]
+pub enum Property {
+    /// The sequence has a match at whose last tick `then` holds. Unless it is strong, to wait for
+    /// one for ever is enough.
+    Match {
+        sequence: SequenceId,
+        then: Option<PropertyId>,
+        is_strong: bool,
+    },
+    Not(PropertyId),
+    And(PropertyId, PropertyId),
+    Until {
+        held: PropertyId,
+        goal: PropertyId,
+        is_strong: bool,
     },
 }
 

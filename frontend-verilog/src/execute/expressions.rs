@@ -8,12 +8,12 @@ use super::Executor;
 use crate::Error;
 use crate::circuit::{Meaning, with_stack};
 use crate::clocks::Body;
-use crate::effects::{Signal, Write};
+use crate::effects::Write;
 use crate::operators::Typed;
 use crate::tree::{
     Assign, Binary, Expression, ExpressionId, ExpressionKind as Kind, Item, Matching,
 };
-use crate::tree::{Past, ProcessKind, Variable, VariableKind};
+use crate::tree::{Past, ProcessKind};
 use crate::word::Word;
 
 type Evaluation = Result<Word, Error>;
@@ -210,22 +210,15 @@ impl Executor<'_> {
                 self.error(format!("`$past` looks back more than {} ticks", MAX_NODES / 100))
             );
         }
-        let mut value = self.expression(past.operand)?;
-        let enable = past.gate.map_or(Ok(Term::TRUE), |gate| self.condition(gate))?;
+        let (mut value, enable) = self.on_every_path(|it| {
+            let value = it.expression(past.operand)?;
+            Ok((value, past.gate.map_or(Ok(Term::TRUE), |gate| it.condition(gate))?))
+        })?;
         let mut history = Vec::new();
         for _ in 0..past.ticks {
-            history.push(Write::whole(self.signals.len(), value, enable));
-            let variable = Variable {
-                name: "$past".into(),
-                place: self.run.place,
-                kind: VariableKind::Retained,
-                bounds: Vec::new(),
-                element_width: self.circuit.width(value.bits),
-                is_four_state: true,
-                default: None,
-            };
-            value = self.circuit.placeholder(Sort::Bits(variable.element_width));
-            self.signals.push(Signal { variable, place: None, value });
+            let register = self.add_register("$past", self.circuit.width(value.bits), true);
+            history.push(Write::whole(register, value, enable));
+            value = self.signals[register].value;
         }
         match (self.run.kind, &past.clock) {
             (ProcessKind::Clocked(own), clock) if clock.as_ref().is_none_or(|it| it == own) => {

@@ -6,6 +6,7 @@
 mod access;
 mod combinational;
 mod expressions;
+mod monitors;
 mod path;
 mod reals;
 mod statements;
@@ -18,6 +19,7 @@ use rustc_hash::FxHashMap;
 
 use self::access::Target;
 use self::combinational::EarlyReads;
+pub use self::monitors::NEEDS_TICKS;
 use self::path::{Path, Store};
 use crate::circuit::Circuit;
 use crate::clocks::{self, Body, Edge};
@@ -34,11 +36,13 @@ const MAX_UNROLLED_BITS: u64 = 256;
 #[derive(Clone)]
 pub struct Behaviour {
     pub circuit: Circuit,
-    /// Those of the tree, and then the registers of `$past`.
+    /// Those of the tree, and then the registers of `$past` and of monitors.
     pub signals: Vec<Signal>,
     pub drivers: Vec<Driver>,
     /// The placeholders for sampled values.
     pub sampled: Vec<Term>,
+    /// An assertion that can fail because its clock stops.
+    pub needs_ticks: Option<PlaceId>,
 }
 
 struct Executor<'t> {
@@ -55,6 +59,7 @@ struct Executor<'t> {
     sampled: FxHashMap<VariableId, Word>,
     /// The values of literals that have no `x` or `z`.
     constants: FxHashMap<ExpressionId, Word>,
+    needs_ticks: Option<PlaceId>,
     steps: u64,
     run: Run<'t>,
 }
@@ -70,8 +75,10 @@ struct Run<'t> {
     effects: Effects,
     /// Memories after the blocking writes so far.
     memories: FxHashMap<VariableId, Word>,
-    /// The writes to the registers of `$past`.
+    /// The writes to the registers of `$past` and of monitors.
     history: Vec<Write>,
+    /// The writes to those that do not wait for the clock.
+    resets: Vec<Write>,
     /// The conditions of the branches.
     tests: Vec<Term>,
     /// For each signal, the bits whose values come from outside the process, by lowest and width.
@@ -106,16 +113,16 @@ pub fn execute(tree: &Tree, meter: &Meter) -> Result<Behaviour, Error> {
             is_needed && !executor.misused.contains(id)
         });
         if memories.len() == count {
-            let Executor { circuit, signals, drivers, sampled, .. } = executor;
+            let Executor { circuit, signals, drivers, sampled, needs_ticks, .. } = executor;
             let sampled = sampled.into_values().flat_map(Word::planes).collect();
-            return result.map(|()| Behaviour { circuit, signals, drivers, sampled });
+            return result.map(|()| Behaviour { circuit, signals, drivers, sampled, needs_ticks });
         }
     }
 }
 
 impl<'t> Run<'t> {
     fn new(kind: &'t ProcessKind, place: PlaceId) -> Self {
-        let (exits, effects, memories, history, tests, reads, early, held, counters) =
+        let (exits, effects, memories, history, resets, tests, reads, early, held, counters) =
             Default::default();
         let (path, (is_sampling, is_reporting, call_depth)) =
             (Path::new(Term::TRUE), Default::default());
@@ -127,6 +134,7 @@ impl<'t> Run<'t> {
             effects,
             memories,
             history,
+            resets,
             tests,
             reads,
             early,
@@ -164,7 +172,8 @@ impl<'t> Executor<'t> {
             })
         };
         let signals = tree.variables.iter().enumerate().map(signal).collect::<Result<_, _>>()?;
-        let (drivers, misused, addressed, sampled, constants, steps) = Default::default();
+        let (drivers, misused, addressed, sampled, constants, needs_ticks, steps) =
+            Default::default();
         let run = Run::new(&ProcessKind::Initial, 0);
         Ok(Self {
             tree,
@@ -176,6 +185,7 @@ impl<'t> Executor<'t> {
             addressed,
             sampled,
             constants,
+            needs_ticks,
             steps,
             run,
         })
@@ -212,9 +222,10 @@ impl<'t> Executor<'t> {
             }
             ProcessKind::Clocked(clock) => {
                 self.statement(first)?;
-                let (history, tests) =
-                    (mem::take(&mut self.run.history), mem::take(&mut self.run.tests));
-                let body = Body { effects: self.finish(), history, tests };
+                let Run { history, resets, tests, .. } = &mut self.run;
+                let (history, resets, tests) =
+                    (mem::take(history), mem::take(resets), mem::take(tests));
+                let body = Body { effects: self.finish(), history, resets, tests };
                 return self.add_clocked(clock, &body);
             }
         };
@@ -240,6 +251,33 @@ impl<'t> Executor<'t> {
             .extend(writes.map(|it| Write { is_blocking: !deferred.contains(&it.signal), ..it }));
         self.run.memories.clear();
         effects
+    }
+
+    /// Evaluates what is needed at each tick, whether the process comes here or not.
+    fn on_every_path<T>(
+        &mut self,
+        evaluate: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let condition = mem::replace(&mut self.run.path.condition, Term::TRUE);
+        let result = evaluate(self);
+        self.run.path.condition = condition;
+        result
+    }
+
+    /// One that the source does not declare.
+    fn add_register(&mut self, name: &str, width: u32, is_four_state: bool) -> VariableId {
+        let variable = Variable {
+            name: name.into(),
+            place: self.run.place,
+            kind: VariableKind::Retained,
+            bounds: Vec::new(),
+            element_width: width,
+            is_four_state,
+            default: None,
+        };
+        let value = self.circuit.placeholder(Sort::Bits(width));
+        self.signals.push(Signal { variable, place: None, value });
+        self.signals.len() - 1
     }
 
     fn add_driver(&mut self, place: PlaceId, timing: Timing, effects: Effects) {

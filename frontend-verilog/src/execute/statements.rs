@@ -100,6 +100,7 @@ impl Executor<'_> {
                 self.run.is_reporting = outer;
                 Ok(())
             }
+            StatementKind::Monitor(ref monitor) => self.monitor(monitor),
         }
     }
 

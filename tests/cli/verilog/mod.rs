@@ -3,6 +3,7 @@
 mod clocks;
 mod files;
 mod language;
+mod temporal;
 mod vacuity;
 
 use serde_json::Value;
