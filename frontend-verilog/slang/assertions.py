@@ -28,12 +28,21 @@ class Property:
     clock: ast.TimingControl | None = None
     disable: ast.Expression | None = None
 
+    @property
+    def boolean(self) -> ast.Expression | None:
+        match self.spec:
+            case ast.SimpleAssertionExpr(repetition=None):
+                return self.spec.expr
+        return None
+
 
 class Assertions(Statements):
     def __init__(self, design: Elaborated) -> None:
         super().__init__(design)
         # The event of the process being translated.
         self.timing: ast.TimingControl | None = None
+        # Whether that process stands for an assertion in an `initial` block.
+        self.is_once = False
 
     def assertion(self, statement: Assertion, label: ast.Symbol | None) -> int:
         if statement.assertionKind not in ROLES:
@@ -46,9 +55,9 @@ class Assertions(Statements):
         disable = None if disable is None else self.sampled(disable)
         if property.clock:
             self._check_clock(statement, property.clock)
-        if not isinstance(property.spec, ast.SimpleAssertionExpr) or property.spec.repetition:
+        if property.boolean is None or self.is_once:
             return self._monitor(statement, label, property.spec, disable)
-        check = self._check(statement, label, self.sampled(self.expression(property.spec.expr)))
+        check = self._check(statement, label, self.sampled(self.expression(property.boolean)))
         if disable is None:
             return check
         unless = {"condition": disable, "then": None, "otherwise": check}
@@ -117,8 +126,10 @@ class Assertions(Statements):
         spec: ast.AssertionExpr,
         disable: int | None,
     ) -> int:
-        if not self.inferred_clock or len(self.inferred_clock["edges"]) != 1:
-            raise self.unsupported(statement, "a temporal property without just one clock edge")
+        if self.inferred_clock and len(self.inferred_clock["edges"]) > 1:
+            raise self.unsupported(statement, "a temporal property on several clock edges")
+        if not self.inferred_clock and (default := self.default_clock()):
+            self._check_clock(statement, default)
         is_cover = ROLES[statement.assertionKind] == "Cover"
         formula = Formula(lambda clock: self._check_clock(statement, clock), is_strong=is_cover)
         with self._refusing(statement):
@@ -129,6 +140,7 @@ class Assertions(Statements):
             "atoms": [self.sampled(self.expression(atom)) for atom in formula.atoms],
             "captured": [self.expression(it) for atom in formula.atoms for it in captured(atom)],
             "disable": disable,
+            "is_once": self.is_once,
         }
         for action in filter(None, (statement.ifTrue, statement.ifFalse)):
             if count_assertions([action]) or has_writes(action):

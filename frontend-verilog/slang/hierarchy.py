@@ -193,22 +193,44 @@ class Hierarchy(Assertions):
         self._drive("Continuous", self.assign(self.read(it), self.typed(kind, it.type)), it)
 
     def _process(self, it: ast.ProceduralBlockSymbol) -> None:
-        body, timing = it.body, None
-        kind: object
+        only = unwrapped(it.body)
         if it.procedureKind == Block.Final:
-            return self._final(it)
-        if it.procedureKind == Block.Initial:
-            kind = "Initial"
-        elif isinstance(only := unwrapped(body), ast.TimedStatement):
-            body, timing = only.stmt, only.timing
-            kind = self._trigger(timing)
+            self._final(it)
+        elif it.procedureKind == Block.Initial:
+            self._initial(it.body)
+        elif isinstance(only, ast.TimedStatement):
+            self._add_process(self._trigger(only.timing), only.stmt, only.timing)
         elif isinstance(only, ast.ConcurrentAssertionStatement):
-            timing = self.clock_of(only)
-            # SymbiYosys checks one without a clock at every step.
-            kind = {"Clocked": self.clock(timing)} if timing else "Combinational"
+            self._concurrent(it.body, only)
         else:
             # SymbiYosys takes an `always` without any event for that too.
-            kind = "Combinational"
+            self._add_process("Combinational", it.body)
+
+    def _initial(self, body: ast.Statement) -> None:
+        """An assertion there starts one attempt, at the first tick of its clock."""
+        only = unwrapped(body)
+        if isinstance(only, ast.StatementList) and all(
+            isinstance(unwrapped(it), ast.ConcurrentAssertionStatement) for it in only.list
+        ):
+            for part in only.list:
+                self._initial(part)
+        elif isinstance(only, ast.ConcurrentAssertionStatement) and (
+            self.clock_of(only) or self.property(only).boolean is None
+        ):
+            self.is_once = True
+            self._concurrent(body, only)
+            self.is_once = False
+        else:
+            self._add_process("Initial", body)
+
+    def _concurrent(self, body: ast.Statement, only: ast.ConcurrentAssertionStatement) -> None:
+        """SymbiYosys checks one without a clock at every step."""
+        timing = self.clock_of(only)
+        self._add_process({"Clocked": self.clock(timing)} if timing else "Combinational", body, timing)
+
+    def _add_process(
+        self, kind: object, body: ast.Statement, timing: ast.TimingControl | None = None
+    ) -> None:
         self.inferred_clock = kind.get("Clocked") if isinstance(kind, dict) else None
         self.timing = timing if self.inferred_clock else None
         self.tree.processes.append({"kind": kind, "body": self.statement(body)})

@@ -23,6 +23,8 @@ struct Netlist {
     wires: Vec<Line>,
     /// For each assertion that can run, when it fails or is hit.
     events: Vec<Option<Term>>,
+    /// For each, its [`Statement::recurring`].
+    recurring: Vec<Vec<Term>>,
     /// The edges that a step of a whole cycle would take for one.
     edges: Vec<Term>,
     /// Each clock that has an assumption, and when it ticks.
@@ -49,13 +51,15 @@ pub fn assemble(
         export.term(input);
     }
     let mut statements = Vec::new();
-    for (assertion, event) in tree.assertions.iter().zip(&netlist.events) {
-        let Some(event) = event else { continue };
+    let mut checked = Vec::new();
+    for (at, assertion) in tree.assertions.iter().enumerate() {
+        let Some(event) = netlist.events[at] else { continue };
         let (label, place) = (assertion.name.clone(), tree.describe(assertion.place));
-        statements
-            .push((assertion.role, Statement { condition: export.term(*event), label, place }));
+        let condition = export.term(event);
+        let recurring = Vec::from_iter(netlist.recurring[at].iter().map(|&it| export.term(it)));
+        checked.extend(recurring.iter().chain([&condition]));
+        statements.push((assertion.role, Statement { condition, recurring, label, place }));
     }
-    let checked = Vec::from_iter(statements.iter().map(|(_, it)| it.condition));
     export.model.outputs = export.lines(netlist.outputs);
     match export.finish() {
         // A reset that clears itself is a loop only if it acts at once.
@@ -105,7 +109,7 @@ pub fn assemble(
 
 fn connect(
     tree: &Tree,
-    Behaviour { circuit, signals, drivers, sampled, .. }: &mut Behaviour,
+    Behaviour { circuit, signals, drivers, sampled, recurring, .. }: &mut Behaviour,
     is_cycle: bool,
     meter: &Meter,
 ) -> Result<Netlist, Error> {
@@ -164,6 +168,7 @@ fn connect(
             netlist.add_check(Check { condition, ..check }, Timing::Clock(edge), circuit);
         }
     }
+    netlist.add_liveness(tree, recurring, circuit);
     Ok(netlist)
 }
 
@@ -193,6 +198,17 @@ impl Netlist {
         *all = circuit.or(*all, event);
     }
 
+    fn add_liveness(&mut self, tree: &Tree, recurring: &[(usize, Term)], circuit: &mut Circuit) {
+        self.recurring = vec![Vec::new(); self.events.len()];
+        recurring.iter().for_each(|&(assertion, term)| self.recurring[assertion].push(term));
+        for (at, terms) in self.recurring.iter_mut().enumerate() {
+            if tree.assertions[at].role == Role::Assert && !terms.is_empty() {
+                terms.extend(self.events[at].map(|event| circuit.so_far(event)));
+                *terms = vec![circuit.any(terms.clone())];
+            }
+        }
+    }
+
     /// Notes the edges without which a proof would be vacuous.
     fn add_ticks(
         &mut self,
@@ -214,10 +230,8 @@ impl Netlist {
             }
         }
         if !checking.is_empty() && !checking.contains(&Term::TRUE) {
-            let (now, earlier) = (circuit.any(checking), circuit.like(Term::FALSE));
-            let next = circuit.or(now, earlier);
-            circuit.define(earlier, Meaning::State { init: Some(Term::FALSE), next });
-            self.has_checked = Some(next);
+            let now = circuit.any(checking);
+            self.has_checked = Some(circuit.so_far(now));
         }
     }
 }

@@ -76,6 +76,14 @@ impl Circuit {
         self.define(state, Meaning::State { init: Some(init), next: term })
     }
 
+    /// Whether `condition` holds now, or has at an earlier step.
+    pub fn so_far(&mut self, condition: Term) -> Term {
+        let earlier = self.like(condition);
+        let next = self.or(condition, earlier);
+        self.define(earlier, Meaning::State { init: Some(Term::FALSE), next });
+        next
+    }
+
     pub fn fault(&mut self, sort: Sort, error: Error) -> Term {
         let variable = self.variable(sort);
         self.define(variable, Meaning::Fault(error))

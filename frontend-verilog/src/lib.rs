@@ -84,6 +84,9 @@ pub struct Design {
 pub struct Statement {
     /// When it is violated, or as a cover is hit.
     pub condition: Term,
+    /// Empty unless it has liveness. An assertion then fails just if this one term holds again and
+    /// again, and an assumption also asks that each of these does.
+    pub recurring: Vec<Term>,
     /// The hierarchical name of its label.
     pub label: Option<String>,
     /// As `file:line`.

@@ -250,7 +250,7 @@ pub enum StatementKind {
     Monitor(Monitor),
 }
 
-/// An assertion of a temporal property, in a process with one clock edge.
+/// An assertion of a temporal property, in a process with one clock edge or none.
 #[derive(Deserialize)]
 pub struct Monitor {
     pub assertion: usize,
@@ -260,6 +260,8 @@ pub struct Monitor {
     /// The parts of those that an attempt would have to remember, unless they are constant.
     pub captured: Vec<ExpressionId>,
     pub disable: Option<ExpressionId>,
+    /// Whether only the first tick starts an attempt.
+    pub is_once: bool,
 }
 
 #[derive(Deserialize)]

@@ -32,7 +32,7 @@ use crate::{Answer, Error, Model, Monitor, Options};
 pub struct Design {
     file: String,
     parts: Vec<Part>,
-    /// In the order of the parts.
+    /// In the order of their labels.
     entries: Vec<Entry>,
     /// Whether a question that names no property is about the covers, and not about the others.
     is_about_covers: bool,

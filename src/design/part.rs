@@ -12,7 +12,7 @@ use crate::{Answer, Counterexample, Model, Options};
 /// What some of the properties of a design are about.
 #[derive(Clone, Debug)]
 pub(super) enum Part {
-    /// The models of one design differ only in their `bad` lines.
+    /// The models of one design differ only in their properties.
     Model(Model, Notation),
     /// It has one property.
     Sts(Arc<sts::System>),

@@ -1,11 +1,12 @@
 //! The questions: does any property fail, and which of them do?
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use btor2::Property;
 
-use super::part::{Part, sts_answer};
+use super::part::{Notation, Part, sts_answer};
 use super::vacuity::Vacuity;
 use super::{Design, Entry};
 use crate::presentation::rank;
@@ -173,8 +174,7 @@ impl Design {
                 })?
             }
             Ok(options) => {
-                let (joint, properties) =
-                    joint_model(models[0].0, models[models.len() - 1].0, asked);
+                let (joint, properties) = joint_model(&models, asked);
                 engine::check_each(&joint, &properties, &options, monitor, |property, outcome| {
                     let position = properties.partition_point(|&other| other < property);
                     let (entry, (model, notation)) = (asked[position], models[position]);
@@ -186,19 +186,24 @@ impl Design {
     }
 }
 
-/// One model for the assertions of the `first` and the covers of the `last`, so that they share
-/// their work. With it comes each property that is `asked`, in ascending order.
+/// One model for the assertions and the covers, so that they share their work. With it comes each
+/// property that is `asked`, in ascending order. `models` has the model of each of those.
 fn joint_model(
-    first: &Model,
-    last: &Model,
+    models: &[(&Model, &Notation)],
     asked: &[&Entry],
 ) -> (Arc<btor2::Model>, Vec<Property>) {
+    let parts = BTreeMap::from_iter(asked.iter().zip(models).map(|(entry, it)| (entry.part, it.0)));
+    let (Some((&first_part, first)), Some((_, last))) =
+        (parts.first_key_value(), parts.last_key_value())
+    else {
+        unreachable!("something is asked")
+    };
     let (mut joint, offset) = (Arc::clone(&first.btor2), first.btor2.bads.len());
     if !Arc::ptr_eq(&first.btor2, &last.btor2) {
         Arc::make_mut(&mut joint).bads.extend_from_slice(&last.btor2.bads);
     }
     let property = |entry: &&Entry| match entry.property {
-        Property::Bad(bad) if entry.part != asked[0].part => Property::Bad(offset + bad),
+        Property::Bad(bad) if entry.part != first_part => Property::Bad(offset + bad),
         property => property,
     };
     (joint, asked.iter().map(property).collect())

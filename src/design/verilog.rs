@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use btor2::{Property, Signal};
+use btor2::{Justice, Property, Signal};
 use verilog::Statement;
 
 use super::part::{Notation, Part};
@@ -50,40 +50,54 @@ impl Design {
             assumptions,
             covers,
             clock,
-            ticks,
+            mut ticks,
             warnings,
         } = verilog::read(&sources, &settings, &meter).map_err(refusal)?;
 
         let holds = |it: &Statement| Signal { term: model.terms.not(it.condition), ..line(it) };
         model.constraints = assumptions.iter().map(holds).collect();
+        let fairness = assumptions.iter().flat_map(|it| it.recurring.iter().copied());
+        model.fairness = fairness.clone().map(Signal::from).collect();
+        ticks.extend(fairness);
         model.terms.share();
         let assumptions =
             Some(Assumptions { names: assumptions.iter().map(describe).collect(), ticks });
         let mut design =
             Self { is_about_covers: options.cover, assumptions, warnings, ..Self::empty(file) };
         let notation = Notation::Verilog(Arc::new(Hierarchy { top, clock }));
-        design.add_statements(model.clone(), assertions, false, notation.clone());
-        design.add_statements(model, covers, true, notation);
+        let (safety, liveness): (Vec<_>, Vec<_>) =
+            assertions.into_iter().partition(|it| it.recurring.is_empty());
+        let justice =
+            |it: &Statement| Justice { conditions: it.recurring.clone(), name: line(it).name };
+        let justice = liveness.iter().map(justice).collect();
+        design.add_part(btor2::Model { justice, ..model.clone() }, &safety, notation.clone());
+        design.add_part(model, &covers, notation);
+        design.add_entries(safety, 0, 'b', Property::Bad);
+        design.add_entries(covers, 1, 'c', Property::Bad);
+        design.add_entries(liveness, 0, 'j', Property::Justice);
         Ok(design)
     }
 
-    fn add_statements(
-        &mut self,
-        mut model: btor2::Model,
-        all: Vec<Statement>,
-        is_cover: bool,
-        notation: Notation,
-    ) {
-        model.bads = all.iter().map(line).collect();
-        for (position, (bad, Statement { place, .. })) in model.bads.iter().zip(all).enumerate() {
-            let label = format!("{}{position}", if is_cover { 'c' } else { 'b' });
-            let (name, decides_verdict) = (bad.name.clone(), is_cover == self.is_about_covers);
-            let listed = PropertyInfo { label, name, place, decides_verdict };
-            let (part, property) = (self.parts.len(), Property::Bad(position));
-            self.entries.push(Entry { listed, part, property, is_cover });
-        }
+    fn add_part(&mut self, mut model: btor2::Model, bads: &[Statement], notation: Notation) {
+        model.bads = bads.iter().map(line).collect();
         let model = Model { file: self.file.clone(), btor2: Arc::new(model) };
         self.parts.push(Part::Model(model, notation));
+    }
+
+    fn add_entries(
+        &mut self,
+        all: Vec<Statement>,
+        part: usize,
+        letter: char,
+        property: fn(usize) -> Property,
+    ) {
+        let is_cover = letter == 'c';
+        for (position, statement) in all.into_iter().enumerate() {
+            let (label, name) = (format!("{letter}{position}"), line(&statement).name);
+            let decides_verdict = is_cover == self.is_about_covers;
+            let listed = PropertyInfo { label, name, place: statement.place, decides_verdict };
+            self.entries.push(Entry { listed, part, property: property(position), is_cover });
+        }
     }
 }
 

@@ -43,6 +43,8 @@ pub struct Behaviour {
     pub sampled: Vec<Term>,
     /// An assertion that can fail because its clock stops.
     pub needs_ticks: Option<PlaceId>,
+    /// By assertion, what holds again and again if that fails, or as an assumption if it holds.
+    pub recurring: Vec<(usize, Term)>,
 }
 
 struct Executor<'t> {
@@ -60,6 +62,7 @@ struct Executor<'t> {
     /// The values of literals that have no `x` or `z`.
     constants: FxHashMap<ExpressionId, Word>,
     needs_ticks: Option<PlaceId>,
+    recurring: Vec<(usize, Term)>,
     steps: u64,
     run: Run<'t>,
 }
@@ -113,9 +116,17 @@ pub fn execute(tree: &Tree, meter: &Meter) -> Result<Behaviour, Error> {
             is_needed && !executor.misused.contains(id)
         });
         if memories.len() == count {
-            let Executor { circuit, signals, drivers, sampled, needs_ticks, .. } = executor;
+            let Executor { circuit, signals, drivers, sampled, needs_ticks, recurring, .. } =
+                executor;
             let sampled = sampled.into_values().flat_map(Word::planes).collect();
-            return result.map(|()| Behaviour { circuit, signals, drivers, sampled, needs_ticks });
+            return result.map(|()| Behaviour {
+                circuit,
+                signals,
+                drivers,
+                sampled,
+                needs_ticks,
+                recurring,
+            });
         }
     }
 }
@@ -172,7 +183,7 @@ impl<'t> Executor<'t> {
             })
         };
         let signals = tree.variables.iter().enumerate().map(signal).collect::<Result<_, _>>()?;
-        let (drivers, misused, addressed, sampled, constants, needs_ticks, steps) =
+        let (drivers, misused, addressed, sampled, constants, needs_ticks, recurring, steps) =
             Default::default();
         let run = Run::new(&ProcessKind::Initial, 0);
         Ok(Self {
@@ -186,6 +197,7 @@ impl<'t> Executor<'t> {
             sampled,
             constants,
             needs_ticks,
+            recurring,
             steps,
             run,
         })

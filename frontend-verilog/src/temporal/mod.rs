@@ -20,7 +20,10 @@ const MAX_STATES: usize = 10_000;
 
 #[derive(Default)]
 pub struct Automaton {
-    pub state_count: usize,
+    /// For each state, whether an attempt fails if it stays in such states for ever.
+    pub is_transient: Vec<bool>,
+    /// Whether one can.
+    pub has_liveness: bool,
     pub transitions: Vec<Transition>,
     /// Whether an attempt can fail because its clock stops.
     pub needs_ticks: bool,
@@ -39,8 +42,8 @@ pub enum Halt {
     /// It depends on this atom.
     Undecided(usize),
     TooLarge,
-    /// An attempt can fail by going on for ever.
-    Liveness,
+    /// A state would wait for both a weak and a strong obligation without a bound.
+    Mixed,
 }
 
 struct Builder<'a> {
@@ -72,14 +75,10 @@ pub fn automaton(
     };
     let start = Obligation { property: formula.root, is_negated, thread: None };
     builder.add_transitions(None, &Clause::from([start]), &values, Term::TRUE)?;
-    while let Some(clause) = builder.states.get(builder.automaton.state_count).cloned() {
-        builder.add_transitions(
-            Some(builder.automaton.state_count),
-            &clause,
-            &values,
-            Term::TRUE,
-        )?;
-        builder.automaton.state_count += 1;
+    let mut done = 0;
+    while let Some(clause) = builder.states.get(done).cloned() {
+        builder.add_transitions(Some(done), &clause, &values, Term::TRUE)?;
+        done += 1;
     }
     Ok(builder.automaton)
 }
@@ -120,11 +119,18 @@ impl Builder<'_> {
         if self.states.len() == MAX_STATES {
             return Err(Halt::TooLarge);
         }
-        let is_strong = |it: &&Obligation| self.progression.is_strong(it);
-        if !clause.iter().filter(is_strong).all(|it| self.progression.is_bounded(it)) {
-            return Err(Halt::Liveness);
+        let Self { progression, automaton, .. } = self;
+        let [is_weak, is_strong] = [false, true].map(|strength| {
+            clause
+                .iter()
+                .any(|it| progression.is_strong(it) == strength && !progression.is_bounded(it))
+        });
+        if is_weak && is_strong {
+            return Err(Halt::Mixed);
         }
-        self.automaton.needs_ticks |= clause.iter().all(|it| is_strong(&it));
+        automaton.is_transient.push(!is_weak);
+        automaton.has_liveness |= is_strong;
+        automaton.needs_ticks |= is_strong || clause.iter().all(|it| progression.is_strong(it));
         self.numbers.insert(clause.clone(), self.states.len());
         self.states.push(clause);
         Ok(self.states.len() - 1)

@@ -88,12 +88,69 @@ fn a_cover_is_hit_as_its_sequence_ends() {
 }
 
 #[test]
+fn without_a_clock_each_step_is_a_tick() {
+    holds(PORTS, &format!("{DELAYS} assert property (a |=> a1 ##1 a2);"));
+    fails_at(1, PORTS, &format!("{DELAYS} always @* assert property (a |=> a2);"));
+}
+
+#[test]
+fn an_initial_assertion_has_one_attempt() {
+    let body = "initial begin assert property (!a1); second: assert property (##1 !a2); end";
+    holds(PORTS, &clocked(body));
+    holds(PORTS, &format!("{DELAYS} {body}"));
+    fails_at(2, PORTS, &clocked("initial assert property (always !a2);"));
+    fails_at(
+        3,
+        PORTS,
+        &clocked("initial assume property (!a); initial assert property (!a2[*4]);"),
+    );
+}
+
+#[test]
+fn strong_operators_are_liveness() {
+    for (assumption, assertion, status) in [
+        ("1", "a |-> s_eventually a2", 0),
+        ("1", "a |-> strong(##[1:$] b)", 1),
+        ("1", "a |-> ##[1:$] b", 0),
+        ("1", "not (a ##[1:$] 0)", 1),
+        ("1", "a |-> always s_eventually a2", 1),
+        ("1", "disable iff (b) s_eventually b", 1),
+        ("s_eventually rst", "disable iff (rst) s_eventually b", 0),
+        ("s_eventually a", "s_eventually a2", 0),
+        ("s_eventually a", "!a1 s_until a1", 0),
+        ("s_eventually a", "b s_until a1", 1),
+        ("s_eventually a", "s_eventually (a ##1 a)", 1),
+        ("s_eventually (a ##1 a)", "s_eventually (a1 && a2)", 0),
+        // Some attempt is open at every tick, though each ends.
+        ("a |=> s_eventually b", "s_eventually !a", 1),
+        ("a |=> s_eventually b", "a1 |-> s_eventually b", 0),
+        ("s_eventually 0", "s_eventually b", 2),
+    ] {
+        let body = format!("assume property ({assumption}); assert property ({assertion});");
+        solve_with("", PORTS, &clocked(&body), status);
+    }
+}
+
+#[test]
+fn safety_liveness_and_covers_are_answered_together() {
+    let body = "live: assert property (s_eventually a); hit: cover property (a2);
+        fine: assert property (a |-> s_eventually a1);";
+    for safety in ["", "safe: assert property (a |=> a1);"] {
+        let all = solve_with("--all-properties", PORTS, &clocked(&format!("{body} {safety}")), 1);
+        let verdicts = all["properties"].as_array().unwrap().iter().map(|it| &it["verdict"]);
+        let expected = ["proved", "reachable", "reachable", "proved"];
+        assert_eq!(Vec::from_iter(verdicts), expected[usize::from(safety.is_empty())..]);
+    }
+}
+
+#[test]
 fn what_a_monitor_cannot_decide_is_refused() {
     for (body, cause) in [
-        ("assert property (a |-> s_eventually b);", "liveness"),
-        ("assume property (a s_until b);", "liveness"),
-        ("assert property (not (a ##[1:$] b));", "liveness"),
-        ("cover property (always a);", "liveness"),
+        ("assert property (s_eventually always a);", "`s_eventually always`"),
+        ("cover property (always a);", "may take for ever"),
+        ("assert property (@(posedge other) s_eventually a1);", "a clock that can stop"),
+        ("always @* assert property (a |=> b);", "another clock"),
+        ("assert property (@(edge clk) a |=> b);", "several clock edges"),
         ("assert property (@(posedge clk iff b) s_nexttime a);", "a clock that can stop"),
         ("assert property (@(posedge other) not (a1 ##1 a));", "a clock that can stop"),
         ("assert property (a |=> @(posedge other) b);", "several clocks"),
@@ -108,5 +165,5 @@ fn what_a_monitor_cannot_decide_is_refused() {
     ] {
         refused(PORTS, &clocked(body), cause);
     }
-    refused(PORTS, "always @* assert property (a |=> b);", "one clock edge");
+    refused(PORTS, "initial if (a) assert property (a |=> b);", "other initial statements");
 }
