@@ -88,7 +88,8 @@ class Bench:
         folder = self.scratch / f"{clone.name}-{library.commit}"
         if not folder.exists():
             archive = subprocess.check_output(["git", "-C", clone, "archive", library.commit])
-            tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder)
+            with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+                files.extractall(folder)
         return folder
 
     def arguments(self, harness: str, library: Library, length: int) -> list[str]:

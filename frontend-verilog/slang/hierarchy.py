@@ -226,7 +226,9 @@ class Hierarchy(Assertions):
     def _concurrent(self, body: ast.Statement, only: ast.ConcurrentAssertionStatement) -> None:
         """SymbiYosys checks one without a clock at every step."""
         timing = self.clock_of(only)
-        self._add_process({"Clocked": self.clock(timing)} if timing else "Combinational", body, timing)
+        self._add_process(
+            {"Clocked": self.clock(timing)} if timing else "Combinational", body, timing
+        )
 
     def _add_process(
         self, kind: object, body: ast.Statement, timing: ast.TimingControl | None = None

@@ -118,7 +118,9 @@ class Formula:
                 return self._repeated(self._sequence(body_of(instance)), spec.repetition)
             case ast.SimpleAssertionExpr():
                 return self._boolean(spec.expr, spec.repetition)
-            case ast.SequenceWithMatchExpr() | ast.FirstMatchAssertionExpr() if len(spec.matchItems):
+            case ast.SequenceWithMatchExpr() | ast.FirstMatchAssertionExpr() if len(
+                spec.matchItems
+            ):
                 raise Unsupported("a sequence with an assignment or a call")
             case ast.SequenceWithMatchExpr():
                 return self._repeated(self._sequence(spec.expr), spec.repetition)
@@ -147,7 +149,9 @@ class Formula:
         if repetition is None or repetition.kind == Repetition.Consecutive:
             return self._repeated(is_true, repetition)
         wait = self._repeat(is_false, 0, None)
-        arrivals = self._repeat(self._concat(wait, is_true), repetition.range.min, repetition.range.max)
+        arrivals = self._repeat(
+            self._concat(wait, is_true), repetition.range.min, repetition.range.max
+        )
         return arrivals if repetition.kind == Repetition.GoTo else self._concat(arrivals, wait)
 
     def _repeated(self, body: int, repetition: ast.SequenceRepetition | None) -> int:
