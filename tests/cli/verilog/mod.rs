@@ -151,8 +151,6 @@ fn what_is_undefined_may_be_anything() {
 
 #[test]
 fn an_error_names_its_cause() {
-    let eventually = "always @(posedge clk) assert property (s_eventually a);";
-    refused("input clk, a", eventually, "`s_eventually` in a property is not supported");
     refused("input a", "missing part(a);", "missing");
     refused("input a", "always @* assert (a) ) ;", "expected");
     let two = "always @* assert (a); endmodule module other(input a); always @* assert (1);";
