@@ -22,9 +22,10 @@ fn monitors_agree_with_the_formal_semantics() {
     let mut outcomes = [0; 2];
     for seed in 0..count / PER_MODULE {
         let mut generator = Generator(Rng::with_seed(seed));
-        let properties =
+        let mut properties =
             Vec::from_iter((0..PER_MODULE).map(|_| generator.property(3, Some(false))));
-        let model = model_of(&properties);
+        let model = model_of(&mut properties);
+        assert!(properties.len() as u64 >= PER_MODULE - 3, "too many are refused");
         for _ in 0..TRACES {
             let trace = generator.trace();
             for (property, found) in properties.iter().zip(first_failures(&model, &trace)) {
@@ -38,9 +39,10 @@ fn monitors_agree_with_the_formal_semantics() {
     assert!(passes < 4 * failures && failures < 4 * passes, "{outcomes:?}");
 }
 
-fn model_of(properties: &[Property]) -> Model {
+/// Drops those whose monitors have too many states, or that slang takes for degenerate.
+fn model_of(properties: &mut Vec<Property>) -> Model {
     let mut text = format!("module it(input clk, {});\n", SIGNALS.join(", "));
-    for property in properties {
+    for property in properties.iter() {
         for role in ["assert", "assume"] {
             text +=
                 &format!("{role} property (@(posedge clk) disable iff (rst) go |-> {property});\n");
@@ -49,6 +51,12 @@ fn model_of(properties: &[Property]) -> Model {
     let folder = Folder::new();
     folder.write("it.sv", text.clone() + "endmodule\n");
     let run = folder.run("convert it.sv -o it.btor2");
+    let causes = [": this property has too many states", ": sequence "];
+    if let Some((place, _)) = causes.iter().find_map(|cause| run.stderr.split_once(cause)) {
+        let line: usize = place.rsplit(' ').next().unwrap().parse().unwrap();
+        properties.remove(line / 2 - 1);
+        return model_of(properties);
+    }
     assert_eq!(run.status, Some(0), "{text}{run:?}");
     let model = btor2::parse(folder.read("it.btor2").as_bytes()).unwrap();
     assert_eq!([model.bads.len(), model.constraints.len()], [properties.len(); 2]);
