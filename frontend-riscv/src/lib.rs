@@ -18,11 +18,13 @@
 //! | `words` | Path conditions and value sets. |
 //! | `toolchain` | Runs compilers, and instruments what clang makes. |
 //! | `program`, `environment` | A binary, with the library and the system around it. |
+//! | `prototype`, `effective_types` | What a source says of its calls and its accesses. |
 //!
 //! To add an instruction, see the top of `binary/src/isa/mod.rs`.
 //!
 //! This crate is internal to rotor, and its interface may change in any release.
 
+mod effective_types;
 mod encode;
 mod environment;
 mod equivalence;
@@ -34,6 +36,7 @@ mod invariants;
 mod machine;
 mod memory;
 mod program;
+mod prototype;
 mod query;
 mod question;
 mod semantics;

@@ -1,5 +1,6 @@
 //! A binary, with what rotor has added to it.
 
+use std::collections::BTreeSet;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
@@ -7,7 +8,9 @@ use binary::ranges::RangeSet;
 use binary::{Binary, ListedInstruction};
 
 use crate::Error;
+use crate::effective_types::EffectiveTypes;
 use crate::environment::{Chip, Runtime};
+use crate::prototype::CallSites;
 
 /// A RISC-V ELF file that questions can be asked about. Clones share it until one changes.
 #[derive(Clone)]
@@ -24,6 +27,11 @@ pub struct Program {
     /// Whether its code may have an address that has lost the bounds of its array.
     pub(crate) has_folded_address: bool,
     pub(crate) suspects: Suspects,
+    /// What its source says, if rotor has compiled that for a comparison.
+    pub(crate) calls: Arc<CallSites>,
+    pub(crate) types: Arc<EffectiveTypes>,
+    /// The functions that a proof has to follow at every call.
+    pub(crate) entered: BTreeSet<String>,
 }
 
 /// Which of the accesses that only may be `volatile` are taken to be. A proof holds with any choice
@@ -49,6 +57,8 @@ pub struct UnsharedObjects {
     pub removed: RangeSet,
     /// Variables that the optimiser has split, shrunk or made up.
     pub unclear: RangeSet,
+    /// Static variables that are only ever accessed by name.
+    pub unaddressed: RangeSet,
 }
 
 impl Program {
@@ -64,7 +74,11 @@ impl Program {
 
     fn of(binary: Binary) -> Self {
         let (runtime, unshared, holes, judge, has_folded_address, suspects) = Default::default();
+        let (calls, types, entered) = Default::default();
         Self {
+            calls,
+            types,
+            entered,
             binary: binary.into(),
             runtime,
             unshared,

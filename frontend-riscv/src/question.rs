@@ -88,6 +88,8 @@ pub enum Difference {
     Memory,
     /// The accesses to devices and `volatile` objects: their order, addresses, widths or values.
     VolatileAccess,
+    /// The calls of functions without code: their order, their arguments or the memory that they get.
+    Call,
     /// One returns, and the other traps.
     Ending,
     /// The source of a refinement returns, and its target traps.

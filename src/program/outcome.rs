@@ -41,7 +41,7 @@ pub fn answer(
     outcome: Outcome,
     tell: impl FnOnce(LiftedTrace) -> SourceTrace,
 ) -> Answer {
-    let Outcome { verdict, model, backend, configuration, assumptions, warnings } = outcome;
+    let Outcome { verdict, model, backend, configuration, assumptions, warnings, .. } = outcome;
     let outcome = engine::Outcome { verdict, backend, configuration, warnings };
     let answer = Answer::from_outcome(outcome, options, |answer, property, found| {
         let (goal, riscv::Counterexample { lifted, trace }) = (Property::Bad(property), *found);

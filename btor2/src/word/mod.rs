@@ -8,6 +8,7 @@ mod describe;
 mod export;
 mod number;
 mod operators;
+mod quotients;
 mod substitute;
 mod tuple;
 mod valuation;
@@ -109,6 +110,17 @@ impl Words {
             Word::Term { width: 0, .. } => 0,
             Word::Term { term, .. } => self.terms.borrow().linear(term).constant,
         }
+    }
+
+    /// The terms of `word` as a sum, each with its factor.
+    pub fn summands(&self, word: Word) -> Vec<(Word, u64)> {
+        let (Some(term), terms) = (word.term(), self.terms.borrow()) else { return Vec::new() };
+        terms
+            .linear(term)
+            .atoms
+            .iter()
+            .map(|&(atom, factor)| (word_of(&terms, atom), factor))
+            .collect()
     }
 
     /// The shortest lifetime among the variables of `word`.

@@ -5,6 +5,7 @@ mod generate;
 mod operators;
 mod parsing;
 mod printing;
+mod quotients;
 mod reference_parser;
 mod rewriting;
 mod simulation;

@@ -5,10 +5,9 @@
 //! Weakening need not just drop candidates: it may put weaker ones in their place (Reps, Sagiv and
 //! Yorsh, "Symbolic implementation of the best transformer").
 
-use btor2::word::Word;
 use runtime::Work;
 
-use super::prover::{Assignment, Prover};
+use super::prover::{Assignment, Prover, Violation};
 
 /// Candidates at some locations, which hold in the initial states.
 pub trait Conjecture {
@@ -17,7 +16,7 @@ pub trait Conjecture {
 
     /// The step with this index, if there are so many. With it come the conditions under which it
     /// leads from a state that the candidates admit to one that they do not.
-    fn consecution(&self, index: usize) -> Option<(Self::Step, Vec<Word>)>;
+    fn consecution(&self, index: usize) -> Option<(Self::Step, Vec<Violation>)>;
 
     /// Admits the state that `step` leads to from a counterexample to induction. False gives up.
     fn weaken(&mut self, step: &Self::Step, counterexample: Assignment) -> bool;
@@ -35,7 +34,7 @@ pub enum Fixpoint<Step> {
 pub fn houdini<C: Conjecture>(conjecture: &mut C, prover: &mut Prover) -> Work<Fixpoint<C::Step>> {
     let mut inductive = Vec::new();
     while let Some((step, violations)) = conjecture.consecution(inductive.len()) {
-        let mut answers = violations.into_iter().map(|it| prover.counterexample(it));
+        let mut answers = violations.iter().map(|it| prover.violation(it));
         let Some(counterexample) = answers.find_map(Result::transpose).transpose()? else {
             inductive.push(step);
             continue;

@@ -24,6 +24,20 @@ const WORD_TICKS: usize = 40;
 /// Values for the variables of a condition.
 pub type Assignment = FxHashMap<Word, Datum>;
 
+/// A condition on whose absence a proof will rest.
+pub struct Violation {
+    /// The part that most often cannot hold anyway.
+    pub happens: Word,
+    /// The others. Each is put to the solver only once a solution has broken it.
+    pub given: Vec<Word>,
+}
+
+impl From<Word> for Violation {
+    fn from(happens: Word) -> Self {
+        Self { happens, given: Vec::new() }
+    }
+}
+
 /// A solver for conditions over one maker's words. What it learns from one serves the next.
 pub struct Prover<'a> {
     words: &'a Words,
@@ -33,6 +47,8 @@ pub struct Prover<'a> {
     /// If it abstracts: the operators, and the variables that stand for any one index.
     abstraction: Option<(OperatorTables, Vec<Word>)>,
     refuted: BTreeSet<Word>,
+    /// Conditions that follow from one of those.
+    implied: BTreeSet<Word>,
     charged_words: usize,
 }
 
@@ -40,8 +56,8 @@ impl<'a> Prover<'a> {
     /// One that gives each condition to the solver as it is.
     pub fn new(words: &'a Words, context: &'a Context) -> Self {
         let (export, charged_words) = (Export::new(words), words.count());
-        let (solver, abstraction, refuted) = Default::default();
-        Self { words, context, export, solver, abstraction, refuted, charged_words }
+        let (solver, abstraction, refuted, implied) = Default::default();
+        Self { words, context, export, solver, abstraction, refuted, implied, charged_words }
     }
 
     /// One for conditions that compare two similar computations. It expands reads, and tries with
@@ -57,6 +73,30 @@ impl<'a> Prover<'a> {
         let found = self.example(failure)?;
         self.refuted.extend(found.is_none().then_some(failure));
         Ok(found)
+    }
+
+    /// As [`Prover::counterexample`], for all parts of a `violation`.
+    pub fn violation(
+        &mut self,
+        Violation { happens, given }: &Violation,
+    ) -> Work<Option<Assignment>> {
+        let (words, mut failure) = (self.words, *happens);
+        let whole = words.and(failure, words.all(given.iter().copied()));
+        let mut unused = Vec::from_iter(given.iter().copied().filter(|&it| it != Word::TRUE));
+        while !self.implied.contains(&whole)
+            && let Some(mut found) = self.counterexample(failure)?
+        {
+            let mut valuation = Valuation::new(&Environment::of(found.clone()), 0, []);
+            let Some(broken) = unused.iter().position(|&it| !valuation.holds(words, it)) else {
+                found.extend(
+                    words.variables(&unused).into_iter().map(|it| (it, valuation.datum(words, it))),
+                );
+                return Ok(Some(found));
+            };
+            failure = words.and(failure, unused.remove(broken));
+        }
+        self.implied.insert(whole);
+        Ok(None)
     }
 
     /// A model whose `goal` is any of the failures that have no counterexample, so that other tools
@@ -83,7 +123,7 @@ impl<'a> Prover<'a> {
         let Some((tables, cells)) = &mut self.abstraction else {
             return self.solve(condition, condition);
         };
-        let exact = without_writes(words, condition, cells);
+        let exact = words.with_plain_quotients(without_writes(words, condition, cells));
         let abstracted = tables.abstract_condition(words, exact);
         let Some(found) = self.solve(abstracted, exact)? else { return Ok(None) };
         let holds = || Valuation::new(&Environment::of(found.clone()), 0, []).holds(words, exact);

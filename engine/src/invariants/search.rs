@@ -12,7 +12,7 @@ use runtime::{Stop, Work, tunable};
 
 use super::candidate::{Candidate, solve_equations};
 use super::houdini::{Conjecture, Fixpoint, houdini};
-use super::prover::{Assignment, Prover};
+use super::prover::{Assignment, Prover, Violation};
 use super::summary::{Form, Summary, Templates};
 use crate::context::Context;
 
@@ -180,10 +180,10 @@ impl Search<'_> {
 impl Conjecture for Search<'_> {
     type Step = Invariant;
 
-    fn consecution(&self, index: usize) -> Option<(Invariant, Vec<Word>)> {
+    fn consecution(&self, index: usize) -> Option<(Invariant, Vec<Violation>)> {
         let (system, invariant) = (self.system, (index == 0).then(|| self.invariant())?);
         let violation = system.words.all([system.assumed, invariant.holds, invariant.breaks]);
-        Some((invariant, vec![violation]))
+        Some((invariant, vec![violation.into()]))
     }
 
     fn weaken(&mut self, _: &Invariant, counterexample: Assignment) -> bool {

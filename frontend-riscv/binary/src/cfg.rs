@@ -245,3 +245,14 @@ pub fn callee_at(image: &Image, address: u64) -> Option<&Symbol> {
 pub fn calls<'a>(image: &'a Image, symbol: &Symbol) -> impl Iterator<Item = &'a Symbol> {
     instructions(image, symbol).filter_map(|(address, _)| callee_at(image, address))
 }
+
+/// All that the function at `entry` may come to call by name.
+pub fn called_from(image: &Image, entry: u64) -> BTreeMap<&str, &Symbol> {
+    let (mut found, mut pending) = (BTreeMap::new(), Vec::from_iter(symbol_at(image, entry)));
+    while let Some(caller) = pending.pop() {
+        for callee in calls(image, caller) {
+            pending.extend(found.insert(&callee.name[..], callee).is_none().then_some(callee));
+        }
+    }
+    found
+}

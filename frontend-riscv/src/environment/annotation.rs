@@ -10,13 +10,16 @@ use super::{Check, Fault};
 
 /// No instruction needs more alignment than this.
 pub const WIDEST_ACCESS: u64 = 8;
+/// The stack of a function has no room for a variable with a larger size.
+pub const ALIGNMENT_SHIFT: u32 = 24;
 /// The highest byte of the word that says what type a function has.
 const SIGNATURE_MARK: u32 = 0x5a;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
 #[repr(u8)]
 pub enum Annotation {
-    /// The lifetime of the `b` bytes at `a` starts. The result points to them.
+    /// The lifetime of the `b` bytes at `a` starts. The result points to them. In a function, the
+    /// logarithm of their alignment lies [`ALIGNMENT_SHIFT`] bits up in `b`.
     Declare,
     /// The same, where they are not set. The result may be another address.
     DeclareUnset,
@@ -67,6 +70,8 @@ pub enum Annotation {
     /// `a` is passed as a variadic argument of the [`Class`] `b`, or `va_arg` takes it for one.
     Pass,
     Take,
+    /// The source is about to make the access at `a` whose code is `b`.
+    Typed,
 }
 
 /// The types of variadic arguments that may stand for each other.

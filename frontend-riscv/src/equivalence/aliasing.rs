@@ -1,10 +1,12 @@
 //! The overlaps between accesses that a question may rule out, as C does.
 
+use std::collections::BTreeSet;
+
 use btor2::Op;
 use btor2::word::{Word, Words};
 
 use super::graph::{CutPoint, Product};
-use crate::execute::symbolic::PathAccess;
+use crate::execute::symbolic::{PathAccess, PathType};
 use crate::question::Separation;
 
 /// The pairs grow with the square of this.
@@ -31,13 +33,37 @@ pub fn separations(product: &Product, point: &CutPoint) -> Vec<Word> {
                 Separation::ByPointer => true,
             }
     };
-    let misses = |[a, b]: [&PathAccess; 2]| {
-        let distances = 1 - i64::from(a.access.size)..b.access.size.into();
-        let meets = distances
-            .map(|by| words.equal(a.access.address, words.offset(b.access.address, by as u64)));
-        words.not(words.all([a.path, b.path, words.any(meets)]))
-    };
-    pairs.filter(is_apart).map(misses).collect()
+    let extent = |it: &PathAccess| (it.path, it.access.address, it.access.size);
+    pairs.filter(is_apart).map(|pair| misses(words, pair.map(extent))).collect()
+}
+
+/// That no two `accesses` overlap if their types forbid it. Those through one pointer are left to
+/// overlap, as compilers see that and allow for it.
+pub fn keeps_types(product: &Product, accesses: &[PathType]) -> Word {
+    let (words, types, mut seen) =
+        (product.words, &product.query.sides[0].program.types, BTreeSet::new());
+    let distinct = accesses.iter().filter(|it| seen.insert((it.address, it.access, it.path)));
+    let accesses = Vec::from_iter(distinct.take(MAX_ACCESSES));
+    let pairs = accesses
+        .iter()
+        .enumerate()
+        .flat_map(|(at, &a)| accesses[..at].iter().map(move |&b| [a, b]));
+    let conflicting = pairs.filter(|[a, b]| {
+        types.conflict(a.access, b.access) && words.subtract(a.address, b.address).known().is_none()
+    });
+    words.all(
+        conflicting.map(|pair| misses(words, pair.map(|it| (it.path, it.address, it.access.size)))),
+    )
+}
+
+/// That two accesses, each with its path, its address and its size, do not overlap.
+fn misses(
+    words: &Words,
+    [(path, a, size), (other_path, b, other_size)]: [(Word, Word, u32); 2],
+) -> Word {
+    let distances = 1 - i64::from(size)..other_size.into();
+    let meets = distances.map(|by| words.equal(a, words.offset(b, by as u64)));
+    words.not(words.all([path, other_path, words.any(meets)]))
 }
 
 /// An address as a sum.

@@ -57,6 +57,9 @@ pub enum Misfit {
 }
 
 impl Move {
+    /// Straight to the end or to the call that the leader comes to.
+    pub const ALONG: Self = Self { target: None, count: 1, reach: 1 };
+
     /// What is left of it once the follower has come to `point`.
     pub fn after(
         self,
@@ -175,7 +178,7 @@ impl Alignment {
     fn options(&self, product: &Product, (pair, goal): Edge, ahead: &[usize]) -> Option<Vec<Move>> {
         let (leader, graph) = (self.leader, &product.graphs[1 - self.leader]);
         if product.graphs[leader][goal].kind != Kind::Loop {
-            return Some(vec![Move { target: None, count: 1, reach: 1 }]);
+            return Some(vec![Move::ALONG]);
         }
         let may_wait = self.may_wait(product, (pair, goal));
         let partner =

@@ -23,7 +23,11 @@ pub fn cover(product: &Product, runs: &mut Vec<Run>, prover: &mut Prover) -> Wor
             .flat_map(move |(index, point)| point.exits.iter().map(move |exit| (side, index, exit)))
     });
     let mut calls = 0;
-    for (side, source, exit) in exits.filter(|_| !product.is_straight()) {
+    let needs_samples =
+        |side: usize, at: usize| at > END && product.graphs[side][at].rank.is_none();
+    for (side, source, exit) in exits.filter(|&(side, source, exit)| {
+        needs_samples(side, source) || needs_samples(side, exit.target)
+    }) {
         let takes = |run: &Run| {
             run.traces[side]
                 .windows(2)

@@ -2,28 +2,27 @@
 //! one cut point to the next, as terms over the variables of the first.
 
 mod build;
+mod order;
 mod skip;
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use binary::isa::Register;
-use btor2::word::{Lifetime, Word, Words};
+use btor2::word::{Lifetime, Substitution, Word, Words};
 use runtime::Budget;
 
 use super::callees::Callee;
 use crate::execute::refinement::{Incompleteness, Refinements};
-use crate::execute::symbolic::PathAccess;
+use crate::execute::symbolic::{Leak, PathAccess};
 use crate::machine::Access;
 use crate::query::Query;
 use crate::semantics::Call;
+use skip::Given;
+pub use skip::Passed;
 
 /// The first two cut points of every graph.
 pub const ENTRY: usize = 0;
 pub const END: usize = 1;
-
-/// A callee also makes choices, and as many on both sides.
-const RESULTS: [Register; 5] =
-    [Register::A0, Register::A1, Register::FA0, Register::FA1, Register::CHOICES];
 
 /// A cut point of each side.
 pub type Pair = [usize; 2];
@@ -54,6 +53,10 @@ pub enum Kind {
 pub struct CutPoint {
     pub kind: Kind,
     pub name: String,
+    /// That of its call, if DWARF has it.
+    pub line: Option<u64>,
+    /// Present if it needs no invariant.
+    pub rank: Option<usize>,
     /// Those that are live. Whatever else its terms depend on never changes.
     pub variables: Vec<Word>,
     /// All that the caller can see: one of the variables, or an array that never changes.
@@ -64,6 +67,8 @@ pub struct CutPoint {
     /// What the program asks and touches on the way to the exits.
     pub branches: Vec<Word>,
     pub accesses: Vec<PathAccess>,
+    /// That those accesses keep to C's rules on aliasing.
+    pub apart: Word,
 }
 
 pub struct Exit {
@@ -71,21 +76,26 @@ pub struct Exit {
     pub happens: Word,
     /// Each variable of the target with its value. That may depend on what a call gives.
     pub values: Vec<(Word, Word)>,
-    /// At the end or a call, what the two sides must agree on.
+    /// Those of them that are only what a call gives.
+    pub given: Vec<(Word, Word)>,
+    /// At the end, what the two sides must agree on.
     pub seen: Vec<Word>,
-    /// At a call, the memory that the callee gets.
-    pub passed: Option<Word>,
+    /// Present at a call.
+    pub passed: Option<Passed>,
 }
 
 pub struct Product<'a> {
     pub words: &'a Words,
     pub query: &'a Query,
     pub call: Call<Word>,
-    /// The memory at entry, and after the latest call.
+    /// The memory at entry.
     pub memory: Word,
-    later_memory: Word,
-    /// What the latest call has left in the registers for results.
-    results: [Word; RESULTS.len()],
+    /// What the latest call has left.
+    given: Given,
+    /// The same, with variables of their own, for each pair that needs no invariant.
+    given_at: RefCell<BTreeMap<Pair, Substitution>>,
+    /// Where each side lets out addresses in the stack.
+    pub leaks: [Vec<Leak>; 2],
     /// Two memories are equal if they agree at this address, which no claim speaks of.
     pub cell: Word,
     pub assumed: Word,
@@ -103,26 +113,37 @@ impl<'a> Product<'a> {
         budget: &'a Budget,
     ) -> Result<Self, Setback> {
         let memory = words.byte_array("memory".into(), query.xlen);
-        let result = |register: Register| {
-            words.variable(format!("result.{register}"), register.width(query.xlen), Lifetime::Step)
-        };
+
         let mut product = Self {
             words,
             query,
             call: Call::any(words, query),
             memory,
-            later_memory: words.state_like("later_memory".into(), memory),
-            results: RESULTS.map(result),
+            given: Given::new(words, memory, query.xlen),
+            given_at: RefCell::default(),
+            leaks: Default::default(),
             cell: words.variable("cell".into(), query.xlen, Lifetime::Run),
             assumed: Word::TRUE,
             graphs: Default::default(),
             budget,
         };
         for side in 0..2 {
-            (product.graphs[side], product.assumed) =
+            (product.graphs[side], product.assumed, product.leaks[side]) =
                 build::graph(&product, side, refinements, skipped, cutting)?;
         }
         Ok(product)
+    }
+
+    /// `value` with the variables of `pair` for what its call gives.
+    pub fn given_at(&self, pair: Pair, value: Word) -> Word {
+        let mut all = self.given_at.borrow_mut();
+        let own = all.entry(pair).or_insert_with(|| {
+            self.given
+                .variables()
+                .map(|it| (it, self.words.state_like(self.words.describe(it), it)))
+                .collect()
+        });
+        self.words.substitute(value, own)
     }
 
     /// Charges one round of guessing, and says whether the task has to stop.
@@ -139,9 +160,9 @@ impl<'a> Product<'a> {
         self.graphs.iter().flatten().map(|point| point.name.clone()).collect()
     }
 
-    /// Whether both sides go from the entry to the end in one step.
-    pub fn is_straight(&self) -> bool {
-        self.graphs.iter().all(|graph| graph.len() == END + 1)
+    /// Whether a side takes more than one step from the entry to the end.
+    pub fn has_cycle(&self) -> bool {
+        self.graphs.iter().flat_map(|graph| &graph[END + 1..]).any(|it| it.rank.is_none())
     }
 
     /// The functions that are skipped somewhere.
@@ -169,10 +190,13 @@ impl CutPoint {
 
     /// Those that matter whatever comes after the step.
     fn demands(&self) -> impl Iterator<Item = Word> {
-        let of_exits = self
-            .exits
-            .iter()
-            .flat_map(|exit| exit.seen.iter().copied().chain(exit.passed).chain([exit.happens]));
-        of_exits.chain(self.incomplete.values().copied())
+        let of_exits = self.exits.iter().flat_map(|exit| {
+            exit.seen
+                .iter()
+                .copied()
+                .chain(exit.passed.iter().flat_map(Passed::words))
+                .chain([exit.happens])
+        });
+        of_exits.chain(self.incomplete.values().copied()).chain([self.apart])
     }
 }

@@ -1,20 +1,22 @@
 //! Has the engine's Houdini weaken the guesses until every step keeps them, and then
 //! checks that they make both sides end and call alike.
 
+mod agreement;
 mod step;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use btor2::word::{Environment, Word};
+use btor2::word::{Environment, Valuation, Word};
 use engine::Work;
-use engine::invariants::{Assignment, Conjecture, Fixpoint, Prover, houdini};
+use engine::invariants::{Assignment, Conjecture, Fixpoint, Prover, Violation, houdini};
 
 use super::align::{Alignment, Misfit};
 use super::graph::{END, ENTRY, Pair, Product};
 use super::guess::{Guess, Node};
 use super::run::Run;
 use crate::execute::refinement::Incompleteness;
-use step::Step;
+use agreement::Flaw;
+use step::{Failure, Station, Step};
 
 /// How many of the first and of the last meetings at a pair one run adds as samples.
 const FIRST_SAMPLES: usize = 5;
@@ -38,7 +40,11 @@ pub struct Induction<'a> {
     nodes: BTreeMap<Pair, Node>,
     /// A pair without one is claimed never to be reached.
     guesses: BTreeMap<Pair, Guess>,
+    /// The pairs at which the sides have been seen to meet, one after the other.
+    links: BTreeSet<[Pair; 2]>,
     counterexamples: u64,
+    /// Where the last of them has gone wrong.
+    last_failure: Option<Pair>,
 }
 
 impl<'a> Induction<'a> {
@@ -63,6 +69,8 @@ impl<'a> Induction<'a> {
                 alignment,
                 nodes: BTreeMap::new(),
                 guesses,
+                links: BTreeSet::new(),
+                last_failure: None,
                 counterexamples: 0,
             };
             let pairs: BTreeSet<Pair> = runs.iter().flat_map(|run| induction.sample(run)).collect();
@@ -82,17 +90,20 @@ impl<'a> Induction<'a> {
         let steps = match houdini(&mut self, prover)? {
             Fixpoint::Inductive(steps) => steps,
             Fixpoint::Stuck(step) => {
-                let place = format!("they do not keep step from {}", self.name(step.pair));
+                let place = format!(
+                    "they do not keep step from {}",
+                    self.name(self.last_failure.unwrap_or(step.pair))
+                );
                 return Ok(Induced::Stuck(place, None));
             }
         };
-        for Step { pair, incomplete, differences, .. } in steps {
-            let differences = differences.into_iter().map(|it| (it, None));
-            for (failure, cause) in incomplete.into_iter().chain(differences) {
-                if prover.counterexample(failure)?.is_some() {
-                    let place = format!("nothing shows that they agree after {}", self.name(pair));
-                    return Ok(Induced::Stuck(place, cause));
-                }
+        for Failure { pair, violation, flaw } in steps.into_iter().flat_map(|step| step.failures) {
+            if prover.violation(&violation)?.is_some() {
+                let cause = if let Flaw::Incomplete(cause) = flaw { Some(cause) } else { None };
+                return Ok(Induced::Stuck(
+                    format!("{} after {}", flaw.describe(self.product), self.name(pair)),
+                    cause,
+                ));
             }
         }
         Ok(Induced::Proved(self.invariant()))
@@ -101,14 +112,14 @@ impl<'a> Induction<'a> {
     /// Adds the states at which the sides meet after the start of `run`, and says where.
     fn sample(&mut self, run: &Run) -> BTreeSet<Pair> {
         let (product, mut meetings) = (self.product, BTreeMap::<Pair, Vec<[usize; 2]>>::new());
-        for positions in self.alignment.walk(product, run).meetings.into_iter().skip(1) {
-            let pair = [0, 1].map(|side| run.traces[side][positions[side]].point);
-            meetings.entry(pair).or_default().push(positions);
+        for step in self.alignment.walk(product, run).meetings.windows(2) {
+            let link = [step[0], step[1]].map(|positions| run.pair(positions));
+            self.links.insert(link);
+            meetings.entry(link[1]).or_default().push(step[1]);
         }
+        meetings.retain(|&pair, _| self.needs_invariant(pair));
         let mut pairs = BTreeSet::new();
-        for (pair, all) in
-            meetings.into_iter().filter(|(pair, _)| pair[self.alignment.leader] != END)
-        {
+        for (pair, all) in meetings {
             let is_chosen = |&(index, _): &(usize, _)| {
                 index < FIRST_SAMPLES || index + LAST_SAMPLES >= all.len() || index == all.len() / 2
             };
@@ -124,6 +135,11 @@ impl<'a> Induction<'a> {
             }
         }
         pairs
+    }
+
+    fn needs_invariant(&self, pair: Pair) -> bool {
+        let leader = self.alignment.leader;
+        pair[leader] != END && self.product.points(pair)[leader].rank.is_none()
     }
 
     fn guess(&mut self, pair: Pair) {
@@ -163,7 +179,7 @@ impl Conjecture for Induction<'_> {
     type Step = Step;
 
     /// The pairs that are nearest to the entry go first, as their states are the likeliest to be real.
-    fn consecution(&self, index: usize) -> Option<(Step, Vec<Word>)> {
+    fn consecution(&self, index: usize) -> Option<(Step, Vec<Violation>)> {
         let mut step = Step::new(self, *self.guesses.keys().nth(index)?);
         let breaches = std::mem::take(&mut step.breaches);
         Some((step, breaches))
@@ -173,25 +189,30 @@ impl Conjecture for Induction<'_> {
     fn weaken(&mut self, step: &Step, solution: Assignment) -> bool {
         self.counterexamples += 1;
         let environment = Environment::new(self.counterexamples, self.product.memory, solution);
-        let (run, before) = (
-            Run::resumed(self.product, environment, step.pair, &step.images),
-            self.alignment.clone(),
-        );
+        let mut valuation = Valuation::new(&environment, 0, []);
+        let is_reached = |it: &&Station| valuation.holds(self.product.words, it.is_reached);
+        let Some(Station { pair, images, .. }) = step.stations.iter().rfind(is_reached) else {
+            return false;
+        };
+        self.last_failure = Some(*pair);
+        let run = Run::resumed(self.product, environment, *pair, images);
+        let before = (self.alignment.clone(), self.links.len());
         if let Some(Misfit::Open(edge, moves)) = self.alignment.walk(self.product, &run).misfit
-            && edge.0 == step.pair
+            && edge.0 == *pair
         {
             self.alignment.moves.extend(moves.first().map(|&first| (edge, first)));
         }
         let walk = self.alignment.walk(self.product, &run);
         let is_news = walk.meetings.get(1).is_some_and(|&positions| {
-            let pair = [0, 1].map(|side| run.traces[side][positions[side]].point);
+            let pair = run.pair(positions);
             let memories = self.product.points(pair).map(|point| point.memory);
             let allows = |guess: &Guess| {
                 guess.allows(self.product.words, memories, &mut run.valuation(positions))
             };
-            pair[self.alignment.leader] != END && !self.guesses.get(&pair).is_some_and(allows)
+            self.needs_invariant(pair) && !self.guesses.get(&pair).is_some_and(allows)
         });
         self.sample(&run).into_iter().for_each(|pair| self.guess(pair));
-        (is_news || self.alignment != before) && self.counterexamples < MAX_COUNTEREXAMPLES
+        (is_news || self.alignment != before.0 || self.links.len() > before.1)
+            && self.counterexamples < MAX_COUNTEREXAMPLES
     }
 }

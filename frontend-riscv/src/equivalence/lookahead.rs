@@ -31,9 +31,17 @@ pub fn relevant(product: &Product, runs: &[Run], prover: &mut Prover) -> Work<Ve
 
 /// Whether a run from a cut point is not excused within so many `steps`.
 pub fn survives(product: &Product, index: usize, steps: usize) -> Word {
+    // What follows a call excuses nothing before it, as the call may not return.
+    match product.graphs[0][index].kind {
+        Kind::Call(_) => Word::TRUE,
+        _ => goes_on(product, index, steps),
+    }
+}
+
+/// The same, where a call at that point has returned.
+pub fn goes_on(product: &Product, index: usize, steps: usize) -> Word {
     let (words, point) = (product.words, &product.graphs[0][index]);
-    // What follows a call excuses nothing, as the call may not return.
-    if steps == 0 || !matches!(point.kind, Kind::Entry | Kind::Loop) {
+    if steps == 0 || index == END {
         return Word::TRUE;
     }
     let onward = |exit: &Exit| {

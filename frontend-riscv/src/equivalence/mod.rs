@@ -6,10 +6,11 @@
 //!
 //! ```text
 //! graph:     each side is cut at its entry, its end, loop heads and skipped calls
-//! run:       random tests leave a trace through the cut points of each side
+//! placement: the locals that callees get to see lie at one address for both
+//! run:        random tests leave a trace through the cut points of each side
 //! align:     how far one side has to go for each step of the other, by those traces
 //! guess:     candidate invariants at each pair of cut points, by those traces too
-//! induction: the solver checks each step; a counterexample is one more trace to learn from
+//! induction: the solver checks each step, through any calls; a counterexample is one more trace to learn from
 //! ```
 //!
 //! Runs on numbers only ever lead to guesses. A proof rests on `graph`, `callees`, `lookahead`,
@@ -23,6 +24,7 @@ mod graph;
 mod guess;
 mod induction;
 mod lookahead;
+mod placement;
 mod run;
 mod search;
 mod templates;

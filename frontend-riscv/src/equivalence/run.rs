@@ -5,7 +5,7 @@ use std::rc::Rc;
 use btor2::word::{Datum, Environment, Substitution, Valuation, Word, Words};
 use rustc_hash::FxHashMap;
 
-use super::graph::{END, ENTRY, Kind, Product};
+use super::graph::{END, ENTRY, Kind, Pair, Product};
 use crate::execute::random::RandomTests;
 use crate::execute::refinement::Incompleteness;
 
@@ -95,6 +95,9 @@ impl Run {
         for step in (0..limit).take_while(|_| !product.is_late()) {
             let Visit { point, state } = self.traces[side][step].clone();
             let mut valuation = Valuation::new(&self.environment, calls, state);
+            if !valuation.holds(words, graph[point].apart) {
+                return;
+            }
             let Some(exit) =
                 graph[point].exits.iter().find(|exit| valuation.holds(words, exit.happens))
             else {
@@ -123,6 +126,10 @@ impl Run {
         visits.all(|visit| {
             Valuation::new(&self.environment, 0, visit.state.clone()).holds(words, condition)
         })
+    }
+
+    pub fn pair(&self, positions: [usize; 2]) -> Pair {
+        [0, 1].map(|side| self.traces[side][positions[side]].point)
     }
 
     /// The state of both sides, at these positions in their traces.

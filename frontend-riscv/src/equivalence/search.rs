@@ -10,13 +10,14 @@ use engine::invariants::Prover;
 use engine::{Context, Portfolio};
 use runtime::{Stop, Work, lock, tunable};
 
-use super::callees::{Callees, may_help};
+use super::callees::{Callees, Likeness, Skipping, may_help};
 use super::graph::{Cutting, Product, Setback};
 use super::induction::{Induced, Induction};
 use super::run::Run;
-use super::{coverage, lookahead};
+use super::{coverage, lookahead, placement};
 use crate::execute::random::RandomTests;
 use crate::execute::refinement::{Incompleteness, Refinements};
+use crate::machine::Exposure;
 use crate::query::Query;
 
 tunable! {
@@ -44,6 +45,8 @@ pub struct Theorem {
     pub invariant: Vec<String>,
     /// What it takes for granted of the functions that are not entered.
     pub premises: Vec<String>,
+    /// Those of them that only another question shows to be alike.
+    pub assumed: Vec<String>,
     pub is_vacuous: bool,
 }
 
@@ -53,8 +56,7 @@ struct Plan {
     /// How often it has failed with other random tests.
     restart: u64,
     cutting: Cutting,
-    /// Whether calls are skipped wherever they can be, and not only where there is no code.
-    skips_all: bool,
+    skipping: Skipping,
 }
 
 /// For pairs of callees, the premises under which they are alike, if they are known to be.
@@ -98,12 +100,11 @@ impl ProofSearch {
 
     /// `None` once every plan has failed.
     pub fn prove(&self, task: &Context) -> Work<Option<Theorem>> {
-        // An optimiser inlines and moves calls, and a patch leaves most of them alone.
-        let is_patch = !self.query.sides[0].is_source;
-        let skippings =
-            [is_patch, !is_patch].into_iter().filter(|&all| !all || self.callees.has_choice());
-        let choices = skippings.flat_map(|skips_all| CUTTINGS.map(|cutting| (cutting, skips_all)));
-        let plan = |(index, (cutting, skips_all))| Plan { index, restart: 0, cutting, skips_all };
+        let mut skippings = vec![Skipping::All, Skipping::Opaque, Skipping::Outside];
+        skippings.dedup_by_key(|it| self.callees.skipped(&self.query, *it, &BTreeSet::new()).len());
+        let choices =
+            CUTTINGS.into_iter().flat_map(|cutting| skippings.iter().map(move |&it| (cutting, it)));
+        let plan = |(index, (cutting, skipping))| Plan { index, restart: 0, cutting, skipping };
         let has_cuts = may_help(&self.query);
         let plans = choices.enumerate().map(plan).filter(|plan| has_cuts || plan.index == 0);
         let mut turns = VecDeque::from_iter(plans.map(|plan| (plan, None)));
@@ -139,9 +140,13 @@ impl ProofSearch {
             lock(&self.shared).stuck_at.get_or_insert(place);
             Ok(None)
         };
+        let mut exposure = Arc::new(Exposure::default());
         loop {
-            let (words, refinements) = (Words::rewriting(), lock(&self.shared).refinements.clone());
-            let skipped = self.callees.skipped(plan.skips_all, &lock(&self.shared).entered);
+            let (words, mut refinements) =
+                (Words::rewriting(), lock(&self.shared).refinements.clone());
+            refinements.exposure = Some(Arc::clone(&exposure));
+            let skipped =
+                self.callees.skipped(&self.query, plan.skipping, &lock(&self.shared).entered);
             let product = Product::new(
                 &words,
                 &self.query,
@@ -159,6 +164,11 @@ impl ProofSearch {
                 }
                 Err(Setback::Refused(place)) => return stuck(place),
             };
+            if let Some(wider) = placement::extend(&self.query, &exposure, &product.leaks) {
+                exposure = wider.into();
+                continue;
+            }
+            tracing::debug!(plan = plan.index, exposed = exposure.placements.len(), points = ?product.point_names(), "cut both sides");
             let points = (plan.restart, product.point_names());
             let owner = *lock(&self.shared).owners.entry(points).or_insert(plan.index);
             if owner != plan.index {
@@ -180,6 +190,12 @@ impl ProofSearch {
                         model: prover.summary().into(),
                         invariant,
                         premises,
+                        assumed: product
+                            .called()
+                            .into_iter()
+                            .filter(|it| self.callees.named(it).likeness == Likeness::Assumed)
+                            .map(String::from)
+                            .collect(),
                         is_vacuous,
                     }));
                 }
@@ -210,7 +226,7 @@ impl ProofSearch {
                     verdict => return Ok(verdict),
                 }
             }
-            if product.is_straight() {
+            if !product.has_cycle() {
                 break;
             }
         }
@@ -223,10 +239,8 @@ impl ProofSearch {
         let mut premises = BTreeSet::new();
         for name in product.called() {
             let callee = self.callees.named(name);
-            premises.insert(format!(
-                "`{name}` keeps to the ABI, and does the same for both from the same call"
-            ));
-            if callee.is_same {
+            premises.insert(callee.premise());
+            if callee.likeness != Likeness::Unproved {
                 continue;
             }
             let Some(further) = self.lemma(callee.entries, task)? else {

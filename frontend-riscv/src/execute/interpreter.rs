@@ -1,15 +1,16 @@
 //! Runs one call on numbers: for random testing, and to confirm every counterexample.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use binary::isa::{Decoded, Instruction, Register};
 use btor2::BitVec;
 use btor2::word::{Interval, Word, little_endian};
 use rustc_hash::FxHashMap;
 
+use crate::effective_types::TypedAccess;
 use crate::machine::{
-    Access, Choice, Context, Cpu, Draw, EntryState, Event, Machine, Provenance, Shadow, Source,
-    Stop, Value,
+    Access, Choice, Context, Cpu, Draw, EntryState, Event, EventKind, Machine, Provenance, Shadow,
+    Source, Stop, Value,
 };
 use crate::semantics::{Call, Flow, TrapKind};
 
@@ -91,6 +92,8 @@ pub struct Interpreter<'a, I = &'a Witness> {
     pub choices: Vec<(Choice, u64)>,
     /// Each with its instruction.
     pub events: Vec<(Event, u64)>,
+    /// The accesses whose types are known, with their addresses.
+    typed: BTreeSet<(u64, TypedAccess)>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -118,6 +121,7 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
             draws: Vec::new(),
             choices: Vec::new(),
             events: Vec::new(),
+            typed: BTreeSet::new(),
         };
         this.entry = Some(context.enter(&mut this, call));
         this.push_frame(context.query.layout.exit);
@@ -180,7 +184,7 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
     /// Keeps track of calls, returns and tail calls.
     fn follow(&mut self, next: u64) {
         let image = &self.context.side.program.image;
-        let Some(decoded) = image.instruction(self.pc) else { return };
+        let Some(decoded) = self.context.side.instruction(self.pc) else { return };
         match decoded.instruction {
             jump if jump.is_indirect() => self.jumps.push((self.pc, next)),
             Instruction::Jal { .. } => {}
@@ -221,6 +225,17 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
 
     pub fn registers(&self) -> Registers {
         self.registers.map(|value| value.word.number())
+    }
+
+    /// Whether a byte outside the stack has been accessed by types that C does not let alias.
+    pub fn breaks_aliasing_rules(&self) -> bool {
+        let (types, typed) = (&self.context.side.program.types, Vec::from_iter(&self.typed));
+        typed.iter().enumerate().any(|(at, &&(start, first))| {
+            let mut overlapping =
+                typed[at + 1..].iter().take_while(|(other, _)| other - start < first.size.into());
+            overlapping.any(|&&(_, second)| types.conflict(first, second))
+                && !self.context.query.layout.stack.contains(&start)
+        })
     }
 
     pub fn written_addresses(&self) -> impl Iterator<Item = u64> {
@@ -333,7 +348,13 @@ impl<I: Inputs> Machine for Interpreter<'_, I> {
     }
 
     fn note_event(&mut self, event: Event) {
-        self.events.extend(self.stop.is_none().then_some((event, self.pc)));
+        let pc =
+            if matches!(event.kind, EventKind::Call { .. }) { self.previous_pc } else { self.pc };
+        self.events.extend(self.stop.is_none().then_some((event, pc)));
+    }
+
+    fn note_type(&mut self, address: Word, access: TypedAccess) {
+        self.typed.insert((address.number(), access));
     }
 
     fn stop_if(&mut self, condition: Word, stop: Stop) {

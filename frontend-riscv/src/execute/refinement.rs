@@ -6,9 +6,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use std::sync::Arc;
+
 use binary::ranges::RangeSet;
 
-use crate::machine::Unmodelled;
+use crate::machine::{Exposure, Unmodelled};
 
 /// An instruction of one side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -41,6 +43,8 @@ pub struct Refinements {
     /// Accesses that do leave their object.
     pub escaping: BTreeSet<Site>,
     pub jumps: BTreeMap<Site, BTreeSet<u64>>,
+    /// Present in a proof on the product program.
+    pub exposure: Option<Arc<Exposure>>,
 }
 
 impl Refinements {

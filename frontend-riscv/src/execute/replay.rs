@@ -135,7 +135,8 @@ impl<'a> Replay<'a> {
             for &(address, target) in &run.jumps {
                 let site = Site { side, address };
                 if (cause == Incompleteness::Stray || cause == Incompleteness::Jump(site))
-                    && run.context.side.program.image.code.contains(target)
+                    && (run.context.side.program.image.code.contains(target)
+                        || run.context.side.outside.contains_key(&target))
                 {
                     has_learnt |= refinements.jumps.entry(site).or_default().insert(target);
                 }

@@ -4,20 +4,24 @@
 mod address;
 mod choices;
 mod events;
+mod exposure;
 mod process;
 mod provenance;
 mod shadow;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use binary::isa::Register;
 use binary::softfloat::Format;
 use btor2::word::{Interval, Word, Words};
 
+use crate::effective_types::TypedAccess;
 use crate::environment::{Check, Fault};
 use crate::query::{Query, Side};
 pub use choices::{Choice, Stream};
-pub use events::Event;
+pub use events::{Event, EventKind, Part, first_unlike};
+pub use exposure::{Channel, Exposure, Local, Placement, SOURCE_DEPTH};
 pub use provenance::{Provenance, Value};
 pub use shadow::{FIELD_NAMES, Kind, Object, Shadow};
 
@@ -75,8 +79,24 @@ pub trait Machine {
     /// Hears that the environment has chosen `value`.
     fn note_choice(&mut self, _choice: Choice, _value: Word) {}
 
-    /// Hears of an access that a comparison looks at.
+    /// Hears of an access or a call that a comparison looks at.
     fn note_event(&mut self, _event: Event) {}
+
+    /// Hears by which type the source accesses `address`.
+    fn note_type(&mut self, _address: Word, _access: TypedAccess) {}
+
+    /// Present in a proof on the product program.
+    fn exposure(&self) -> Option<Arc<Exposure>> {
+        None
+    }
+
+    /// Hears, in such a proof, of a value that others get to see.
+    fn note_leak(&mut self, _channel: Channel, _value: Value) {}
+
+    /// The calls that are under way in such a proof, the outermost first.
+    fn call_sites(&self) -> Vec<u64> {
+        Vec::new()
+    }
 }
 
 /// The registers whose first values a run remembers.
@@ -87,6 +107,8 @@ pub const WATCHED: [Register; 3] = [Register::FRM, Register::FA0, Register::FA1]
 pub struct EntryState {
     pub captured: Rc<Vec<Value>>,
     pub probe: Word,
+    /// The arguments that are pointers.
+    pub pointers: Rc<[Word]>,
     pub watched: [Word; WATCHED.len()],
 }
 
@@ -180,6 +202,10 @@ pub enum Unmodelled {
         to_string = "a result that may be in fa0 or fa1, which only DWARF or --output-register can tell,"
     )]
     UndescribedResult,
+    #[strum(to_string = "a call of a function without code")]
+    Call,
+    #[strum(to_string = "the address of a local variable that has no counterpart")]
+    LocalAddress,
     #[strum(to_string = "a system call")]
     SystemCall,
     #[strum(to_string = "a jump out of the code")]

@@ -35,12 +35,16 @@ impl Provenance {
     /// Made from what may be an address in the file, and not just by adding an offset.
     pub const INEXACT_IMAGE: Self = Self(Self::IMAGE.0 << INEXACT_SHIFT);
     /// The same for `sp`: it may be an address, a length or anything else.
-    const INEXACT_STACK: Self = Self(Self::STACK.0 << INEXACT_SHIFT);
+    pub const INEXACT_STACK: Self = Self(Self::STACK.0 << INEXACT_SHIFT);
     pub const ANY_IMAGE: Self = Self(Self::IMAGE.0 | Self::INEXACT_IMAGE.0);
     const INEXACT: Self = Self(Self::INEXACT_IMAGE.0 | Self::INEXACT_STACK.0);
 
     /// It may lead to a device: it is made from a constant outside the file, or is `volatile`.
     pub const DEVICE: Self = Self(32);
+
+    pub fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
 
     pub fn word(self) -> Word {
         Word::new(FLAGS, self.0)

@@ -5,8 +5,9 @@ use btor2::word::Word;
 
 use super::MemoryModel;
 use super::devices::looks_like_device;
+use super::exposure;
 use super::imports::check_import_room;
-use crate::machine::{Access, Cpu, Provenance, Stop, Unmodelled, Value};
+use crate::machine::{Access, Channel, Cpu, Provenance, Stop, Unmodelled, Value};
 
 pub struct CallerPointers;
 
@@ -48,13 +49,16 @@ impl MemoryModel for CallerPointers {
         exclude(cpu, access.is_foreign, is_protected, Unmodelled::WriteToConstant);
         cpu.give_up_if(words.unless(is_protected, access.is_foreign), Unmodelled::WriteToConstant);
 
-        let is_private = words.unless(cpu.touches_stack(access.address, 1), access.is_foreign);
+        let is_private = words.unless(exposure::is_private(cpu, access.address), access.is_foreign);
         if value.word.width() >= cpu.query.xlen {
             let moved = |part| words.differ(cpu.shared_pointer(part), part.word);
             let moves = words.any(whole_words(cpu, value).map(moved));
             cpu.give_up_if(words.unless(moves, is_private), Unmodelled::AddressInComparison);
         }
-        let value = cpu.part(value);
+        let mut value = cpu.part(value);
+        if is_private != Word::TRUE && cpu.machine.exposure().is_some() {
+            value = published(cpu, words.not(is_private), access, value);
+        }
         // Whether two pointers alias must not decide whose pointer a later load gives.
         let public = words.or(value.provenance, Provenance::CALLER.word());
         cpu.machine.write(
@@ -81,6 +85,29 @@ impl MemoryModel for CallerPointers {
     }
 }
 
+/// Whether any address in the file may be stored or passed, and come back as the caller's. It takes
+/// that both sides have one file, and a proof that makes no use of what such a pointer reads.
+fn lets_addresses_out(cpu: &Cpu) -> bool {
+    cpu.query.sides[0].is_source && cpu.machine.exposure().is_some()
+}
+
+/// `value`, as memory holds it that others can see where `is_public` holds.
+fn published(cpu: &mut Cpu, is_public: Word, access: Access, value: Value) -> Value {
+    let words = cpu.words;
+    exposure::let_out(cpu, is_public, Channel::Store(words.constant_part(access.address)), value);
+    let kept = if lets_addresses_out(cpu) {
+        Provenance::DEVICE
+    } else {
+        Provenance::DEVICE.or(Provenance::ANY_IMAGE)
+    };
+    Value::ite(
+        words,
+        is_public,
+        Value::flagged(value.word, kept.among(words, value.provenance)),
+        value,
+    )
+}
+
 /// The parts of `value` that could be addresses. On RV32, a double has room for two.
 fn whole_words(cpu: &Cpu, value: Value) -> impl Iterator<Item = Value> {
     let xlen = cpu.query.xlen;
@@ -102,7 +129,9 @@ fn access(cpu: &mut Cpu, address: Value, size: u32) -> Access {
             }
             in_stack => in_stack,
         };
-        let in_constants = cpu.touches(address.word, size, &query.barred);
+        let in_stack = words.unless(in_stack, exposure::is_in_reach(cpu, address.word, size));
+        let barred = if lets_addresses_out(cpu) { &query.unaddressed } else { &query.barred };
+        let in_constants = cpu.touches(address.word, size, barred);
         for is_barred in [in_stack, in_constants] {
             exclude(cpu, is_foreign, is_barred, Unmodelled::UnclearPointer);
         }

@@ -11,6 +11,7 @@
 
 pub mod caller;
 pub mod devices;
+pub mod exposure;
 pub mod imports;
 pub mod objects;
 pub mod origins;

@@ -3,7 +3,7 @@
 use binary::abi::is_preserved;
 use binary::dwarf::Shape;
 use binary::isa::Register;
-use binary::ranges::extent;
+use binary::ranges::{RangeSet, extent};
 use btor2::word::mask;
 
 use super::{Compared, Layout, PART_SIZE, Property, Query, Side};
@@ -19,6 +19,11 @@ impl Query {
         if let Some(unshared) = &program.unshared {
             self.barred.extend(unshared.private.ranges());
             self.hidden.extend(unshared.removed.ranges());
+            self.unaddressed.extend(
+                [&unshared.unaddressed, &unshared.removed, &unshared.unclear]
+                    .into_iter()
+                    .flat_map(RangeSet::ranges),
+            );
             self.fixed.extend(unshared.removed.ranges());
             let threads = program.image.thread_data.size.min(PART_SIZE);
             for side in &mut self.sides {
@@ -28,6 +33,9 @@ impl Query {
         }
         if self.sides[0].is_source {
             self.compare_all_that_callers_use();
+        }
+        if self.compares_events() {
+            self.mark_outside();
         }
     }
 
@@ -81,6 +89,8 @@ impl Query {
             volatile_flags: self.volatile_flags.clone(),
             barred: self.barred.clone(),
             hidden: self.hidden.clone(),
+            unaddressed: self.unaddressed.clone(),
+            out_of_reach: RangeSet::default(),
             is_rounding_free: self.is_rounding_free,
             separation: self.separation,
             usable: None,
@@ -88,6 +98,7 @@ impl Query {
         };
         query.mark_handles();
         query.compare_all_that_callers_use();
+        query.mark_outside();
         Some(query)
     }
 
@@ -103,6 +114,11 @@ impl Query {
             ),
             Separation::ByPointer => Some("accesses through different pointers do not overlap"),
         };
-        all.chain((!unshared.removed.is_empty()).then_some(removed)).chain(apart).collect()
+        let typed = (!self.sides[0].program.types.0.is_empty())
+            .then_some("a write and an access by a type that C does not let it alias are apart");
+        all.chain((!unshared.removed.is_empty()).then_some(removed))
+            .chain(typed)
+            .chain(apart)
+            .collect()
     }
 }

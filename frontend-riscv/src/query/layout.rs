@@ -34,6 +34,11 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// Where a call through a pointer of the caller's leads.
+    pub fn unknown_callee(&self) -> u64 {
+        self.exit - 4
+    }
+
     pub fn new(
         program: &Program,
         signature: Option<&Signature>,

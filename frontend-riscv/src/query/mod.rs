@@ -3,6 +3,7 @@
 mod assumptions;
 mod comparison;
 mod layout;
+mod outside;
 mod property;
 mod side;
 mod target;
@@ -19,6 +20,7 @@ use crate::question::{Goal, Question, Separation};
 use crate::{Error, Program};
 pub use layout::Layout;
 use layout::{PART_SIZE, reserve};
+pub use outside::{Outside, is_pure_by_name};
 pub use property::{Compared, Property};
 pub use side::Side;
 
@@ -51,6 +53,10 @@ pub struct Query {
     /// In a comparison: where the caller's pointers do not lead, and what is not compared.
     pub barred: RangeSet,
     pub hidden: RangeSet,
+    /// The part of `barred` that no pointer leads to, wherever it comes from.
+    pub unaddressed: RangeSet,
+    /// What a function of another file is not seen to read or write.
+    pub out_of_reach: RangeSet,
     /// Only a proof on the product program makes use of it.
     pub separation: Separation,
     /// If set, only calls whose pointers lead into this memory are looked at.
@@ -92,6 +98,8 @@ impl Query {
             leading_parameters: Vec::new(),
             barred: RangeSet::default(),
             hidden: RangeSet::default(),
+            unaddressed: RangeSet::default(),
+            out_of_reach: RangeSet::default(),
             separation: Separation::None,
             usable: None,
             warnings: side::warnings(&sides),

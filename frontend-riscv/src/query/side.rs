@@ -1,15 +1,17 @@
 //! The function that a question is about, or either of the two that it compares.
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use binary::abi::{Signature, may_return_pair};
 use binary::elf::demangle;
-use binary::isa::{Instruction, Register};
+use binary::isa::{Decoded, Instruction, Register};
 use binary::origins::{Volatility, volatile_accesses};
 use binary::ranges::RangeSet;
 use runtime::lock;
 use rustc_hash::FxHashMap;
 
+use super::outside::Outside;
 use super::translation::{Translation, unclear_objects};
 use crate::question::{Goal, Question};
 use crate::{Error, Program};
@@ -29,6 +31,8 @@ pub struct Side {
     pub unclear: RangeSet,
     /// Whether it is the source of a refinement, whose traps excuse a call.
     pub is_source: bool,
+    /// The functions without code whose calls are events, by their addresses.
+    pub outside: BTreeMap<u64, Outside>,
     /// Those of each function that has run, by its address.
     pub(super) volatile_accesses: Mutex<FxHashMap<u64, FxHashMap<u64, Volatility>>>,
 }
@@ -80,6 +84,7 @@ impl Side {
             translation,
             unclear,
             is_source: false,
+            outside: BTreeMap::new(),
             volatile_accesses: Mutex::default(),
         }
     }
@@ -106,6 +111,14 @@ impl Side {
         let mut known = lock(&self.volatile_accesses);
         let find = || volatile_accesses(&self.program, function);
         known.entry(function.address).or_insert_with(find).get(&pc).copied()
+    }
+
+    /// The instruction at `address`. A function without code only returns.
+    pub fn instruction(&self, address: u64) -> Option<Decoded> {
+        self.program
+            .image
+            .instruction(address)
+            .or(self.outside.get(&address).map(|_| Decoded::RETURN))
     }
 
     pub fn name(&self) -> String {

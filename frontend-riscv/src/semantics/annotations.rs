@@ -4,6 +4,7 @@
 
 use btor2::word::Word;
 
+use crate::effective_types::TypedAccess;
 use crate::environment::{Annotation, Check, Counter, Fault, Violation};
 use crate::machine::{Cpu, Kind, Object, Provenance, Stop, Stream, Value};
 use crate::memory::devices;
@@ -49,6 +50,11 @@ impl Cpu<'_> {
             }
             Annotation::Pass => return self.pass_argument(a, b.word),
             Annotation::Take => return self.take_argument(a, b.word),
+            Annotation::Typed => {
+                if let Some(code) = b.word.known() {
+                    self.machine.note_type(a.word, TypedAccess::from_code(code));
+                }
+            }
             Annotation::Junk => {
                 let junk = Value::plain(self.choose(Stream::Unset, self.query.word_size()));
                 return junk

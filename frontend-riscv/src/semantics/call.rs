@@ -10,8 +10,8 @@ use btor2::word::{Lifetime, Word, Words};
 
 use super::instruction::UNRESERVED;
 use super::privileged::fixed_at_start;
-use crate::machine::{Context, EntryState, Machine, Provenance, Stop, Value, WATCHED};
-use crate::memory::devices;
+use crate::machine::{Context, Cpu, EntryState, Machine, Provenance, Stop, Value, WATCHED};
+use crate::memory::{devices, exposure};
 use crate::query::{Query, Side};
 
 /// What the caller chooses, but for memory: variables in a model, numbers in a counterexample.
@@ -120,7 +120,11 @@ impl Context<'_> {
     pub fn enter(self, machine: &mut dyn Machine, call: &Call<Word>) -> EntryState {
         let layout = &self.query.layout;
         let watched = WATCHED.map(|register| call.registers[register.index()]);
-        let mut entry = EntryState { captured: Rc::default(), probe: call.probe, watched };
+        let parameters = self.query.sides[0].signature.iter().flat_map(|it| &it.parameters);
+        let pointers = parameters.filter(|it| matches!(it.of.shape, Shape::Pointer(_)));
+        let pointers = pointers.flat_map(|it| &it.pieces).map(|it| call.slot(it.slot)).collect();
+        let mut entry =
+            EntryState { captured: Rc::default(), probe: call.probe, pointers, watched };
         // The expressions are about the first program, whichever side this is.
         let first = Context { side: &self.query.sides[0], ..self };
         let mut cpu = first.cpu(machine, &entry);
@@ -128,14 +132,7 @@ impl Context<'_> {
         for register in Register::all() {
             cpu.machine.set_register(register, first.first_value(register, call));
         }
-        for index in 0..call.stack.len() as u64 {
-            let address =
-                cpu.word(layout.stack_pointer + index * u64::from(self.query.word_size()));
-            cpu.store(
-                Value::new(address, Provenance::STACK),
-                self.passed(Slot::Stack(index), call),
-            );
-        }
+        self.pass_on_stack(&mut cpu, call, layout.stack_pointer);
         if self.query.process().is_some() {
             cpu.start_process();
         }
@@ -149,7 +146,24 @@ impl Context<'_> {
         }
         entry = cpu.entry;
         machine.set_register(Register::GP, self.first_value(Register::GP, call));
+        if let Some(exposure) = machine.exposure().filter(|it| it.depth(self.side.is_source) > 0) {
+            let mut cpu = self.cpu(machine, &entry);
+            exposure::start(&mut cpu, &exposure);
+            self.pass_on_stack(&mut cpu, call, layout.stack_pointer - exposure.depth(true));
+        }
         entry
+    }
+
+    /// Sets `sp`, and stores the arguments above it.
+    fn pass_on_stack(self, cpu: &mut Cpu, call: &Call<Word>, sp: u64) {
+        let place = |offset| Value::new(Word::new(self.query.xlen, sp + offset), Provenance::STACK);
+        cpu.machine.set_register(Register::SP, place(0));
+        for index in 0..call.stack.len() as u64 {
+            cpu.store(
+                place(index * u64::from(self.query.word_size())),
+                self.passed(Slot::Stack(index), call),
+            );
+        }
     }
 
     fn passed(self, slot: Slot, call: &Call<Word>) -> Value {

@@ -53,7 +53,10 @@ impl Cpu<'_> {
         returns: bool,
     ) -> Word {
         let (words, query) = (self.words, self.query);
-        let value = self.get(register);
+        let depth = self.machine.exposure().map_or(0, |it| it.depth(self.side.is_source));
+        let value = self
+            .get(register)
+            .map(|it| words.offset(it, if register == Register::SP { depth } else { 0 }));
         if register.is_in_float_unit() {
             return words.and(value.word, value.word.like(if returns { bits } else { 0 }));
         }

@@ -40,6 +40,9 @@ impl Cpu<'_> {
         if let Some(decoded) = image.instruction(pc) {
             return self.execute(pc, decoded);
         }
+        if let Some(callee) = self.side.outside.get(&pc) {
+            return self.call_outside(callee);
+        }
         let Some(bits) = image.instruction_bits(pc) else {
             return self.give_up(Unmodelled::NoCode);
         };
@@ -140,9 +143,12 @@ impl Cpu<'_> {
     }
 
     fn jump(&mut self, rd: Register, base: Register, offset: i64, link: Value) -> Flow {
-        let target = self.sum(base, offset);
+        let mut target = self.sum(base, offset);
         origins::before_jump(self);
         self.set(rd, link);
+        if rd != Register::ZERO || base != Register::RA {
+            target = self.through_pointer(target);
+        }
         self.jump_to(target)
     }
 
@@ -233,14 +239,14 @@ impl Cpu<'_> {
     }
 
     /// The load of an instruction. That of an expression sees only memory.
-    fn read(&mut self, address: Value, size: u32) -> Value {
+    pub(super) fn read(&mut self, address: Value, size: u32) -> Value {
         let stored = self.load(address, size);
         self.note_sharing(address, size, None);
         devices::read(self, address, stored)
     }
 
     /// The store of an instruction.
-    fn write(&mut self, address: Value, value: Value) {
+    pub(super) fn write(&mut self, address: Value, value: Value) {
         self.store(address, value);
         self.note_sharing(address, value.word.width() / 8, Some(value));
         self.note_written_code(address.word, value.word.width() / 8);

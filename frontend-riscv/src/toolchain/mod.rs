@@ -2,6 +2,7 @@
 
 mod bind;
 mod database;
+mod facts;
 mod files;
 mod folder;
 mod folding;

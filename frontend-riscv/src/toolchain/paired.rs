@@ -56,14 +56,24 @@ impl PairedBuild {
         let optimised = unit.optimised().map_err(fail)?;
         let escaping =
             read(&optimised).and_then(|bytes| escaping_functions(&bytes)).map_err(refuse)?;
-        let reference = unit.sanitised("reference.o", &REFERENCE_FLAGS).map_err(fail)?;
+        let flags = Vec::from_iter(
+            REFERENCE_FLAGS
+                .into_iter()
+                .chain(build.has_strict_aliasing().then_some("-fstrict-aliasing")),
+        );
+        let (reference, facts) = unit.sanitised("reference.o", &flags).map_err(fail)?;
         unit.localise(&reference).map_err(fail)?;
 
         let objects = [optimised, reference.clone()];
         let apart = unit.link(&objects, None, false).map_err(fail)?;
         let draft = load(source, &apart)?;
         let functions = functions(&draft, &escaping);
-        let Pairing { mut addresses, unchanging, unshared } = Pairing::of(&draft);
+        let Pairing { mut addresses, unchanging, mut unshared } = Pairing::of(&draft);
+        let unaddressed = facts
+            .unaddressed
+            .iter()
+            .filter_map(|it| draft.image.symbols.object_at(*addresses.get(it)?));
+        unshared.unaddressed.extend(unaddressed.map(Symbol::range));
         let callable = functions.iter().filter(|function| !function.is_internal);
         addresses.extend(
             callable.filter_map(|function| Some((function.name.clone(), function.optimised?))),
@@ -84,6 +94,7 @@ impl PairedBuild {
         program.image.references.in_code.extend(bound_references(&relocated, &addresses));
         program.image.annotated = REFERENCE..VARIABLES;
         program.unshared = Some(unshared);
+        (program.calls, program.types) = (facts.calls.into(), facts.types.into());
         Ok(Self { program, functions })
     }
 }

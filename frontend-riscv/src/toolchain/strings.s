@@ -10,6 +10,7 @@
 .endm
 
 function memset
+  beqz a2, 2f
   mv a3, a0
 1:beqz a2, 2f
   sb a1, 0(a3)
@@ -21,6 +22,7 @@ function memset
 
 # Objects that overlap are undefined behaviour, but compilers copy a record onto itself.
 function memcpy
+  beqz a2, 4f
   beq a0, a1, 1f
   sub a3, a0, a1
   bltu a3, a2, 3f
@@ -39,6 +41,7 @@ function memcpy
 .size memcpy, . - memcpy
 
 function memmove
+  beqz a2, 3f
   mv a3, a0
   bltu a1, a0, 2f
 1:beqz a2, 3f

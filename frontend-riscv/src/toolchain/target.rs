@@ -74,6 +74,15 @@ impl Build {
         }
     }
 
+    /// Whether the source has to keep to C's rules on aliasing, and the optimiser counts on that.
+    pub(super) fn has_strict_aliasing(&self) -> bool {
+        let choice = self
+            .flags
+            .iter()
+            .rfind(|it| *it == "-fstrict-aliasing" || *it == "-fno-strict-aliasing");
+        choice.map_or(self.level() != "0", |it| it == "-fstrict-aliasing")
+    }
+
     /// The same compiler and target, with no flag that does not change what the source means.
     pub(crate) fn plain(&self) -> Self {
         let target = Target::of(self, 64).gcc_flags().map(OsString::from);

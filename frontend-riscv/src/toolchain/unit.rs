@@ -6,6 +6,7 @@ use std::process::Command;
 
 use object::{Object, ObjectSymbol};
 
+use super::facts::SourceFacts;
 use super::files::{as_argument, parse, read, undefined, write};
 use super::folder::{BuildError, BuildFolder, Limits};
 use super::instrument::Purpose;
@@ -42,10 +43,13 @@ pub struct UnitBuild<'a> {
 /// Compiles `source` without optimisation, so that undefined behaviour traps.
 pub fn compile_sanitised(build: &Build, source: &Path, limits: Limits) -> Result<Program, Error> {
     let linked = UnitBuild::new(build, source, Purpose::Refinement, limits).and_then(|unit| {
-        let object = [unit.sanitised("unit.o", &["-femit-all-decls"])?];
-        unit.link(&object, Some(&unit.link(&object, None, false)?), true)
+        let (object, facts) = unit.sanitised("unit.o", &["-femit-all-decls"])?;
+        let object = [object];
+        Ok((unit.link(&object, Some(&unit.link(&object, None, false)?), true)?, facts))
     });
-    let mut program = load(source, &linked.map_err(|error| error.about(source))?)?;
+    let (linked, facts) = linked.map_err(|error| error.about(source))?;
+    let mut program = load(source, &linked)?;
+    program.calls = facts.calls.into();
     program.image.annotated = CODE..REFERENCE;
     Ok(program)
 }
@@ -106,7 +110,11 @@ impl<'a> UnitBuild<'a> {
     }
 
     /// The object file that the judge gives, with these `flags` of its own.
-    pub fn sanitised(&self, name: &str, flags: &[&str]) -> Result<PathBuf, BuildError> {
+    pub fn sanitised(
+        &self,
+        name: &str,
+        flags: &[&str],
+    ) -> Result<(PathBuf, SourceFacts), BuildError> {
         let are_for_gcc = match self.build.compiler {
             Compiler::Auto => self.purpose == Purpose::Reference,
             compiler => compiler == Compiler::Gcc,
@@ -121,8 +129,8 @@ impl<'a> UnitBuild<'a> {
             level: "0",
         };
         let (unit, object) = (judge.read(&self.source)?, self.path(name));
-        let whole = judge.survey([&unit]);
-        judge.compile(unit, &whole, &[], &object).map(|()| object)
+        let (whole, facts) = (judge.survey([&unit]), SourceFacts::of(&unit.module, &self.target));
+        judge.compile(unit, &whole, &[], &object).map(|()| (object, facts))
     }
 
     /// Makes every symbol of `object` local, so that another may define the same names.

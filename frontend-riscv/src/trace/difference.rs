@@ -4,7 +4,7 @@ use btor2::word::Word;
 
 use super::Run;
 use crate::execute::interpreter::{Interpreter, Witness};
-use crate::machine::{Event, Stop};
+use crate::machine::{EventKind, Stop, first_unlike};
 use crate::query::{Compared, Property};
 use crate::question::Difference;
 
@@ -18,7 +18,14 @@ pub fn first_difference(runs: &[Interpreter]) -> Option<(usize, Difference)> {
     let ([first, second], query) = (runs, runs[0].context.query) else { return None };
     let Property::Difference(compared) = &query.property else { return None };
     let position = seen(first).iter().zip(seen(second)).position(|(a, b)| a != b)?;
+    let unlike = first_unlike([&first.events, &second.events]).map(|(index, _)| index);
+    let mut events = runs.iter().filter_map(|run| run.events.get(unlike?));
+    let is_call = events.any(|(event, _)| matches!(event.kind, EventKind::Call { .. }));
+    let has_trapped = position == 0
+        && second.context.side.program.image.code.contains(second.pc)
+        && seen(second)[0] == Word::FALSE;
     let kind = match position {
+        _ if is_call && !has_trapped => Difference::Call,
         0 if first.context.side.is_source => Difference::UndefinedBehaviour,
         0 => Difference::Ending,
         _ if compared.memory && position + 1 == seen(first).len() => Difference::Memory,
@@ -47,11 +54,19 @@ pub fn describe(
             let returning = if a == 1 { "first" } else { "second" };
             format!("the {returning} returns, and the other stops at ebreak")
         }
-        (Difference::VolatileAccess, ..) => {
-            let pairs = runs[0].events.iter().zip(&runs[1].events);
-            let alike = pairs.take_while(|(a, b)| a.0 == b.0).count();
+        (Difference::VolatileAccess | Difference::Call, ..) => {
+            let (alike, _) = first_unlike([&runs[0].events, &runs[1].events])?;
             let [a, b] = [0, 1].map(|side| event(&runs[side], alike));
-            format!("in volatile access {}, the first {a}, and the second {b}", alike + 1)
+            let noun = if kind == Difference::Call { "event" } else { "volatile access" };
+            let memory = if a.0 == b.0 { ", with other bytes in reach of the callee" } else { "" };
+            format!(
+                "in {noun} {}, the first {}{}, and the second {}{}{memory}",
+                alike + 1,
+                a.0,
+                a.1,
+                b.0,
+                b.1
+            )
         }
         (Difference::Memory, ..) => {
             let address = witness.call.probe.number();
@@ -66,11 +81,27 @@ pub fn describe(
     })
 }
 
-fn event(run: &Interpreter, index: usize) -> String {
-    let Some(&(Event { address, size, written }, pc)) = run.events.get(index) else {
-        return "makes none".into();
+/// What happens, and where.
+fn event(run: &Interpreter, index: usize) -> (String, String) {
+    let Some((event, pc)) = run.events.get(index) else {
+        return ("makes none".into(), String::new());
     };
-    let action = written.map_or("reads".into(), |it| format!("writes {:#x} to", it.number()));
-    let place = run.context.side.program.place(pc);
-    format!("{action} the {} bits at {:#x}, at {place}", 8 * size, address.number())
+    let what = match &event.kind {
+        EventKind::Access { address, size, written } => {
+            let action =
+                written.map_or("reads".into(), |it| format!("writes {:#x} to", it.number()));
+            format!("{action} the {} bits at {:#x}", 8 * size, address.number())
+        }
+        EventKind::Call { callee, arguments } => {
+            let shown = |word: &Word| match word.number() {
+                it if run.context.query.layout.stack.contains(&it) => "a local".into(),
+                it => format!("{it:#x}"),
+            };
+            let pointer = || format!("(*{:#x})", event.parts[1].word.number());
+            let callee =
+                callee.as_ref().map_or_else(pointer, |it| binary::elf::demangle(it, false));
+            format!("calls {callee}({})", Vec::from_iter(arguments.iter().map(shown)).join(", "))
+        }
+    };
+    (what, format!(", at {}", run.context.side.program.place(*pc)))
 }

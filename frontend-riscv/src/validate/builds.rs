@@ -9,10 +9,11 @@ use binary::elf::demangle;
 use engine::Verdict;
 
 use super::narrow::Narrowing;
+use super::statics::{Job, Ledger};
 use super::{Batch, Finding, Findings, is_mismatch};
 use crate::question::{Goal, Separation};
-use crate::toolchain::{Counterparts, PairedBuild};
-use crate::{Build, Error, Outcome};
+use crate::toolchain::PairedBuild;
+use crate::{Build, Error, Outcome, Program};
 
 /// A freedom that C gives the optimiser, and whose misuse no sanitizer sees.
 struct Licence {
@@ -25,7 +26,7 @@ struct Licence {
     separation: Separation,
 }
 
-const LICENCES: [Licence; 3] = [
+const LICENCES: [Licence; 4] = [
     Licence {
         name: "-fstrict-aliasing",
         revocation: &["-fno-strict-aliasing"],
@@ -44,12 +45,20 @@ const LICENCES: [Licence; 3] = [
         meaning: "the builds differ only as the compiler may fuse floating-point operations",
         separation: Separation::None,
     },
+    Licence {
+        name: "-fbuiltin",
+        revocation: &["-fno-builtin"],
+        meaning: "the builds differ only as the compiler knows the functions of C's library",
+        separation: Separation::None,
+    },
 ];
 
 const UNSPECIFIED: &str = "gcc and clang differ even without optimisation: either C leaves the \
                            order of evaluation open, or one of them is at fault";
 
-/// A build that only serves to explain a mismatch gets this part of a function's time.
+const STATIC: &str = "it is static, and counts as a part of its callers";
+
+/// A question that only serves to explain a mismatch, or to drop a premise, gets this part of a function's time.
 const SIDE_SHARE: u32 = 4;
 
 struct Validation<'a> {
@@ -75,24 +84,21 @@ impl Batch<'_> {
 
         let validation =
             Validation { batch: self, build, source, paired, stricter: Default::default() };
-        let wanted =
-            validation.paired.functions.iter().filter(|function| self.wants(&function.name));
-        let wanted: Vec<_> = wanted.collect();
-        let mut findings = Findings::default();
-        for found in self.in_parallel(&wanted, |function| validation.compare(function)) {
-            match found {
-                Ok(finding) => findings.compared.push(finding),
-                Err(skipped) => findings.skipped.push(skipped),
-            }
-        }
-        Ok(findings)
+        Ok(validation.compare_all())
     }
 
     /// Whether the optimised `function` refines its reference, if `paired` has both.
     pub(super) fn refines(self, paired: &PairedBuild, function: &str) -> Option<Outcome> {
         let (entry, goal) = refinement(paired, function)?;
-        Some(self.ask(&paired.program, entry, &goal))
+        Some(self.ask(&entering_all(paired), entry, &goal))
     }
+}
+
+/// The program for a question on a mismatch, which may lie in any callee.
+fn entering_all(paired: &PairedBuild) -> Program {
+    let mut program = paired.program.clone();
+    program.entered.extend(paired.functions.iter().map(|it| it.name.clone()));
+    program
 }
 
 /// The entry of the reference, and what is asked of it.
@@ -102,22 +108,58 @@ fn refinement(paired: &PairedBuild, function: &str) -> Option<(u64, Goal)> {
 }
 
 impl Validation<'_> {
-    /// The finding, or the name with the reason why there is none.
-    fn compare(&self, counterparts: &Counterparts) -> Result<Finding, (String, String)> {
-        let (start, name) = (Instant::now(), &counterparts.name);
-        let function = demangle(name, true);
-        let outcome = match self.batch.refines(&self.paired, name) {
-            None => return Err((function, "it is inlined, specialised or unused".into())),
-            Some(outcome) if counterparts.is_internal && !outcome.verdict.is_safe() => {
-                return Err((function, "it is static, and counts as a part of its callers".into()));
-            }
-            Some(outcome) => outcome,
+    fn compare_all(&self) -> Findings {
+        let (functions, batch) = (&self.paired.functions, self.batch);
+        let wanted = functions.iter().filter(|it| batch.wants(&it.name) && it.optimised.is_some());
+        let (mut ledger, mut jobs) =
+            (Ledger::new(functions), Vec::from_iter(wanted.map(Job::alone)));
+        while !jobs.is_empty() {
+            let found = batch.in_parallel(&jobs, |job| self.compare(job));
+            jobs.into_iter().zip(found).for_each(|(job, finding)| ledger.enter(job, finding));
+            jobs = ledger.next_jobs();
+        }
+        let needed = Vec::from_iter(
+            functions.iter().map(|it| !it.is_internal || ledger.is_assumed(&it.name)),
+        );
+        let mut findings = Findings::default();
+        for (function, is_needed) in functions.iter().zip(needed) {
+            let reason = match ledger.findings.remove(&function.name[..]) {
+                Some(finding) if is_needed || finding.outcome.verdict.is_safe() => {
+                    findings.compared.push(finding);
+                    continue;
+                }
+                Some(Finding {
+                    outcome: Outcome { verdict: Verdict::Unknown { reason, .. }, .. },
+                    ..
+                }) => format!("{STATIC} (alone: {reason})"),
+                Some(_) => STATIC.into(),
+                None if batch.wants(&function.name) => {
+                    "it is inlined, specialised or unused".into()
+                }
+                None => continue,
+            };
+            findings.skipped.push((demangle(&function.name, true), reason));
+        }
+        findings
+    }
+
+    fn compare(&self, Job { function, entered, is_optional }: &Job) -> Finding {
+        let (start, name) = (Instant::now(), &function.name);
+        let (entry, goal) = refinement(&self.paired, name).expect("both builds have it");
+        let mut program = self.paired.program.clone();
+        program.entered.clone_from(entered);
+        let time_each = self.batch.time_each / if *is_optional { SIDE_SHARE } else { 1 };
+        let outcome = Batch { time_each, ..self.batch }.ask(&program, entry, &goal);
+        let mut finding = Finding {
+            function: demangle(name, true),
+            outcome,
+            elapsed: start.elapsed(),
+            trigger: None,
         };
-        let mut finding = Finding { function, outcome, elapsed: start.elapsed(), trigger: None };
-        if is_mismatch(&finding.outcome) {
+        if is_mismatch(&finding.outcome) && !function.is_internal {
             self.investigate(name, &mut finding);
         }
-        Ok(Finding { elapsed: start.elapsed(), ..finding })
+        Finding { elapsed: start.elapsed(), ..finding }
     }
 
     /// Blames a mismatch on a licence, which makes it no alarm, or else on an optimisation.
@@ -165,7 +207,7 @@ impl Validation<'_> {
     fn prove_apart(&self, name: &str, separation: Separation) -> Option<Outcome> {
         let (entry, goal) =
             refinement(&self.paired, name).filter(|_| separation != Separation::None)?;
-        self.batch.pose(&self.paired.program, entry, &goal, |question, options| {
+        self.batch.pose(&entering_all(&self.paired), entry, &goal, |question, options| {
             question.prove_apart(separation, options, self.batch.monitor)
         })
     }

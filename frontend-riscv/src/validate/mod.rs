@@ -3,6 +3,7 @@
 mod builds;
 mod narrow;
 mod patches;
+mod statics;
 
 use std::num::NonZeroUsize;
 use std::time::Duration;

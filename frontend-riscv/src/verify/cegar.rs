@@ -17,6 +17,7 @@ use crate::encode::{GOAL, Obligation, pinned};
 use crate::execute::interpreter::Witness;
 use crate::execute::refinement::{Incompleteness, Refinements};
 use crate::execute::replay::Replay;
+use crate::machine::Unmodelled;
 use crate::query::Query;
 use crate::solver;
 
@@ -39,6 +40,8 @@ pub struct Cegar {
 pub struct Notes {
     /// Why no model can be proved safe. From then on, only the goal is looked for.
     pub obstacle: Option<String>,
+    /// Whether the same holds because a run calls a function without code.
+    pub has_called: bool,
     /// Why the first task to give up has done so.
     pub gave_up: Option<String>,
     /// How far the search has got, or where a proof on the product program has got stuck.
@@ -216,6 +219,13 @@ impl Cegar {
             || !obligation.is_stateless && obligation.stride > 1 && !is_in_bound(longest)
         {
             return Ok(Some(Round::TooLong));
+        }
+        let is_call =
+            |it: &Incompleteness| matches!(it, Incompleteness::Doubt(_, Unmodelled::Call));
+        if incomplete.iter().any(is_call) {
+            lock(&self.notes).has_called = true;
+            self.dismissed.extend(obligation.incomplete.keys().copied().filter(is_call));
+            return Ok(None);
         }
         let endless = (!has_room)
             .then(|| format!("an indirect jump has more than {MAX_LEARNT_TARGETS} targets"));

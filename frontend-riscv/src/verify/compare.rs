@@ -7,9 +7,9 @@ use btor2::word::Words;
 use engine::{Context, Monitor, Options, Portfolio, Verdict};
 use runtime::{Profile, Schedule, Stop, Work, lock, tunable};
 
-use super::Outcome;
 use super::cegar::Cegar;
 use super::strategy::Decision;
+use super::{Outcome, confirm};
 use crate::equivalence::{self, ProofSearch, Theorem};
 use crate::execute::replay::Replay;
 use crate::query::Query;
@@ -61,6 +61,7 @@ pub fn decide(mut cegar: Cegar, layer: Layer, task: &Context) -> Work<Decision> 
         let step = Replay::new(&Words::default(), &cegar.query, witness, *steps).goal();
         if let Some(step) = step
             && let Some(outcome) = cegar.confirm(witness, step, task)?
+            && let Some(outcome) = unless_objected(&cegar, outcome)
         {
             return Ok(outcome);
         }
@@ -68,6 +69,15 @@ pub fn decide(mut cegar: Cegar, layer: Layer, task: &Context) -> Work<Decision> 
     let decision = race(&cegar, search.clone(), layer, task);
     lock(&cegar.notes).stuck_at = search.stuck_at();
     decision
+}
+
+/// `outcome`, unless it is a difference that C allows. A proof may still show that there is no other.
+fn unless_objected(cegar: &Cegar, outcome: Decision) -> Option<Decision> {
+    let Verdict::Reachable { trace, .. } = &outcome.verdict else { return Some(outcome) };
+    let Some(reason) = confirm::objection(&cegar.query, trace) else { return Some(outcome) };
+    let mut notes = lock(&cegar.notes);
+    (notes.obstacle, notes.gave_up) = (Some(reason.clone()), Some(reason));
+    None
 }
 
 fn race(cegar: &Cegar, search: ProofSearch, layer: Layer, task: &Context) -> Work<Decision> {
@@ -84,11 +94,13 @@ fn race(cegar: &Cegar, search: ProofSearch, layer: Layer, task: &Context) -> Wor
     let own = cegar.clone();
     portfolio.spawner().spawn(SEARCH, move |task| {
         let notes = Arc::clone(&own.notes);
-        super::search(own, layer, task).map(Some).inspect_err(|stop| {
-            if let Stop::Declined(reason) = stop {
-                lock(&notes).gave_up.get_or_insert(reason.clone());
-            }
-        })
+        super::search(own.clone(), layer, task).map(|it| unless_objected(&own, it)).inspect_err(
+            |stop| {
+                if let Stop::Declined(reason) = stop {
+                    lock(&notes).gave_up.get_or_insert(reason.clone());
+                }
+            },
+        )
     });
     let mut patience = PATIENCE.get();
     loop {
@@ -102,10 +114,10 @@ fn race(cegar: &Cegar, search: ProofSearch, layer: Layer, task: &Context) -> Wor
     }
 }
 
-fn proved<W>(Theorem { model, invariant, premises, is_vacuous }: Theorem) -> Outcome<W> {
+fn proved<W>(Theorem { model, invariant, premises, assumed, is_vacuous }: Theorem) -> Outcome<W> {
     let verdict = Verdict::Proved { vacuous: is_vacuous, certificate: None, invariant: None };
     let outcome = Outcome::new(verdict, PRODUCT.name).with_invariant(&invariant);
-    Outcome { model: Some(model), assumptions: premises, ..outcome }
+    Outcome { model: Some(model), assumptions: premises, assumed_callees: assumed, ..outcome }
 }
 
 /// The outcome of a proof, with a certificate if one is wanted.

@@ -35,6 +35,9 @@ pub fn objection(query: &Query, found: &Found) -> Option<String> {
     } else if !query.sides[0].is_source {
         return None;
     }
+    if runs[0].breaks_aliasing_rules() {
+        return Some("the functions differ on a call that breaks C's rules on aliasing".into());
+    }
     let probe = found.witness.call.probe.number();
     let values = [0, 1].map(|side| match kind {
         Difference::Memory => word_around(&runs[side], probe),
@@ -44,7 +47,9 @@ pub fn objection(query: &Query, found: &Found) -> Option<String> {
         query.layout.stack.contains(&address)
             || query.sides[0].program.unshared.is_some() && query.constant.contains(address)
     };
-    let cause = if kind == Difference::Memory && is_padding(&runs[0], &found.witness, probe) {
+    let cause = if matches!(kind, Difference::Memory | Difference::Call)
+        && is_padding(&runs[0], &found.witness, probe)
+    {
         "the padding of a record"
     } else if values.iter().all(is_placed_freely) {
         "the address of a local variable or of a constant"

@@ -20,6 +20,7 @@ use runtime::{Stop, Work, lock};
 
 use crate::Error;
 use crate::execute::replay::Replay;
+use crate::machine::Unmodelled;
 use crate::program::Suspects;
 use crate::query::Query;
 use crate::question::{Condition, Goal, Layer, Question};
@@ -47,6 +48,8 @@ pub struct Outcome<W = Box<Counterexample>> {
     pub configuration: &'static str,
     /// What the question takes for granted, in words.
     pub assumptions: Vec<String>,
+    /// The functions whose two builds a proof takes to be alike.
+    pub assumed_callees: Vec<String>,
     /// What else the user should know.
     pub warnings: Vec<String>,
 }
@@ -61,8 +64,16 @@ pub struct Counterexample {
 
 impl<W> Outcome<W> {
     pub(crate) fn new(verdict: Verdict<W>, backend: &'static str) -> Self {
-        let (model, assumptions, warnings) = Default::default();
-        Self { verdict, model, backend, configuration: backend, assumptions, warnings }
+        let (model, assumptions, assumed_callees, warnings) = Default::default();
+        Self {
+            verdict,
+            model,
+            backend,
+            configuration: backend,
+            assumptions,
+            assumed_callees,
+            warnings,
+        }
     }
 
     fn with_invariant(mut self, lines: &[String]) -> Self {
@@ -139,8 +150,15 @@ impl Question<'_> {
             Err(Stop::Internal(cause)) => return Err(Error::Internal(cause)),
             Err(stop) => undecided(&stop, &lock(&cegar.notes), options),
         };
-        let Outcome { verdict, mut model, backend, configuration, assumptions, warnings } =
-            decision;
+        let Outcome {
+            verdict,
+            mut model,
+            backend,
+            configuration,
+            assumptions,
+            assumed_callees,
+            warnings,
+        } = decision;
         let verdict = verdict.lift(|property, found| {
             if let Some(reason) = confirm::objection(&query, &found) {
                 return Ok(Verdict::Unknown { reason, cleared: None });
@@ -158,7 +176,15 @@ impl Question<'_> {
         let mut warnings = [&query.warnings[..], &lock(&cegar.notes).warnings, &warnings].concat();
         warnings.dedup();
         let assumptions = [query.stated_assumptions(self), assumptions].concat();
-        Ok(Outcome { verdict, model, backend, configuration, assumptions, warnings })
+        Ok(Outcome {
+            verdict,
+            model,
+            backend,
+            configuration,
+            assumptions,
+            assumed_callees,
+            warnings,
+        })
     }
 }
 
@@ -166,7 +192,8 @@ impl Question<'_> {
 fn search(cegar: Cegar, layer: Layer, task: &Context) -> Work<Decision> {
     let notes = Arc::clone(&cegar.notes);
     let outcome = strategy::search(cegar, layer, task)?;
-    match lock(&notes).obstacle.clone() {
+    let notes = lock(&notes);
+    match notes.obstacle.clone().or(notes.has_called.then(|| Unmodelled::Call.to_string())) {
         Some(obstacle) if !matches!(outcome.verdict, Verdict::Reachable { .. }) => {
             Err(Stop::Declined(obstacle))
         }
@@ -179,6 +206,14 @@ fn undecided(stop: &Stop, notes: &Notes, options: &Options) -> Decision {
     let stuck_at = notes.stuck_at.as_ref().map(|place| format!("; {place}")).unwrap_or_default();
     let (reason, cleared) = match notes.obstacle.clone() {
         Some(obstacle) => (obstacle, None),
+        // Why an unrolling stops at a call goes without saying.
+        None if notes.has_called => (
+            match stop {
+                Stop::Declined(_) => "no difference is found".into(),
+                _ => stop.to_string(),
+            } + &stuck_at,
+            None,
+        ),
         None => (own.unwrap_or_else(|| stop.to_string()) + &stuck_at, notes.cleared),
     };
     let outcome = Outcome::new(Verdict::Unknown { reason, cleared }, options.engine.name());

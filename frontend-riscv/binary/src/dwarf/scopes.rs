@@ -108,16 +108,26 @@ impl Entry<'_> {
 
     /// The variables of a function in all its blocks, and in what is inlined into it.
     pub fn local_variables(&self) -> Vec<Self> {
-        let (mut variables, mut pending) = (Vec::new(), self.children());
+        self.contents().into_iter().filter(Self::is_variable).collect()
+    }
+
+    /// The symbols of the functions that are inlined into this one.
+    pub fn inlined_functions(&self) -> Vec<String> {
+        let calls =
+            self.contents().into_iter().filter(|it| it.tag() == gimli::DW_TAG_inlined_subroutine);
+        calls.filter_map(|it| it.symbol_name()).collect()
+    }
+
+    fn contents(&self) -> Vec<Self> {
+        let (mut contents, mut pending) = (Vec::new(), self.children());
         while let Some(entry) = pending.pop() {
-            match entry.tag() {
-                gimli::DW_TAG_lexical_block | gimli::DW_TAG_inlined_subroutine => {
-                    pending.extend(entry.children())
-                }
-                _ => variables.extend(entry.is_variable().then_some(entry)),
+            if matches!(entry.tag(), gimli::DW_TAG_lexical_block | gimli::DW_TAG_inlined_subroutine)
+            {
+                pending.extend(entry.children());
             }
+            contents.push(entry);
         }
-        variables
+        contents
     }
 
     fn unit_has_types(&self) -> bool {

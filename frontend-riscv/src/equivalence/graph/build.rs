@@ -1,18 +1,22 @@
 //! Turns the cut points of one side into exits, as terms over the variables that are live.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use btor2::word::Word;
 use rustc_hash::FxHashMap;
 
-use super::skip::{Passed, skip};
+use super::order::rank_calls;
+use super::skip::{Passed, let_arguments_out, passed, skip};
 use super::{CutPoint, Cutting, END, Exit, Kind, Product, Setback};
+use crate::equivalence::aliasing::keeps_types;
 use crate::equivalence::callees::Callee;
 use crate::execute::refinement::Refinements;
 use crate::execute::symbolic::cut_points::{self, TooLarge};
-use crate::execute::symbolic::{Arrival, Explorer, Limits, Merging, Position};
-use crate::machine::{Context, Provenance, Value};
+use crate::execute::symbolic::{Arrival, Explorer, Leak, Limits, Merging, Position};
+use crate::machine::{Context, Cpu, Provenance, Value};
 use crate::query::Property;
+use crate::semantics::BlockFunction;
+use binary::cfg::called_from;
 
 /// A few seconds.
 const MAX_WORK: usize = 6_000_000;
@@ -27,14 +31,14 @@ impl From<TooLarge> for Setback {
     }
 }
 
-/// The cut points of one side, and the condition under which a call is assumed.
+/// The cut points of one side, the condition under which a call is assumed, and its leaks.
 pub fn graph(
     product: &Product,
     side: usize,
     refinements: &Refinements,
     skipped: &[&Callee],
     Cutting { rounds, sure_rounds_per_round }: Cutting,
-) -> Result<(Vec<CutPoint>, Word), Setback> {
+) -> Result<(Vec<CutPoint>, Word, Vec<Leak>), Setback> {
     let Product { words, query, budget, .. } = *product;
     let limits = Limits {
         rounds,
@@ -44,8 +48,19 @@ pub fn graph(
         value_set_work: None,
     };
     let context = Context { words, query, side: &query.sides[side] };
+    let supplied = block_functions(context);
+    let intercept = |cpu: &mut Cpu| {
+        let is_done = supplied.get(&cpu.pc).is_some_and(|&it| cpu.move_block(it));
+        let callee = skipped.iter().enumerate().find(|(_, it)| it.entries[side] == cpu.pc);
+        if let Some((index, callee)) = callee.filter(|_| !is_done) {
+            let_arguments_out(cpu, index, callee);
+        }
+        is_done
+    };
     let mut explorer = Explorer::new(context, side, refinements, limits, budget);
-    explorer.skipped = skipped.iter().map(|it| (it.entries[side], !it.never_returns)).collect();
+    (explorer.intercept, explorer.intercepted) = (&intercept, supplied.keys().copied().collect());
+    explorer.skipped =
+        skipped.iter().map(|it| (it.entries[side], !it.prototype.never_returns)).collect();
     explorer.sure_rounds_per_round = sure_rounds_per_round;
     let (entry, assumed) = explorer.enter(&product.call, product.memory);
 
@@ -53,11 +68,13 @@ pub fn graph(
         let is_here = |callee: &&Callee| callee.entries[side] == position.current.pc;
         skipped.iter().copied().find(is_here).filter(|_| explorer.is_skipped(position))
     };
-    let arrive = |explorer: &Explorer, Arrival { position, state, .. }: &mut Arrival| {
-        let passed =
-            callee(explorer, position).map(|it| skip(product, context, it, state)).transpose()?;
-        state.memory.set_public(state.memory.public(context));
-        Ok::<_, Setback>(passed)
+    let arrive = |explorer: &mut Explorer, Arrival { position, state, .. }: &mut Arrival| {
+        let memory = state.memory.public(context);
+        state.memory.set_public(memory);
+        let Some(callee) = callee(explorer, position) else { return Ok(None) };
+        let passed = explorer.with_cpu(position, state, |cpu| passed(cpu, callee, memory))?;
+        skip(product, side, callee, state);
+        Ok::<_, Setback>(Some(passed))
     };
     let prefix = |_| ["first.", "second."][side].into();
     let graph = cut_points::build(&mut explorer, &entry, &prefix, &arrive)?;
@@ -67,7 +84,7 @@ pub fn graph(
         blocks().flat_map(|block| &block.found.stops.accesses).filter_map(|it| it.stored);
     let is_premise = matches!(&query.property, Property::Difference(it) if it.is_premise);
     if (is_premise || !graph.points.is_empty()) && stored.any(|it| is_barred(context, it)) {
-        let reason = "the address of a local, a static or a constant is stored";
+        let reason = "the address of a static or a constant is stored";
         return Err(Setback::Refused(reason.into()));
     }
     let ending = blocks().find_map(|block| block.found.stops.endings.first());
@@ -79,6 +96,9 @@ pub fn graph(
     let point = |kind, name, variables, memory, block: &Block| CutPoint {
         kind,
         name,
+        line: None,
+        rank: None,
+        apart: keeps_types(product, &block.found.stops.types),
         variables,
         memory,
         exits: exits(context, &graph, block, &outcome),
@@ -96,10 +116,35 @@ pub fn graph(
         let kind = callee(&explorer, position).map_or(Kind::Loop, |it| Kind::Call(it.name.clone()));
         let name = name(context, &kind, position);
         let variables = template.variables().into_iter().map(|(variable, _)| variable).collect();
-        points.push(point(kind, name, variables, template.state.memory.public(context), block));
+        let line = position
+            .callers
+            .last()
+            .and_then(|it| context.side.program.debug.lines.at(it.pc))
+            .map(|it| it.line);
+        points.push(CutPoint {
+            line,
+            ..point(kind, name, variables, template.state.memory.public(context), block)
+        });
     }
     drop_dead_variables(product, &mut points);
-    Ok((points, assumed))
+    rank_calls(&mut points);
+    let results = BTreeSet::from_iter(product.given.variables());
+    for exit in points.iter_mut().flat_map(|it| &mut it.exits).filter(|it| it.passed.is_some()) {
+        let is_given = |&(_, value): &(Word, Word)| {
+            words.variables(&[value]).iter().any(|it| results.contains(it))
+        };
+        exit.given = exit.values.iter().copied().filter(is_given).collect();
+    }
+    Ok((points, assumed, blocks().flat_map(|it| it.found.stops.leaks.clone()).collect()))
+}
+
+/// Those that rotor has supplied to the two builds of a source, by their addresses.
+fn block_functions(Context { query, side, .. }: Context) -> BTreeMap<u64, BlockFunction> {
+    let called = called_from(&side.program.image, side.entry).into_values();
+    let supplied = called.filter(|it| {
+        query.sides[0].is_source && side.program.debug.function_at(it.address).is_none()
+    });
+    supplied.filter_map(|it| Some((it.address, it.name.parse().ok()?))).collect()
 }
 
 fn exits(context: Context, graph: &Graph, block: &Block, outcome: &[Word]) -> Vec<Exit> {
@@ -108,8 +153,9 @@ fn exits(context: Context, graph: &Graph, block: &Block, outcome: &[Word]) -> Ve
         target: END + 1 + index,
         happens: arrival.happens,
         values: graph.points[*index].template.assignments(context, &arrival.state),
-        seen: passed.iter().flat_map(|passed| passed.arguments.clone()).collect(),
-        passed: passed.as_ref().map(|passed| passed.memory),
+        given: Vec::new(),
+        seen: Vec::new(),
+        passed: passed.clone(),
     });
     let endings = found.stops.endings.iter().map(|it| to_end(it.happens, outcome, it.seen.clone()));
     arrivals.chain(endings).filter(|exit| exit.happens != Word::FALSE).collect()
@@ -136,7 +182,7 @@ fn is_barred(Context { words, query, side }: Context, value: Value) -> bool {
         .known()
         .is_some_and(|address| query.sides[0].program.image.code.contains(address));
     let is_off_limits = [&query.barred, &side.unclear].iter().any(|set| set.meets(first, last));
-    may_be(Provenance::STACK) || may_be(Provenance::IMAGE) && is_data && is_off_limits
+    may_be(Provenance::IMAGE) && is_data && is_off_limits
 }
 
 fn drop_dead_variables(product: &Product, points: &mut [CutPoint]) {
@@ -163,5 +209,5 @@ fn drop_dead_variables(product: &Product, points: &mut [CutPoint]) {
 
 fn to_end(happens: Word, outcome: &[Word], seen: Vec<Word>) -> Exit {
     let values = outcome.iter().copied().zip(seen.iter().copied()).collect();
-    Exit { target: END, happens, values, seen, passed: None }
+    Exit { target: END, happens, values, given: Vec::new(), seen, passed: None }
 }

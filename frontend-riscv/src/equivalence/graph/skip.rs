@@ -1,95 +1,165 @@
 //! What a call that is not entered takes and gives.
 
-use binary::abi::{Slot, is_preserved, widened};
-use binary::dwarf::{Shape, Type};
+use std::ops::Range;
+
+use binary::abi::{is_preserved, widened};
 use binary::isa::Register;
 use binary::softfloat::{Rounding, boxed};
-use btor2::word::Word;
+use btor2::word::{Word, Words};
 
-use super::{Product, RESULTS, Setback};
-use crate::equivalence::callees::Callee;
-use crate::execute::refinement::Refinements;
+use super::{Product, Setback};
+use crate::equivalence::callees::{Callee, Likeness};
 use crate::execute::symbolic::State;
-use crate::machine::{Access, Context, Provenance, Value};
+use crate::machine::{Channel, Context, Cpu, Provenance, Value};
+use crate::memory::exposure;
+use crate::prototype::{Argument, RESULT_REGISTERS, Returned};
+use crate::semantics::CALLEE;
 
 /// What the callee can see.
+#[derive(Clone)]
 pub struct Passed {
-    pub arguments: Vec<Word>,
+    /// Each with the bits that count in this call. Only a source knows that of a variadic one.
+    pub arguments: Vec<(Word, u64)>,
     pub memory: Word,
+    /// The parts of the stack that are shared, each with whether it holds a variable.
+    pub exposed: Vec<(Range<u64>, Word)>,
+    /// The callee has the stack below this for itself.
+    pub sp: Word,
+}
+
+impl Passed {
+    pub fn words(&self) -> impl Iterator<Item = Word> {
+        let arguments = self.arguments.iter().map(|it| it.0);
+        arguments.chain(self.exposed.iter().map(|it| it.1)).chain([self.memory, self.sp])
+    }
+}
+
+/// What one side gets from a call, whichever that is.
+pub struct Given {
+    pub memory: Word,
+    /// The same for both sides in the registers for results, and in the count of choices.
+    pub results: [Word; Register::COUNT],
+    /// What each side finds in the bits that are no part of the result.
+    pub junk: [[Word; Register::COUNT]; 2],
+}
+
+impl Given {
+    pub fn new(words: &Words, memory: Word, xlen: u32) -> Self {
+        let registers = |stem: &str| {
+            Register::all()
+                .map(|it| words.state_like(format!("{stem}.{it}"), Word::new(it.width(xlen), 0)))
+        };
+        let memory = words.state_like("later_memory".into(), memory);
+        Self {
+            memory,
+            results: registers("result"),
+            junk: [registers("clobbered"), registers("clobbered")],
+        }
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = Word> {
+        [self.results, self.junk[0], self.junk[1]].into_iter().flatten().chain([self.memory])
+    }
+}
+
+/// Each argument of `callee`, at whose entry `cpu` is, with the bits that this call passes.
+fn arguments<'a>(cpu: &mut Cpu, callee: &'a Callee) -> Vec<(&'a Argument, Value, u64)> {
+    let program = &cpu.side.program;
+    let return_address =
+        cpu.machine.register(Register::RA).word.known().filter(|_| cpu.side.is_source);
+    let line = return_address.and_then(|it| program.debug.lines.at(it - 1));
+    let site = line.and_then(|it| {
+        program.calls.at(Some(&callee.name[..]).filter(|_| !callee.is_unknown()), it.line)
+    });
+    let bits = |it: &Argument| {
+        site.as_ref().map_or(it.bits, |site| site.argument(it.slot).map_or(0, |it| it.bits))
+    };
+    callee.prototype.arguments.iter().map(|it| (it, cpu.passed_in(it.slot), bits(it))).collect()
+}
+
+/// Looks at the addresses that the callee with this `index` gets.
+pub fn let_arguments_out(cpu: &mut Cpu, index: usize, callee: &Callee) {
+    for (position, (_, value, bits)) in arguments(cpu, callee).into_iter().enumerate() {
+        if bits != 0 {
+            exposure::let_out(cpu, Word::TRUE, Channel::Argument(index, position), value);
+        }
+    }
+}
+
+/// What `callee` gets, at whose entry `cpu` is and for which `memory` is all that it can see.
+pub fn passed(cpu: &mut Cpu, callee: &Callee, memory: Word) -> Result<Passed, Setback> {
+    let context = Context { words: cpu.words, query: cpu.query, side: cpu.side };
+    let [rounding, sample, target, sp] = [Register::FRM, Register::SAMPLE, CALLEE, Register::SP]
+        .map(|it| cpu.machine.register(it).word);
+    // A proof about the callee covers the rounding modes that the question does.
+    let is_covered = callee.likeness == Likeness::Same
+        || cpu.query.is_rounding_free
+        || rounding == Rounding::Rne.word();
+    let listed = arguments(cpu, callee).into_iter().map(|(argument, value, bits)| match bits {
+        0 => Some((value.word.like(0), bits)),
+        _ => Some((shared(context, callee, argument, value)?, bits)),
+    });
+    let hidden = [rounding, sample].into_iter().chain(callee.is_unknown().then_some(target));
+    let arguments: Option<_> = listed.chain(hidden.map(|it| Some((it, u64::MAX)))).collect();
+    let arguments =
+        arguments.filter(|_| is_covered).ok_or_else(|| Setback::Enter(callee.name.clone()))?;
+    let exposed =
+        cpu.machine.exposure().map(|it| exposure::live_ranges(cpu, &it)).unwrap_or_default();
+    Ok(Passed { arguments, memory, exposed, sp })
 }
 
 /// Turns `state`, at the first instruction of `callee`, into that just before it returns.
-pub fn skip(
-    product: &Product,
-    context: Context,
-    callee: &Callee,
-    state: &mut State,
-) -> Result<Passed, Setback> {
-    let words = product.words;
-    let slots = (callee.signature.parameters.iter())
-        .flat_map(|parameter| parameter.pieces.iter().map(|piece| (&parameter.of, piece.slot)));
-    // A proof about the callee covers the rounding modes that the question does.
-    let rounding = state.registers[Register::FRM.index()].word;
-    let is_covered =
-        callee.is_same || product.query.is_rounding_free || rounding == Rounding::Rne.word();
-    let arguments = slots
-        .map(|(of, slot)| shared(context, callee, of, argument(context, state, slot)))
-        .chain([
-            is_covered.then_some(rounding),
-            Some(state.registers[Register::SAMPLE.index()].word),
-        ])
-        .collect::<Option<_>>();
-    let arguments = arguments.ok_or_else(|| Setback::Enter(callee.name.clone()))?;
-    let passed = Passed { arguments, memory: state.memory.public(context) };
-
+pub fn skip(product: &Product, side: usize, callee: &Callee, state: &mut State) {
+    let (words, Given { memory, results, junk }) = (product.words, &product.given);
+    let (image, first) =
+        (&product.query.sides[side].program.image, state.registers[Register::A0.index()]);
     let kept = [Register::ZERO, Register::RA, Register::GP, Register::TP];
-    for register in Register::all().into_iter().filter(|it| {
-        !is_preserved(&context.side.program.image, *it) && !kept.contains(it) && !it.is_privileged()
-    }) {
-        let value = &mut state.registers[register.index()];
-        *value = Value::new(
-            words.state_like(format!("clobbered.{register}"), value.word),
-            Provenance::CALLER,
-        );
+    let is_clobbered =
+        |it: &Register| !is_preserved(image, *it) && !kept.contains(it) && !it.is_privileged();
+    for index in Register::all().into_iter().filter(is_clobbered).map(Register::index) {
+        state.registers[index] = Value::new(junk[side][index], Provenance::CALLER);
     }
     // The events up to the call are compared at it, so their sequence starts anew.
-    for register in [Register::COUNTDOWN, Register::SAMPLE] {
-        state.registers[register.index()] = Value::plain(product.call.registers[register.index()]);
+    for index in [Register::COUNTDOWN, Register::SAMPLE].map(Register::index) {
+        state.registers[index] = Value::plain(product.call.registers[index]);
     }
-    let (result, xlen) = (&callee.signature.result, product.query.xlen);
-    for (register, given) in RESULTS.into_iter().zip(product.results) {
-        let word = &mut state.registers[register.index()].word;
-        let bits = given.like(callee.signature.result_bits(register));
-        *word = match result.shape {
-            _ if register == Register::CHOICES => given,
-            _ if bits.is_zero() => continue,
-            Shape::Float if register.is_float() => {
-                boxed(words, words.slice(given, 0, result.bits()))
-            }
-            Shape::Integer { .. } | Shape::Boolean if result.bits() < xlen => {
-                // The same extension as for an argument. A callee with code is only known to agree
-                // with the other, so all its bits stay open.
-                let width = if result.shape == Shape::Boolean { 1 } else { result.bits() };
-                let value = words.slice(given, 0, width);
-                if callee.is_same { widened(words, value, result.is_signed(), xlen) } else { given }
-            }
-            _ => words.or(words.and(given, bits), words.unless(*word, bits)),
-        };
-    }
-    state.memory.set_public(product.later_memory);
-    Ok(passed)
-}
-
-fn argument(context: Context, state: &State, slot: Slot) -> Value {
-    let size = context.query.word_size();
-    match slot {
-        Slot::Register(register) => state.registers[register.index()],
-        Slot::Stack(index) => {
-            let sp = state.registers[Register::SP.index()].word;
-            let address = context.words.offset(sp, index * u64::from(size));
-            let access = Access { address, size, is_foreign: Word::FALSE };
-            state.memory.read(context, &Refinements::default(), &state.facts, access)
+    let result = |register: Register| results[register.index()];
+    let mut give = |register: Register, word| state.registers[register.index()].word = word;
+    // A callee also makes choices, and as many on both sides.
+    give(Register::CHOICES, result(Register::CHOICES));
+    match callee.prototype.result {
+        Returned::Nothing => {}
+        // A lemma only says that the two agree, so all their bits stay open.
+        Returned::Integer { .. } if callee.likeness == Likeness::Unproved => {
+            give(Register::A0, result(Register::A0))
         }
+        Returned::Integer { bits, is_signed } => {
+            give(
+                Register::A0,
+                widened(words, words.slice(result(Register::A0), 0, bits), is_signed, image.xlen),
+            );
+        }
+        Returned::Float { bits } => {
+            give(Register::FA0, boxed(words, words.slice(result(Register::FA0), 0, bits)))
+        }
+        Returned::Bits(masks) => {
+            for (register, bits) in RESULT_REGISTERS.into_iter().zip(masks) {
+                let bits = result(register).like(bits);
+                give(
+                    register,
+                    words.or(
+                        words.and(result(register), bits),
+                        words.unless(junk[side][register.index()], bits),
+                    ),
+                );
+            }
+        }
+    }
+    if callee.returns_first {
+        state.registers[Register::A0.index()] = first;
+    }
+    if !callee.is_pure {
+        state.memory.set_public(*memory);
     }
 }
 
@@ -98,14 +168,11 @@ fn argument(context: Context, state: &State, slot: Slot) -> Value {
 fn shared(
     Context { words, query, side }: Context,
     callee: &Callee,
-    of: &Type,
+    argument: &Argument,
     value: Value,
 ) -> Option<Word> {
-    let may_be = |provenance: Provenance| provenance.is_in(words, value.provenance) != Word::FALSE;
-    if may_be(Provenance::STACK) {
-        return None;
-    } else if !may_be(if of.may_hold_address() { Provenance::ANY_IMAGE } else { Provenance::IMAGE })
-    {
+    let own = if argument.may_be_address { Provenance::ANY_IMAGE } else { Provenance::IMAGE };
+    if query.sides[0].is_source || own.is_in(words, value.provenance) == Word::FALSE {
         return Some(value.word);
     }
     let is_one_file = query.sides[1].translation.is_identity();
@@ -118,8 +185,8 @@ fn shared(
     let (own_first, own_last) = words.range(value.word).unsigned();
     // An address that comes back, as the result or in memory, would count as the caller's. That an
     // import stores none is a stated limit.
-    let is_harmless =
-        is_one_file && callee.is_import && !callee.signature.result.may_hold_address();
+    let gives_address = matches!(callee.prototype.result, Returned::Bits(_));
+    let is_harmless = is_one_file && callee.is_outside() && !gives_address;
     let is_allowed = is_harmless || !query.barred.meets(first, last);
     let is_clear = is_harmless || !side.unclear.meets(own_first, own_last);
     (is_allowed && is_clear).then_some(word)

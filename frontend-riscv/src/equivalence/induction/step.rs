@@ -1,14 +1,19 @@
 //! The ways in which a step of both sides from one pair of cut points can fail.
+//!
+//! A step goes on through the calls that need no invariant. Each pair of those is a station, at
+//! which the ways that lead there merge, and from which the next are followed.
 
-use btor2::word::{Interval, Substitution, Word, Words};
-use engine::invariants::{Candidate, solve_equations};
+use std::collections::BTreeMap;
+
+use btor2::word::{Substitution, Word, Words};
+use engine::invariants::{Candidate, Violation, solve_equations};
 
 use super::Induction;
+use super::agreement::{Flaw, calls_differ, memories_differ};
 use crate::equivalence::align::{MAX_LAG, Move, Progress};
 use crate::equivalence::graph::{CutPoint, END, ENTRY, Exit, Kind, Pair, Product};
 use crate::equivalence::guess::Guess;
-use crate::equivalence::lookahead::survives;
-use crate::execute::refinement::Incompleteness;
+use crate::equivalence::lookahead::goes_on;
 
 /// How many branches in the body of a loop an equation is split over.
 const MAX_SPLITS: u32 = 3;
@@ -17,22 +22,35 @@ const LOOKAHEAD: usize = 3;
 
 pub struct Step {
     pub pair: Pair,
-    /// Each variable of the two cut points, in terms of those that the guess leaves free.
-    pub images: Substitution,
+    /// The first is at `pair`, and each comes after those that lead to it.
+    pub stations: Vec<Station>,
     /// The sides come to a state that the guesses do not allow, or the follower does not keep up.
-    pub breaches: Vec<Word>,
-    pub incomplete: Vec<(Word, Option<Incompleteness>)>,
-    /// They end or call differently.
-    pub differences: Vec<Word>,
+    pub breaches: Vec<Violation>,
+    /// What no weaker guess can mend.
+    pub failures: Vec<Failure>,
 }
 
-/// One side on its way, and the condition for that.
+pub struct Station {
+    pub pair: Pair,
+    pub is_reached: Word,
+    /// Each variable of the two cut points, in terms of those that the guess leaves free, and of what
+    /// the calls since have given.
+    pub images: Substitution,
+}
+
+pub struct Failure {
+    pub pair: Pair,
+    pub violation: Violation,
+    pub flaw: Flaw,
+}
+
+/// One side on its way from a station, and the condition for that.
 #[derive(Clone)]
 struct Way<'a> {
     point: usize,
     happens: Word,
     state: Substitution,
-    /// The exit that it has come by, with the state before.
+    /// The exit that it has come by, with what it has shown there.
     last: Option<(&'a Exit, Substitution)>,
 }
 
@@ -40,36 +58,57 @@ struct Checker<'a> {
     induction: &'a Induction<'a>,
     words: &'a Words,
     step: Step,
+    /// The station whose ways are followed.
+    here: Station,
+    /// That the first side keeps to the rules on aliasing: from there on, and before.
+    apart: [Word; 2],
+    /// The ways to each later station, by its rank.
+    waiting: BTreeMap<(usize, Pair), Vec<Station>>,
 }
 
 impl Step {
     pub fn new(induction: &Induction, pair: Pair) -> Self {
-        let (product, guess, leader) =
-            (induction.product, &induction.guesses[&pair], induction.alignment.leader);
-        let (words, points) = (product.words, product.points(pair));
-        let images = images(words, points, guess);
+        let (product, guess) = (induction.product, &induction.guesses[&pair]);
+        let (words, images) = (product.words, images(product.words, product.points(pair), guess));
         let mut known = images.clone();
         let candidates = guess.candidates.iter().map(|it| it.holds);
         let given = [product.assumed, induction.relevant[ENTRY], induction.relevant[pair[0]]];
         let given =
             words.all(candidates.chain(given).map(|holds| words.substitute(holds, &mut known)));
 
-        let (breaches, incomplete, differences) = Default::default();
+        let (stations, breaches, failures, waiting) = Default::default();
         let mut checker = Checker {
             induction,
             words,
-            step: Self { pair, images, breaches, incomplete, differences },
+            step: Self { pair, stations, breaches, failures },
+            here: Station { pair, is_reached: Word::TRUE, images },
+            apart: [Word::TRUE; 2],
+            waiting,
         };
-        let start = |side: usize| {
-            let state = points[side].variables.iter().map(|variable| (*variable, known[variable]));
-            Way { point: pair[side], happens: Word::TRUE, state: state.collect(), last: None }
-        };
-        let (mut leading, following) = (Way { happens: given, ..start(leader) }, start(1 - leader));
-        checker.note_incomplete(leader, &mut leading);
-        for exit in &points[leader].exits {
-            checker.follow(leading.through(words, exit), following.clone());
+        checker.leave(given);
+        while let Some(ways) = checker.waiting.pop_first().map(|it| it.1) {
+            let Some(next) = ways.into_iter().reduce(|a, b| a.merge(words, b)) else { continue };
+            let [here, before] = checker.apart;
+            checker.apart =
+                [Word::TRUE, words.and(before, words.or(words.not(checker.here.is_reached), here))];
+            checker.step.stations.push(std::mem::replace(&mut checker.here, next));
+            checker.leave(Word::TRUE);
         }
+        checker.step.stations.push(checker.here);
         checker.step
+    }
+}
+
+impl Station {
+    fn merge(mut self, words: &Words, other: Self) -> Self {
+        let mut variables = Vec::from_iter(self.images.keys().copied());
+        variables.sort();
+        for variable in variables {
+            let image =
+                words.ite(other.is_reached, other.images[&variable], self.images[&variable]);
+            self.images.insert(variable, image);
+        }
+        Self { is_reached: words.or(self.is_reached, other.is_reached), ..self }
     }
 }
 
@@ -108,25 +147,71 @@ impl<'a> Way<'a> {
         let happens = words.and(self.happens, image(exit.happens));
         let values = exit.values.iter().filter(|_| happens != Word::FALSE);
         let state = values.map(|&(variable, value)| (variable, image(value))).collect();
-        let shown = exit.seen.iter().chain(&exit.passed).filter(|_| happens != Word::FALSE);
-        let before = shown.map(|&word| (word, image(word))).collect();
+        let shown = exit.seen.iter().copied().chain(exit.passed.iter().flat_map(|it| it.words()));
+        let before =
+            shown.filter(|_| happens != Word::FALSE).map(|word| (word, image(word))).collect();
         Self { point: exit.target, happens, state, last: Some((exit, before)) }
     }
 }
 
 impl<'a> Checker<'a> {
+    /// Follows all ways from the present station on which `given` holds.
+    fn leave(&mut self, given: Word) {
+        let (Induction { product, alignment, .. }, pair) = (self.induction, self.here.pair);
+        let start = |side: usize, happens| {
+            let variables = product.points(pair)[side].variables.iter();
+            let state = variables.map(|variable| (*variable, self.here.images[variable])).collect();
+            Way { point: pair[side], happens, state, last: None }
+        };
+        let (leader, follower) = (alignment.leader, 1 - alignment.leader);
+        let (mut leading, mut following) = (start(leader, given), start(follower, Word::TRUE));
+        let first = if leader == 0 { &mut leading } else { &mut following };
+        self.apart[0] = self.words.substitute(product.points(pair)[0].apart, &mut first.state);
+        self.note_incomplete(leader, &mut leading);
+        for exit in &product.points(pair)[leader].exits {
+            let further = leading.through(self.words, exit);
+            if further.happens != Word::FALSE {
+                self.follow(further, following.clone());
+            }
+        }
+    }
+
+    fn violation(&self, happens: Word) -> Option<Violation> {
+        let given = vec![self.apart[0], self.here.is_reached, self.apart[1]];
+        (happens != Word::FALSE).then_some(Violation { happens, given })
+    }
+
+    fn breach(&mut self, happens: Word) {
+        self.step.breaches.extend(self.violation(happens));
+    }
+
+    fn fail(&mut self, happens: Word, flaw: Flaw) {
+        let (pair, violation) = (self.here.pair, self.violation(happens));
+        self.step.failures.extend(violation.map(|violation| Failure { pair, violation, flaw }));
+    }
+
+    /// That `happens`, and that the first side is not excused in its next steps.
+    fn unexcused(&self, happens: Word) -> Word {
+        let ahead = goes_on(self.induction.product, self.here.pair[0], LOOKAHEAD);
+        self.words.and(happens, self.words.substitute(ahead, &mut self.here.images.clone()))
+    }
+
     fn note_incomplete(&mut self, side: usize, way: &mut Way) {
-        let (words, product) = (self.words, self.induction.product);
-        let incomplete = &product.graphs[side][way.point].incomplete;
-        if incomplete.is_empty() {
+        let (words, point) = (self.words, &self.induction.product.graphs[side][way.point]);
+        if way.last.is_some() {
+            let apart =
+                words.or(words.not(way.happens), words.substitute(point.apart, &mut way.state));
+            self.apart[0] = words.and(self.apart[0], apart);
+        }
+        if point.incomplete.is_empty() {
             return;
         }
-        let ahead = survives(product, self.step.pair[0], LOOKAHEAD);
-        let counts = words.and(way.happens, words.substitute(ahead, &mut self.step.images.clone()));
-        for (&cause, &happens) in incomplete {
-            self.step
-                .incomplete
-                .push((words.and(counts, words.substitute(happens, &mut way.state)), Some(cause)));
+        let counts = self.unexcused(way.happens);
+        for (&cause, &happens) in &point.incomplete {
+            self.fail(
+                words.and(counts, words.substitute(happens, &mut way.state)),
+                Flaw::Incomplete(cause),
+            );
         }
     }
 
@@ -134,15 +219,13 @@ impl<'a> Checker<'a> {
     fn follow(&mut self, leading: Way<'a>, following: Way<'a>) {
         let (words, product, alignment) =
             (self.words, self.induction.product, &self.induction.alignment);
-        let (edge, follower) = ((self.step.pair, leading.point), 1 - alignment.leader);
-        let Some(&step) = alignment.moves.get(&edge).filter(|_| leading.happens != Word::FALSE)
-        else {
-            let ahead = survives(product, self.step.pair[0], LOOKAHEAD);
-            let counts = words.substitute(ahead, &mut self.step.images.clone());
-            return self.step.breaches.push(words.and(leading.happens, counts));
+        let (edge, follower) = ((self.here.pair, leading.point), 1 - alignment.leader);
+        let usual = (!leading.is_at_loop(product, alignment.leader)).then_some(Move::ALONG);
+        let Some(step) = alignment.moves.get(&edge).copied().or(usual) else {
+            return self.breach(self.unexcused(leading.happens));
         };
         if (step.count == 0 || following.point == END) && !alignment.may_wait(product, edge) {
-            return self.step.breaches.push(leading.happens);
+            return self.breach(leading.happens);
         }
         let following = Way { happens: leading.happens, ..following };
         if step.count == 0 {
@@ -166,7 +249,7 @@ impl<'a> Checker<'a> {
                 }
             }
         }
-        self.step.breaches.push(lost);
+        self.breach(lost);
     }
 
     /// The follower has ended a little sooner, so the leader has to catch up.
@@ -185,7 +268,7 @@ impl<'a> Checker<'a> {
                 } else if steps > 1 && further.is_at_loop(product, leader) {
                     pending.push((further, steps - 1));
                 } else {
-                    self.step.breaches.push(self.counting(&further, &waiting));
+                    self.breach(self.counting(&further, &waiting));
                 }
             }
         }
@@ -202,67 +285,71 @@ impl<'a> Checker<'a> {
     fn meet(&mut self, leading: &Way, following: Way) {
         let (words, Induction { product, alignment, guesses, .. }) = (self.words, self.induction);
         let happens = self.counting(leading, &following);
-        if let (Some((own, own_images)), Some((other, other_images))) =
-            (&leading.last, &following.last)
-            && (leading.point == END || own.passed.is_some())
-        {
-            let seen = own
-                .seen
-                .iter()
-                .zip(&other.seen)
-                .map(|(a, b)| words.differ(own_images[a], other_images[b]));
-            let passed = own.passed.zip(other.passed).map(|(a, b)| {
-                let hidden = product
-                    .query
-                    .hidden
-                    .ranges()
-                    .map(|range| (self.word(range.start), range.end - range.start));
-                self.memories_differ([own_images[&a], other_images[&b]], hidden)
-            });
-            let differences: Vec<Word> =
-                seen.chain(passed).map(|differs| words.and(happens, differs)).collect();
-            self.step.differences.extend(differences);
+        let mut ways = [&following; 2];
+        ways[alignment.leader] = leading;
+        let (pair, rank) =
+            (ways.map(|it| it.point), product.graphs[alignment.leader][leading.point].rank);
+        if rank.is_some() && !self.is_expected(pair) {
+            return self.breach(happens);
+        }
+        if let [Some(first), Some(second)] = ways.map(|it| it.last.as_ref()) {
+            let seen = first.0.seen.iter().zip(&second.0.seen);
+            let seen = seen.map(|(a, b)| (words.differ(first.1[a], second.1[b]), Flaw::Ending));
+            let passed = first.0.passed.as_ref().zip(second.0.passed.as_ref());
+            let passed = passed
+                .into_iter()
+                .flat_map(|(a, b)| calls_differ(product, [(a, &first.1), (b, &second.1)]));
+            for (differs, flaw) in Vec::from_iter(seen.chain(passed)) {
+                self.fail(words.and(happens, differs), flaw);
+            }
         }
         if leading.point == END {
             return;
         }
-        let mut pair = [following.point; 2];
-        pair[alignment.leader] = leading.point;
-        let Some(guess) = guesses.get(&pair) else { return self.step.breaches.push(happens) };
-        let mut after = following.state;
-        after.extend(&leading.state);
+        let variables = product.points(pair).into_iter().zip(ways);
+        let mut after: Substitution = variables
+            .flat_map(|(point, way)| point.variables.iter().map(|it| (*it, way.state[it])))
+            .collect();
+        if let Some(rank) = rank {
+            let values = ways.iter().flat_map(|it| &it.last).flat_map(|(exit, _)| &exit.given);
+            after
+                .extend(values.map(|&(variable, value)| (variable, product.given_at(pair, value))));
+            let is_reached = words.and(self.here.is_reached, happens);
+            return self.waiting.entry((rank, pair)).or_default().push(Station {
+                pair,
+                is_reached,
+                images: after,
+            });
+        }
+        let Some(guess) = guesses.get(&pair) else { return self.breach(happens) };
         let kept = Candidate::all_hold(words, &guess.candidates, &mut after, MAX_SPLITS);
-        self.step.breaches.push(words.unless(happens, kept));
+        self.breach(words.unless(happens, kept));
         if let Some(spots) = &guess.spots {
             let memories =
                 product.points(pair).map(|point| words.substitute(point.memory, &mut after));
-            let spots = spots
-                .iter()
-                .map(|&(start, size)| (words.substitute(start, &mut after), size.into()));
-            self.step.breaches.push(words.and(happens, self.memories_differ(memories, spots)));
+            let spots = Vec::from_iter(
+                spots
+                    .iter()
+                    .map(|&(start, size)| (words.substitute(start, &mut after), size.into())),
+            );
+            self.breach(words.and(happens, memories_differ(product, memories, spots, &[])));
         }
     }
 
-    /// Whether they do outside the `exceptions`, each an address and a size.
-    fn memories_differ(
-        &self,
-        memories: [Word; 2],
-        exceptions: impl Iterator<Item = (Word, u64)>,
-    ) -> Word {
-        let (words, cell) = (self.words, self.induction.product.cell);
-        let is_excepted = words.any(exceptions.map(|(start, size)| {
-            words.is_within(
-                words.subtract(cell, start),
-                Interval::between(cell.width(), 0, size - 1),
-            )
-        }));
-        words.unless(
-            words.differ(words.read(memories[0], cell), words.read(memories[1], cell)),
-            is_excepted,
-        )
-    }
-
-    fn word(&self, value: u64) -> Word {
-        self.induction.product.cell.like(value)
+    /// Whether the sides are taken to come to two calls together. Any other pair is claimed never to
+    /// be next, which keeps the stations few.
+    fn is_expected(&self, pair: Pair) -> bool {
+        let (product, from) = (self.induction.product, self.here.pair);
+        let is_alone = |side: usize| {
+            let (graph, at) = (&product.graphs[side], pair[side]);
+            graph[from[side]]
+                .exits
+                .iter()
+                .all(|it| it.target == at || graph[it.target].kind != graph[at].kind)
+        };
+        let [first, second] = product.points(pair);
+        self.induction.links.contains(&[from, pair])
+            || is_alone(0) && is_alone(1)
+            || first.line.is_some() && first.line == second.line
     }
 }

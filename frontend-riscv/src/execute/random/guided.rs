@@ -12,7 +12,7 @@ use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::execute::interpreter::{Inputs, Interpreter, Witness, addresses};
-use crate::machine::{Access, Context, Machine, Provenance, Stop, Value};
+use crate::machine::{Access, Context, Event, Machine, Provenance, Stop, Value, first_unlike};
 use crate::query::Query;
 use crate::question::Separation;
 use crate::semantics::Call;
@@ -75,6 +75,7 @@ struct Ended {
     written: FxHashMap<u64, u8>,
     /// Whether it has made up the result of a function of another file.
     is_pretended: bool,
+    events: Vec<(Event, u64)>,
 }
 
 impl RandomTests {
@@ -104,10 +105,10 @@ impl RandomTests {
                 .as_ref()
                 .and_then(|_| generator.run(&words, 1, &call, 2 * patience, &mut steps[1]));
             if let (Some(first), Some(second)) = (&first, &second)
-                && let Some(probe) = generator.difference(first, second)
+                && let Some(call) = generator.difference(&call, first, second)
                 && query.separation == Separation::None
             {
-                let witness = generator.witness(Call { probe: call.probe.like(probe), ..call });
+                let witness = generator.witness(call);
                 return Self { difference: Some((witness, steps[0].max(steps[1]))), ..tests };
             }
             let room = if generator.coverage.len() > known { MAX_CALLS } else { MIN_CALLS };
@@ -129,7 +130,7 @@ impl InputGenerator<'_> {
         self.strategies = self.random.choice(kept).cloned().unwrap_or_default();
         self.strategies.retain(|_, _| self.random.u8(..3) > 0);
         let signature = self.query.sides[0].signature.as_ref();
-        let call = super::instantiate(words, any, |position, _| {
+        let mut call = super::instantiate(words, any, |position, _| {
             let slot = match position.checked_sub(Register::COUNT) {
                 Some(index) => Slot::Stack(index as u64),
                 None => Slot::Register(Register::all()[position]),
@@ -140,6 +141,8 @@ impl InputGenerator<'_> {
             }
             self.number(position as u64, !matches!(shape, Some(Shape::Integer { .. })))
         });
+        // The events are compared one by one, so none is sampled.
+        call.registers[Register::COUNTDOWN.index()] = any.probe.like(u64::MAX);
         Call { probe: any.probe.like(self.query.layout.stack.start), ..call }
     }
 
@@ -188,7 +191,7 @@ impl InputGenerator<'_> {
         while run.stop.is_none() && *steps < patience {
             let pc = run.pc;
             *steps += 1;
-            if !image.code.contains(pc) {
+            if !image.code.contains(pc) && !context.side.outside.contains_key(&pc) {
                 let result = call.probe.like(run.inputs.random.u64(..4));
                 run.set_register(Register::A0, Value::new(result, Provenance::CALLER));
                 run.skip_function();
@@ -201,10 +204,14 @@ impl InputGenerator<'_> {
                 run.inputs.note_branch((pc, run.pc), operands);
             }
         }
-        let Some(Stop::Ended(seen)) = run.stop.take() else { return None };
+        let Some(Stop::Ended(seen)) = run.stop.take().filter(|_| !run.breaks_aliasing_rules())
+        else {
+            return None;
+        };
         let written = run.written_addresses().map(|address| (address, run.byte(address))).collect();
+        let events = std::mem::take(&mut run.events);
         self.coverage.insert((u64::MAX - side as u64, (*steps as f64).log(LENGTH_BASE) as u64));
-        Some(Ended { seen, written, is_pretended })
+        Some(Ended { seen, written, is_pretended, events })
     }
 
     /// Remembers the numbers that a branch compares, when it first goes this way.
@@ -221,8 +228,15 @@ impl InputGenerator<'_> {
         }
     }
 
-    /// The probe with which two runs end differently.
-    fn difference(&self, first: &Ended, second: &Ended) -> Option<u64> {
+    /// The `call`, with the probe or the countdown that shows how its two runs differ.
+    fn difference(&self, call: &Call<Word>, first: &Ended, second: &Ended) -> Option<Call<Word>> {
+        if first.is_pretended || second.is_pretended {
+            return None;
+        } else if let Some((_, position)) = first_unlike([&first.events, &second.events]) {
+            let mut call = call.clone();
+            call.registers[Register::COUNTDOWN.index()] = call.probe.like(position as u64);
+            return Some(call);
+        }
         let query = self.query;
         let byte = |run: &Ended, address| match run.written.get(&address) {
             Some(&byte) => byte,
@@ -235,7 +249,7 @@ impl InputGenerator<'_> {
         let written = first.written.keys().chain(second.written.keys()).copied().filter(is_seen);
         let probe = written.filter(|&address| byte(first, address) != byte(second, address)).min();
         let by_result = (first.seen != second.seen).then_some(query.layout.stack.start);
-        by_result.or(probe).filter(|_| !first.is_pretended && !second.is_pretended)
+        Some(Call { probe: call.probe.like(by_result.or(probe)?), ..call.clone() })
     }
 
     fn witness(&self, call: Call<Word>) -> Witness {

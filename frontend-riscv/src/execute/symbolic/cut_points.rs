@@ -41,7 +41,7 @@ struct Builder<'a, 'e, T, E> {
     explorer: &'a mut Explorer<'e>,
     entry: &'a State,
     prefix: &'a dyn Fn(usize) -> String,
-    arrive: &'a dyn Fn(&Explorer, &mut Arrival) -> Result<T, E>,
+    arrive: &'a dyn Fn(&mut Explorer, &mut Arrival) -> Result<T, E>,
     points: Vec<CutPoint<T>>,
 }
 
@@ -51,7 +51,7 @@ pub fn build<T: Default, E: From<TooLarge>>(
     explorer: &mut Explorer,
     entry: &State,
     prefix: &dyn Fn(usize) -> String,
-    arrive: &dyn Fn(&Explorer, &mut Arrival) -> Result<T, E>,
+    arrive: &dyn Fn(&mut Explorer, &mut Arrival) -> Result<T, E>,
 ) -> Result<Graph<T>, E> {
     loop {
         let builder = Builder { explorer, entry, prefix, arrive, points: Vec::new() };

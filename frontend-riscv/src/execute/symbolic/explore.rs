@@ -16,7 +16,7 @@ use super::path::{Path, Paths};
 use super::position::Frame;
 use super::{Arrival, Exploration, Frontier, Limits, Merging, Position, State};
 use crate::execute::refinement::{Incompleteness, Refinements, Site};
-use crate::machine::{Context, EntryState};
+use crate::machine::{Context, Cpu, EntryState};
 use crate::semantics::{Call, Flow};
 use crate::words::ValueSets;
 
@@ -61,6 +61,10 @@ pub struct Explorer<'a> {
     /// The functions at which they are set aside too, each with whether it returns. A run that
     /// starts at one does so at once.
     pub skipped: BTreeMap<u64, bool>,
+    /// It hears of each state that comes to a skipped function or to one of the `intercepted`, and says
+    /// whether it has done the work of that.
+    pub intercept: &'a dyn Fn(&mut Cpu) -> bool,
+    pub intercepted: BTreeSet<u64>,
     pub sure_rounds_per_round: u64,
     /// It hears now and then where the exploration is.
     pub listener: &'a dyn Fn(Frontier),
@@ -102,6 +106,8 @@ impl<'a> Explorer<'a> {
             budget,
             cuts: BTreeSet::new(),
             skipped: BTreeMap::new(),
+            intercept: &|_| false,
+            intercepted: BTreeSet::new(),
             sure_rounds_per_round: SURE_ROUNDS_PER_ROUND,
             listener: &|_| {},
             told_at: 0,
@@ -124,7 +130,10 @@ impl<'a> Explorer<'a> {
     /// The state at entry, and the condition under which the call is assumed.
     pub fn enter(&mut self, call: &Call<Word>, memory: Word) -> (State, Word) {
         let (context, position) = (self.context, self.entry_position());
-        let mut state = State::new(context, super::first_memory(context, self.refinements, memory));
+        let exposed =
+            self.refinements.exposure.as_ref().map(|it| it.ranges.clone()).unwrap_or_default();
+        let mut state =
+            State::new(context, super::first_memory(context, self.refinements, memory), exposed);
         let share = if context.query.process().is_some() { 1 } else { CALL_SHARE };
         let edges = |work: usize| (work / share).saturating_mul(EDGES_PER_WORK);
         let sets = if self.cursors.is_some() { ValueSets::exact } else { ValueSets::new };
@@ -137,7 +146,8 @@ impl<'a> Explorer<'a> {
     pub fn entry_position(&mut self) -> Position {
         let Context { query, side, .. } = self.context;
         let cfg = self.cfgs.get(&side.program.image, side.entry);
-        let current = Frame::new(cfg, query.layout.exit, Some(query.layout.stack_pointer));
+        let depth = self.refinements.exposure.as_ref().map_or(0, |it| it.depth(side.is_source));
+        let current = Frame::new(cfg, query.layout.exit, Some(query.layout.stack_pointer - depth));
         Position { callers: Vec::new(), current }
     }
 
@@ -291,6 +301,19 @@ impl<'a> Explorer<'a> {
                 }
             }
         }
+    }
+
+    /// Has `work` look at a state, or change it.
+    pub fn with_cpu<T>(
+        &mut self,
+        position: &Position,
+        state: &mut State,
+        work: impl FnOnce(&mut Cpu) -> T,
+    ) -> T {
+        let (context, entry) =
+            (self.context, self.entry.clone().expect("the call has been entered"));
+        let mut machine = self.machine(position, state);
+        work(&mut Cpu { pc: position.current.pc, ..context.cpu(&mut machine, &entry) })
     }
 
     /// A function that calls itself is skipped only in those calls.

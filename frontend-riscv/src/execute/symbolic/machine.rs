@@ -1,15 +1,20 @@
 //! A symbolic state as a [`Machine`].
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use binary::isa::Register;
 use btor2::word::{Interval, Word, Words};
 
 use super::cursors::Cursors;
+use super::leaks::Leak;
 use super::objects::Objects;
 use super::{Position, State};
+use crate::effective_types::TypedAccess;
 use crate::execute::refinement::{Incompleteness, Refinements, Site};
-use crate::machine::{Access, Context, Machine, Shadow, Stop, Unmodelled, Value};
+use crate::machine::{
+    Access, Channel, Context, Exposure, Machine, Shadow, Stop, Unmodelled, Value,
+};
 
 /// One for each value of a byte.
 const MAX_LISTED: usize = 256;
@@ -22,6 +27,17 @@ pub struct Stops {
     pub endings: Vec<Ending>,
     /// Only in a comparison, and not those that surely lie in the stack.
     pub accesses: Vec<PathAccess>,
+    /// These two only in a proof on the product program.
+    pub types: Vec<PathType>,
+    pub leaks: Vec<Leak>,
+}
+
+/// An access of the source whose type is known.
+#[derive(Clone, Copy)]
+pub struct PathType {
+    pub address: Word,
+    pub access: TypedAccess,
+    pub path: Word,
 }
 
 /// A load, or a store with its value.
@@ -97,11 +113,17 @@ impl SymbolicMachine<'_> {
         if !query.is_comparison() {
             return;
         }
-        let (stack, (first, last)) = (&query.layout.stack, self.bounds(access.address).unsigned());
-        let is_local =
-            access.is_foreign == Word::FALSE && stack.contains(&first) && stack.contains(&last);
+        let is_local = access.is_foreign == Word::FALSE && self.is_private(access.address);
         let made = PathAccess { access, stored, path: self.path };
         self.stops.accesses.extend((!is_local).then_some(made));
+    }
+
+    fn is_private(&self, address: Word) -> bool {
+        let (stack, (first, last)) =
+            (&self.context.query.layout.stack, self.bounds(address).unsigned());
+        let is_shared =
+            self.refinements.exposure.as_ref().is_some_and(|it| it.ranges.meets(first, last));
+        stack.contains(&first) && stack.contains(&last) && !is_shared
     }
 
     pub fn mark_incomplete(&mut self, condition: Word, cause: Incompleteness) {
@@ -217,6 +239,25 @@ impl Machine for SymbolicMachine<'_> {
 
     fn values(&self, word: Word, limit: usize) -> Option<Vec<u64>> {
         self.state.facts.values(self.context.words, word, limit)
+    }
+
+    fn note_type(&mut self, address: Word, access: TypedAccess) {
+        if self.refinements.exposure.is_some() && !self.is_private(address) {
+            self.stops.types.push(PathType { address, access, path: self.path });
+        }
+    }
+
+    fn exposure(&self) -> Option<Arc<Exposure>> {
+        self.refinements.exposure.clone()
+    }
+
+    fn note_leak(&mut self, channel: Channel, value: Value) {
+        let leak = self.leak(channel, value);
+        self.stops.leaks.extend(leak);
+    }
+
+    fn call_sites(&self) -> Vec<u64> {
+        self.position.callers.iter().map(|it| it.pc).collect()
     }
 
     fn has_stopped(&self) -> bool {

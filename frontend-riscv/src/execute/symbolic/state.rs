@@ -5,6 +5,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use binary::isa::Register;
+use binary::ranges::RangeSet;
 use btor2::word::{Lifetime, Substitution, Word};
 use runtime::tunable;
 
@@ -102,10 +103,10 @@ impl fmt::Display for Place {
 
 impl State {
     /// A state whose registers have yet to be set.
-    pub fn new(context: Context, memory: Word) -> Self {
+    pub fn new(context: Context, memory: Word, exposed: RangeSet) -> Self {
         Self {
             registers: [Value::plain(Word::FALSE); Register::COUNT],
-            memory: Memory::new(context, memory),
+            memory: Memory::new(context, memory, exposed),
             path: Path::ROOT,
             alive: Word::TRUE,
             facts: PathCondition::default(),

@@ -5,25 +5,43 @@
 //! in the next of a ring of stacks.
 
 use binary::isa::Register;
-use btor2::word::Word;
+use btor2::word::{Word, mask};
 
 use super::{frames, locks};
-use crate::environment::{Counter, MAX_LOCAL_IN_PLACE};
+use crate::environment::{ALIGNMENT_SHIFT, Counter, MAX_LOCAL_IN_PLACE};
 use crate::machine::{Access, Cpu, Kind, Object, Provenance, Stream, Unmodelled, Value};
+use crate::memory::exposure;
+use crate::prototype::MAX_POINTEE;
 
 /// What the room for an array of variable length is rounded up to.
 const ALIGNMENT: u64 = 64;
 
-/// Starts the lifetime of the variable at `pointer`, which stays where it is.
+/// Starts the lifetime of the variable at `pointer`, which in a whole program stays where it is.
 pub fn declare(cpu: &mut Cpu, pointer: Value, size: Word) -> Value {
-    let mut object = Object::new(Kind::REAL, pointer.word, size);
-    if cpu.query.process().is_some() {
-        object.lock = locks::of_local(cpu, pointer.word);
-        object.key = locks::open(cpu, object.lock);
-    } else {
-        object.lock = set_flag(cpu, pointer.word, true);
+    if cpu.query.process().is_none() {
+        return declare_in_function(cpu, pointer, size);
     }
+    let mut object = Object::new(Kind::REAL, pointer.word, size);
+    object.lock = locks::of_local(cpu, pointer.word);
+    object.key = locks::open(cpu, object.lock);
     pointer.pointing_to(cpu.words, object)
+}
+
+/// Its object needs no key, and has its alignment there.
+fn declare_in_function(cpu: &mut Cpu, pointer: Value, operand: Word) -> Value {
+    let (words, own_flag) = (cpu.words, set_flag(cpu, pointer.word, true));
+    let size = words.and(operand, operand.like(mask(ALIGNMENT_SHIFT)));
+    let key = cpu.word(1 << operand.known().map_or(0, |it| it >> ALIGNMENT_SHIFT & 31));
+    if cpu.machine.exposure().is_none() && !cpu.side.outside.is_empty() {
+        // A callee can then tell which bytes are unset.
+        for at in 0..size.known().unwrap_or(0).min(MAX_POINTEE) {
+            let address = words.offset(pointer.word, at);
+            let byte = Value::new(cpu.machine.first_contents(address, 1), Provenance::CALLER);
+            cpu.machine.write_unset(Access { address, size: 1, is_foreign: Word::FALSE }, byte);
+        }
+    }
+    let (pointer, lock) = exposure::declare(cpu, pointer.word).unwrap_or((pointer, own_flag));
+    pointer.pointing_to(words, Object { lock, key, ..Object::new(Kind::REAL, pointer.word, size) })
 }
 
 /// The same for one that holds any bytes.
@@ -51,7 +69,10 @@ pub fn renew(cpu: &mut Cpu, pointer: Value) -> Value {
 pub fn end(cpu: &mut Cpu, address: Word) {
     match cpu.query.process() {
         Some(_) => locks::close(cpu, locks::of_local(cpu, address)),
-        None => drop(set_flag(cpu, address, false)),
+        None => {
+            set_flag(cpu, address, false);
+            exposure::end(cpu, address);
+        }
     }
 }
 

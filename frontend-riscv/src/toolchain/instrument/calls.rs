@@ -56,15 +56,7 @@ impl Instrumenter<'_> {
         own: &Signatures,
     ) -> Option<()> {
         let call = instruction.call().filter(|it| it.callee.starts_with(['@', '%', '(']))?;
-        let before = instruction.text[..call.range.start - 1].strip_suffix(call.callee)?.trim_end();
-        let before = before.trim_end_matches("bitcast").trim_end_matches("inttoptr");
-        let mut result = syntax::trailing_type(before);
-        let mut parameters = call.arguments.clone();
-        // Only a variadic call spells out its type.
-        if let Some(listed) = syntax::groups(result).last().filter(|_| result.ends_with(')')) {
-            parameters = syntax::split(&result[listed.clone()], b',');
-            result = result[..listed.start - 1].trim_end();
-        }
+        let (result, parameters) = instruction.call_type()?;
         let expected = signature(&self.types, result, &parameters);
         if call.callee.starts_with('%') {
             let listed = Vec::from_iter(parameters.iter().map(|it| syntax::leading_type(it).0));

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::scopes::{Boundary, Scopes};
 use super::variables::{self, Variable, Variables};
 use super::{Instrumenter, Purpose};
-use crate::environment::{Annotation, MAX_LOCAL_IN_PLACE, WIDEST_ACCESS};
+use crate::environment::{ALIGNMENT_SHIFT, Annotation, MAX_LOCAL_IN_PLACE, WIDEST_ACCESS};
 use crate::toolchain::llvm::{Function, Instruction, Operand, Writer, syntax};
 
 struct Locals<'a> {
@@ -139,8 +139,11 @@ impl Locals<'_> {
     fn declare(&self, out: &mut Writer, name: &str) {
         let is_unset = self.is_process && self.objects[name].0.may_be_unset;
         let annotation = if is_unset { Annotation::DeclareUnset } else { Annotation::Declare };
-        let (Variable { pointer: of, size, .. }, instrumenter) =
+        let (Variable { pointer: of, size, alignment, .. }, instrumenter) =
             (self.objects[name].0, self.instrumenter);
+        let alignment =
+            alignment.filter(|_| !self.is_process).map_or(0, |it| u64::from(it.ilog2()));
+        let size = size | alignment << ALIGNMENT_SHIFT;
         let (address, size) = (Operand { of, value: name }, size.to_string());
         let pointer =
             instrumenter.annotate(out, annotation, address, Some(instrumenter.word(&size)));

@@ -11,6 +11,7 @@ mod clobbers;
 mod constants;
 mod containers;
 mod downcasts;
+mod effective_types;
 mod formats;
 mod locals;
 mod members;
@@ -141,6 +142,7 @@ impl Instrumenter<'_> {
             self.bound_members(function);
             self.widen_to_containers(function);
             self.keep_accesses(function, &variables);
+            self.tag_accesses(function, &variables);
             self.declare_locals(function, &variables, &scopes);
             self.declare_arrays(function);
             if is_process && self.will_be_optimised {

@@ -84,6 +84,25 @@ impl Instruction {
         })
     }
 
+    /// The types of the result and of the parameters of a call, the last of which may be `...`.
+    pub fn call_type(&self) -> Option<(&str, Vec<&str>)> {
+        let call = self.call()?;
+        let before = self.text[..call.range.start - 1].strip_suffix(call.callee)?.trim_end();
+        let of =
+            syntax::trailing_type(before.trim_end_matches("bitcast").trim_end_matches("inttoptr"));
+        // Only a variadic call spells out its type.
+        Some(match syntax::groups(of).last().filter(|_| of.ends_with(')')) {
+            Some(listed) => (of[..listed.start - 1].trim_end(), syntax::split(&of[listed], b',')),
+            None => (of, call.arguments),
+        })
+    }
+
+    /// The number of the node of metadata that says by which type an access is made.
+    pub fn type_tag(&self) -> Option<u64> {
+        let tag = syntax::words(&self.metadata).skip_while(|word| *word != "!tbaa").nth(1)?;
+        tag[1..].parse().ok()
+    }
+
     /// The arguments, if it calls an intrinsic whose name starts so after `llvm.`.
     pub fn intrinsic(&self, stem: &str) -> Option<Vec<Operand<'_>>> {
         let call = self.text.contains("@llvm.").then(|| self.call()).flatten()?;

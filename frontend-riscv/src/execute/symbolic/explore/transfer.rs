@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use binary::isa::{Decoded, Register};
+use btor2::Op;
 use btor2::word::Word;
 
 use super::{Explorer, Group, Merging};
@@ -115,13 +116,18 @@ impl Explorer<'_> {
             None => this.transfer(position, state, address),
         };
         let (words, code) = (self.context.words, &self.context.side.program.image.code);
+        let unknown = self.context.query.layout.unknown_callee();
+        let is_code = |&address: &u64| code.contains(address) || address == unknown;
         let targets = match state.facts.values(words, target, MAX_TARGETS) {
-            Some(all) if all.len() == 1 || all.iter().all(|&address| code.contains(address)) => all,
+            Some(all) if all.len() == 1 || all.iter().all(is_code) => all,
             listed => {
                 let site = Site { side: self.side, address: position.current.pc };
                 let mut likely = self.likely_targets(&position, site);
-                likely
-                    .extend(listed.into_iter().flatten().filter(|&address| code.contains(address)));
+                likely.extend(listed.into_iter().flatten().filter(is_code));
+                let may_be_unknown = words.view(target).is_some_and(|(op, operands)| {
+                    op == Op::Ite && operands.contains(&target.like(unknown))
+                });
+                likely.extend(may_be_unknown.then_some(unknown));
                 let is_likely = words.any(likely.iter().map(|&address| words.is(target, address)));
                 self.machine(&position, &mut state)
                     .mark_incomplete(words.not(is_likely), Incompleteness::Jump(site));
@@ -160,9 +166,9 @@ impl Explorer<'_> {
 
     /// Takes a state from its instruction to `target`, by a call, a return or an edge.
     pub(super) fn transfer(&mut self, mut position: Position, mut state: State, target: u64) {
-        let (image, pc) = (&self.context.side.program.image, position.current.pc);
+        let (side, pc) = (self.context.side, position.current.pc);
         let decoded =
-            if self.is_skipped(&position) { Some(Decoded::RETURN) } else { image.instruction(pc) };
+            if self.is_skipped(&position) { Some(Decoded::RETURN) } else { side.instruction(pc) };
         let (Some(decoded), false) = (decoded, state.alive == Word::FALSE) else { return };
         if decoded.instruction.is_call() {
             return self.call(position, state, target, pc + decoded.length);
@@ -200,12 +206,14 @@ impl Explorer<'_> {
     }
 
     /// `recursion` says how many calls of the function that was just called are open.
-    fn enqueue(&mut self, position: Position, state: State, recursion: u64) {
-        let frame = &position.current;
+    fn enqueue(&mut self, position: Position, mut state: State, recursion: u64) {
+        let (frame, intercept) = (&position.current, self.intercept);
+        let is_done = (self.is_skipped(&position) || self.intercepted.contains(&frame.pc))
+            && self.with_cpu(&position, &mut state, intercept);
         let (queue, key) = if recursion > self.limits.rounds {
             return self.exhaust(&position, state);
         } else if frame.node().is_loop_head() && self.cuts.contains(&frame.pc)
-            || self.is_skipped(&position)
+            || self.is_skipped(&position) && !is_done
         {
             (&mut self.at_cuts, (0, position.location(), Group::Heap(0)))
         } else {

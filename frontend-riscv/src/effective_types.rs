@@ -1,0 +1,40 @@
+//! The types by which a source accesses memory. C lets only some of them meet (C11 6.5p7).
+//!
+//! They are clang's tags for type-based alias analysis, and the rule is that of LLVM's language
+//! reference, under "TBAA Metadata".
+
+use rustc_hash::FxHashMap;
+
+/// For each tag, the types that hold the access with its offset in each, from the outermost struct to `char`.
+#[derive(Default)]
+pub struct EffectiveTypes(pub FxHashMap<u64, Vec<(u64, u64)>>);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TypedAccess {
+    pub tag: u64,
+    pub size: u32,
+    pub is_write: bool,
+}
+
+impl TypedAccess {
+    pub const MAX_SIZE: u32 = 31;
+
+    /// The operand of its annotation.
+    pub fn code(self) -> u64 {
+        self.tag << 6 | u64::from(self.size) << 1 | u64::from(self.is_write)
+    }
+
+    pub fn from_code(code: u64) -> Self {
+        Self { tag: code >> 6, size: (code >> 1) as u32 & Self::MAX_SIZE, is_write: code & 1 == 1 }
+    }
+}
+
+impl EffectiveTypes {
+    /// Whether the two must not touch the same byte.
+    pub fn conflict(&self, a: TypedAccess, b: TypedAccess) -> bool {
+        let (Some(first), Some(second)) = (self.0.get(&a.tag), self.0.get(&b.tag)) else {
+            return false;
+        };
+        (a.is_write || b.is_write) && !first.contains(&second[0]) && !second.contains(&first[0])
+    }
+}

@@ -1,0 +1,65 @@
+//! Guesses where the target has each local whose address the source lets out: at the address that
+//! it lets out in the same way, and in the nearest line. The proof shows whether that is right.
+
+use std::collections::BTreeMap;
+
+use binary::ranges::extent;
+
+use crate::execute::symbolic::Leak;
+use crate::machine::{Channel, Exposure, Local, Placement, SOURCE_DEPTH};
+use crate::query::Query;
+
+/// `known` with more of the stack shared, if the `leaks` of the two sides suggest any.
+pub fn extend(query: &Query, known: &Exposure, leaks: &[Vec<Leak>; 2]) -> Option<Exposure> {
+    let (mut exposure, top) = (known.clone(), query.layout.stack_pointer);
+    // Large arguments and results lie at one address for both.
+    let copies = query.sides[0].signature.iter().flat_map(|it| &it.copies);
+    if let Some(start) = copies.map(|(_, distance)| top + distance).min()
+        && leaks[0].iter().any(|it| it.address >= start)
+    {
+        exposure.ranges.insert(start..query.layout.stack.end);
+    }
+    let mut votes = BTreeMap::<&Local, Vec<_>>::new();
+    let [own, theirs] = leaks.each_ref().map(|it| by_channel(it));
+    for (channel, own) in &own {
+        for (position, leak) in own.iter().enumerate() {
+            let (Some(variable), Some(theirs)) = (&leak.pointee, theirs.get(channel)) else {
+                continue;
+            };
+            let partner = match theirs.len() == own.len() {
+                true => theirs.get(position),
+                false => theirs.iter().min_by_key(|it| it.line.abs_diff(leak.line)),
+            };
+            let start = partner
+                .map_or(0, |it| it.address.wrapping_sub(leak.address.wrapping_sub(variable.start)));
+            let is_in_frame =
+                (top - SOURCE_DEPTH..=top.saturating_sub(variable.size)).contains(&start);
+            if is_in_frame && start.is_multiple_of(variable.alignment) && variable.size > 0 {
+                votes.entry(&variable.local).or_default().push(extent(start, variable.size));
+            }
+        }
+    }
+    votes.retain(|&local, _| known.placements.iter().all(|it| it.local != *local));
+    for (local, ranges) in votes {
+        let likeliest =
+            ranges.iter().max_by_key(|&range| ranges.iter().filter(|it| *it == range).count());
+        exposure.ranges.extend(likeliest.cloned());
+        exposure
+            .placements
+            .extend(likeliest.map(|it| Placement { local: local.clone(), range: it.clone() }));
+    }
+    let has_grown = exposure.placements.len() > known.placements.len()
+        || !exposure.ranges.ranges().eq(known.ranges.ranges());
+    has_grown.then_some(exposure)
+}
+
+/// Each channel's leaks, in the order of the source.
+fn by_channel(leaks: &[Leak]) -> BTreeMap<Channel, Vec<&Leak>> {
+    let mut channels = BTreeMap::<_, Vec<&Leak>>::new();
+    leaks.iter().for_each(|leak| channels.entry(leak.channel).or_default().push(leak));
+    for leaks in channels.values_mut() {
+        leaks.sort_by_key(|it| (it.line, it.address));
+        leaks.dedup_by_key(|it| (it.line, it.address));
+    }
+    channels
+}

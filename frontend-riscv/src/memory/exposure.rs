@@ -1,0 +1,129 @@
+//! What an [`Exposure`] means for the accesses of a function.
+
+use std::ops::Range;
+
+use binary::ranges::RangeSet;
+use btor2::word::{Word, signed};
+
+use crate::machine::{Channel, Cpu, Exposure, Local, Placement, Provenance, Unmodelled, Value};
+
+/// The address of the flag that says whether the placement with this index is in use. It lies
+/// above the flags of all other locals.
+fn flag(cpu: &Cpu, index: usize) -> Word {
+    let layout = &cpu.query.layout;
+    cpu.word(layout.stack.start.midpoint(layout.stack_pointer) - 1 - index as u64)
+}
+
+fn set_flag(cpu: &mut Cpu, index: usize, is_live: bool) {
+    cpu.write_if_active(flag(cpu, index), Value::plain(Word::new(8, is_live.into())));
+}
+
+fn is_live(cpu: &mut Cpu, index: usize) -> Word {
+    cpu.words.bit(cpu.peek(flag(cpu, index), 1), 0)
+}
+
+/// Those that this side follows.
+fn placements<'a>(
+    cpu: &Cpu,
+    exposure: &'a Exposure,
+) -> impl Iterator<Item = (usize, &'a Placement)> + use<'a> {
+    let count = if cpu.side.is_source { exposure.placements.len() } else { 0 };
+    exposure.placements[..count].iter().enumerate()
+}
+
+pub fn start(cpu: &mut Cpu, exposure: &Exposure) {
+    placements(cpu, exposure).for_each(|(index, _)| set_flag(cpu, index, false));
+}
+
+/// Starts the lifetime of the variable at `address` if it has a placement, and gives a pointer to
+/// that and its flag.
+pub fn declare(cpu: &mut Cpu, address: Word) -> Option<(Value, Word)> {
+    let exposure = cpu.machine.exposure()?;
+    let home = address.known()? + exposure.depth(cpu.side.is_source);
+    let local = Local { call_sites: cpu.machine.call_sites(), home };
+    let (index, Placement { range, .. }) =
+        placements(cpu, &exposure).find(|(_, it)| it.local == local)?;
+    for (other, it) in placements(cpu, &exposure) {
+        if other != index && it.range.start < range.end && range.start < it.range.end {
+            let is_taken = is_live(cpu, other);
+            cpu.give_up_if(is_taken, Unmodelled::LocalAddress);
+        }
+    }
+    set_flag(cpu, index, true);
+    Some((Value::new(cpu.word(range.start), Provenance::CALLER), flag(cpu, index)))
+}
+
+pub fn end(cpu: &mut Cpu, address: Word) {
+    let Some(exposure) = cpu.machine.exposure() else { return };
+    let home = address.known().map(|it| it + exposure.depth(cpu.side.is_source));
+    for (index, _) in placements(cpu, &exposure).filter(|(_, it)| Some(it.local.home) == home) {
+        set_flag(cpu, index, false);
+    }
+}
+
+/// Each shared part of the stack, with whether it now holds a variable. Only a source can tell.
+pub fn live_ranges(cpu: &mut Cpu, exposure: &Exposure) -> Vec<(Range<u64>, Word)> {
+    let placed = placements(cpu, exposure).map(|(_, it)| it.range.clone());
+    let lasting = exposure.ranges.clone().without(placed);
+    let placed =
+        placements(cpu, exposure).map(|(index, it)| (it.range.clone(), is_live(cpu, index)));
+    placed.chain(lasting.ranges().map(|it| (it, Word::TRUE))).collect()
+}
+
+/// Whether a pointer of the caller's or of a callee's may well lead to these bytes of the stack.
+pub fn is_in_reach(cpu: &mut Cpu, address: Word, size: u32) -> Word {
+    let (words, Some(exposure)) = (cpu.words, cpu.machine.exposure()) else { return Word::FALSE };
+    if exposure.ranges.is_empty() || cpu.side.is_source && is_based_on_parameter(cpu, address) {
+        return Word::FALSE;
+    }
+    let mut ranges = live_ranges(cpu, &exposure);
+    ranges.retain(|(_, is_live)| *is_live != Word::FALSE);
+    words.any(
+        ranges
+            .iter()
+            .map(|(range, is_live)| words.and(*is_live, cpu.lies_in(address, size, range))),
+    )
+}
+
+/// A parameter is older than any local. A sum that subtracts something may hold a distance from it.
+fn is_based_on_parameter(cpu: &Cpu, address: Word) -> bool {
+    let summands = cpu.words.summands(address);
+    let mut pointers = summands.iter().filter(|(word, _)| cpu.entry.pointers.contains(word));
+    matches!([pointers.next(), pointers.next()], [Some((_, 1)), None])
+        && summands.iter().all(|&(_, factor)| signed(factor, address.width()) > 0)
+}
+
+/// Whether an access that no pointer of the caller's makes stays in the stack that is not shared.
+pub fn is_private(cpu: &Cpu, address: Word) -> Word {
+    let is_shared = |it: std::sync::Arc<Exposure>| cpu.touches(address, 1, &it.ranges);
+    cpu.words.unless(
+        cpu.touches_stack(address, 1),
+        cpu.machine.exposure().map_or(Word::FALSE, is_shared),
+    )
+}
+
+/// Hears that `value` leaves by a `channel` where `condition` holds. The address of a local that is
+/// not shared would come back as a pointer of the caller's, and the runs that use it would be lost.
+pub fn let_out(cpu: &mut Cpu, condition: Word, channel: Channel, value: Value) {
+    let (words, Some(exposure)) = (cpu.words, cpu.machine.exposure()) else { return };
+    cpu.machine.note_leak(channel, value);
+    let may_be_local = words.and(condition, Provenance::STACK.is_in(words, value.provenance));
+    if may_be_local == Word::FALSE {
+        return;
+    }
+    let lies_in = |ranges: &RangeSet| match value.word.width() == cpu.query.xlen {
+        true => cpu.touches(value.word, 1, ranges),
+        false => Word::FALSE,
+    };
+    // What a target lets out is compared with what its source does, which has been looked at.
+    let is_address = match channel {
+        _ if cpu.side.is_source || !cpu.query.sides[0].is_source => Word::TRUE,
+        Channel::Argument(..) => Word::FALSE,
+        Channel::Store(_) => words.unless(
+            lies_in(&RangeSet::from_iter([cpu.query.layout.stack.clone()])),
+            Provenance::INEXACT_STACK.is_in(words, value.provenance),
+        ),
+    };
+    let is_lost = words.unless(words.and(may_be_local, is_address), lies_in(&exposure.closure()));
+    cpu.doubt_if(is_lost, Unmodelled::LocalAddress);
+}
