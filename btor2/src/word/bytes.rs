@@ -13,7 +13,7 @@ impl Words {
         self.variable_of(name, sort, Lifetime::Run)
     }
 
-    /// The array with the constant `cell` everywhere.
+    /// The array with `cell` everywhere.
     pub fn filled(&self, index_width: u32, cell: Word) -> Word {
         let Sort::Array(sort) = self.array_sort(index_width, cell.width()) else { unreachable!() };
         self.build(Op::Fill(sort), [cell])

@@ -19,20 +19,24 @@ impl Words {
                 pending.pop();
                 continue;
             };
-            let (before, used) = (operands, &mut operands[..op.arity()]);
+            let used = &mut operands[..op.arity()];
             if let Some(&operand) = used.iter().find(|operand| !images.contains_key(operand)) {
                 pending.push(operand);
                 continue;
             }
             used.iter_mut().for_each(|operand| *operand = images[operand]);
-            let image = match op {
-                _ if operands == before => word,
-                SEAL => self.seal(operands[0]),
-                _ => self.build(op, operands),
-            };
-            images.insert(word, image);
+            images.insert(word, self.with_operands(word, operands));
         }
         images[&root]
+    }
+
+    /// The operator of `word` on other `operands`.
+    pub fn with_operands(&self, word: Word, operands: [Word; 3]) -> Word {
+        match self.view(word).filter(|(_, before)| *before != operands) {
+            None => word,
+            Some((SEAL, _)) => self.seal(operands[0]),
+            Some((op, _)) => self.build(op, operands),
+        }
     }
 
     /// An equation between sums, as a choice among equations on each side of the choices in its

@@ -28,6 +28,6 @@ pub(crate) use control_flow::location_invariants;
 pub use fit::Column;
 pub use houdini::{Conjecture, Fixpoint, houdini};
 pub(crate) use implications::implications;
-pub use prover::{Assignment, Prover, Violation};
+pub use prover::{Access, Assignment, Class, Prover, Violation};
 pub use search::{Invariant, Latch, WordSystem, infer};
 pub use summary::{Operand, Reading, Role, Templates};

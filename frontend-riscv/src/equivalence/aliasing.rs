@@ -5,12 +5,20 @@ use std::collections::BTreeSet;
 use btor2::Op;
 use btor2::word::{Word, Words};
 
+use engine::invariants::{Access, Class};
+
 use super::graph::{CutPoint, Product};
-use crate::execute::symbolic::{PathAccess, PathType};
+use crate::execute::symbolic::{PathAccess, PathType, Stops};
 use crate::question::Separation;
 
 /// The pairs grow with the square of this.
 const MAX_ACCESSES: usize = 96;
+
+/// The classes of accesses that are no types.
+const UNADDRESSED: u128 = 1;
+const LOCAL: u128 = 2;
+const OWN_CLASSES: u32 = 2;
+const UNRELATED: Class = Class { group: 0, own: 0, excludes: 0 };
 
 /// For each two accesses of a step that are assumed to be apart, that they are.
 pub fn separations(product: &Product, point: &CutPoint) -> Vec<Word> {
@@ -33,37 +41,63 @@ pub fn separations(product: &Product, point: &CutPoint) -> Vec<Word> {
                 Separation::ByPointer => true,
             }
     };
-    let extent = |it: &PathAccess| (it.path, it.access.address, it.access.size);
-    pairs.filter(is_apart).map(|pair| misses(words, pair.map(extent))).collect()
+    let plain = |it: &PathAccess| Access {
+        happens: it.path,
+        start: it.access.address,
+        size: it.access.size,
+        class: UNRELATED,
+    };
+    pairs.filter(is_apart).map(|[a, b]| plain(a).misses(words, plain(b))).collect()
 }
 
-/// That no two `accesses` overlap if their types forbid it. Those through one pointer are left to
-/// overlap, as compilers see that and allow for it.
-pub fn keeps_types(product: &Product, accesses: &[PathType]) -> Word {
-    let (words, types, mut seen) =
-        (product.words, &product.query.sides[0].program.types, BTreeSet::new());
-    let distinct = accesses.iter().filter(|it| seen.insert((it.address, it.access, it.path)));
-    let accesses = Vec::from_iter(distinct.take(MAX_ACCESSES));
-    let pairs = accesses
-        .iter()
-        .enumerate()
-        .flat_map(|(at, &a)| accesses[..at].iter().map(move |&b| [a, b]));
-    let conflicting = pairs.filter(|[a, b]| {
-        types.conflict(a.access, b.access) && words.subtract(a.address, b.address).known().is_none()
+/// The accesses of a step of which some cannot overlap: by their types, or as one is to a variable
+/// that the pointer of the other cannot lead to.
+pub fn classified(product: &Product, stops: &Stops) -> Vec<Access> {
+    let (query, mut kinds) =
+        (product.query, Vec::from_iter(stops.types.iter().map(|it| it.access)));
+    kinds.sort();
+    kinds.dedup();
+    kinds.truncate((u128::BITS - OWN_CLASSES) as usize);
+    let bit = |index: usize| 1 << OWN_CLASSES << index;
+    let typed = stops.types.iter().filter_map(|&PathType { address, access, path }| {
+        let conflicting =
+            (0..kinds.len()).filter(|&it| query.sides[0].program.types.conflict(access, kinds[it]));
+        let class = Class {
+            own: bit(kinds.binary_search(&access).ok()?),
+            excludes: conflicting.map(bit).sum(),
+            ..UNRELATED
+        };
+        (class.excludes != 0).then_some(Access {
+            happens: path,
+            start: address,
+            size: access.size,
+            class,
+        })
     });
-    words.all(
-        conflicting.map(|pair| misses(words, pair.map(|it| (it.path, it.address, it.access.size)))),
-    )
-}
-
-/// That two accesses, each with its path, its address and its size, do not overlap.
-fn misses(
-    words: &Words,
-    [(path, a, size), (other_path, b, other_size)]: [(Word, Word, u32); 2],
-) -> Word {
-    let distances = 1 - i64::from(size)..other_size.into();
-    let meets = distances.map(|by| words.equal(a, words.offset(b, by as u64)));
-    words.not(words.all([path, other_path, words.any(meets)]))
+    let placed = stops.accesses.iter().filter_map(
+        |&PathAccess { access, path, is_by_parameter, .. }| {
+            let (own, excludes) = match access.address.known() {
+                Some(address) if query.unaddressed.contains(address) => (UNADDRESSED, 0),
+                Some(address) if query.layout.stack.contains(&address) => (LOCAL, 0),
+                None if access.is_foreign == Word::TRUE => {
+                    (0, UNADDRESSED | if is_by_parameter { LOCAL } else { 0 })
+                }
+                _ => return None,
+            };
+            Some(Access {
+                happens: path,
+                start: access.address,
+                size: access.size,
+                class: Class { own, excludes, ..UNRELATED },
+            })
+        },
+    );
+    let placed = Vec::from_iter(placed);
+    let present = placed.iter().fold(0, |all, it| all | it.class.own);
+    let mut seen = BTreeSet::new();
+    let all = typed
+        .chain(placed.into_iter().filter(|it| (it.class.own | it.class.excludes) & present != 0));
+    all.filter(|it| seen.insert(*it)).collect()
 }
 
 /// An address as a sum.

@@ -67,8 +67,8 @@ pub struct CutPoint {
     /// What the program asks and touches on the way to the exits.
     pub branches: Vec<Word>,
     pub accesses: Vec<PathAccess>,
-    /// That those accesses keep to C's rules on aliasing.
-    pub apart: Word,
+    /// Those of the source of which C has some stay apart.
+    pub apart: Vec<engine::invariants::Access>,
 }
 
 pub struct Exit {
@@ -197,6 +197,8 @@ impl CutPoint {
                 .chain(exit.passed.iter().flat_map(Passed::words))
                 .chain([exit.happens])
         });
-        of_exits.chain(self.incomplete.values().copied()).chain([self.apart])
+        of_exits
+            .chain(self.incomplete.values().copied())
+            .chain(self.apart.iter().flat_map(|it| [it.happens, it.start]))
     }
 }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use btor2::word::{Datum, Environment, Substitution, Valuation, Word, Words};
+use engine::invariants::Access;
 use rustc_hash::FxHashMap;
 
 use super::graph::{END, ENTRY, Kind, Pair, Product};
@@ -95,7 +96,7 @@ impl Run {
         for step in (0..limit).take_while(|_| !product.is_late()) {
             let Visit { point, state } = self.traces[side][step].clone();
             let mut valuation = Valuation::new(&self.environment, calls, state);
-            if !valuation.holds(words, graph[point].apart) {
+            if !Access::clashes(words, &graph[point].apart, &mut valuation).is_empty() {
                 return;
             }
             let Some(exit) =

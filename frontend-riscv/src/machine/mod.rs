@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use binary::isa::Register;
 use binary::softfloat::Format;
-use btor2::word::{Interval, Word, Words};
+use btor2::word::{Interval, Word, Words, signed};
 
 use crate::effective_types::TypedAccess;
 use crate::environment::{Check, Fault};
@@ -110,6 +110,17 @@ pub struct EntryState {
     /// The arguments that are pointers.
     pub pointers: Rc<[Word]>,
     pub watched: [Word; WATCHED.len()],
+}
+
+impl EntryState {
+    /// Whether `address` is a pointer parameter and an offset. A sum that subtracts something may
+    /// only hold a distance from that parameter.
+    pub fn is_by_parameter(&self, words: &Words, address: Word) -> bool {
+        let summands = words.summands(address);
+        let mut pointers = summands.iter().filter(|(word, _)| self.pointers.contains(word));
+        matches!([pointers.next(), pointers.next()], [Some((_, 1)), None])
+            && summands.iter().all(|&(_, factor)| signed(factor, address.width()) > 0)
+    }
 }
 
 /// Some bytes of the input stream.

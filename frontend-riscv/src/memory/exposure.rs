@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use binary::ranges::RangeSet;
-use btor2::word::{Word, signed};
+use btor2::word::Word;
 
 use crate::machine::{Channel, Cpu, Exposure, Local, Placement, Provenance, Unmodelled, Value};
 
@@ -73,7 +73,9 @@ pub fn live_ranges(cpu: &mut Cpu, exposure: &Exposure) -> Vec<(Range<u64>, Word)
 /// Whether a pointer of the caller's or of a callee's may well lead to these bytes of the stack.
 pub fn is_in_reach(cpu: &mut Cpu, address: Word, size: u32) -> Word {
     let (words, Some(exposure)) = (cpu.words, cpu.machine.exposure()) else { return Word::FALSE };
-    if exposure.ranges.is_empty() || cpu.side.is_source && is_based_on_parameter(cpu, address) {
+    // A parameter is older than any local.
+    if exposure.ranges.is_empty() || cpu.side.is_source && cpu.entry.is_by_parameter(words, address)
+    {
         return Word::FALSE;
     }
     let mut ranges = live_ranges(cpu, &exposure);
@@ -83,14 +85,6 @@ pub fn is_in_reach(cpu: &mut Cpu, address: Word, size: u32) -> Word {
             .iter()
             .map(|(range, is_live)| words.and(*is_live, cpu.lies_in(address, size, range))),
     )
-}
-
-/// A parameter is older than any local. A sum that subtracts something may hold a distance from it.
-fn is_based_on_parameter(cpu: &Cpu, address: Word) -> bool {
-    let summands = cpu.words.summands(address);
-    let mut pointers = summands.iter().filter(|(word, _)| cpu.entry.pointers.contains(word));
-    matches!([pointers.next(), pointers.next()], [Some((_, 1)), None])
-        && summands.iter().all(|&(_, factor)| signed(factor, address.width()) > 0)
 }
 
 /// Whether an access that no pointer of the caller's makes stays in the stack that is not shared.

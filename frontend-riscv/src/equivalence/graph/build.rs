@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::order::rank_calls;
 use super::skip::{Passed, let_arguments_out, passed, skip};
 use super::{CutPoint, Cutting, END, Exit, Kind, Product, Setback};
-use crate::equivalence::aliasing::keeps_types;
+use crate::equivalence::aliasing::classified;
 use crate::equivalence::callees::Callee;
 use crate::execute::refinement::Refinements;
 use crate::execute::symbolic::cut_points::{self, TooLarge};
@@ -83,7 +83,10 @@ pub fn graph(
     let mut stored =
         blocks().flat_map(|block| &block.found.stops.accesses).filter_map(|it| it.stored);
     let is_premise = matches!(&query.property, Property::Difference(it) if it.is_premise);
-    if (is_premise || !graph.points.is_empty()) && stored.any(|it| is_barred(context, it)) {
+    if !query.sides[0].is_source
+        && (is_premise || !graph.points.is_empty())
+        && stored.any(|it| is_barred(context, it))
+    {
         let reason = "the address of a static or a constant is stored";
         return Err(Setback::Refused(reason.into()));
     }
@@ -98,7 +101,11 @@ pub fn graph(
         name,
         line: None,
         rank: None,
-        apart: keeps_types(product, &block.found.stops.types),
+        apart: if context.side.is_source {
+            classified(product, &block.found.stops)
+        } else {
+            Vec::new()
+        },
         variables,
         memory,
         exits: exits(context, &graph, block, &outcome),

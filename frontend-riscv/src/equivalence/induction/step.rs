@@ -4,9 +4,10 @@
 //! which the ways that lead there merge, and from which the next are followed.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use btor2::word::{Substitution, Word, Words};
-use engine::invariants::{Candidate, Violation, solve_equations};
+use engine::invariants::{Access, Candidate, Class, Violation, solve_equations};
 
 use super::Induction;
 use super::agreement::{Flaw, calls_differ, memories_differ};
@@ -60,8 +61,11 @@ struct Checker<'a> {
     step: Step,
     /// The station whose ways are followed.
     here: Station,
-    /// That the first side keeps to the rules on aliasing: from there on, and before.
-    apart: [Word; 2],
+    /// The accesses of the first side from there on, and at earlier stations.
+    accesses: Rc<[Access]>,
+    earlier: Vec<Access>,
+    /// How many blocks those are of.
+    groups: usize,
     /// The ways to each later station, by its rank.
     waiting: BTreeMap<(usize, Pair), Vec<Station>>,
 }
@@ -82,15 +86,20 @@ impl Step {
             words,
             step: Self { pair, stations, breaches, failures },
             here: Station { pair, is_reached: Word::TRUE, images },
-            apart: [Word::TRUE; 2],
+            accesses: Rc::default(),
+            earlier: Vec::new(),
+            groups: 0,
             waiting,
         };
         checker.leave(given);
         while let Some(ways) = checker.waiting.pop_first().map(|it| it.1) {
             let Some(next) = ways.into_iter().reduce(|a, b| a.merge(words, b)) else { continue };
-            let [here, before] = checker.apart;
-            checker.apart =
-                [Word::TRUE, words.and(before, words.or(words.not(checker.here.is_reached), here))];
+            let new = checker.accesses[checker.earlier.len()..].iter();
+            checker.earlier.extend(new.map(|&it| Access {
+                happens: words.and(checker.here.is_reached, it.happens),
+                ..it
+            }));
+            checker.accesses = checker.earlier[..].into();
             checker.step.stations.push(std::mem::replace(&mut checker.here, next));
             checker.leave(Word::TRUE);
         }
@@ -166,7 +175,7 @@ impl<'a> Checker<'a> {
         let (leader, follower) = (alignment.leader, 1 - alignment.leader);
         let (mut leading, mut following) = (start(leader, given), start(follower, Word::TRUE));
         let first = if leader == 0 { &mut leading } else { &mut following };
-        self.apart[0] = self.words.substitute(product.points(pair)[0].apart, &mut first.state);
+        self.note_accesses(product.points(pair)[0], Word::TRUE, &mut first.state);
         self.note_incomplete(leader, &mut leading);
         for exit in &product.points(pair)[leader].exits {
             let further = leading.through(self.words, exit);
@@ -177,8 +186,21 @@ impl<'a> Checker<'a> {
     }
 
     fn violation(&self, happens: Word) -> Option<Violation> {
-        let given = vec![self.apart[0], self.here.is_reached, self.apart[1]];
-        (happens != Word::FALSE).then_some(Violation { happens, given })
+        let (given, accesses) = (vec![self.here.is_reached], Rc::clone(&self.accesses));
+        (happens != Word::FALSE).then_some(Violation { happens, given, accesses })
+    }
+
+    /// The first side goes on from `point` in a `state`, where `happens` holds.
+    fn note_accesses(&mut self, point: &CutPoint, happens: Word, state: &mut Substitution) {
+        let (words, group) = (self.words, self.groups);
+        let new = point.apart.iter().map(|it| it.map(|word| words.substitute(word, state)));
+        let new = new.map(|it| Access {
+            happens: words.and(happens, it.happens),
+            class: Class { group, ..it.class },
+            ..it
+        });
+        (self.accesses, self.groups) =
+            (self.accesses.iter().copied().chain(new).collect(), group + 1);
     }
 
     fn breach(&mut self, happens: Word) {
@@ -199,9 +221,7 @@ impl<'a> Checker<'a> {
     fn note_incomplete(&mut self, side: usize, way: &mut Way) {
         let (words, point) = (self.words, &self.induction.product.graphs[side][way.point]);
         if way.last.is_some() {
-            let apart =
-                words.or(words.not(way.happens), words.substitute(point.apart, &mut way.state));
-            self.apart[0] = words.and(self.apart[0], apart);
+            self.note_accesses(point, way.happens, &mut way.state);
         }
         if point.incomplete.is_empty() {
             return;

@@ -255,6 +255,7 @@ impl<'a> Explorer<'a> {
             stops: &mut self.found.stops,
             objects: &mut self.objects,
             cursors: self.cursors.as_mut(),
+            entry: self.entry.as_ref(),
             position,
             state,
         }

@@ -13,7 +13,7 @@ use super::{Position, State};
 use crate::effective_types::TypedAccess;
 use crate::execute::refinement::{Incompleteness, Refinements, Site};
 use crate::machine::{
-    Access, Channel, Context, Exposure, Machine, Shadow, Stop, Unmodelled, Value,
+    Access, Channel, Context, EntryState, Exposure, Machine, Shadow, Stop, Unmodelled, Value,
 };
 
 /// One for each value of a byte.
@@ -47,6 +47,8 @@ pub struct PathAccess {
     pub stored: Option<Value>,
     /// The condition of its path.
     pub path: Word,
+    /// Whether its address is a pointer parameter and an offset.
+    pub is_by_parameter: bool,
 }
 
 #[derive(Clone)]
@@ -63,6 +65,8 @@ pub struct SymbolicMachine<'a> {
     pub refinements: &'a Refinements,
     pub state: &'a mut State,
     pub position: &'a Position,
+    /// Absent while the call is set up.
+    pub entry: Option<&'a EntryState>,
     pub site: Site,
     /// The condition of the state's path.
     pub path: Word,
@@ -114,7 +118,9 @@ impl SymbolicMachine<'_> {
             return;
         }
         let is_local = access.is_foreign == Word::FALSE && self.is_private(access.address);
-        let made = PathAccess { access, stored, path: self.path };
+        let is_by_parameter =
+            self.entry.is_some_and(|it| it.is_by_parameter(self.context.words, access.address));
+        let made = PathAccess { access, stored, path: self.path, is_by_parameter };
         self.stops.accesses.extend((!is_local).then_some(made));
     }
 

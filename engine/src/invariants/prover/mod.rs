@@ -1,6 +1,11 @@
 //! Asks an incremental solver whether conditions over words can hold.
 
+mod accesses;
+mod cases;
+mod stores;
+
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use btor2::word::{Datum, Environment, Export, Substitution, Valuation, Word, Words};
 use btor2::{Model, Op, Signal, State, Term};
@@ -11,12 +16,16 @@ use crate::context::Context;
 use crate::preprocess::OperatorTables;
 use crate::solver::Workload;
 use crate::solver::smt::{Solver, new_solver};
+pub use accesses::{Access, Class};
+use cases::Case;
 
 tunable! {
     /// The solver is renewed when it holds this many terms for each that a query needs.
     MAX_TERMS_PER_LIVE: "prover.terms-per-live-term" = 3, 0..=1000;
     /// Reads are not expanded over more writes than this, as the terms grow with the square of it.
     MAX_WRITES: "prover.expanded-writes" = 160, 0..=10_000;
+    /// How often one condition is split before the solver gets what is left of it.
+    MAX_SPLITS: "prover.splits" = 200, 0..=1 << 20;
 }
 /// The cost of making a word, by which the caller's rewriting is charged.
 const WORD_TICKS: usize = 40;
@@ -30,11 +39,13 @@ pub struct Violation {
     pub happens: Word,
     /// The others. Each is put to the solver only once a solution has broken it.
     pub given: Vec<Word>,
+    /// It only counts where these keep apart.
+    pub accesses: Rc<[Access]>,
 }
 
 impl From<Word> for Violation {
     fn from(happens: Word) -> Self {
-        Self { happens, given: Vec::new() }
+        Self { happens, given: Vec::new(), accesses: Rc::default() }
     }
 }
 
@@ -48,7 +59,7 @@ pub struct Prover<'a> {
     abstraction: Option<(OperatorTables, Vec<Word>)>,
     refuted: BTreeSet<Word>,
     /// Conditions that follow from one of those.
-    implied: BTreeSet<Word>,
+    implied: BTreeSet<(Word, Rc<[Access]>)>,
     charged_words: usize,
 }
 
@@ -70,33 +81,82 @@ impl<'a> Prover<'a> {
 
     /// As [`Prover::example`], for a `failure` on whose absence a proof will rest.
     pub fn counterexample(&mut self, failure: Word) -> Work<Option<Assignment>> {
+        self.violation(&failure.into())
+    }
+
+    /// The same for all parts of a violation.
+    pub fn violation(
+        &mut self,
+        Violation { happens, given, accesses }: &Violation,
+    ) -> Work<Option<Assignment>> {
+        let (words, mut failure) = (self.words, *happens);
+        let whole = (words.and(failure, words.all(given.iter().copied())), Rc::clone(accesses));
+        let mut unused = Vec::from_iter(given.iter().copied().filter(|&it| it != Word::TRUE));
+        while !self.implied.contains(&whole)
+            && let Some(mut found) = self.search(failure, accesses)?
+        {
+            let mut state = Valuation::new(&Environment::of(found.clone()), 0, []);
+            let broken =
+                unused.iter().position(|&it| !state.holds(words, it)).map(|at| unused.remove(at));
+            let Some(broken) = broken.or_else(|| apart(words, accesses, &mut state)) else {
+                let rest = accesses.iter().flat_map(|it| [it.happens, it.start]).chain([whole.0]);
+                found.extend(
+                    words
+                        .variables(&Vec::from_iter(rest))
+                        .into_iter()
+                        .map(|it| (it, state.datum(words, it))),
+                );
+                return Ok(Some(found));
+            };
+            failure = words.and(failure, broken);
+        }
+        self.implied.insert(whole);
+        Ok(None)
+    }
+
+    /// Looks at each case of `failure`, if it abstracts.
+    fn search(&mut self, failure: Word, accesses: &[Access]) -> Work<Option<Assignment>> {
+        let words = self.words;
+        if self.abstraction.is_none() || self.refuted.contains(&failure) {
+            return self.refute(failure);
+        }
+        let (mut pending, mut splits) = (Vec::from_iter(Case::new(words, failure, accesses)), 0);
+        while let Some(case) = pending.pop() {
+            self.charge()?;
+            if let Some(choice) =
+                (splits < MAX_SPLITS.get()).then(|| case.next_choice(words)).flatten()
+            {
+                splits += 1;
+                pending.extend(
+                    [false, true]
+                        .into_iter()
+                        .filter_map(|value| case.clone().with(words, choice, value)),
+                );
+                continue;
+            }
+            let mut condition = case.condition(words);
+            while let Some(found) = self.refute(condition)? {
+                let state = &mut Valuation::new(&Environment::of(found.clone()), 0, []);
+                let Some(broken) = apart(words, &case.accesses, state) else {
+                    return Ok(Some(found));
+                };
+                condition = words.and(condition, broken);
+            }
+        }
+        tracing::trace!(splits, "no case can hold");
+        self.refuted.extend(accesses.is_empty().then_some(failure));
+        Ok(None)
+    }
+
+    fn refute(&mut self, failure: Word) -> Work<Option<Assignment>> {
         let found = self.example(failure)?;
         self.refuted.extend(found.is_none().then_some(failure));
         Ok(found)
     }
 
-    /// As [`Prover::counterexample`], for all parts of a `violation`.
-    pub fn violation(
-        &mut self,
-        Violation { happens, given }: &Violation,
-    ) -> Work<Option<Assignment>> {
-        let (words, mut failure) = (self.words, *happens);
-        let whole = words.and(failure, words.all(given.iter().copied()));
-        let mut unused = Vec::from_iter(given.iter().copied().filter(|&it| it != Word::TRUE));
-        while !self.implied.contains(&whole)
-            && let Some(mut found) = self.counterexample(failure)?
-        {
-            let mut valuation = Valuation::new(&Environment::of(found.clone()), 0, []);
-            let Some(broken) = unused.iter().position(|&it| !valuation.holds(words, it)) else {
-                found.extend(
-                    words.variables(&unused).into_iter().map(|it| (it, valuation.datum(words, it))),
-                );
-                return Ok(Some(found));
-            };
-            failure = words.and(failure, unused.remove(broken));
-        }
-        self.implied.insert(whole);
-        Ok(None)
+    fn charge(&mut self) -> Work<()> {
+        let charged = std::mem::replace(&mut self.charged_words, self.words.count());
+        self.context.budget.spend(WORD_TICKS * (1 + self.words.count() - charged))
     }
 
     /// A model whose `goal` is any of the failures that have no counterexample, so that other tools
@@ -115,8 +175,7 @@ impl<'a> Prover<'a> {
     /// Values for which `condition` holds.
     pub fn example(&mut self, condition: Word) -> Work<Option<Assignment>> {
         let words = self.words;
-        let charged = std::mem::replace(&mut self.charged_words, words.count());
-        self.context.budget.spend(WORD_TICKS * (1 + words.count() - charged))?;
+        self.charge()?;
         if self.refuted.contains(&condition) {
             return Ok(None);
         }
@@ -145,12 +204,20 @@ impl<'a> Prover<'a> {
         let solver = self.solver.get_or_insert_with(|| new_solver(self.context, Workload::FewHard));
         let variables = self.words.variables(&[subject]);
         let wanted = Vec::from_iter(variables.iter().map(|&variable| self.export.term(variable)));
-        if !solver.check(&mut self.export.terms, &[goal])? {
+        let can_hold = solver.check(&mut self.export.terms, &[goal])?;
+        tracing::trace!(terms = live, can_hold, "asked the solver");
+        if !can_hold {
             return Ok(None);
         }
         let values = solver.values(&self.export.terms, &wanted)?;
         Ok(Some(variables.into_iter().zip(values.iter().map(Datum::from)).collect()))
     }
+}
+
+/// That the `accesses` which clash in a `state` do not, if there are any.
+fn apart(words: &Words, accesses: &[Access], state: &mut Valuation) -> Option<Word> {
+    let clashes = Access::clashes(words, accesses, state);
+    (!clashes.is_empty()).then(|| words.all(clashes.into_iter().map(|[a, b]| a.misses(words, b))))
 }
 
 /// A condition that can hold just if `condition` can, and reads only arrays that were never written.

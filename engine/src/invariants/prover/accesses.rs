@@ -1,0 +1,69 @@
+//! Accesses to an array of which some are known not to overlap.
+
+use btor2::word::{Valuation, Word, Words};
+
+/// Some adjacent cells that are accessed if a condition holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Access {
+    /// The condition.
+    pub happens: Word,
+    /// The first index.
+    pub start: Word,
+    /// The number of cells.
+    pub size: u32,
+    /// Which others it stays off.
+    pub class: Class,
+}
+
+/// Two accesses of one group are apart if one `excludes` a bit that the other has as its `own`,
+/// unless they start a constant distance from each other.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Class {
+    /// Nothing is known of accesses in different groups.
+    pub group: usize,
+    /// A set of bits.
+    pub own: u128,
+    /// Another.
+    pub excludes: u128,
+}
+
+impl Class {
+    pub(super) fn excludes(self, other: Self) -> bool {
+        self.group == other.group && (self.own & other.excludes | other.own & self.excludes) != 0
+    }
+}
+
+impl Access {
+    /// The same with other words.
+    pub fn map(self, mut change: impl FnMut(Word) -> Word) -> Self {
+        Self { happens: change(self.happens), start: change(self.start), ..self }
+    }
+
+    /// The pairs that have to be apart, and overlap in a state.
+    pub fn clashes(words: &Words, all: &[Self], state: &mut Valuation) -> Vec<[Self; 2]> {
+        let made = all.iter().filter_map(|&it| {
+            state.holds(words, it.happens).then(|| (state.number(words, it.start), it))
+        });
+        let mut made = Vec::from_iter(made);
+        made.sort();
+        let pairs = made.iter().enumerate().flat_map(|(at, &(start, first))| {
+            let overlapping = made[at + 1..]
+                .iter()
+                .take_while(move |(other, _)| other - start < first.size.into());
+            overlapping.map(move |&(_, second)| [first, second])
+        });
+        pairs
+            .filter(|[a, b]| {
+                a.class.excludes(b.class) && words.subtract(a.start, b.start).known().is_none()
+            })
+            .collect()
+    }
+
+    /// That they do not overlap.
+    pub fn misses(self, words: &Words, other: Self) -> Word {
+        let distances = 1 - i64::from(self.size)..other.size.into();
+        let meets =
+            distances.map(|by| words.equal(self.start, words.offset(other.start, by as u64)));
+        words.not(words.all([self.happens, other.happens, words.any(meets)]))
+    }
+}
