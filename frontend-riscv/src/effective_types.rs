@@ -14,6 +14,7 @@ pub struct TypedAccess {
     pub tag: u64,
     pub size: u32,
     pub is_write: bool,
+    pub is_aligned: bool,
 }
 
 impl TypedAccess {
@@ -21,11 +22,19 @@ impl TypedAccess {
 
     /// The operand of its annotation.
     pub fn code(self) -> u64 {
-        self.tag << 6 | u64::from(self.size) << 1 | u64::from(self.is_write)
+        self.tag << 7
+            | u64::from(self.size) << 2
+            | u64::from(self.is_aligned) << 1
+            | u64::from(self.is_write)
     }
 
     pub fn from_code(code: u64) -> Self {
-        Self { tag: code >> 6, size: (code >> 1) as u32 & Self::MAX_SIZE, is_write: code & 1 == 1 }
+        Self {
+            tag: code >> 7,
+            size: (code >> 2) as u32 & Self::MAX_SIZE,
+            is_aligned: code & 2 == 2,
+            is_write: code & 1 == 1,
+        }
     }
 }
 

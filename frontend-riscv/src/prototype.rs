@@ -191,7 +191,7 @@ impl Prototype {
         Self {
             arguments: self.arguments.iter().filter_map(shared).collect(),
             result: self.result.union(other.result),
-            never_returns: self.never_returns || other.never_returns,
+            never_returns: self.never_returns && other.never_returns,
             promise: self.promise.max(other.promise),
         }
     }

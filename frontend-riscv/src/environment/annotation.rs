@@ -23,7 +23,8 @@ pub enum Annotation {
     Declare,
     /// The same, where they are not set. The result may be another address.
     DeclareUnset,
-    /// The variable that `a` has pointed to lives again, unless it still does.
+    /// The variable that `a` has pointed to lives again, unless it still does. In a function,
+    /// this comes before each use of its name.
     Renew,
     /// The lifetime of the variable at `a` ends.
     End,

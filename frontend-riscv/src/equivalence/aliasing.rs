@@ -8,7 +8,7 @@ use btor2::word::{Word, Words};
 use engine::invariants::{Access, Class};
 
 use super::graph::{CutPoint, Product};
-use crate::execute::symbolic::{PathAccess, PathType, Stops};
+use crate::execute::symbolic::{PathAccess, PathCopy, PathType, Stops};
 use crate::question::Separation;
 
 /// The pairs grow with the square of this.
@@ -17,7 +17,10 @@ const MAX_ACCESSES: usize = 96;
 /// The classes of accesses that are no types.
 const UNADDRESSED: u128 = 1;
 const LOCAL: u128 = 2;
-const OWN_CLASSES: u32 = 2;
+/// Each of the first calls of `memcpy` has a class for its target.
+const MAX_COPIES: u32 = 16;
+const FIRST_COPY: u32 = 2;
+const OWN_CLASSES: u32 = FIRST_COPY + MAX_COPIES;
 const UNRELATED: Class = Class { group: 0, own: 0, excludes: 0 };
 
 /// For each two accesses of a step that are assumed to be apart, that they are.
@@ -45,13 +48,14 @@ pub fn separations(product: &Product, point: &CutPoint) -> Vec<Word> {
         happens: it.path,
         start: it.access.address,
         size: it.access.size,
+        is_aligned: false,
         class: UNRELATED,
     };
     pairs.filter(is_apart).map(|[a, b]| plain(a).misses(words, plain(b))).collect()
 }
 
-/// The accesses of a step of which some cannot overlap: by their types, or as one is to a variable
-/// that the pointer of the other cannot lead to.
+/// The accesses of a step of which some cannot overlap: by their types, as the two ends of a copy,
+/// or as one is to a variable that the pointer of the other cannot lead to.
 pub fn classified(product: &Product, stops: &Stops) -> Vec<Access> {
     let (query, mut kinds) =
         (product.query, Vec::from_iter(stops.types.iter().map(|it| it.access)));
@@ -67,10 +71,11 @@ pub fn classified(product: &Product, stops: &Stops) -> Vec<Access> {
             excludes: conflicting.map(bit).sum(),
             ..UNRELATED
         };
-        (class.excludes != 0).then_some(Access {
+        Some(Access {
             happens: path,
             start: address,
             size: access.size,
+            is_aligned: access.is_aligned,
             class,
         })
     });
@@ -88,14 +93,28 @@ pub fn classified(product: &Product, stops: &Stops) -> Vec<Access> {
                 happens: path,
                 start: access.address,
                 size: access.size,
+                is_aligned: false,
                 class: Class { own, excludes, ..UNRELATED },
             })
         },
     );
     let placed = Vec::from_iter(placed);
+    let copies = stops.copies.iter().zip(FIRST_COPY..OWN_CLASSES).flat_map(
+        |(&PathCopy { addresses: [to, from], size, path }, bit)| {
+            let happens = product.words.and(path, product.words.differ(to, from));
+            [(to, 1 << bit, 0), (from, 0, 1 << bit)].map(|(start, own, excludes)| Access {
+                happens,
+                start,
+                size,
+                is_aligned: false,
+                class: Class { own, excludes, ..UNRELATED },
+            })
+        },
+    );
     let present = placed.iter().fold(0, |all, it| all | it.class.own);
     let mut seen = BTreeSet::new();
     let all = typed
+        .chain(copies)
         .chain(placed.into_iter().filter(|it| (it.class.own | it.class.excludes) & present != 0));
     all.filter(|it| seen.insert(*it)).collect()
 }

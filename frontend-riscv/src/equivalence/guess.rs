@@ -5,10 +5,19 @@ use btor2::word::{Lifetime, Valuation, Word, Words};
 use engine::invariants::{Candidate, Column};
 
 use super::graph::{Pair, Product};
-use super::templates::Templates;
+use super::templates::{Templates, load};
 
 /// How many of the terms that never change may be the base of a pointer.
 const MAX_BASES: usize = 80;
+
+/// What the candidates may say. Each that is not needed costs queries, and those on sums are hard.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Vocabulary {
+    /// What the second side's variables are, in the terms of the first.
+    Correspondence,
+    /// Also relations among the first side's own, and conditions.
+    Arithmetic,
+}
 
 /// A pair of cut points, with the states that were seen there.
 pub struct Node {
@@ -40,10 +49,17 @@ impl Node {
         self.samples.push(Sample { differences: first.differences(&second), valuation });
     }
 
-    pub fn guess(&mut self, words: &Words) -> Guess {
+    pub fn guess(&mut self, words: &Words, vocabulary: Vocabulary) -> Guess {
         let spots = self.spots(words);
         let mut guess = Guess { candidates: Vec::new(), spots, unexplained: 0 };
-        self.relate_variables(words, &mut guess);
+        self.relate_variables(words, vocabulary, &mut guess);
+        for holds in self.templates.unchanged.clone() {
+            let is_kept = self.column(words, holds).constant() == Some(1);
+            guess.candidates.extend(is_kept.then(|| Candidate::new(holds, None)));
+        }
+        if vocabulary == Vocabulary::Correspondence {
+            return guess;
+        }
         for condition in self.templates.conditions.clone() {
             let Some(value) = self.column(words, condition).constant() else { continue };
             let holds = if value == 1 { condition } else { words.not(condition) };
@@ -98,7 +114,7 @@ impl Node {
 
     /// Says each variable in terms of the first side where it can, so that both sides' steps come
     /// out as the same terms.
-    fn relate_variables(&mut self, words: &Words, guess: &mut Guess) {
+    fn relate_variables(&mut self, words: &Words, vocabulary: Vocabulary, guess: &mut Guess) {
         let [own, theirs] = self.templates.variables.clone().map(|all| {
             all.into_iter().map(|variable| self.column(words, variable)).collect::<Vec<_>>()
         });
@@ -121,12 +137,15 @@ impl Node {
                 free.iter().copied().filter(|other| other.word != variable).collect();
             let values = match column.constant() {
                 Some(value) => vec![variable.like(value)],
+                None if is_own && vocabulary == Vocabulary::Correspondence => Vec::new(),
                 None => {
                     let terms = terms.iter().filter(|term| !is_own || is_fixed(term));
                     let copied = own.iter().filter(|_| !is_own).chain(others.iter().copied());
                     let mut values = column.copies(words, copied.chain(terms));
                     let bases: Vec<&Column> = fixed.iter().chain(&others).copied().collect();
-                    values.extend(column.lines(words, &counters(&others, &distances), &bases));
+                    if values.is_empty() || vocabulary == Vocabulary::Arithmetic {
+                        values.extend(column.lines(words, &counters(&others, &distances), &bases));
+                    }
                     values
                 }
             };
@@ -185,10 +204,4 @@ fn counters<'a>(variables: &[&'a Column], distances: &'a [(Word, Column)]) -> Ve
 
 fn is_in_spot(words: &Words, at: &mut Valuation, address: u64, (start, size): (Word, u32)) -> bool {
     start.like(address.wrapping_sub(at.number(words, start))).number() < size.into()
-}
-
-fn load(words: &Words, memory: Word, (address, size): (Word, u32)) -> Word {
-    let bytes: Vec<Word> =
-        (0..size).map(|at| words.read(memory, words.offset(address, at.into()))).collect();
-    words.join_bytes(&bytes)
 }

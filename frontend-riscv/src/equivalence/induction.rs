@@ -12,7 +12,7 @@ use engine::invariants::{Assignment, Conjecture, Fixpoint, Prover, Violation, ho
 
 use super::align::{Alignment, Misfit};
 use super::graph::{END, ENTRY, Pair, Product};
-use super::guess::{Guess, Node};
+use super::guess::{Guess, Node, Vocabulary};
 use super::run::Run;
 use crate::execute::refinement::Incompleteness;
 use agreement::Flaw;
@@ -37,6 +37,7 @@ pub struct Induction<'a> {
     product: &'a Product<'a>,
     relevant: &'a [Word],
     alignment: Alignment,
+    vocabulary: Vocabulary,
     nodes: BTreeMap<Pair, Node>,
     /// A pair without one is claimed never to be reached.
     guesses: BTreeMap<Pair, Guess>,
@@ -54,6 +55,7 @@ impl<'a> Induction<'a> {
         relevant: &'a [Word],
         runs: &[Run],
         leader: usize,
+        vocabulary: Vocabulary,
     ) -> Vec<Self> {
         let mut candidates = Vec::new();
         for alignment in
@@ -67,6 +69,7 @@ impl<'a> Induction<'a> {
                 product,
                 relevant,
                 alignment,
+                vocabulary,
                 nodes: BTreeMap::new(),
                 guesses,
                 links: BTreeSet::new(),
@@ -82,7 +85,7 @@ impl<'a> Induction<'a> {
             let unrelated = guesses.clone().filter(|guess| guess.spots.is_none()).count();
             (unrelated, guesses.map(|guess| guess.unexplained).sum::<usize>())
         });
-        candidates.truncate(MAX_CANDIDATES);
+        candidates.truncate(if vocabulary == Vocabulary::Arithmetic { MAX_CANDIDATES } else { 1 });
         candidates
     }
 
@@ -143,8 +146,11 @@ impl<'a> Induction<'a> {
     }
 
     fn guess(&mut self, pair: Pair) {
-        self.guesses
-            .extend(self.nodes.get_mut(&pair).map(|node| (pair, node.guess(self.product.words))));
+        self.guesses.extend(
+            self.nodes
+                .get_mut(&pair)
+                .map(|node| (pair, node.guess(self.product.words, self.vocabulary))),
+        );
     }
 
     fn name(&self, pair: Pair) -> String {
@@ -195,6 +201,7 @@ impl Conjecture for Induction<'_> {
             return false;
         };
         self.last_failure = Some(*pair);
+        tracing::trace!(invariant = ?self.invariant(), "a counterexample to induction from {}", self.name(*pair));
         let run = Run::resumed(self.product, environment, *pair, images);
         let before = (self.alignment.clone(), self.links.len());
         if let Some(Misfit::Open(edge, moves)) = self.alignment.walk(self.product, &run).misfit

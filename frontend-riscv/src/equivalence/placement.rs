@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use binary::ranges::extent;
 
+use crate::Program;
 use crate::execute::symbolic::Leak;
 use crate::machine::{Channel, Exposure, Local, Placement, SOURCE_DEPTH};
 use crate::query::Query;
@@ -20,18 +21,21 @@ pub fn extend(query: &Query, known: &Exposure, leaks: &[Vec<Leak>; 2]) -> Option
         exposure.ranges.insert(start..query.layout.stack.end);
     }
     let mut votes = BTreeMap::<&Local, Vec<_>>::new();
-    let [own, theirs] = leaks.each_ref().map(|it| by_channel(it));
+    let [own, theirs] = [0, 1].map(|side| by_channel(&query.sides[side].program, &leaks[side]));
     for (channel, own) in &own {
-        for (position, leak) in own.iter().enumerate() {
+        for (position, (lines, leak)) in own.iter().enumerate() {
             let (Some(variable), Some(theirs)) = (&leak.pointee, theirs.get(channel)) else {
                 continue;
             };
-            let partner = match theirs.len() == own.len() {
+            let partner = match query.is_refinement() && theirs.len() == own.len() {
                 true => theirs.get(position),
-                false => theirs.iter().min_by_key(|it| it.line.abs_diff(leak.line)),
+                false => theirs.iter().min_by_key(|(other, _)| {
+                    Vec::from_iter(lines.iter().zip(other).map(|(a, b)| a.abs_diff(*b)))
+                }),
             };
-            let start = partner
-                .map_or(0, |it| it.address.wrapping_sub(leak.address.wrapping_sub(variable.start)));
+            let start = partner.map_or(0, |(_, it)| {
+                it.address.wrapping_sub(leak.address.wrapping_sub(variable.start))
+            });
             let is_in_frame =
                 (top - SOURCE_DEPTH..=top.saturating_sub(variable.size)).contains(&start);
             if is_in_frame && start.is_multiple_of(variable.alignment) && variable.size > 0 {
@@ -53,13 +57,20 @@ pub fn extend(query: &Query, known: &Exposure, leaks: &[Vec<Leak>; 2]) -> Option
     has_grown.then_some(exposure)
 }
 
-/// Each channel's leaks, in the order of the source.
-fn by_channel(leaks: &[Leak]) -> BTreeMap<Channel, Vec<&Leak>> {
-    let mut channels = BTreeMap::<_, Vec<&Leak>>::new();
-    leaks.iter().for_each(|leak| channels.entry(leak.channel).or_default().push(leak));
+/// Each channel's leaks in the order of the source, with the lines of their calls, inlined or not.
+fn by_channel<'a>(
+    program: &Program,
+    leaks: &'a [Leak],
+) -> BTreeMap<Channel, Vec<(Vec<u64>, &'a Leak)>> {
+    let mut channels = BTreeMap::<_, Vec<(Vec<u64>, &Leak)>>::new();
+    for leak in leaks {
+        let activations = leak.sites.iter().flat_map(|&it| program.debug.activations(it));
+        let lines = activations.map(|it| it.source.map_or(0, |it| it.line)).collect();
+        channels.entry(leak.channel).or_default().push((lines, leak));
+    }
     for leaks in channels.values_mut() {
-        leaks.sort_by_key(|it| (it.line, it.address));
-        leaks.dedup_by_key(|it| (it.line, it.address));
+        leaks.sort_by_key(|(lines, it)| (lines.clone(), it.address));
+        leaks.dedup_by_key(|(lines, it)| (lines.clone(), it.address));
     }
     channels
 }

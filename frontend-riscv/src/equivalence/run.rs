@@ -96,7 +96,7 @@ impl Run {
         for step in (0..limit).take_while(|_| !product.is_late()) {
             let Visit { point, state } = self.traces[side][step].clone();
             let mut valuation = Valuation::new(&self.environment, calls, state);
-            if !Access::clashes(words, &graph[point].apart, &mut valuation).is_empty() {
+            if !Access::broken_rules(words, &graph[point].apart, &mut valuation).is_empty() {
                 return;
             }
             let Some(exit) =

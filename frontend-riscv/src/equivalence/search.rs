@@ -12,6 +12,7 @@ use runtime::{Stop, Work, lock, tunable};
 
 use super::callees::{Callees, Likeness, Skipping, may_help};
 use super::graph::{Cutting, Product, Setback};
+use super::guess::Vocabulary;
 use super::induction::{Induced, Induction};
 use super::run::Run;
 use super::{coverage, lookahead, placement};
@@ -217,13 +218,21 @@ impl ProofSearch {
             return Ok(Induced::Stuck("an index leaves its array".into(), Some(cause)));
         }
         let (relevant, mut first) = (lookahead::relevant(product, &runs, prover)?, None);
-        coverage::cover(product, &mut runs, prover)?;
+
         // The optimised side has the fewer cut points, unless one of its loops does less in a round.
-        for leader in [1, 0] {
-            for induction in Induction::candidates(product, &relevant, &runs, leader) {
+        for (leader, vocabulary) in [
+            (1, Vocabulary::Correspondence),
+            (1, Vocabulary::Arithmetic),
+            (0, Vocabulary::Arithmetic),
+        ] {
+            if (leader, vocabulary) == (1, Vocabulary::Arithmetic) {
+                coverage::cover(product, &mut runs, prover)?;
+            }
+            for induction in Induction::candidates(product, &relevant, &runs, leader, vocabulary) {
                 match induction.run(prover)? {
-                    stuck @ Induced::Stuck(_, None) => drop(first.get_or_insert(stuck)),
-                    verdict => return Ok(verdict),
+                    verdict @ (Induced::Proved(_)
+                    | Induced::Stuck(_, Some(Incompleteness::Escape(_)))) => return Ok(verdict),
+                    stuck => drop(first.get_or_insert(stuck)),
                 }
             }
             if !product.has_cycle() {

@@ -7,7 +7,8 @@ use btor2::Op;
 use btor2::word::{Lifetime, Word, Words};
 use rustc_hash::FxHashMap;
 
-use super::graph::{CutPoint, Pair, Product};
+use super::graph::{CutPoint, END, ENTRY, Pair, Product};
+use crate::execute::symbolic::PathAccess;
 
 /// Only so many of the simplest are kept.
 const MAX_TERMS: usize = 1200;
@@ -28,6 +29,8 @@ pub struct Templates {
     /// Variables with the value that they have when their loop starts.
     pub starts: Vec<(Word, Word)>,
     pub conditions: Vec<Word>,
+    /// That memory still holds what the second side has loaded at the entry, and has kept.
+    pub unchanged: Vec<Word>,
     pub memories: [Word; 2],
     /// Addresses with sizes at which one side may have written earlier than the other.
     pub spots: Vec<(Word, u32)>,
@@ -96,6 +99,7 @@ impl Templates {
         Self {
             terms,
             conditions: conditions(product, points, &variables, &starts),
+            unchanged: unchanged(product, points[0].memory),
             memories: points.map(|point| point.memory),
             spots: spots
                 .into_iter()
@@ -105,6 +109,24 @@ impl Templates {
             starts,
         }
     }
+}
+
+fn unchanged(product: &Product, memory: Word) -> Vec<Word> {
+    let (words, graph) = (product.words, &product.graphs[1]);
+    let later = graph[END + 1..].iter().flat_map(CutPoint::roots);
+    let kept = BTreeSet::from_iter(words.cone(&Vec::from_iter(later)));
+    let equation = |made: &PathAccess| {
+        let loaded = made.loaded.filter(|it| kept.contains(it))?;
+        Some(words.equal(load(words, memory, (made.access.address, made.access.size)), loaded))
+    };
+    let equations = BTreeSet::from_iter(graph[ENTRY].accesses.iter().filter_map(equation));
+    equations.into_iter().filter(|it| it.known().is_none()).collect()
+}
+
+pub fn load(words: &Words, memory: Word, (address, size): (Word, u32)) -> Word {
+    let bytes: Vec<Word> =
+        (0..size).map(|at| words.read(memory, words.offset(address, at.into()))).collect();
+    words.join_bytes(&bytes)
 }
 
 /// The conditions that may hold or fail in every state at these `points`.

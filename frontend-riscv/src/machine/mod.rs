@@ -85,6 +85,9 @@ pub trait Machine {
     /// Hears by which type the source accesses `address`.
     fn note_type(&mut self, _address: Word, _access: TypedAccess) {}
 
+    /// Hears that the `size` bytes at two `addresses` are the same or apart.
+    fn note_copy(&mut self, _addresses: [Word; 2], _size: u32) {}
+
     /// Present in a proof on the product program.
     fn exposure(&self) -> Option<Arc<Exposure>> {
         None
@@ -217,6 +220,8 @@ pub enum Unmodelled {
     Call,
     #[strum(to_string = "the address of a local variable that has no counterpart")]
     LocalAddress,
+    #[strum(to_string = "a local variable whose counterpart shares its place with another")]
+    SharedSlot,
     #[strum(to_string = "a system call")]
     SystemCall,
     #[strum(to_string = "a jump out of the code")]

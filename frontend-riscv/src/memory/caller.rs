@@ -81,7 +81,10 @@ impl MemoryModel for CallerPointers {
     }
 
     fn check_jump(&self, cpu: &mut Cpu, target: Value) {
-        cpu.give_up_if(target.is_foreign(cpu.words), Unmodelled::IndirectJump);
+        // A proof has forgotten where an address comes from that it has read back.
+        if target.word.known().is_none() || !lets_addresses_out(cpu) {
+            cpu.give_up_if(target.is_foreign(cpu.words), Unmodelled::IndirectJump);
+        }
     }
 }
 
@@ -155,11 +158,19 @@ fn access(cpu: &mut Cpu, address: Value, size: u32) -> Access {
         };
         cpu.give_up_if(words.unless(is_unclear, is_foreign), cause);
     }
+    let is_never_local = Provenance::STACK.is_in(words, address.provenance) == Word::FALSE;
     let address = if is_foreign == Word::TRUE {
         address.word
     } else {
         words.ite(is_foreign, address.word, cpu.shared(address.word))
     };
+    if is_foreign.known().is_none() && is_never_local && lets_addresses_out(cpu) {
+        // In C, only a pointer that is made from the address of a local leads to one.
+        let is_stray = words
+            .unless(cpu.touches_stack(address, size), exposure::is_in_reach(cpu, address, size));
+        cpu.stop_if(is_stray, Stop::Excluded);
+        return Access { address, size, is_foreign: Word::TRUE };
+    }
     Access { address, size, is_foreign }
 }
 

@@ -35,22 +35,38 @@ pub fn start(cpu: &mut Cpu, exposure: &Exposure) {
     placements(cpu, exposure).for_each(|(index, _)| set_flag(cpu, index, false));
 }
 
-/// Starts the lifetime of the variable at `address` if it has a placement, and gives a pointer to
-/// that and its flag.
+/// A pointer to the placement of the variable at `address`, and its flag. That is set at its first use.
 pub fn declare(cpu: &mut Cpu, address: Word) -> Option<(Value, Word)> {
     let exposure = cpu.machine.exposure()?;
     let home = address.known()? + exposure.depth(cpu.side.is_source);
     let local = Local { call_sites: cpu.machine.call_sites(), home };
     let (index, Placement { range, .. }) =
         placements(cpu, &exposure).find(|(_, it)| it.local == local)?;
-    for (other, it) in placements(cpu, &exposure) {
+    set_flag(cpu, index, false);
+    Some((Value::new(cpu.word(range.start), Provenance::CALLER), flag(cpu, index)))
+}
+
+/// The variable with the flag at `lock` is used.
+pub fn renew(cpu: &mut Cpu, lock: Word) {
+    let Some(exposure) = cpu.machine.exposure() else { return };
+    for (index, _) in placements(cpu, &exposure) {
+        let is_meant = cpu.words.equal(lock, flag(cpu, index));
+        if is_meant != Word::FALSE {
+            cpu.only_if(is_meant, |cpu| claim(cpu, &exposure, index));
+        }
+    }
+}
+
+/// No two variables that live at once may share a byte.
+fn claim(cpu: &mut Cpu, exposure: &Exposure, index: usize) {
+    let range = &exposure.placements[index].range;
+    for (other, it) in placements(cpu, exposure) {
         if other != index && it.range.start < range.end && range.start < it.range.end {
             let is_taken = is_live(cpu, other);
-            cpu.give_up_if(is_taken, Unmodelled::LocalAddress);
+            cpu.give_up_if(is_taken, Unmodelled::SharedSlot);
         }
     }
     set_flag(cpu, index, true);
-    Some((Value::new(cpu.word(range.start), Provenance::CALLER), flag(cpu, index)))
 }
 
 pub fn end(cpu: &mut Cpu, address: Word) {
@@ -118,6 +134,7 @@ pub fn let_out(cpu: &mut Cpu, condition: Word, channel: Channel, value: Value) {
             Provenance::INEXACT_STACK.is_in(words, value.provenance),
         ),
     };
-    let is_lost = words.unless(words.and(may_be_local, is_address), lies_in(&exposure.closure()));
+    let is_harmless = words.or(words.is(value.word, 0), lies_in(&exposure.closure()));
+    let is_lost = words.unless(words.and(may_be_local, is_address), is_harmless);
     cpu.doubt_if(is_lost, Unmodelled::LocalAddress);
 }

@@ -1,4 +1,4 @@
-//! `memset`, `memcpy` and `memmove` of a few bytes, in one step. Compilers put loads and stores
+//! `memset`, `memcpy`, `memmove` and `strcpy` of a few bytes, in one step. Compilers put loads and stores
 //! in their place, which no loop over bytes keeps step with.
 
 use binary::isa::Register;
@@ -15,21 +15,26 @@ pub enum BlockFunction {
     Memset,
     Memcpy,
     Memmove,
+    Strcpy,
 }
 
 impl Cpu<'_> {
-    /// At the entry of a `function`, does its work if the size is known and small. It is left with
-    /// a size of zero then.
+    /// At the entry of a `function`, does its work if the size is known and small.
     pub fn move_block(&mut self, function: BlockFunction) -> bool {
         let words = self.words;
         let [to, from, size] = [0, 1, 2].map(|it| self.get(Register::argument(it)));
-        let Some(size) = self.settled(size.word).known().filter(|&it| it <= MAX_BLOCK) else {
+        let size = match function {
+            BlockFunction::Strcpy => self.size_of_literal(from.word),
+            _ => self.settled(size.word).known(),
+        };
+        let Some(size) = size.filter(|&it| it <= MAX_BLOCK) else {
             return false;
         };
         if function == BlockFunction::Memcpy {
             let is_near = |a, b| words.less(words.subtract(a, b), self.word(size));
             let overlap = words.or(is_near(to.word, from.word), is_near(from.word, to.word));
             self.trap_if(words.and(overlap, words.differ(to.word, from.word)));
+            self.machine.note_copy([to.word, from.word], size as u32);
         }
         let (mut at, mut chunks) = (0, Vec::new());
         while at < size {
@@ -44,8 +49,14 @@ impl Cpu<'_> {
         for (at, value) in chunks {
             self.write(self.after(to, at), value);
         }
-        self.give(Register::argument(2), self.word(0));
         true
+    }
+
+    fn size_of_literal(&self, start: Word) -> Option<u64> {
+        let start = start.known()?;
+        let mut constant = (start..start.saturating_add(MAX_BLOCK))
+            .take_while(|&at| self.query.constant.contains(at));
+        constant.find(|&at| self.query.fixed_byte(at) == 0).map(|end| end - start + 1)
     }
 
     fn after(&self, start: Value, offset: u64) -> Value {

@@ -143,18 +143,27 @@ impl Cpu<'_> {
     }
 
     fn jump(&mut self, rd: Register, base: Register, offset: i64, link: Value) -> Flow {
-        let mut target = self.sum(base, offset);
+        let target = self.sum(base, offset);
         origins::before_jump(self);
         self.set(rd, link);
-        if rd != Register::ZERO || base != Register::RA {
-            target = self.through_pointer(target);
+        match rd == Register::ZERO && base == Register::RA {
+            true => self.jump_to(target),
+            false => {
+                let target = self.through_pointer(
+                    target.map(|it| self.words.unless(it, it.like(1))),
+                    rd == Register::RA,
+                );
+                self.go_to(target)
+            }
         }
-        self.jump_to(target)
     }
 
     pub(super) fn jump_to(&mut self, target: Value) -> Flow {
+        self.go_to(target.map(|word| self.words.unless(word, word.like(1))))
+    }
+
+    fn go_to(&mut self, target: Value) -> Flow {
         let words = self.words;
-        let target = target.map(|word| words.unless(word, word.like(1)));
         memory::model(self.query).check_jump(self, target);
         if self.query.process().is_none() {
             self.end_if(words.is(target.word, self.query.layout.exit), true);

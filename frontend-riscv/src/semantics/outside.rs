@@ -39,9 +39,14 @@ impl Cpu<'_> {
     }
 
     /// Where a jump to `target` leads. One that the caller has chosen is a call of an unknown function.
-    pub(super) fn through_pointer(&mut self, target: Value) -> Value {
+    pub(super) fn through_pointer(&mut self, target: Value, is_call: bool) -> Value {
         let (words, unknown) = (self.words, self.query.layout.unknown_callee());
-        let is_chosen = target.is_foreign(words);
+        // A proof need not know the callee, as long as both sides have the same.
+        let is_chosen = match self.machine.exposure() {
+            Some(_) if target.word.known().is_some() => Word::FALSE,
+            Some(_) if is_call => Word::TRUE,
+            _ => target.is_foreign(words),
+        };
         if is_chosen == Word::FALSE || !self.query.sides[0].program.calls.0.contains_key(&None) {
             return target;
         }

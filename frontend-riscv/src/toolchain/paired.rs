@@ -23,6 +23,8 @@ use crate::{Error, Program};
 const REFERENCE_FLAGS: [&str; 3] =
     ["-fno-sanitize=shift-base", "-fno-fast-math", "-ffp-contract=off"];
 
+const NAMES_OF_FUNCTIONS: [&str; 3] = ["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"];
+
 pub struct PairedBuild {
     pub program: Program,
     /// In the order of the reference, which is that of the source.
@@ -215,7 +217,10 @@ fn identity<'a>(program: &Program, symbol: &'a Symbol) -> Identity<'a> {
 fn find_literal(program: &Program, text: &[u8]) -> Option<u64> {
     let image = &program.image;
     let rest: RangeSet = image.constant.within(CODE..REFERENCE).collect();
-    let rest = rest.without(image.code.ranges().chain(defined(program).map(Symbol::range)));
+    // gcc makes an object of the name of a function.
+    let objects = defined(program)
+        .filter(|it| !NAMES_OF_FUNCTIONS.contains(&it.unnumbered().unwrap_or(&it.name)));
+    let rest = rest.without(image.code.ranges().chain(objects.map(Symbol::range)));
     let places = |range: Range<u64>| {
         let bytes: Vec<u8> = range.clone().map(|address| image.byte(address)).collect();
         let found = bytes.windows(text.len()).enumerate().filter(|(_, window)| *window == text);

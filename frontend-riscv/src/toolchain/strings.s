@@ -10,7 +10,6 @@
 .endm
 
 function memset
-  beqz a2, 2f
   mv a3, a0
 1:beqz a2, 2f
   sb a1, 0(a3)
@@ -22,7 +21,6 @@ function memset
 
 # Objects that overlap are undefined behaviour, but compilers copy a record onto itself.
 function memcpy
-  beqz a2, 4f
   beq a0, a1, 1f
   sub a3, a0, a1
   bltu a3, a2, 3f
@@ -41,7 +39,6 @@ function memcpy
 .size memcpy, . - memcpy
 
 function memmove
-  beqz a2, 3f
   mv a3, a0
   bltu a1, a0, 2f
 1:beqz a2, 3f
@@ -96,3 +93,13 @@ function strcmp
 2:sub a0, a2, a3
   ret
 .size strcmp, . - strcmp
+
+function strcpy
+  mv a2, a0
+1:lbu a3, 0(a1)
+  sb a3, 0(a2)
+  addi a1, a1, 1
+  addi a2, a2, 1
+  bnez a3, 1b
+  ret
+.size strcpy, . - strcpy

@@ -11,6 +11,8 @@ pub struct Access {
     pub start: Word,
     /// The number of cells.
     pub size: u32,
+    /// Whether it starts at a multiple of that, which is a power of two then.
+    pub is_aligned: bool,
     /// Which others it stays off.
     pub class: Class,
 }
@@ -39,8 +41,8 @@ impl Access {
         Self { happens: change(self.happens), start: change(self.start), ..self }
     }
 
-    /// The pairs that have to be apart, and overlap in a state.
-    pub fn clashes(words: &Words, all: &[Self], state: &mut Valuation) -> Vec<[Self; 2]> {
+    /// What is known of `all` these accesses, and does not hold in a `state`.
+    pub fn broken_rules(words: &Words, all: &[Self], state: &mut Valuation) -> Vec<Word> {
         let made = all.iter().filter_map(|&it| {
             state.holds(words, it.happens).then(|| (state.number(words, it.start), it))
         });
@@ -52,11 +54,16 @@ impl Access {
                 .take_while(move |(other, _)| other - start < first.size.into());
             overlapping.map(move |&(_, second)| [first, second])
         });
-        pairs
-            .filter(|[a, b]| {
-                a.class.excludes(b.class) && words.subtract(a.start, b.start).known().is_none()
-            })
-            .collect()
+        let clashes = pairs.filter(|[a, b]| {
+            a.class.excludes(b.class) && words.subtract(a.start, b.start).known().is_none()
+        });
+        let askew = made
+            .iter()
+            .filter(|(start, it)| it.is_aligned && !start.is_multiple_of(it.size.into()));
+        let aligned = |(_, it): &(u64, Self)| {
+            words.or(words.not(it.happens), words.is(words.slice(it.start, 0, it.size.ilog2()), 0))
+        };
+        clashes.map(|[a, b]| a.misses(words, b)).chain(askew.map(aligned)).collect()
     }
 
     /// That they do not overlap.

@@ -7,31 +7,32 @@
 use std::collections::BTreeSet;
 
 use btor2::Op;
-use btor2::word::{Substitution, Word, Words};
+use btor2::word::{Substitution, Word, Words, signed};
 use rustc_hash::FxHashSet;
 
 use super::accesses::Access;
-use super::stores::{Stores, split};
+use super::simplifier::Simplifier;
+use super::stores::split;
 
 /// Each round makes use of what the last has found.
 const MAX_ROUNDS: usize = 6;
+const MAX_ALIAS_SPLITS: usize = 4;
+/// A word that is compared from so far off is an address.
+const FAR: u64 = 1 << 24;
 
 /// A conjunction, with what is known of the accesses in it.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Case {
     /// Each atom with its value.
     literals: BTreeSet<(Word, bool)>,
     pub accesses: Vec<Access>,
     undecided: FxHashSet<Word>,
-}
-
-/// Rewrites words for the states in which a case holds.
-struct Simplifier<'a> {
-    words: &'a Words,
-    /// Atoms with their values, and words with older ones that they equal.
-    known: Substitution,
-    images: Substitution,
-    stores: Stores<'a>,
+    /// Equations between the index of a read and that of the last write that it may see.
+    aliases: Vec<Word>,
+    /// How many of those it has been split on.
+    alias_splits: usize,
+    /// How many words it has taken to simplify.
+    pub work: usize,
 }
 
 impl Case {
@@ -43,12 +44,13 @@ impl Case {
                 .is_some_and(|base| base.known().is_some() || cone.contains(&base))
         };
         let accesses = accesses.iter().filter(is_used).copied().collect();
-        Self { literals: BTreeSet::new(), accesses, undecided: FxHashSet::default() }
-            .with(words, condition, true)
+        Self { accesses, ..Self::default() }.with(words, condition, true)
     }
 
     /// The same where `condition` has a `value`.
     pub fn with(mut self, words: &Words, condition: Word, value: bool) -> Option<Self> {
+        (self.alias_splits, self.work) =
+            (self.alias_splits + usize::from(self.aliases.contains(&condition)), 0);
         self.assume(words, condition, value)?;
         for _ in 0..MAX_ROUNDS {
             let simpler = self.simplified(words)?;
@@ -61,10 +63,14 @@ impl Case {
         Some(self)
     }
 
-    pub fn condition(&self, words: &Words) -> Word {
-        words.all(
-            self.literals.iter().map(|&(atom, value)| if value { atom } else { words.not(atom) }),
-        )
+    /// The conjunction but for its tests whether an address lies in a range, and each of those. They
+    /// are many, and seldom matter.
+    pub fn conditions(&self, words: &Words) -> (Word, Vec<Word>) {
+        let is_range_test = |&(atom, _): &(Word, bool)| matches!(words.view(atom), Some((Op::Ult, [a, b, _])) if b.known().is_some() && signed(words.constant_part(a), a.width()).unsigned_abs() >= FAR);
+        let condition = |(atom, value)| if value { atom } else { words.not(atom) };
+        let (tests, rest): (Vec<_>, Vec<_>) =
+            self.literals.iter().copied().partition(is_range_test);
+        (words.all(rest.into_iter().map(condition)), tests.into_iter().map(condition).collect())
     }
 
     fn assume(&mut self, words: &Words, condition: Word, value: bool) -> Option<()> {
@@ -84,25 +90,22 @@ impl Case {
     }
 
     fn simplified(&self, words: &Words) -> Option<Self> {
-        let known = self.literals.iter().map(|&(atom, value)| (atom, value.into())).collect();
-        let mut simplifier = Simplifier {
-            words,
-            known,
-            images: Substitution::default(),
-            stores: Stores::new(words),
-        };
+        let mut known: Substitution =
+            self.literals.iter().map(|&(atom, value)| (atom, value.into())).collect();
+
         let mut equations = Vec::new();
         for &(atom, value) in &self.literals {
             if let (Some((Op::Eq, [a, b, _])), true) = (words.view(atom), value)
                 && a.is_machine_sized()
                 && let (newer, older) =
                     if b.known().is_some() { (a, b) } else { (a.max(b), a.min(b)) }
-                && !simplifier.known.contains_key(&newer)
+                && !known.contains_key(&newer)
             {
-                simplifier.known.insert(newer, older);
+                known.insert(newer, older);
                 equations.push((atom, newer, older));
             }
         }
+        let mut simplifier = Simplifier::new(words, &known);
         self.accesses
             .iter()
             .filter(|it| it.happens == Word::TRUE)
@@ -115,8 +118,7 @@ impl Case {
             }
             accesses.extend((access.happens != Word::FALSE).then_some(access));
         }
-        let mut case =
-            Self { literals: BTreeSet::new(), accesses, undecided: FxHashSet::default() };
+        let mut case = Self { accesses, alias_splits: self.alias_splits, ..Self::default() };
         for &(atom, value) in &self.literals {
             let image = match equations.iter().find(|it| it.0 == atom) {
                 Some(&(_, newer, older)) => {
@@ -126,27 +128,31 @@ impl Case {
             };
             case.assume(words, image, value)?;
         }
-        Some(Self { undecided: simplifier.stores.undecided, ..case })
+        let (aliases, work) = (simplifier.stores.aliases(), self.work + simplifier.images.len());
+        Some(Self { undecided: simplifier.stores.undecided, aliases, work, ..case })
     }
 
-    /// What to split on, while reads lie over writes: a choice of an array or of an index, else
-    /// whether an access happens, else a choice of a value that is written.
+    /// What to split on, while reads lie over writes: a choice of an array, an index or a read, else
+    /// whether an access happens, a choice of a value that is written, or whether a read sees a write.
     pub fn next_choice(&self, words: &Words) -> Option<Word> {
         let atoms = Vec::from_iter(self.literals.iter().map(|it| it.0));
-        let (mut places, mut values) = (Vec::new(), Vec::new());
+        let (mut places, mut values, mut stored) = (Vec::new(), Vec::new(), FxHashSet::default());
         for word in words.cone(&atoms) {
-            match words.view(word) {
-                Some((Op::Read, [_, index, _])) => places.push(index),
-                Some((Op::Write, [array, index, value])) => {
-                    places.extend(
-                        [index]
-                            .into_iter()
-                            .chain(words.view(array).filter(|it| it.0 == Op::Ite).map(|_| array)),
-                    );
-                    values.push(value);
+            let Some((op, operands @ [_, b, c])) = words.view(word) else { continue };
+            match op {
+                Op::Read => places.push(b),
+                Op::Write => {
+                    places.push(b);
+                    values.push(c);
+                }
+                Op::Ite if word.width() != 1 && (stored.contains(&b) || stored.contains(&c)) => {
+                    places.push(word)
                 }
                 _ => {}
             }
+            let is_stored =
+                op == Op::Write || operands[..op.arity()].iter().any(|it| stored.contains(it));
+            stored.extend(is_stored.then_some(word));
         }
         let is_open = |it: &Word| {
             it.known().is_none()
@@ -163,6 +169,13 @@ impl Case {
             outermost(&places)
                 .or_else(|| Some(self.accesses.iter().find(would_help)?.happens))
                 .or_else(|| outermost(&values))
+                .or_else(|| {
+                    self.aliases
+                        .iter()
+                        .copied()
+                        .find(is_open)
+                        .filter(|_| self.alias_splits < MAX_ALIAS_SPLITS)
+                })
         })?
     }
 }
@@ -180,56 +193,4 @@ fn choices(words: &Words, roots: &[Word]) -> Vec<Word> {
         }
     }
     found.into_iter().map(|it| it.1).collect()
-}
-
-impl Simplifier<'_> {
-    fn image(&mut self, root: Word) -> Word {
-        let mut pending = vec![root];
-        while let Some(&word) = pending.last() {
-            let needed = match (self.known.get(&word), self.words.view(word)) {
-                _ if self.images.contains_key(&word) => None,
-                (Some(&other), _) => Some(other).filter(|it| !self.images.contains_key(it)),
-                (None, Some((Op::Ite, [condition, a, b])))
-                    if self.images.get(&condition).is_some_and(|it| it.known().is_some()) =>
-                {
-                    Some(if self.images[&condition].is_zero() { b } else { a })
-                        .filter(|it| !self.images.contains_key(it))
-                }
-                (None, Some((op, operands))) => {
-                    operands[..op.arity()].iter().copied().find(|it| !self.images.contains_key(it))
-                }
-                (None, None) => None,
-            };
-            match needed {
-                Some(operand) => pending.push(operand),
-                None if self.images.contains_key(&word) => drop(pending.pop()),
-                None => {
-                    let image = self
-                        .known
-                        .get(&word)
-                        .map(|it| self.images[it])
-                        .unwrap_or_else(|| self.rebuilt(word));
-                    self.images.insert(word, image);
-                }
-            }
-        }
-        self.images[&root]
-    }
-
-    /// `word` on the images of its operands.
-    fn rebuilt(&mut self, word: Word) -> Word {
-        let Some((op, mut operands)) = self.words.view(word) else { return word };
-        if op == Op::Ite
-            && let Some(condition) = self.image(operands[0]).known()
-        {
-            return self.image(operands[if condition == 1 { 1 } else { 2 }]);
-        }
-        for operand in &mut operands[..op.arity()] {
-            *operand = self.images.get(operand).copied().unwrap_or_else(|| self.image(*operand));
-        }
-        match op {
-            Op::Read => self.stores.read(operands[0], operands[1]),
-            _ => self.words.with_operands(word, operands),
-        }
-    }
 }

@@ -2,6 +2,7 @@
 
 mod accesses;
 mod cases;
+mod simplifier;
 mod stores;
 
 use std::collections::BTreeSet;
@@ -60,6 +61,8 @@ pub struct Prover<'a> {
     refuted: BTreeSet<Word>,
     /// Conditions that follow from one of those.
     implied: BTreeSet<(Word, Rc<[Access]>)>,
+    /// A variable for each read.
+    any_reads: Substitution,
     charged_words: usize,
 }
 
@@ -67,8 +70,18 @@ impl<'a> Prover<'a> {
     /// One that gives each condition to the solver as it is.
     pub fn new(words: &'a Words, context: &'a Context) -> Self {
         let (export, charged_words) = (Export::new(words), words.count());
-        let (solver, abstraction, refuted, implied) = Default::default();
-        Self { words, context, export, solver, abstraction, refuted, implied, charged_words }
+        let (solver, abstraction, refuted, implied, any_reads) = Default::default();
+        Self {
+            words,
+            context,
+            export,
+            solver,
+            abstraction,
+            refuted,
+            implied,
+            any_reads,
+            charged_words,
+        }
     }
 
     /// One for conditions that compare two similar computations. It expands reads, and tries with
@@ -98,7 +111,9 @@ impl<'a> Prover<'a> {
             let mut state = Valuation::new(&Environment::of(found.clone()), 0, []);
             let broken =
                 unused.iter().position(|&it| !state.holds(words, it)).map(|at| unused.remove(at));
-            let Some(broken) = broken.or_else(|| apart(words, accesses, &mut state)) else {
+            let Some(broken) = broken
+                .or_else(|| conjunction(words, Access::broken_rules(words, accesses, &mut state)))
+            else {
                 let rest = accesses.iter().flat_map(|it| [it.happens, it.start]).chain([whole.0]);
                 found.extend(
                     words
@@ -122,22 +137,27 @@ impl<'a> Prover<'a> {
         }
         let (mut pending, mut splits) = (Vec::from_iter(Case::new(words, failure, accesses)), 0);
         while let Some(case) = pending.pop() {
-            self.charge()?;
+            self.context.budget.spend(WORD_TICKS * case.work)?;
+            let (mut condition, range_tests) = case.conditions(words);
+            if self.is_refuted_by_any_reads(condition)? {
+                continue;
+            }
             if let Some(choice) =
                 (splits < MAX_SPLITS.get()).then(|| case.next_choice(words)).flatten()
             {
                 splits += 1;
                 pending.extend(
-                    [false, true]
+                    [true, false]
                         .into_iter()
                         .filter_map(|value| case.clone().with(words, choice, value)),
                 );
                 continue;
             }
-            let mut condition = case.condition(words);
             while let Some(found) = self.refute(condition)? {
                 let state = &mut Valuation::new(&Environment::of(found.clone()), 0, []);
-                let Some(broken) = apart(words, &case.accesses, state) else {
+                let mut broken = Access::broken_rules(words, &case.accesses, state);
+                broken.extend(range_tests.iter().filter(|&&it| !state.holds(words, it)));
+                let Some(broken) = conjunction(words, broken) else {
                     return Ok(Some(found));
                 };
                 condition = words.and(condition, broken);
@@ -148,8 +168,27 @@ impl<'a> Prover<'a> {
         Ok(None)
     }
 
+    /// Whether `condition` fails whatever its reads over writes give, which takes no look at addresses.
+    fn is_refuted_by_any_reads(&mut self, condition: Word) -> Work<bool> {
+        let (words, mut images, mut is_stored) = (self.words, Substitution::default(), false);
+        for word in words.cone(&[condition]) {
+            match words.view(word) {
+                Some((Op::Write, _)) => is_stored = true,
+                Some((Op::Read, _)) => {
+                    let any = self
+                        .any_reads
+                        .entry(word)
+                        .or_insert_with(|| words.state_like("read".into(), word));
+                    images.insert(word, *any);
+                }
+                _ => {}
+            }
+        }
+        Ok(is_stored && self.refute(words.substitute(condition, &mut images))?.is_none())
+    }
+
     fn refute(&mut self, failure: Word) -> Work<Option<Assignment>> {
-        let found = self.example(failure)?;
+        let found = self.ask(failure)?;
         self.refuted.extend(found.is_none().then_some(failure));
         Ok(found)
     }
@@ -174,6 +213,11 @@ impl<'a> Prover<'a> {
 
     /// Values for which `condition` holds.
     pub fn example(&mut self, condition: Word) -> Work<Option<Assignment>> {
+        self.search(condition, &[])
+    }
+
+    /// The same, without splitting it.
+    fn ask(&mut self, condition: Word) -> Work<Option<Assignment>> {
         let words = self.words;
         self.charge()?;
         if self.refuted.contains(&condition) {
@@ -214,10 +258,8 @@ impl<'a> Prover<'a> {
     }
 }
 
-/// That the `accesses` which clash in a `state` do not, if there are any.
-fn apart(words: &Words, accesses: &[Access], state: &mut Valuation) -> Option<Word> {
-    let clashes = Access::clashes(words, accesses, state);
-    (!clashes.is_empty()).then(|| words.all(clashes.into_iter().map(|[a, b]| a.misses(words, b))))
+fn conjunction(words: &Words, parts: Vec<Word>) -> Option<Word> {
+    (!parts.is_empty()).then(|| words.all(parts))
 }
 
 /// A condition that can hold just if `condition` can, and reads only arrays that were never written.

@@ -4,7 +4,7 @@
 //! put in Foata's normal form: each as early as the writes that it may overlap allow.
 
 use btor2::Op;
-use btor2::word::{Word, Words};
+use btor2::word::{Substitution, Word, Words};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -15,11 +15,15 @@ const MAX_WRITES: usize = 600;
 
 pub struct Stores<'a> {
     words: &'a Words,
+    /// The values of some conditions.
+    known: &'a Substitution,
     /// The accesses that surely happen, by their bases and each with its offset.
     accesses: FxHashMap<Word, Vec<(u64, Access)>>,
     cells: FxHashMap<Word, Cell>,
     /// The bases of the indices that may be equal to one with another base.
     pub undecided: FxHashSet<Word>,
+    /// Each read, by its index and its result, with the equation under which it sees the last write.
+    reads: Vec<(Word, Word, Option<Word>)>,
 }
 
 #[derive(Clone)]
@@ -27,6 +31,8 @@ struct Cell {
     base: Word,
     offset: u64,
     bounds: (u64, u64),
+    /// A power of two, and a number that the index is congruent to modulo that.
+    residue: (u64, u64),
     classes: SmallVec<[Class; 2]>,
 }
 
@@ -43,6 +49,11 @@ impl Cell {
             false => {
                 self.bounds.1 < other.bounds.0
                     || other.bounds.1 < self.bounds.0
+                    || !self
+                        .residue
+                        .1
+                        .wrapping_sub(other.residue.1)
+                        .is_multiple_of(self.residue.0.min(other.residue.0))
                     || self
                         .classes
                         .iter()
@@ -53,9 +64,18 @@ impl Cell {
 }
 
 impl<'a> Stores<'a> {
-    pub fn new(words: &'a Words) -> Self {
-        let (accesses, cells, undecided) = Default::default();
-        Self { words, accesses, cells, undecided }
+    pub fn new(words: &'a Words, known: &'a Substitution) -> Self {
+        let (accesses, cells, undecided, reads) = Default::default();
+        Self { words, known, accesses, cells, undecided, reads }
+    }
+
+    /// The equations on which it depends whether two reads of one cell agree.
+    pub fn aliases(&self) -> Vec<Word> {
+        let mut results = FxHashMap::<Word, FxHashSet<Word>>::default();
+        for &(index, result, _) in &self.reads {
+            results.entry(index).or_default().insert(result);
+        }
+        self.reads.iter().filter(|it| results[&it.0].len() > 1).filter_map(|it| it.2).collect()
     }
 
     /// Hears of an access that surely happens.
@@ -85,21 +105,36 @@ impl<'a> Stores<'a> {
                     None => classes.push(*class),
                 }
             }
-            Cell { base, offset, bounds: words.range(index).unsigned(), classes }
+            let aligned = self
+                .accesses
+                .get(&base)
+                .into_iter()
+                .flatten()
+                .filter(|it| it.1.is_aligned)
+                .max_by_key(|it| it.1.size);
+            let residue = match aligned {
+                _ if base.is_zero() => (1 << 63, offset),
+                Some((start, access)) => (access.size.into(), offset.wrapping_sub(*start)),
+                None => (1, 0),
+            };
+            Cell { base, offset, residue, bounds: words.range(index).unsigned(), classes }
         };
         self.cells.entry(index).or_insert_with(new).clone()
     }
 
     pub fn read(&mut self, whole: Word, index: Word) -> Word {
         let (words, wanted, mut array) = (self.words, self.cell(index), whole);
-        let (mut writes, mut written) = (Vec::new(), FxHashSet::default());
+        let (mut writes, mut written, mut alias) = (Vec::new(), FxHashSet::default(), None);
         while let Some((Op::Write, [earlier, at, value])) = words.view(array) {
-            if at == index {
+            let cell = self.cell(at);
+            let is_hit = if cell.is_apart(&wanted) { Word::FALSE } else { words.equal(at, index) };
+            let is_hit = self.known.get(&is_hit).copied().unwrap_or(is_hit);
+            if is_hit == Word::TRUE {
                 array = words.filled(index.width(), value);
                 break;
-            }
-            let cell = self.cell(at);
-            if !cell.is_apart(&wanted) && written.insert(at) {
+            } else if is_hit != Word::FALSE && written.insert(at) {
+                // A variable that is no address stands for every cell.
+                alias = alias.or(Some(is_hit).filter(|_| !wanted.classes.is_empty()));
                 self.undecided.extend([cell.base, wanted.base]);
                 writes.push((0, cell, at, value));
             }
@@ -114,11 +149,11 @@ impl<'a> Stores<'a> {
             writes[at].0 = before.map(|it| it.0 + 1).max().unwrap_or(0);
         }
         writes.sort_by_key(|(level, cell, ..)| (*level, cell.base, cell.offset));
-        words.read(
-            writes
-                .into_iter()
-                .fold(array, |array, (_, _, at, value)| words.write(array, at, value)),
-            index,
-        )
+        let array = writes
+            .into_iter()
+            .fold(array, |array, (_, _, at, value)| words.write(array, at, value));
+        let result = words.read(array, index);
+        self.reads.push((index, result, alias));
+        result
     }
 }

@@ -134,6 +134,7 @@ impl<'a> Explorer<'a> {
             self.refinements.exposure.as_ref().map(|it| it.ranges.clone()).unwrap_or_default();
         let mut state =
             State::new(context, super::first_memory(context, self.refinements, memory), exposed);
+        state.has_null = self.refinements.exposure.is_some() && context.query.sides[0].is_source;
         let share = if context.query.process().is_some() { 1 } else { CALL_SHARE };
         let edges = |work: usize| (work / share).saturating_mul(EDGES_PER_WORK);
         let sets = if self.cursors.is_some() { ValueSets::exact } else { ValueSets::new };

@@ -1,19 +1,20 @@
 //! Notes where addresses in the stack leave a function.
 
 use binary::isa::Register;
+use btor2::Op;
 use btor2::word::Word;
 
 use super::machine::SymbolicMachine;
 use crate::machine::{Channel, Local, Machine, Provenance, Value};
 
-/// A word that chooses among more constants is taken for a sum.
+/// How many of the words that one chooses among are looked at.
 const MAX_CHOICES: usize = 8;
 
 #[derive(Clone)]
 pub struct Leak {
     pub channel: Channel,
-    /// The line of the store or of the call.
-    pub line: u64,
+    /// The calls that are under way, the outermost first, and last the store or the call itself.
+    pub sites: Vec<u64>,
     pub address: u64,
     /// Only annotated code knows it.
     pub pointee: Option<Variable>,
@@ -28,20 +29,17 @@ pub struct Variable {
 }
 
 impl SymbolicMachine<'_> {
-    pub(super) fn leak(&self, channel: Channel, value: Value) -> Option<Leak> {
+    pub(super) fn leaks(&self, channel: Channel, value: Value) -> Vec<Leak> {
         let (words, object) = (self.context.words, value.shadow.object(self.context.words));
         if Provenance::STACK.is_in(words, value.provenance) == Word::FALSE && object.is_none() {
-            return None;
+            return Vec::new();
         }
-        let address = self.stack_address(value.word)?;
-        let pc = match (channel, self.position.callers.last()) {
-            (Channel::Argument(..), Some(caller)) => caller.pc,
-            _ => self.position.current.pc,
-        };
-        let line = self.context.side.program.debug.lines.at(pc).map_or(0, |it| it.line);
+        let addresses = self.stack_addresses(value.word);
+        let mut sites = self.call_sites();
+        sites.extend(matches!(channel, Channel::Store(_)).then_some(self.position.current.pc));
         let pointee = object.and_then(|object| {
             let largest = |word| self.values(word, MAX_CHOICES)?.pop();
-            let start = self.stack_address(object.start)?;
+            let &[start] = &self.stack_addresses(object.start)[..] else { return None };
             Some(Variable {
                 local: self.local(start)?,
                 start,
@@ -49,17 +47,30 @@ impl SymbolicMachine<'_> {
                 alignment: largest(object.key)?,
             })
         });
-        Some(Leak { channel, line, address, pointee })
+        addresses
+            .into_iter()
+            .map(|address| Leak {
+                channel,
+                sites: sites.clone(),
+                address,
+                pointee: pointee.clone(),
+            })
+            .collect()
     }
 
-    /// A place in the stack that `word` may be, or start from.
-    fn stack_address(&self, word: Word) -> Option<u64> {
-        let mut values = self
-            .values(word, MAX_CHOICES)
-            .into_iter()
-            .flatten()
-            .chain([self.context.words.constant_part(word)]);
-        values.find(|it| self.context.query.layout.stack.contains(it))
+    /// The places in the stack that `word` may be, or start from.
+    fn stack_addresses(&self, word: Word) -> Vec<u64> {
+        let (words, mut pending, mut found) = (self.context.words, vec![word], Vec::new());
+        for _ in 0..2 * MAX_CHOICES {
+            let Some(word) = pending.pop() else { break };
+            match words.view(word) {
+                Some((Op::Ite, [_, a, b])) => pending.extend([a, b]),
+                _ => found.push(words.constant_part(word)),
+            }
+        }
+        found.retain(|it| self.context.query.layout.stack.contains(it));
+        found.dedup();
+        found
     }
 
     fn local(&self, start: u64) -> Option<Local> {

@@ -27,9 +27,18 @@ pub struct Stops {
     pub endings: Vec<Ending>,
     /// Only in a comparison, and not those that surely lie in the stack.
     pub accesses: Vec<PathAccess>,
-    /// These two only in a proof on the product program.
+    /// These only in a proof on the product program.
     pub types: Vec<PathType>,
+    pub copies: Vec<PathCopy>,
     pub leaks: Vec<Leak>,
+}
+
+/// A call of `memcpy`.
+#[derive(Clone, Copy)]
+pub struct PathCopy {
+    pub addresses: [Word; 2],
+    pub size: u32,
+    pub path: Word,
 }
 
 /// An access of the source whose type is known.
@@ -45,6 +54,7 @@ pub struct PathType {
 pub struct PathAccess {
     pub access: Access,
     pub stored: Option<Value>,
+    pub loaded: Option<Word>,
     /// The condition of its path.
     pub path: Word,
     /// Whether its address is a pointer parameter and an offset.
@@ -111,7 +121,7 @@ impl SymbolicMachine<'_> {
         taken
     }
 
-    fn note_access(&mut self, access: Access, stored: Option<Value>) {
+    fn note_access(&mut self, access: Access, stored: Option<Value>, loaded: Option<Word>) {
         let query = self.context.query;
         self.cursors.iter_mut().for_each(|it| it.note_address(self.context.words, access.address));
         if !query.is_comparison() {
@@ -120,7 +130,7 @@ impl SymbolicMachine<'_> {
         let is_local = access.is_foreign == Word::FALSE && self.is_private(access.address);
         let is_by_parameter =
             self.entry.is_some_and(|it| it.is_by_parameter(self.context.words, access.address));
-        let made = PathAccess { access, stored, path: self.path, is_by_parameter };
+        let made = PathAccess { access, stored, loaded, path: self.path, is_by_parameter };
         self.stops.accesses.extend((!is_local).then_some(made));
     }
 
@@ -148,15 +158,15 @@ impl Machine for SymbolicMachine<'_> {
     }
 
     fn read(&mut self, access: Access) -> Value {
-        self.note_access(access, None);
         let value =
             self.state.memory.read(self.context, self.refinements, &self.state.facts, access);
+        self.note_access(access, None, Some(value.word));
         self.cursors.iter_mut().for_each(|it| it.note_load(value.word));
         value
     }
 
     fn write(&mut self, access: Access, value: Value) {
-        self.note_access(access, Some(value));
+        self.note_access(access, Some(value), None);
         let Context { query, side, .. } = self.context;
         let board = query.process().and_then(|it| it.runtime.board.as_ref());
         let is_variable = |at: &u64| {
@@ -196,6 +206,9 @@ impl Machine for SymbolicMachine<'_> {
             }
             Stop::Unassumed => self.state.facts.assume(words, words.not(condition)),
             Stop::Excluded => {}
+            Stop::Unmodelled(cause) if self.refinements.exposure.is_some() => {
+                self.stops.incomplete.push((Incompleteness::Doubt(self.site, cause), taken));
+            }
             Stop::Unmodelled(_) => self.stops.incomplete.push((Incompleteness::Unmodelled, taken)),
             Stop::Ended(seen) => {
                 let selector = words.and(self.path, condition);
@@ -253,13 +266,19 @@ impl Machine for SymbolicMachine<'_> {
         }
     }
 
+    fn note_copy(&mut self, addresses: [Word; 2], size: u32) {
+        if size > 0 && !addresses.iter().any(|&it| self.is_private(it)) {
+            self.stops.copies.push(PathCopy { addresses, size, path: self.path });
+        }
+    }
+
     fn exposure(&self) -> Option<Arc<Exposure>> {
         self.refinements.exposure.clone()
     }
 
     fn note_leak(&mut self, channel: Channel, value: Value) {
-        let leak = self.leak(channel, value);
-        self.stops.leaks.extend(leak);
+        let leaks = self.leaks(channel, value);
+        self.stops.leaks.extend(leaks);
     }
 
     fn call_sites(&self) -> Vec<u64> {

@@ -26,6 +26,6 @@ pub use cursors::Cursors;
 pub use exploration::{Arrival, Exploration, Frontier, Limits, Merging};
 pub use explore::Explorer;
 pub use leaks::Leak;
-pub use machine::{Ending, PathAccess, PathType, Stops};
+pub use machine::{Ending, PathAccess, PathCopy, PathType, Stops};
 pub use position::Position;
 pub use state::State;

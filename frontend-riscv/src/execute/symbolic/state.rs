@@ -41,6 +41,8 @@ pub struct State {
     pub last_store: u64,
     pub fewest_steps: usize,
     pub most_steps: usize,
+    /// Whether a zero that merges with a pointer is a null pointer, which the run never follows.
+    pub has_null: bool,
 }
 
 /// Hears of each place in which a merge chooses, with its result and what it chooses from.
@@ -115,6 +117,7 @@ impl State {
             last_store: 0,
             fewest_steps: 0,
             most_steps: 0,
+            has_null: false,
         }
     }
 
@@ -135,6 +138,15 @@ impl State {
         other: &Self,
         mut combine: impl FnMut(Place, Value, Value) -> Value,
     ) {
+        let has_null = self.has_null;
+        let like = |value: Value, other: Value| {
+            let is_null = has_null
+                && value.word.is_zero()
+                && value.provenance.is_zero()
+                && other.provenance.known().is_some();
+            if is_null { Value { provenance: other.provenance, ..value } } else { value }
+        };
+        let mut combine = |place, own, theirs| combine(place, like(own, theirs), like(theirs, own));
         for (register, own) in Register::all().into_iter().zip(&mut self.registers) {
             *own = combine(Place::Register(register), *own, other.registers[register.index()]);
         }

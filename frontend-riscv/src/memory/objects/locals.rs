@@ -62,6 +62,11 @@ pub fn declare_unset(cpu: &mut Cpu, pointer: Value, size: Word) -> Value {
 /// A pointer to the present lifetime of a variable, from one to any of them.
 pub fn renew(cpu: &mut Cpu, pointer: Value) -> Value {
     let Some(object) = pointer.shadow.object(cpu.words) else { return pointer };
+    if cpu.query.process().is_none() {
+        exposure::renew(cpu, object.lock);
+        cpu.write_if_active(object.lock, Value::plain(Word::new(8, 1)));
+        return pointer;
+    }
     let key = locks::open(cpu, object.lock);
     pointer.pointing_to(cpu.words, Object { key, ..object })
 }

@@ -37,7 +37,7 @@ pub fn sites(module: &Module, target: &Target) -> CallSites {
         (DebugTypes::new(module), CallSites::default(), Vec::new());
     for function in &module.functions {
         let locals = reader.locals(function, &debug);
-        for instruction in function.instructions() {
+        for (instruction, next) in function.instructions().zip(function.instructions().skip(1)) {
             let Some(call) = instruction.call().filter(|it| it.callee.starts_with(['@', '%', '(']))
             else {
                 continue;
@@ -47,7 +47,13 @@ pub fn sites(module: &Module, target: &Target) -> CallSites {
                 continue;
             }
             let callee = name.map(String::from);
-            match reader.prototype(instruction, &locals) {
+            // UBSan has put its check in the place of `noreturn`.
+            let is_last = next.opcode() == "unreachable"
+                || next.text.starts_with("br i1 false") && next.metadata.contains("!nosanitize");
+            match reader
+                .prototype(instruction, &locals)
+                .map(|it| Prototype { never_returns: it.never_returns || is_last, ..it })
+            {
                 Some(it) => sites.0.entry(callee).or_default().push((reader.line(instruction), it)),
                 None => unread.push(callee),
             }

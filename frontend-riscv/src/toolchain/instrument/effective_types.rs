@@ -19,11 +19,18 @@ impl Instrumenter<'_> {
         });
     }
 
-    /// Bytes are left out, as a character may be a part of anything.
     fn typed(&self, access: &Instruction) -> Option<TypedAccess> {
         let tag = access.type_tag()?;
         let size = u32::try_from(self.types.layout(access.operand(0)?.of).size).ok()?;
-        let is_write = access.opcode() == "store";
-        (2..=TypedAccess::MAX_SIZE).contains(&size).then_some(TypedAccess { tag, size, is_write })
+        let (is_write, is_aligned) = (
+            access.opcode() == "store",
+            size > 1 && access.text.ends_with(&format!(", align {size}")),
+        );
+        (1..=TypedAccess::MAX_SIZE).contains(&size).then_some(TypedAccess {
+            tag,
+            size,
+            is_write,
+            is_aligned,
+        })
     }
 }

@@ -31,9 +31,10 @@ impl Instrumenter<'_> {
         let objects =
             objects.zip(0..).map(|((name, it), at)| (&name[..], (it, format!("%rotor.slot{at}"))));
         let locals = Locals { instrumenter: self, objects: objects.collect(), is_process };
-        let unmarked = locals.objects.iter().filter(|(_, (it, _))| !it.is_marked && is_process);
+        let unmarked = locals.objects.iter().filter(|(_, (it, _))| !it.is_marked);
         let mut boundaries =
             scopes.boundaries(function, unmarked.map(|(name, _)| *name), self.stage);
+
         for (position, name) in scopes.left_by_longjmp(function, locals.objects.keys().copied()) {
             boundaries.entry(position).or_default().push((name, Boundary::End));
         }
@@ -51,13 +52,16 @@ impl Instrumenter<'_> {
             }
             for &(name, boundary) in boundaries.get(&out.position).into_iter().flatten() {
                 match boundary {
-                    Boundary::Entry => locals.enter(out, name),
+                    Boundary::Entry if is_process => locals.enter(out, name),
+                    Boundary::Entry => {}
                     Boundary::Start => locals.declare(out, name),
                     Boundary::End => locals.end(out, name),
                 }
             }
             for name in incoming.get(&block).into_iter().flatten().filter(|_| at == ends[block]) {
-                out.define(Some(locals.at_end(name, block)), locals.load(name));
+                let pointer = locals.at_end(name, block);
+                out.define(Some(pointer.clone()), locals.load(name));
+                locals.mark_use(out, name, &pointer);
             }
             if let Some(arguments) = instruction.intrinsic("lifetime.") {
                 let address = arguments.last().map_or("", |it| it.value);
@@ -84,7 +88,10 @@ impl Instrumenter<'_> {
             }
             if !instruction.is_debug_record() {
                 instruction.text = syntax::replace_words(&instruction.text, |word| {
-                    locals.objects.contains_key(word).then(|| out.value(locals.load(word)))
+                    let pointer =
+                        locals.objects.contains_key(word).then(|| out.value(locals.load(word)))?;
+                    locals.mark_use(out, word, &pointer);
+                    Some(pointer)
                 });
             }
             out.keep(instruction);
@@ -148,6 +155,14 @@ impl Locals<'_> {
         let pointer =
             instrumenter.annotate(out, annotation, address, Some(instrumenter.word(&size)));
         out.effect(format!("store {of} {pointer}, {}", self.slot(name)));
+    }
+
+    /// An optimiser may keep another variable in the place of one that has not been used yet.
+    fn mark_use(&self, out: &mut Writer, name: &str, pointer: &str) {
+        if !self.is_process {
+            let pointer = Operand { of: &self.objects[name].0.pointer, value: pointer };
+            self.instrumenter.annotate(out, Annotation::Renew, pointer, None);
+        }
     }
 
     /// Starts a lifetime unless one is under way.

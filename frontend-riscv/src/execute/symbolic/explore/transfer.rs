@@ -10,7 +10,7 @@ use super::{Explorer, Group, Merging};
 use crate::execute::refinement::{Incompleteness, Site};
 use crate::execute::symbolic::position::Frame;
 use crate::execute::symbolic::{Position, State};
-use crate::machine::{EntryState, Machine, Stop};
+use crate::machine::{EntryState, Machine, Stop, Unmodelled};
 use crate::query::Property;
 use crate::semantics::TrapKind;
 
@@ -165,12 +165,26 @@ impl Explorer<'_> {
     }
 
     /// Takes a state from its instruction to `target`, by a call, a return or an edge.
-    pub(super) fn transfer(&mut self, mut position: Position, mut state: State, target: u64) {
+    pub(super) fn transfer(&mut self, position: Position, state: State, target: u64) {
         let (side, pc) = (self.context.side, position.current.pc);
         let decoded =
             if self.is_skipped(&position) { Some(Decoded::RETURN) } else { side.instruction(pc) };
-        let (Some(decoded), false) = (decoded, state.alive == Word::FALSE) else { return };
-        if decoded.instruction.is_call() {
+        if let Some(decoded) = decoded {
+            self.transfer_by(decoded, position, state, target);
+        }
+    }
+
+    fn transfer_by(
+        &mut self,
+        decoded: Decoded,
+        mut position: Position,
+        mut state: State,
+        target: u64,
+    ) {
+        let pc = position.current.pc;
+        if state.alive == Word::FALSE {
+            return;
+        } else if decoded.instruction.is_call() {
             return self.call(position, state, target, pc + decoded.length);
         }
         self.count_step(&mut state);
@@ -208,12 +222,22 @@ impl Explorer<'_> {
     /// `recursion` says how many calls of the function that was just called are open.
     fn enqueue(&mut self, position: Position, mut state: State, recursion: u64) {
         let (frame, intercept) = (&position.current, self.intercept);
-        let is_done = (self.is_skipped(&position) || self.intercepted.contains(&frame.pc))
-            && self.with_cpu(&position, &mut state, intercept);
+        if (self.is_skipped(&position) || self.intercepted.contains(&frame.pc))
+            && self.with_cpu(&position, &mut state, intercept)
+        {
+            let target = frame.return_address;
+            self.with_cpu(&position, &mut state, |cpu| {
+                let is_lost =
+                    cpu.words.differ(cpu.machine.register(Register::RA).word, cpu.word(target));
+                cpu.give_up_if(is_lost, Unmodelled::IndirectJump);
+                cpu.execute(cpu.pc, Decoded::RETURN)
+            });
+            return self.transfer_by(Decoded::RETURN, position, state, target);
+        }
         let (queue, key) = if recursion > self.limits.rounds {
             return self.exhaust(&position, state);
         } else if frame.node().is_loop_head() && self.cuts.contains(&frame.pc)
-            || self.is_skipped(&position) && !is_done
+            || self.is_skipped(&position)
         {
             (&mut self.at_cuts, (0, position.location(), Group::Heap(0)))
         } else {
