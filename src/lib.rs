@@ -48,6 +48,8 @@ pub use program::{
 pub use property::PropertyInfo;
 pub use sarif::SarifLog;
 // The frontend is internal, but these of its types are part of the stable interface.
+#[doc(hidden)]
+pub use riscv::Unit;
 pub use riscv::{
     Build, Check, Chip, Comparison, Compiler, Condition, Difference, Explanation, Failure,
     FilledHole, Function, Input, InputByte, Layer, ListedInstruction, Place, Scenario,

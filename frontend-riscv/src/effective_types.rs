@@ -20,6 +20,11 @@ pub struct TypedAccess {
 impl TypedAccess {
     pub const MAX_SIZE: u32 = 31;
 
+    /// One such as `memcpy` makes, after which its bytes may have any type.
+    pub fn untyped_write(size: u32) -> Self {
+        Self { tag: u64::MAX, size, is_write: true, is_aligned: false }
+    }
+
     /// The operand of its annotation.
     pub fn code(self) -> u64 {
         self.tag << 7
@@ -39,7 +44,8 @@ impl TypedAccess {
 }
 
 impl EffectiveTypes {
-    /// Whether the two must not touch the same byte.
+    /// Whether an optimiser may take the two not to touch the same byte. C says so only of a read and
+    /// the last write before it, since a write may give allocated memory a new type.
     pub fn conflict(&self, a: TypedAccess, b: TypedAccess) -> bool {
         let (Some(first), Some(second)) = (self.0.get(&a.tag), self.0.get(&b.tag)) else {
             return false;

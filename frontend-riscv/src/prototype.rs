@@ -10,6 +10,10 @@ use btor2::word::{little_endian, mask};
 pub const RESULT_REGISTERS: [Register; 4] =
     [Register::A0, Register::A1, Register::FA0, Register::FA1];
 
+/// No prototype describes a call of these. Compilers know them by name too.
+pub const RETURNING_TWICE: [&str; 8] =
+    ["setjmp", "_setjmp", "__setjmp", "sigsetjmp", "__sigsetjmp", "savectx", "vfork", "getcontext"];
+
 /// How many bytes of a local a function without code is seen to read and write.
 pub const MAX_POINTEE: u64 = 32;
 

@@ -52,7 +52,14 @@ class Assertions(Statements):
             raise self.unsupported(statement, "`expect`")
         if isinstance(statement, ast.ImmediateAssertionStatement):
             return self._check(statement, label, self.expression(statement.cond))
+        self.is_checked = ROLES[statement.assertionKind] != "Assume"
+        translated = self._concurrent(statement, label)
+        self.is_checked = False
+        return translated
 
+    def _concurrent(
+        self, statement: ast.ConcurrentAssertionStatement, label: ast.Symbol | None
+    ) -> int:
         property = self.property(statement)
         own = property.disable
         disable = self.expression(own.condition) if own else self.default_disable()

@@ -42,6 +42,8 @@ class Calls(Clocks):
         self.inferred_clock: Node | None = None
         # Whether that process is an assertion that applies at every step.
         self.is_clockless = False
+        # Whether a concurrent assertion or cover is being translated. An assumption allows more.
+        self.is_checked = False
         self._is_in_subroutine = False
 
     @abstractmethod
@@ -136,14 +138,27 @@ class Calls(Clocks):
         if name in CHANGES or name in EDGES:
             now = self.expression(arguments[0])
             now = self.part(now, 0, 1) if name in EDGES else now
-            past = self._past(call, now, 1, None, given(arguments, 2)[1])
-            return self.binary((CHANGES | EDGES)[name], past, self.sampled(now))
+            return self._change(call, now)
         if name in REDUCTIONS and not has_iterator(call):
             array, width = self.expression(arguments[0]), call.type.bitWidth
             cells = [self.part(array, low, width) for low in range(0, self.width(array), width)]
             total = reduce(lambda a, b: self.binary(REDUCTIONS[name], a, b, width), cells)
             return self.resize(total, call.type)
         raise self.unsupported(call, f"`{name}`")
+
+    def _change(self, call: ast.CallExpression, now: int) -> int:
+        """A net is `z` before the first tick (IEEE 1800 16.5.1), so it has changed at that."""
+        name, [operand, event] = call.subroutineName, given(list(call.arguments), 2)
+        past, sampled = self._past(call, now, 1, None, event), self.sampled(now)
+        change = self.binary((CHANGES | EDGES)[name], past, sampled)
+        if not self.is_checked or self.is_clockless or not is_net(operand):
+            return change
+        zero, one = self.digits("0"), self.digits("1")
+        has_ticked = self._past(call, one, 1, None, event, starts_at_zero=True)
+        first = one if name in ("$changed", "$rose") else zero
+        if name in EDGES:
+            first = self.binary("Equality", sampled, first)
+        return self.choice(has_ticked, change, first)
 
     def _neighbour(self, call: ast.CallExpression) -> int:
         """Of a value of an enumeration (IEEE 1800 6.19.5)."""
@@ -172,6 +187,7 @@ class Calls(Clocks):
         ticks: int,
         gate: ast.Expression | None,
         event: ast.Expression | None,
+        starts_at_zero: bool = False,
     ) -> int:
         clock: Node | None
         if isinstance(event, ast.ClockingEventExpression):
@@ -192,6 +208,7 @@ class Calls(Clocks):
             "gate": self.sampled(self.expression(gate)) if gate else None,
             "clock": clock,
             "is_clockless": self.is_clockless and not self._is_in_subroutine,
+            "starts_at_zero": starts_at_zero,
         }
         return add(self.tree.expressions, self.tree.expressions[operand] | {"kind": {"Past": past}})
 
@@ -199,6 +216,12 @@ class Calls(Clocks):
 def given(arguments: list[ast.Expression], count: int) -> list[ast.Expression | None]:
     present = [None if isinstance(it, ast.EmptyArgumentExpression) else it for it in arguments]
     return present + [None] * (count - len(present))
+
+
+def is_net(operand: ast.Expression | None) -> bool:
+    while isinstance(operand, ast.ElementSelectExpression | ast.RangeSelectExpression):
+        operand = operand.value
+    return isinstance(getattr(operand, "symbol", None), ast.NetSymbol)
 
 
 def has_iterator(call: ast.CallExpression) -> bool:

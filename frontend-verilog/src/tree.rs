@@ -475,6 +475,8 @@ pub struct Past {
     pub clock: Option<Clock>,
     /// Whether every step is a tick, unless it has a clock.
     pub is_clockless: bool,
+    /// Whether it is 0 before the first tick, and not `x`.
+    pub starts_at_zero: bool,
 }
 
 /// The functions on reals, which are their 64 bits, and between them and integers.

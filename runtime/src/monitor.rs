@@ -17,11 +17,13 @@ pub struct Monitor {
     /// Those of its ancestors, and last its own.
     cancellations: Vec<Arc<AtomicBool>>,
     records: Arc<Mutex<Vec<Arc<Record>>>>,
+    /// How many items of a survey are done, and how many are known of.
+    items: Arc<Mutex<(usize, usize)>>,
 }
 
 impl Default for Monitor {
     fn default() -> Self {
-        Self { cancellations: vec![Arc::default()], records: Arc::default() }
+        Self { cancellations: vec![Arc::default()], records: Arc::default(), items: Arc::default() }
     }
 }
 
@@ -65,6 +67,19 @@ impl Monitor {
             }
         }
         depths
+    }
+
+    /// Hears that more items of a survey are `done`, or are `new`.
+    #[doc(hidden)]
+    pub fn count_items(&self, done: usize, new: usize) {
+        let mut items = lock(&self.items);
+        *items = (items.0 + done, items.1 + new);
+    }
+
+    /// How many are done, and of how many, if the run is a survey.
+    #[doc(hidden)]
+    pub fn items(&self) -> Option<(usize, usize)> {
+        Some(*lock(&self.items)).filter(|&(_, all)| all > 0)
     }
 
     /// What the passes and the engines have done so far.

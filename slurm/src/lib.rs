@@ -25,7 +25,7 @@ use folder::Folder;
 pub use loopback::Loopback;
 use queue::Queue;
 use run::Run;
-pub use task::{Event, Task};
+pub use task::{Event, Task, cores_of_node};
 
 /// The flags of a command that can use a cluster.
 #[derive(clap::Args)]

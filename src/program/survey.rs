@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use riscv::{Batch, Build, Finding, Findings, Layer};
+use riscv::{Batch, Build, Finding, Findings, Layer, Unit};
 
 use super::outcome::{answer, ensure_goal};
 use crate::{Answer, Error, Monitor, Options, Program, SourceTrace, Verdict};
@@ -38,6 +38,8 @@ pub struct Survey {
     pub layer: Layer,
     /// How long one question about one function may take, by default 10 s.
     pub time_each: Duration,
+    /// Whether each difference between two builds is to come with a program that shows it.
+    pub reproduces: bool,
 }
 
 /// The answers of a [`Survey`].
@@ -56,6 +58,8 @@ pub struct Table {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Compared {
+    /// In a project, the source that it is in.
+    pub file: Option<String>,
     /// Its name.
     pub function: String,
     /// The verdict with its evidence.
@@ -64,12 +68,16 @@ pub struct Compared {
     pub elapsed: Duration,
     /// For two builds that differ, gcc's flag or clang's pass without which they do not.
     pub trigger: Option<String>,
+    /// A C program that shows the difference under QEMU, if one was asked for.
+    pub reproducer: Option<String>,
 }
 
 /// A function without a verdict.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Skipped {
+    /// In a project, the source that it is in.
+    pub file: Option<String>,
     /// Its name.
     pub function: String,
     /// Why it has none.
@@ -79,12 +87,20 @@ pub struct Skipped {
 impl Default for Survey {
     fn default() -> Self {
         let (functions, assumptions, initial_data, layer) = Default::default();
-        Self { functions, assumptions, initial_data, layer, time_each: DEFAULT_TIME_EACH }
+        Self {
+            functions,
+            assumptions,
+            initial_data,
+            layer,
+            time_each: DEFAULT_TIME_EACH,
+            reproduces: false,
+        }
     }
 }
 
 impl Survey {
-    /// Does each function of a C or C++ `file`, as `build` compiles it, refine its source?
+    /// Does each function of a C or C++ `file`, as `build` compiles it, refine its source? The file
+    /// may be a compilation database, whose flags come before those of `build`.
     pub fn validate(
         &self,
         file: impl AsRef<Path>,
@@ -93,9 +109,21 @@ impl Survey {
         monitor: &Monitor,
     ) -> Result<Table, Error> {
         let file = file.as_ref();
-        let wording = ("validate", "ends differently when it is optimised".into());
-        self.run(&file.display().to_string(), wording, options, monitor, |batch| {
+        self.run(&file.display().to_string(), optimised(), options, monitor, |batch| {
             batch.validate(build, file)
+        })
+    }
+
+    /// The same for one file of a project.
+    #[doc(hidden)]
+    pub fn validate_unit(
+        &self,
+        unit: &Unit,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<Table, Error> {
+        self.run(&unit.source.display().to_string(), optimised(), options, monitor, |batch| {
+            Ok(batch.validate_units(std::slice::from_ref(unit)))
         })
     }
 
@@ -124,7 +152,8 @@ impl Survey {
         ensure_goal(file, options)?;
         let limits =
             options.validated().map_err(|cause| Error::Program { file: file.into(), cause })?;
-        let Self { functions, assumptions, initial_data, layer, time_each } = self.clone();
+        let Self { functions, assumptions, initial_data, layer, time_each, reproduces } =
+            self.clone();
         let (functions, assumptions, monitor) = (&functions[..], &assumptions[..], monitor);
         let findings = search(Batch {
             functions,
@@ -132,6 +161,7 @@ impl Survey {
             initial_data,
             layer,
             time_each,
+            reproduces,
             options: &limits,
             monitor,
         });
@@ -141,19 +171,26 @@ impl Survey {
             }
             findings => findings?,
         };
-        let row = |Finding { function, outcome, elapsed, trigger }| {
+        let row = |Finding { file: source, function, outcome, elapsed, trigger, reproducer }| {
             let tell =
                 |lifted| SourceTrace::new(verb, format!("a call of {function} {event}"), lifted);
-            Compared { answer: answer(file, options, outcome, tell), function, elapsed, trigger }
+            let answer = answer(source.as_deref().unwrap_or(file), options, outcome, tell);
+            Compared { file: source, answer, function, elapsed, trigger, reproducer }
         };
-        let skipped =
-            findings.skipped.into_iter().map(|(function, reason)| Skipped { function, reason });
+        let skipped = findings
+            .skipped
+            .into_iter()
+            .map(|riscv::Skipped { file, function, reason }| Skipped { file, function, reason });
         Ok(Table {
             compared: findings.compared.into_iter().map(row).collect(),
             skipped: skipped.collect(),
             reason: None,
         })
     }
+}
+
+fn optimised() -> (&'static str, String) {
+    ("validate", "ends differently when it is optimised".into())
 }
 
 impl Table {

@@ -73,6 +73,8 @@ pub enum Annotation {
     Take,
     /// The source is about to make the access at `a` whose code is `b`.
     Typed,
+    /// The source is about to use a weak symbol that the file does not define.
+    Weak,
 }
 
 /// The types of variadic arguments that may stand for each other.

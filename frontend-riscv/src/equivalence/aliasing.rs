@@ -1,9 +1,9 @@
 //! The overlaps between accesses that a question may rule out, as C does.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use btor2::Op;
-use btor2::word::{Word, Words};
+use btor2::word::{Word, Words, signed};
 
 use engine::invariants::{Access, Class};
 
@@ -57,28 +57,7 @@ pub fn separations(product: &Product, point: &CutPoint) -> Vec<Word> {
 /// The accesses of a step of which some cannot overlap: by their types, as the two ends of a copy,
 /// or as one is to a variable that the pointer of the other cannot lead to.
 pub fn classified(product: &Product, stops: &Stops) -> Vec<Access> {
-    let (query, mut kinds) =
-        (product.query, Vec::from_iter(stops.types.iter().map(|it| it.access)));
-    kinds.sort();
-    kinds.dedup();
-    kinds.truncate((u128::BITS - OWN_CLASSES) as usize);
-    let bit = |index: usize| 1 << OWN_CLASSES << index;
-    let typed = stops.types.iter().filter_map(|&PathType { address, access, path }| {
-        let conflicting =
-            (0..kinds.len()).filter(|&it| query.sides[0].program.types.conflict(access, kinds[it]));
-        let class = Class {
-            own: bit(kinds.binary_search(&access).ok()?),
-            excludes: conflicting.map(bit).sum(),
-            ..UNRELATED
-        };
-        Some(Access {
-            happens: path,
-            start: address,
-            size: access.size,
-            is_aligned: access.is_aligned,
-            class,
-        })
-    });
+    let (query, typed) = (product.query, typed(product, &stops.types));
     let placed = stops.accesses.iter().filter_map(
         |&PathAccess { access, path, is_by_parameter, .. }| {
             let (own, excludes) = match access.address.known() {
@@ -114,9 +93,55 @@ pub fn classified(product: &Product, stops: &Stops) -> Vec<Access> {
     let present = placed.iter().fold(0, |all, it| all | it.class.own);
     let mut seen = BTreeSet::new();
     let all = typed
+        .into_iter()
         .chain(copies)
         .chain(placed.into_iter().filter(|it| (it.class.own | it.class.excludes) & present != 0));
     all.filter(|it| seen.insert(*it)).collect()
+}
+
+/// Each of the first writes is a class of its own.
+fn typed(product: &Product, accesses: &[PathType]) -> Vec<Access> {
+    let (words, query) = (product.words, product.query);
+    let writes = accesses.iter().enumerate().filter(|(_, it)| it.access.is_write);
+    let bits = BTreeMap::from_iter(
+        writes.clone().map(|it| it.0).zip((OWN_CLASSES..u128::BITS).map(|it| 1 << it)),
+    );
+    let conflict =
+        |a: &PathType, b: &PathType| query.sides[0].program.types.conflict(a.access, b.access);
+    let is_beside = |a: &PathType, b: &PathType| {
+        let distance =
+            words.subtract(b.address, a.address).known().map(|it| signed(it, query.xlen));
+        distance.is_some_and(|it| it >= a.access.size.into() || it <= -i64::from(b.access.size))
+    };
+    let excluded = |at: usize, own: &PathType| {
+        let (mut excludes, mut retyping) = (0, Vec::new());
+        for (index, write) in writes.clone().rev().filter(|it| it.0 < at).take(MAX_ACCESSES) {
+            if conflict(write, own) {
+                let is_last =
+                    !own.access.is_write && retyping.iter().all(|it| is_beside(write, it));
+                let is_apart = is_last || query.separation == Separation::ByType;
+                excludes |= bits.get(&index).filter(|_| is_apart).unwrap_or(&0);
+            } else if !is_beside(write, own) {
+                retyping.push(*write);
+            }
+        }
+        let later = writes.clone().filter(|it| {
+            query.separation == Separation::ByType && it.0 > at && conflict(it.1, own)
+        });
+        later.filter_map(|it| bits.get(&it.0)).fold(excludes, |all, bit| all | bit)
+    };
+    let access = |(at, it): (usize, &PathType)| Access {
+        happens: it.path,
+        start: it.address,
+        size: it.access.size,
+        is_aligned: it.access.is_aligned,
+        class: Class {
+            own: bits.get(&at).copied().unwrap_or(0),
+            excludes: excluded(at, it),
+            ..UNRELATED
+        },
+    };
+    accesses.iter().enumerate().map(access).collect()
 }
 
 /// An address as a sum.

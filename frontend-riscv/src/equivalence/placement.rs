@@ -7,7 +7,7 @@ use binary::ranges::extent;
 
 use crate::Program;
 use crate::execute::symbolic::Leak;
-use crate::machine::{Channel, Exposure, Local, Placement, SOURCE_DEPTH};
+use crate::machine::{Channel, Exposure, Local, MAX_PLACEMENTS, Placement, SOURCE_DEPTH};
 use crate::query::Query;
 
 /// `known` with more of the stack shared, if the `leaks` of the two sides suggest any.
@@ -54,7 +54,7 @@ pub fn extend(query: &Query, known: &Exposure, leaks: &[Vec<Leak>; 2]) -> Option
     }
     let has_grown = exposure.placements.len() > known.placements.len()
         || !exposure.ranges.ranges().eq(known.ranges.ranges());
-    has_grown.then_some(exposure)
+    (has_grown && exposure.placements.len() as u64 <= MAX_PLACEMENTS).then_some(exposure)
 }
 
 /// Each channel's leaks in the order of the source, with the lines of their calls, inlined or not.

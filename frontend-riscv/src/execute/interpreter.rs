@@ -1,6 +1,6 @@
 //! Runs one call on numbers: for random testing, and to confirm every counterexample.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use binary::isa::{Decoded, Instruction, Register};
 use btor2::BitVec;
@@ -92,8 +92,11 @@ pub struct Interpreter<'a, I = &'a Witness> {
     pub choices: Vec<(Choice, u64)>,
     /// Each with its instruction.
     pub events: Vec<(Event, u64)>,
-    /// The accesses whose types are known, with their addresses.
-    typed: BTreeSet<(u64, TypedAccess)>,
+    /// The write that the source is about to make, and for each byte the last one that had a type.
+    announced: Option<(u64, TypedAccess)>,
+    typed: FxHashMap<u64, TypedAccess>,
+    /// Whether a byte has been read by a type that may not alias the one that it was written by.
+    pub breaks_aliasing_rules: bool,
 }
 
 impl<'a> Interpreter<'a> {
@@ -121,7 +124,9 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
             draws: Vec::new(),
             choices: Vec::new(),
             events: Vec::new(),
-            typed: BTreeSet::new(),
+            announced: None,
+            typed: FxHashMap::default(),
+            breaks_aliasing_rules: false,
         };
         this.entry = Some(context.enter(&mut this, call));
         this.push_frame(context.query.layout.exit);
@@ -227,17 +232,6 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
         self.registers.map(|value| value.word.number())
     }
 
-    /// Whether a byte outside the stack has been accessed by types that C does not let alias.
-    pub fn breaks_aliasing_rules(&self) -> bool {
-        let (types, typed) = (&self.context.side.program.types, Vec::from_iter(&self.typed));
-        typed.iter().enumerate().any(|(at, &&(start, first))| {
-            let mut overlapping =
-                typed[at + 1..].iter().take_while(|(other, _)| other - start < first.size.into());
-            overlapping.any(|&&(_, second)| types.conflict(first, second))
-                && !self.context.query.layout.stack.contains(&start)
-        })
-    }
-
     pub fn written_addresses(&self) -> impl Iterator<Item = u64> {
         self.written.keys().copied()
     }
@@ -321,6 +315,14 @@ impl<I: Inputs> Machine for Interpreter<'_, I> {
                 .split_bytes(value.word)
                 .map(|word| (Value { word, ..value }, self.steps));
             self.written.extend(addresses(access).zip(bytes));
+            let is_stack = self.context.query.layout.stack.contains(&access.address.number());
+            match self.announced.take_if(|it| it.0 == access.address.number()) {
+                Some((_, write)) if !is_stack => {
+                    self.typed.extend(addresses(access).map(|it| (it, write)))
+                }
+                _ if self.typed.is_empty() => {}
+                _ => addresses(access).for_each(|it| drop(self.typed.remove(&it))),
+            }
         }
     }
 
@@ -354,7 +356,14 @@ impl<I: Inputs> Machine for Interpreter<'_, I> {
     }
 
     fn note_type(&mut self, address: Word, access: TypedAccess) {
-        self.typed.insert((address.number(), access));
+        if access.is_write {
+            self.announced = Some((address.number(), access));
+        } else {
+            let bytes = addresses(Access { address, size: access.size, is_foreign: Word::FALSE });
+            let (mut writes, types) =
+                (bytes.filter_map(|it| self.typed.get(&it)), &self.context.side.program.types);
+            self.breaks_aliasing_rules |= writes.any(|&write| types.conflict(write, access));
+        }
     }
 
     fn stop_if(&mut self, condition: Word, stop: Stop) {

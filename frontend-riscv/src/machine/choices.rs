@@ -36,6 +36,8 @@ pub enum Choice {
     Doubted(u64),
     /// The result of this function.
     Result(&'static str),
+    /// The register with the result of the function without code at this address.
+    Given(u64),
     /// The number of the error with which this call fails.
     Error(&'static str),
     /// How many bytes this call moves, if it could have moved more.

@@ -36,13 +36,14 @@ pub enum EventKind {
 #[derive(Clone, Copy)]
 pub struct Part {
     pub word: Word,
-    /// Whether the source has not set it, so that the target may have anything.
-    pub is_unset: Word,
+    /// Whether the other side may have anything here: the source has not set it, or it depends on
+    /// where the compiler has put something.
+    pub is_open: Word,
 }
 
 impl From<Word> for Part {
     fn from(word: Word) -> Self {
-        Self { word, is_unset: Word::FALSE }
+        Self { word, is_open: Word::FALSE }
     }
 }
 
@@ -57,7 +58,8 @@ pub fn first_unlike(logs: [&[(Event, u64)]; 2]) -> Option<(usize, usize)> {
     for position in 0.. {
         match (first.next(), second.next()) {
             (None, None) => break,
-            (Some((_, a)), Some((_, b))) if a.word == b.word || a.is_unset == Word::TRUE => {}
+            (Some((_, a)), Some((_, b)))
+                if a.word == b.word || [a.is_open, b.is_open].contains(&Word::TRUE) => {}
             (Some((index, _)), _) | (_, Some((index, _))) => return Some((index, position)),
         }
     }
@@ -92,7 +94,7 @@ impl Cpu<'_> {
             [Register::COUNTDOWN, Register::SAMPLE].map(|it| self.machine.register(it).word);
         let parts = || (0..).map(|at| words.is(left, at)).zip(&event.parts);
         self.stop_if(
-            words.any(parts().map(|(is_sampled, it)| words.and(is_sampled, it.is_unset))),
+            words.any(parts().map(|(is_sampled, it)| words.and(is_sampled, it.is_open))),
             Stop::Unassumed,
         );
         let rest = words.offset(left, (event.parts.len() as u64).wrapping_neg());

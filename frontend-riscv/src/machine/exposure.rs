@@ -11,6 +11,9 @@ use binary::ranges::RangeSet;
 /// How far down the frames of the source move.
 pub const SOURCE_DEPTH: u64 = 1 << 18;
 
+/// Each has a flag at the bottom of the stack.
+pub const MAX_PLACEMENTS: u64 = 1 << 12;
+
 #[derive(Clone, Default)]
 pub struct Exposure {
     pub placements: Vec<Placement>,

@@ -21,7 +21,7 @@ use crate::environment::{Check, Fault};
 use crate::query::{Query, Side};
 pub use choices::{Choice, Stream};
 pub use events::{Event, EventKind, Part, first_unlike};
-pub use exposure::{Channel, Exposure, Local, Placement, SOURCE_DEPTH};
+pub use exposure::{Channel, Exposure, Local, MAX_PLACEMENTS, Placement, SOURCE_DEPTH};
 pub use provenance::{Provenance, Value};
 pub use shadow::{FIELD_NAMES, Kind, Object, Shadow};
 
@@ -222,6 +222,8 @@ pub enum Unmodelled {
     LocalAddress,
     #[strum(to_string = "a local variable whose counterpart shares its place with another")]
     SharedSlot,
+    #[strum(to_string = "an access that may miss the local variable that it is meant for")]
+    StrayLocal,
     #[strum(to_string = "a system call")]
     SystemCall,
     #[strum(to_string = "a jump out of the code")]

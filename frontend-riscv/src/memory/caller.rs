@@ -133,6 +133,9 @@ fn access(cpu: &mut Cpu, address: Value, size: u32) -> Access {
             in_stack => in_stack,
         };
         let in_stack = words.unless(in_stack, exposure::is_in_reach(cpu, address.word, size));
+        if exposure::may_overrun(cpu, address.word) {
+            cpu.give_up_if(words.and(is_foreign, in_stack), Unmodelled::StrayLocal);
+        }
         let barred = if lets_addresses_out(cpu) { &query.unaddressed } else { &query.barred };
         let in_constants = cpu.touches(address.word, size, barred);
         for is_barred in [in_stack, in_constants] {
@@ -168,7 +171,11 @@ fn access(cpu: &mut Cpu, address: Value, size: u32) -> Access {
         // In C, only a pointer that is made from the address of a local leads to one.
         let is_stray = words
             .unless(cpu.touches_stack(address, size), exposure::is_in_reach(cpu, address, size));
-        cpu.stop_if(is_stray, Stop::Excluded);
+        let overruns = exposure::may_overrun(cpu, address);
+        cpu.stop_if(
+            is_stray,
+            if overruns { Stop::Unmodelled(Unmodelled::StrayLocal) } else { Stop::Excluded },
+        );
         return Access { address, size, is_foreign: Word::TRUE };
     }
     Access { address, size, is_foreign }

@@ -8,10 +8,9 @@ use btor2::word::Word;
 use crate::machine::{Channel, Cpu, Exposure, Local, Placement, Provenance, Unmodelled, Value};
 
 /// The address of the flag that says whether the placement with this index is in use. It lies
-/// above the flags of all other locals.
+/// below the flags of all other locals.
 fn flag(cpu: &Cpu, index: usize) -> Word {
-    let layout = &cpu.query.layout;
-    cpu.word(layout.stack.start.midpoint(layout.stack_pointer) - 1 - index as u64)
+    cpu.word(cpu.query.layout.stack.start + index as u64)
 }
 
 fn set_flag(cpu: &mut Cpu, index: usize, is_live: bool) {
@@ -22,12 +21,13 @@ fn is_live(cpu: &mut Cpu, index: usize) -> Word {
     cpu.words.bit(cpu.peek(flag(cpu, index), 1), 0)
 }
 
-/// Those that this side follows.
+/// Those that this side follows. Only annotated code says when a lifetime ends.
 fn placements<'a>(
     cpu: &Cpu,
     exposure: &'a Exposure,
 ) -> impl Iterator<Item = (usize, &'a Placement)> + use<'a> {
-    let count = if cpu.side.is_source { exposure.placements.len() } else { 0 };
+    let is_annotated = cpu.side.program.image.annotated.contains(&cpu.side.entry);
+    let count = if is_annotated { exposure.placements.len() } else { 0 };
     exposure.placements[..count].iter().enumerate()
 }
 
@@ -36,9 +36,16 @@ pub fn start(cpu: &mut Cpu, exposure: &Exposure) {
 }
 
 /// A pointer to the placement of the variable at `address`, and its flag. That is set at its first use.
-pub fn declare(cpu: &mut Cpu, address: Word) -> Option<(Value, Word)> {
-    let exposure = cpu.machine.exposure()?;
-    let home = address.known()? + exposure.depth(cpu.side.is_source);
+pub fn declare(cpu: &mut Cpu, address: Word, size: Word) -> Option<(Value, Word)> {
+    let (exposure, address) = (cpu.machine.exposure()?, address.known()?);
+    if !cpu.side.is_source {
+        let end = address + size.known()?;
+        let held = placements(cpu, &exposure)
+            .filter(|(_, it)| it.range.start == address && it.range.end <= end);
+        held.for_each(|(index, _)| set_flag(cpu, index, true));
+        return None;
+    }
+    let home = address + exposure.depth(true);
     let local = Local { call_sites: cpu.machine.call_sites(), home };
     let (index, Placement { range, .. }) =
         placements(cpu, &exposure).find(|(_, it)| it.local == local)?;
@@ -71,13 +78,18 @@ fn claim(cpu: &mut Cpu, exposure: &Exposure, index: usize) {
 
 pub fn end(cpu: &mut Cpu, address: Word) {
     let Some(exposure) = cpu.machine.exposure() else { return };
-    let home = address.known().map(|it| it + exposure.depth(cpu.side.is_source));
-    for (index, _) in placements(cpu, &exposure).filter(|(_, it)| Some(it.local.home) == home) {
+    let is_source = cpu.side.is_source;
+    let start = |it: &Placement| {
+        if is_source { it.local.home - exposure.depth(true) } else { it.range.start }
+    };
+    for (index, _) in
+        placements(cpu, &exposure).filter(|(_, it)| Some(start(it)) == address.known())
+    {
         set_flag(cpu, index, false);
     }
 }
 
-/// Each shared part of the stack, with whether it now holds a variable. Only a source can tell.
+/// Each shared part of the stack, with whether it now holds a variable.
 pub fn live_ranges(cpu: &mut Cpu, exposure: &Exposure) -> Vec<(Range<u64>, Word)> {
     let placed = placements(cpu, exposure).map(|(_, it)| it.range.clone());
     let lasting = exposure.ranges.clone().without(placed);
@@ -101,6 +113,13 @@ pub fn is_in_reach(cpu: &mut Cpu, address: Word, size: u32) -> Word {
             .iter()
             .map(|(range, is_live)| words.and(*is_live, cpu.lies_in(address, size, range))),
     )
+}
+
+/// Whether this may be a target's access through a pointer to a shared local that has come back to it.
+/// If that misses the variable, the target is at fault and not the caller.
+pub fn may_overrun(cpu: &Cpu, address: Word) -> bool {
+    let is_shared = cpu.machine.exposure().is_some_and(|it| !it.ranges.is_empty());
+    is_shared && !cpu.side.is_source && !cpu.entry.is_by_parameter(cpu.words, address)
 }
 
 /// Whether an access that no pointer of the caller's makes stays in the stack that is not shared.

@@ -114,8 +114,12 @@ impl Query {
             ),
             Separation::ByPointer => Some("accesses through different pointers do not overlap"),
         };
-        let typed = (!self.sides[0].program.types.0.is_empty())
-            .then_some("a write and an access by a type that C does not let it alias are apart");
+        let typed = (!self.sides[0].program.types.0.is_empty()).then_some(match self.separation {
+            Separation::ByType => {
+                "a write and an access by a type that C does not let it alias are apart"
+            }
+            _ => "memory is only read by types that C lets alias the one that it was written by",
+        });
         all.chain((!unshared.removed.is_empty()).then_some(removed))
             .chain(typed)
             .chain(apart)

@@ -6,7 +6,7 @@ use binary::elf::{Symbol, SymbolKind};
 use binary::ranges::RangeSet;
 
 use super::{Query, Side};
-use crate::prototype::{Promise, Prototype};
+use crate::prototype::{Promise, Prototype, RETURNING_TWICE};
 
 /// An optimiser knows what these do, as the C standard says it (C11 7.24).
 #[rustfmt::skip]
@@ -76,6 +76,9 @@ impl Side {
     /// How the function at `address` is called, if DWARF says what all its arguments are.
     pub fn described(&self, address: u64) -> Option<(Signature, Prototype)> {
         let (program, symbol) = (&self.program, symbol_at(&self.program.image, address)?);
+        if RETURNING_TWICE.contains(&&symbol.name[..]) {
+            return None;
+        }
         let is_import = symbol.kind == SymbolKind::Import;
         let entry = match is_import {
             true => program.debug.declared_function(&symbol.name),

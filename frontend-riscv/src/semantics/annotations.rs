@@ -6,7 +6,7 @@ use btor2::word::Word;
 
 use crate::effective_types::TypedAccess;
 use crate::environment::{Annotation, Check, Counter, Fault, Violation};
-use crate::machine::{Cpu, Kind, Object, Provenance, Stop, Stream, Value};
+use crate::machine::{Cpu, Kind, Object, Provenance, Stop, Stream, Unmodelled, Value};
 use crate::memory::devices;
 use crate::memory::objects::{alignment, is_outside, locals};
 
@@ -55,6 +55,7 @@ impl Cpu<'_> {
                     self.machine.note_type(a.word, TypedAccess::from_code(code));
                 }
             }
+            Annotation::Weak => self.doubt_if(Word::TRUE, Unmodelled::WeakSymbol),
             Annotation::Junk => {
                 let junk = Value::plain(self.choose(Stream::Unset, self.query.word_size()));
                 return junk

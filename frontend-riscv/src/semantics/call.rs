@@ -146,10 +146,12 @@ impl Context<'_> {
         }
         entry = cpu.entry;
         machine.set_register(Register::GP, self.first_value(Register::GP, call));
-        if let Some(exposure) = machine.exposure().filter(|it| it.depth(self.side.is_source) > 0) {
+        if let Some(exposure) = machine.exposure() {
             let mut cpu = self.cpu(machine, &entry);
             exposure::start(&mut cpu, &exposure);
-            self.pass_on_stack(&mut cpu, call, layout.stack_pointer - exposure.depth(true));
+            if let depth @ 1.. = exposure.depth(self.side.is_source) {
+                self.pass_on_stack(&mut cpu, call, layout.stack_pointer - depth);
+            }
         }
         entry
     }

@@ -14,7 +14,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::Flow;
 use crate::machine::{
-    Access, Cpu, Event, EventKind, Part, Provenance, Stop, Stream, Unmodelled, Value,
+    Access, Choice, Cpu, Event, EventKind, Part, Provenance, Stop, Stream, Unmodelled, Value,
 };
 use crate::memory::objects::is_outside;
 use crate::prototype::{Argument, MAX_POINTEE, Pointee, RESULT_REGISTERS, Returned};
@@ -69,7 +69,8 @@ impl Cpu<'_> {
         for argument in prototype.arguments.iter().filter(|it| it.is_defined) {
             let value = self.passed_in(argument.slot);
             let seen = self.comparable(argument, value);
-            parts.extend(self.in_words(seen).into_iter().map(Part::from));
+            let is_open = Provenance::INEXACT_STACK.is_in(words, value.provenance);
+            parts.extend(self.in_words(seen).into_iter().map(|word| Part { word, is_open }));
             arguments.push(words.and(value.word, value.word.like(argument.bits)));
             locals.extend(argument.local.map(|it| (value, it)));
         }
@@ -82,11 +83,7 @@ impl Cpu<'_> {
             );
         }
         let (is_in_reach, byte) = self.byte_in_reach();
-        parts.push(
-            words
-                .zero_extend(words.ite(is_in_reach, byte.word, Word::new(8, 0)), self.query.xlen)
-                .into(),
-        );
+        parts.push(self.byte_seen(is_in_reach, byte));
         self.record(Event { kind: EventKind::Call { callee: name.clone(), arguments }, parts });
         if prototype.never_returns {
             self.end_if(Word::TRUE, false);
@@ -98,6 +95,11 @@ impl Cpu<'_> {
             self.only_if(is_local, |cpu| cpu.write_if_active(address, byte));
         }
         self.give_any(prototype.result);
+        self.note_if(
+            (prototype.result != Returned::Nothing).into(),
+            Choice::Given(self.pc),
+            self.get(result_register(prototype.result)).word,
+        );
         self.execute(self.pc, Decoded::RETURN)
     }
 
@@ -144,11 +146,20 @@ impl Cpu<'_> {
         if is_local == Word::FALSE {
             return self.word(0).into();
         }
-        let byte = self.peek(address, 1);
-        let is_unset = words.equal(byte, self.machine.first_contents(address, 1));
+        let byte = self.machine.read(Access { address, size: 1, is_foreign: Word::FALSE });
+        let is_unset = words.equal(byte.word, self.machine.first_contents(address, 1));
+        let is_unset = words.all([is_local, is_unset, self.side.is_source.into()]);
+        let part = self.byte_seen(is_local, byte);
+        Part { is_open: words.or(part.is_open, is_unset), ..part }
+    }
+
+    /// A byte of an address says nothing of what lies there.
+    fn byte_seen(&self, is_seen: Word, byte: Value) -> Part {
+        let words = self.words;
+        let is_address = Provenance::STACK.or(Provenance::ANY_IMAGE).is_in(words, byte.provenance);
         Part {
-            word: words.ite(is_local, words.zero_extend(byte, self.query.xlen), self.word(0)),
-            is_unset: words.all([is_local, is_unset, self.side.is_source.into()]),
+            word: words.ite(is_seen, words.zero_extend(byte.word, self.query.xlen), self.word(0)),
+            is_open: words.and(is_seen, is_address),
         }
     }
 
@@ -190,4 +201,8 @@ impl Cpu<'_> {
         };
         self.set(register, Value::new(word, Provenance::CALLER));
     }
+}
+
+fn result_register(result: Returned) -> Register {
+    if let Returned::Float { .. } = result { Register::FA0 } else { Register::A0 }
 }

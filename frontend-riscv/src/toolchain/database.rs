@@ -3,13 +3,31 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use engine::{Monitor, Options};
 use serde::Deserialize;
 
 use super::files::as_argument;
-use super::{Build, Language};
+use super::folder::{BuildError, Limits};
+use super::instrument::Purpose;
+use super::unit::UnitBuild;
+use super::{Build, Compiler, Language};
+use crate::Error;
 
 /// The flags whose value is a file or a folder, which is relative to where the command has run.
 const WITH_PATH: [&str; 6] = ["-I", "-include", "-imacros", "-isystem", "-iquote", "-idirafter"];
+
+/// The flags that would leave no code in the object file, or have the compiler write other files.
+const UNWANTED: [&str; 6] =
+    ["-flto", "-fdump-", "-fprofile-", "-ftest-coverage", "-fstack-usage", "-fcallgraph-info"];
+
+/// A source file, with how it is compiled.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    /// The file.
+    pub source: PathBuf,
+    /// Its compiler and all its flags.
+    pub build: Build,
+}
 
 #[derive(Deserialize)]
 struct Command {
@@ -27,6 +45,46 @@ pub struct Database {
     pub entries: Vec<(PathBuf, Vec<OsString>)>,
     /// Its first `-march=` for RISC-V, and the `-mabi=` beside that.
     pub target: Vec<OsString>,
+    /// For each entry, its compiler with the flags that say what code to make.
+    code: Vec<Build>,
+}
+
+impl Unit {
+    /// Those of a compilation database, with `build` on top of each, or else just `file`.
+    pub fn all(file: &Path, build: &Build) -> Result<Vec<Self>, Error> {
+        if !Database::is_named(file) {
+            return Ok(vec![Self { source: file.into(), build: build.clone() }]);
+        }
+        let mut database = Database::default();
+        database.add(file).map_err(|cause| BuildError::from(cause).about(file))?;
+        let unit = |((source, meaning), code): ((PathBuf, Vec<OsString>), Build)| {
+            let compiler =
+                if build.compiler == Compiler::Auto { code.compiler } else { build.compiler };
+            Self {
+                source,
+                build: Build {
+                    compiler,
+                    flags: [meaning, code.flags, build.flags.clone()].concat(),
+                },
+            }
+        };
+        Ok(database.entries.into_iter().zip(database.code).map(unit).collect())
+    }
+
+    /// Its text with all headers and macros, the compiler's version among them.
+    pub fn preprocessed(&self, options: &Options, monitor: &Monitor) -> Result<String, Error> {
+        let text = UnitBuild::new(
+            &self.build,
+            &self.source,
+            Purpose::Reference,
+            Limits { options, monitor },
+        )
+        .and_then(|unit| {
+            unit.folder
+                .run(unit.command()?.args(["-E", "-dD"]).arg(&unit.source), "it does not compile")
+        });
+        text.map_err(|error| error.about(&self.source))
+    }
 }
 
 impl Database {
@@ -55,6 +113,7 @@ impl Database {
             }
             let source =
                 directory.join(file).canonicalize().ok().filter(|it| Language::of(it).is_some());
+            self.code.extend(source.is_some().then(|| for_code(&arguments)));
             self.entries.extend(source.map(|source| (source, meaningful(arguments, &directory))));
         }
         match self.entries.is_empty() {
@@ -88,6 +147,24 @@ fn expanded(argument: &str, directory: &Path) -> Result<Vec<String>, String> {
         .map_err(|error| format!("{file}: {error}"))?;
     let text = text.trim_start_matches('\u{feff}').replace('\r', " ");
     shlex::split(&text).ok_or_else(|| format!("{file} has an open quote"))
+}
+
+/// The compiler of a command, and its flags for the optimiser and, if it is for RISC-V, the machine.
+fn for_code(arguments: &[String]) -> Build {
+    let driver = arguments.iter().take_while(|it| !it.starts_with('-')).last();
+    let is_driver = |name| {
+        driver
+            .and_then(|it| Path::new(it).file_name()?.to_str())
+            .is_some_and(|it| it.contains(name))
+    };
+    let is_riscv = is_driver("riscv") || arguments.iter().any(|it| it.starts_with("-march=rv"));
+    let is_kept = |flag: &&String| {
+        let starts = |stems: &[&str]| stems.iter().any(|it| flag.starts_with(it));
+        starts(&["-O", "-f", "--param="]) && !starts(&UNWANTED)
+            || is_riscv && starts(&["-m"]) && *flag != "-mllvm"
+    };
+    let compiler = if is_driver("clang") { Compiler::Clang } else { Compiler::Gcc };
+    Build { compiler, flags: arguments.iter().filter(is_kept).map(OsString::from).collect() }
 }
 
 /// Those `arguments` that change what a source means, with paths that hold from anywhere.

@@ -13,6 +13,7 @@ mod layout;
 mod llvm;
 mod nondet;
 mod paired;
+mod recipe;
 mod retarget;
 mod sources;
 mod steps;
@@ -24,8 +25,10 @@ mod whole;
 use std::ffi::OsString;
 use std::path::Path;
 
+pub use database::Unit;
 pub use folder::Limits;
 pub use paired::{Counterparts, PairedBuild};
+pub use recipe::Recipe;
 pub use steps::optimisation_steps;
 pub use unit::compile_sanitised;
 pub use whole::compile;
@@ -85,6 +88,11 @@ impl Language {
 }
 
 impl Build {
+    /// Whether the name of a file is that of a compilation database.
+    pub(crate) fn is_database(path: &Path) -> bool {
+        database::Database::is_named(path)
+    }
+
     /// Whether the name of a file is that of C, C++, LLVM IR or a compilation database.
     pub fn is_source(path: &Path) -> bool {
         Language::of(path).is_some() || database::Database::is_named(path)

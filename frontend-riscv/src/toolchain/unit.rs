@@ -135,12 +135,16 @@ impl<'a> UnitBuild<'a> {
 
     /// Makes every symbol of `object` local, so that another may define the same names.
     pub fn localise(&self, object: &Path) -> Result<(), BuildError> {
-        let objcopy =
-            self.folder.run(self.gcc.command().arg("-print-prog-name=objcopy"), "gcc fails")?;
-        let mut command = Command::new(objcopy.trim());
+        let mut command = self.objcopy()?;
         // Of two groups with one name, such as an inline function has, the linker would keep one.
         command.args(["--wildcard", "--localize-symbol=*", "--remove-section=.group"]).arg(object);
         self.folder.run(&mut command, "objcopy fails").map(drop)
+    }
+
+    pub(super) fn objcopy(&self) -> Result<Command, BuildError> {
+        let path =
+            self.folder.run(self.gcc.command().arg("-print-prog-name=objcopy"), "gcc fails")?;
+        Ok(Command::new(path.trim()))
     }
 
     /// Links `objects`. What a first try has left undefined gets room of its own, and nothing else

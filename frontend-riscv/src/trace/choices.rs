@@ -26,6 +26,10 @@ pub fn inputs(run: &Interpreter) -> Vec<Input> {
                 ("interrupt".into(), "trap", format!("{}, before {place}", cause(value)))
             }
             Choice::Result(function) => (format!("{function}()"), "int", value.to_string()),
+            Choice::Given(callee) => {
+                let name = run.context.side.outside[&callee].name.as_deref();
+                (format!("{}()", name.unwrap_or("(*pointer)")), "result", format!("{value:#x}"))
+            }
             Choice::Error(call) => {
                 (format!("{call}()"), "call", format!("fails with errno {value}"))
             }

@@ -10,9 +10,10 @@ use engine::Verdict;
 
 use super::narrow::Narrowing;
 use super::statics::{Job, Ledger};
-use super::{Batch, Finding, Findings, is_mismatch};
-use crate::question::{Goal, Separation};
-use crate::toolchain::PairedBuild;
+use super::{Batch, Finding, Findings, Skipped, is_mismatch, reproducer};
+use crate::query::Query;
+use crate::question::{Goal, Question, Separation};
+use crate::toolchain::{PairedBuild, Recipe, Unit};
 use crate::{Build, Error, Outcome, Program};
 
 /// A freedom that C gives the optimiser, and whose misuse no sanitizer sees.
@@ -71,8 +72,15 @@ struct Validation<'a> {
 }
 
 impl Batch<'_> {
-    /// Asks of each function of `source` whether `build` has preserved it.
+    /// Asks of each function of `source`, or of the project that it lists, whether `build` has
+    /// preserved it.
     pub fn validate(self, build: &Build, source: &Path) -> Result<Findings, Error> {
+        if Build::is_database(source) {
+            let findings = self.validate_project(&Unit::all(source, build)?);
+            return findings.map_err(|cause| {
+                binary::InputError { file: source.display().to_string(), cause }.into()
+            });
+        }
         let paired = PairedBuild::new(build, source, self.limits())?;
         let names: Vec<&str> = paired.functions.iter().map(|function| &function.name[..]).collect();
         if names.is_empty() {
@@ -82,9 +90,17 @@ impl Batch<'_> {
         let entries: Vec<u64> = wanted.map(|function| function.reference).collect();
         self.check_names(&paired.program, &names, &entries)?;
 
-        let validation =
-            Validation { batch: self, build, source, paired, stricter: Default::default() };
-        Ok(validation.compare_all())
+        Ok(self.validate_paired(build, source, paired))
+    }
+
+    pub(super) fn validate_paired(
+        self,
+        build: &Build,
+        source: &Path,
+        paired: PairedBuild,
+    ) -> Findings {
+        Validation { batch: self, build, source, paired, stricter: Default::default() }
+            .compare_all()
     }
 
     /// Whether the optimised `function` refines its reference, if `paired` has both.
@@ -138,7 +154,7 @@ impl Validation<'_> {
                 }
                 None => continue,
             };
-            findings.skipped.push((demangle(&function.name, true), reason));
+            findings.skipped.push(Skipped::new(&function.name, reason));
         }
         findings
     }
@@ -150,16 +166,40 @@ impl Validation<'_> {
         program.entered.clone_from(entered);
         let time_each = self.batch.time_each / if *is_optional { SIDE_SHARE } else { 1 };
         let outcome = Batch { time_each, ..self.batch }.ask(&program, entry, &goal);
-        let mut finding = Finding {
-            function: demangle(name, true),
-            outcome,
-            elapsed: start.elapsed(),
-            trigger: None,
-        };
+        let mut finding = Finding::new(demangle(name, true), outcome, start.elapsed());
         if is_mismatch(&finding.outcome) && !function.is_internal {
             self.investigate(name, &mut finding);
         }
+        if self.batch.reproduces && is_mismatch(&finding.outcome) && !function.is_internal {
+            match self.reproduce(name, &finding.outcome) {
+                Ok(program) => finding.reproducer = Some(program),
+                Err(why) => finding
+                    .outcome
+                    .warnings
+                    .push(format!("{} gets no reproducer: {why}", finding.function)),
+            }
+        }
         Finding { elapsed: start.elapsed(), ..finding }
+    }
+
+    /// A program for the call of a `mismatch`, or else for one whose pointers lead to the heap.
+    fn reproduce(&self, name: &str, mismatch: &Outcome) -> Result<String, String> {
+        let recipe = Recipe::new(self.build, self.source, self.batch.limits())
+            .map_err(|it| it.to_string())?;
+        let (entry, goal) = refinement(&self.paired, name).expect("both builds have it");
+        self.batch.pose(&entering_all(&self.paired), entry, &goal, |question, options| {
+            let query = Query::new(question).map_err(|it| it.to_string())?;
+            let write = |outcome: &Outcome| match &outcome.verdict {
+                Verdict::Reachable { trace, .. } => {
+                    reproducer::write(&query, name, &trace.lifted, &recipe)
+                }
+                _ => Err("time has run out"),
+            };
+            let usable = Question { prefers_usable_pointers: true, ..question.clone() };
+            write(mismatch).or_else(|_| {
+                Ok(write(&usable.ask(options, self.batch.monitor).map_err(|it| it.to_string())?)?)
+            })
+        })
     }
 
     /// Blames a mismatch on a licence, which makes it no alarm, or else on an optimisation.

@@ -3,6 +3,8 @@
 mod builds;
 mod narrow;
 mod patches;
+mod project;
+mod reproducer;
 mod statics;
 
 use std::num::NonZeroUsize;
@@ -32,6 +34,8 @@ pub struct Batch<'a> {
     pub layer: Layer,
     /// How long one function may take.
     pub time_each: Duration,
+    /// Whether a mismatch is to come with a program that shows it.
+    pub reproduces: bool,
     /// The limits of the whole. `jobs` functions are compared at a time.
     pub options: &'a Options,
     /// What shows the progress and can cancel.
@@ -40,6 +44,8 @@ pub struct Batch<'a> {
 
 /// The answer about one function.
 pub struct Finding {
+    /// In a project, the source that it is in.
+    pub file: Option<String>,
     /// The name of the function.
     pub function: String,
     /// The answer.
@@ -48,6 +54,18 @@ pub struct Finding {
     pub elapsed: Duration,
     /// The flag or the pass without which the builds do not differ.
     pub trigger: Option<String>,
+    /// A C program that shows how they do.
+    pub reproducer: Option<String>,
+}
+
+/// A function without a verdict.
+pub struct Skipped {
+    /// In a project, the source that it is in.
+    pub file: Option<String>,
+    /// The name of the function.
+    pub function: String,
+    /// Why it has none.
+    pub reason: String,
 }
 
 /// The answers about all functions.
@@ -55,8 +73,20 @@ pub struct Finding {
 pub struct Findings {
     /// In the order of the first file.
     pub compared: Vec<Finding>,
-    /// The other functions, each with the reason why it has no verdict.
-    pub skipped: Vec<(String, String)>,
+    /// The other functions.
+    pub skipped: Vec<Skipped>,
+}
+
+impl Finding {
+    fn new(function: String, outcome: Outcome, elapsed: Duration) -> Self {
+        Self { file: None, function, outcome, elapsed, trigger: None, reproducer: None }
+    }
+}
+
+impl Skipped {
+    fn new(symbol: &str, reason: String) -> Self {
+        Self { file: None, function: binary::elf::demangle(symbol, true), reason }
+    }
 }
 
 impl<'a> Batch<'a> {
@@ -66,11 +96,22 @@ impl<'a> Batch<'a> {
 
     /// What `work` makes of each of the `items`, in their order.
     fn in_parallel<T: Sync, U: Send>(self, items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
-        let threads = self.options.job_count().min(items.len());
+        self.monitor.count_items(0, items.len());
+        let work = |item| {
+            let result = work(item);
+            self.monitor.count_items(1, 0);
+            result
+        };
+        let share_out = || items.par_iter().with_max_len(1).map(work).collect();
+        // The functions of a project's files share the threads of those.
+        if rayon::current_thread_index().is_some() {
+            return share_out();
+        }
+        let threads = self.options.job_count();
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
         // Under a cap on the address space, there may be no room for threads.
         match (threads > 1).then(|| pool.build().ok()).flatten() {
-            Some(pool) => pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()),
+            Some(pool) => pool.install(share_out),
             None => items.iter().map(work).collect(),
         }
     }

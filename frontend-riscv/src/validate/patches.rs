@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use binary::elf::{Symbol, demangle};
+use binary::elf::Symbol;
 
-use super::{Batch, Finding, Findings};
+use super::{Batch, Finding, Findings, Skipped};
 use crate::question::Goal;
 use crate::{Error, Program};
 
@@ -29,7 +29,7 @@ impl Batch<'_> {
                 [Some(_), None] => format!("only {} has it", first.file()),
                 [None, _] => format!("only {} has it", second.file()),
             };
-            findings.skipped.extend(self.wants(name).then(|| (demangle(name, true), reason)));
+            findings.skipped.extend(self.wants(name).then(|| Skipped::new(name, reason)));
         }
         if shared.is_empty() {
             return Err(first.error(format!("it shares no function with {}", second.file())));
@@ -43,12 +43,7 @@ impl Batch<'_> {
             let (start, function) = (Instant::now(), format!("{:#x}", b.address));
             let goal = Goal::Differ { program: Arc::clone(second), function, register: None };
             let outcome = self.ask(first, a.address, &goal);
-            Finding {
-                function: a.readable_name(),
-                outcome,
-                elapsed: start.elapsed(),
-                trigger: None,
-            }
+            Finding::new(a.readable_name(), outcome, start.elapsed())
         });
         Ok(findings)
     }

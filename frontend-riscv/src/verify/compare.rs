@@ -7,7 +7,7 @@ use btor2::word::Words;
 use engine::{Context, Monitor, Options, Portfolio, Verdict};
 use runtime::{Profile, Schedule, Stop, Work, lock, tunable};
 
-use super::cegar::Cegar;
+use super::cegar::{Cegar, Notes};
 use super::strategy::Decision;
 use super::{Outcome, confirm};
 use crate::equivalence::{self, ProofSearch, Theorem};
@@ -22,6 +22,9 @@ tunable! {
     /// Without a deadline, how many times that it may go on once that search has given up.
     PATIENCE: "riscv.product-patience" = 30, 0..=u64::MAX;
 }
+
+/// How much less time a proof gets that a run has shown to be unlikely.
+const IMPATIENCE: u64 = 10;
 
 const PRODUCT: Profile = Profile::new("lockstep", 3);
 const SEARCH: Profile = Profile { schedule: Schedule::Fading, ..Profile::new("riscv.search", 1) };
@@ -107,9 +110,10 @@ fn race(cegar: &Cegar, search: ProofSearch, layer: Layer, task: &Context) -> Wor
         if let Some(outcome) = portfolio.resume(HEAD_START.get())? {
             return Ok(outcome);
         } else if task.options().deadline.is_none()
-            && let Some(reason) = &lock(&cegar.notes).gave_up
+            && let Notes { gave_up: Some(reason), obstacle, .. } = &*lock(&cegar.notes)
         {
-            patience = patience.checked_sub(1).ok_or_else(|| Stop::Declined(reason.clone()))?;
+            let cost = if obstacle.is_some() { IMPATIENCE } else { 1 };
+            patience = patience.checked_sub(cost).ok_or_else(|| Stop::Declined(reason.clone()))?;
         }
     }
 }

@@ -35,7 +35,7 @@ pub fn objection(query: &Query, found: &Found) -> Option<String> {
     } else if !query.sides[0].is_source {
         return None;
     }
-    if runs[0].breaks_aliasing_rules() {
+    if runs[0].breaks_aliasing_rules {
         return Some("the functions differ on a call that breaks C's rules on aliasing".into());
     }
     let probe = found.witness.call.probe.number();

@@ -220,7 +220,8 @@ impl Executor<'_> {
         }
         let mut history = Vec::new();
         for _ in 0..past.ticks {
-            let register = self.add_register("$past", self.circuit.width(value.bits), true);
+            let register =
+                self.add_register("$past", self.circuit.width(value.bits), !past.starts_at_zero);
             history.push(Write::whole(register, value, enable));
             value = self.signals[register].value;
         }

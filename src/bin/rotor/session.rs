@@ -9,7 +9,7 @@ use rotor::{Answer, Design, Monitor, Options, Program, Question, Table, TraceFor
 
 use crate::flags::{Asking, Call, Globals, Reporting, Search};
 use crate::output::{
-    AnswerReport, Format, Outputs, Status, TableReport, console, print_states, promised_format,
+    AnswerReport, Format, Outputs, Rows, Status, console, print_states, promised_format,
 };
 use crate::watch::{Stopped, Watch};
 
@@ -141,15 +141,17 @@ pub fn ask_about_function(
     session.conclude(answer, Status::from)
 }
 
-/// Has `compare` give each of many functions a verdict, and prints the table.
-pub fn tabulate(
+/// Runs a survey of many functions within its limits.
+pub fn compare(
     options: Options,
-    reporting: &Reporting,
-    compare: impl FnOnce(&Options, &Monitor) -> Result<Table, rotor::Error> + Send + 'static,
-) -> Result<Status> {
+    survey: impl FnOnce(&Options, &Monitor) -> Result<Table, rotor::Error> + Send + 'static,
+) -> Result<(Table, Monitor)> {
     let watch = Watch::new(&options)?;
-    let table = watch.run("comparing", move |monitor| compare(&options, monitor));
-    let table = Stopped::recover(table, Table::stopped)?;
-    console::warn(BTreeSet::from_iter(table.compared.iter().flat_map(|it| &it.answer.warnings)));
-    reporting.print(&TableReport::new(&table), &watch.monitor).map(|()| table.verdict().into())
+    let table = watch.run("comparing", move |monitor| survey(&options, monitor));
+    Ok((Stopped::recover(table, Table::stopped)?, watch.monitor))
+}
+
+pub fn print_rows(rows: &Rows, reporting: &Reporting, monitor: &Monitor) -> Result<Status> {
+    console::warn(BTreeSet::from_iter(rows.warnings()));
+    reporting.print(&rows.report(), monitor).map(|()| rows.verdict().into())
 }

@@ -43,10 +43,9 @@ impl Access {
 
     /// What is known of `all` these accesses, and does not hold in a `state`.
     pub fn broken_rules(words: &Words, all: &[Self], state: &mut Valuation) -> Vec<Word> {
-        let made = all.iter().filter_map(|&it| {
-            state.holds(words, it.happens).then(|| (state.number(words, it.start), it))
-        });
-        let mut made = Vec::from_iter(made);
+        let made = Vec::from_iter(all.iter().filter(|it| state.holds(words, it.happens)));
+        let mut made =
+            Vec::from_iter(made.into_iter().map(|&it| (state.number(words, it.start), it)));
         made.sort();
         let pairs = made.iter().enumerate().flat_map(|(at, &(start, first))| {
             let overlapping = made[at + 1..]

@@ -44,9 +44,12 @@ pub fn calls_differ(
     let exposed =
         Vec::from_iter(first.exposed.iter().map(|(range, is_live)| (range.clone(), own[is_live])));
     let sp = theirs[&second.sp];
-    let is_clobbered = exposed
-        .iter()
-        .map(|(range, is_live)| words.and(*is_live, words.less(cell.like(range.start), sp)));
+    let is_lost = exposed.iter().map(|(range, is_live)| {
+        let holders =
+            second.exposed.iter().filter(|(it, _)| it.start <= range.start && range.end <= it.end);
+        let is_held = words.any(holders.map(|(_, is_live)| theirs[is_live]));
+        words.unless(*is_live, words.unless(is_held, words.less(cell.like(range.start), sp)))
+    });
     let hidden = product
         .query
         .hidden
@@ -54,7 +57,7 @@ pub fn calls_differ(
         .map(|range| (cell.like(range.start), range.end - range.start));
     let differs =
         memories_differ(product, [own[&first.memory], theirs[&second.memory]], hidden, &exposed);
-    arguments.chain([(words.any(is_clobbered), Flaw::Memory), (differs, Flaw::Memory)]).collect()
+    arguments.chain([(words.any(is_lost), Flaw::Memory), (differs, Flaw::Memory)]).collect()
 }
 
 /// Whether they do outside the `exceptions`, each an address and a size. At a call, only the parts

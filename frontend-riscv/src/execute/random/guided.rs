@@ -204,8 +204,7 @@ impl InputGenerator<'_> {
                 run.inputs.note_branch((pc, run.pc), operands);
             }
         }
-        let Some(Stop::Ended(seen)) = run.stop.take().filter(|_| !run.breaks_aliasing_rules())
-        else {
+        let Some(Stop::Ended(seen)) = run.stop.take().filter(|_| !run.breaks_aliasing_rules) else {
             return None;
         };
         let written = run.written_addresses().map(|address| (address, run.byte(address))).collect();

@@ -41,12 +41,14 @@ pub struct PathCopy {
     pub path: Word,
 }
 
-/// An access of the source whose type is known.
+/// An access of the source whose type is known, or any other write.
 #[derive(Clone, Copy)]
 pub struct PathType {
     pub address: Word,
     pub access: TypedAccess,
     pub path: Word,
+    /// How many accesses have come before it.
+    position: usize,
 }
 
 /// A load, or a store with its value.
@@ -131,6 +133,15 @@ impl SymbolicMachine<'_> {
         let is_by_parameter =
             self.entry.is_some_and(|it| it.is_by_parameter(self.context.words, access.address));
         let made = PathAccess { access, stored, loaded, path: self.path, is_by_parameter };
+        let is_announced = |it: &PathType| {
+            (it.position, it.address) == (self.stops.accesses.len(), access.address)
+        };
+        if stored.is_some()
+            && self.context.side.is_source
+            && !self.stops.types.last().is_some_and(is_announced)
+        {
+            self.note_type(access.address, TypedAccess::untyped_write(access.size));
+        }
         self.stops.accesses.extend((!is_local).then_some(made));
     }
 
@@ -262,7 +273,8 @@ impl Machine for SymbolicMachine<'_> {
 
     fn note_type(&mut self, address: Word, access: TypedAccess) {
         if self.refinements.exposure.is_some() && !self.is_private(address) {
-            self.stops.types.push(PathType { address, access, path: self.path });
+            let position = self.stops.accesses.len();
+            self.stops.types.push(PathType { address, access, path: self.path, position });
         }
     }
 

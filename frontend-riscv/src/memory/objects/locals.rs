@@ -9,7 +9,9 @@ use btor2::word::{Word, mask};
 
 use super::{frames, locks};
 use crate::environment::{ALIGNMENT_SHIFT, Counter, MAX_LOCAL_IN_PLACE};
-use crate::machine::{Access, Cpu, Kind, Object, Provenance, Stream, Unmodelled, Value};
+use crate::machine::{
+    Access, Cpu, Kind, MAX_PLACEMENTS, Object, Provenance, Stream, Unmodelled, Value,
+};
 use crate::memory::exposure;
 use crate::prototype::MAX_POINTEE;
 
@@ -40,7 +42,7 @@ fn declare_in_function(cpu: &mut Cpu, pointer: Value, operand: Word) -> Value {
             cpu.machine.write_unset(Access { address, size: 1, is_foreign: Word::FALSE }, byte);
         }
     }
-    let (pointer, lock) = exposure::declare(cpu, pointer.word).unwrap_or((pointer, own_flag));
+    let (pointer, lock) = exposure::declare(cpu, pointer.word, size).unwrap_or((pointer, own_flag));
     pointer.pointing_to(words, Object { lock, key, ..Object::new(Kind::REAL, pointer.word, size) })
 }
 
@@ -87,7 +89,7 @@ fn set_flag(cpu: &mut Cpu, variable: Word, is_live: bool) -> Word {
     let stack = &cpu.query.layout.stack;
     let half = (cpu.query.layout.stack_pointer - stack.start) / 2;
     cpu.give_up_if(
-        cpu.words.less(variable, cpu.word(stack.start + half)),
+        cpu.words.less(variable, cpu.word(stack.start + half + MAX_PLACEMENTS)),
         Unmodelled::StackExhausted,
     );
     let flag = cpu.words.offset(variable, half.wrapping_neg());

@@ -6,7 +6,9 @@ use binary::isa::Register;
 use btor2::word::mask;
 use rustc_hash::FxHashMap;
 
-use crate::prototype::{Argument, CallSites, Pointee, Promise, Prototype, Returned};
+use crate::prototype::{
+    Argument, CallSites, Pointee, Promise, Prototype, RETURNING_TWICE, Returned,
+};
 use crate::toolchain::llvm::{DebugTypes, Function, Instruction, Module, Operand, Types, syntax};
 use crate::toolchain::target::Target;
 
@@ -111,7 +113,9 @@ impl Reader<'_> {
             syntax::words(&instruction.text[call.range.end..]).find(|it| it.starts_with('#'));
         let attributes = group.and_then(|it| self.definitions.get(it).copied()).unwrap_or_default();
         let has = |word: &str| syntax::has_word(attributes, word) || syntax::has_word(before, word);
-        if has("returns_twice") {
+        if has("returns_twice")
+            || RETURNING_TWICE.iter().any(|it| syntax::has_word(call.callee, &format!("@{it}")))
+        {
             return None;
         }
         let named = listed.iter().take_while(|it| **it != "...").count();

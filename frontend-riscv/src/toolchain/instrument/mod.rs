@@ -13,6 +13,7 @@ mod containers;
 mod downcasts;
 mod effective_types;
 mod formats;
+mod library;
 mod locals;
 mod members;
 mod pointers;
@@ -113,7 +114,8 @@ impl Instrumenter<'_> {
         let is_process = self.purpose == Purpose::Process;
         let (own, formats) =
             (calls::signatures(module, &self.types, true), formats::formats(module));
-        let address_points = self.visible_address_points(module);
+        let (address_points, weak_imports) =
+            (self.visible_address_points(module), library::weak_imports(module));
         for function in &mut module.functions {
             let mut watched = Vec::new();
             if is_process {
@@ -138,6 +140,8 @@ impl Instrumenter<'_> {
                 self.excuse_volatile_values(function);
                 self.bound_rows(function);
                 self.bound_variable_rows(function);
+            } else {
+                self.judge_library_calls(function, &weak_imports);
             }
             self.bound_members(function);
             self.widen_to_containers(function);

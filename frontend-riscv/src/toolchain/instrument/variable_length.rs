@@ -120,6 +120,9 @@ impl Instrumenter<'_> {
             alloca.result.clone(),
             self.annotation(annotation, of, a, Some(self.word(&size))),
         );
+        if let (Annotation::Declare, Some(value)) = (annotation, &alloca.result) {
+            self.annotate(out, Annotation::Renew, Operand { of, value }, None);
+        }
     }
 }
 

@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use rotor::{Program, Question};
 
 use crate::flags::{Asking, Batch, Globals};
-use crate::output::{EXIT_STATUS, Status};
-use crate::session::{ask_about_function, tabulate};
+use crate::output::{EXIT_STATUS, Rows, Status};
+use crate::session::{ask_about_function, compare, print_rows};
 
 /// Prove that two functions end alike from every call, or all that two files share
 #[derive(clap::Args)]
@@ -50,9 +50,10 @@ impl Equivalent {
         );
         let mut survey = self.batch.survey(&asking.assume);
         (survey.initial_data, survey.layer) = (self.globals.initial_data, asking.layer);
-        tabulate(search.options(), &search.common.reporting, move |options, monitor| {
+        let (table, monitor) = compare(search.options(), move |options, monitor| {
             let (first, second) = (Program::read(self.elf)?, Program::read(self.other_elf)?);
             survey.compare(&first, &second, options, monitor)
-        })
+        })?;
+        print_rows(&Rows::new(&table), &search.common.reporting, &monitor)
     }
 }

@@ -1,7 +1,5 @@
 //! `--slurm`: each property is a task, whose command is that of the run with `--slurm-task` added.
 
-use std::env;
-use std::ffi::OsString;
 use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -144,14 +142,9 @@ fn tasks(design: &Design, search: &Search) -> Result<Vec<Task>> {
     let fingerprint = slurm::fingerprint(design);
     let question = slurm::fingerprint(&(FOLDER_FORMAT, &fingerprint, question, evidence));
 
-    let program = env::current_exe().context("cannot find the path of rotor")?;
-    let task = |label: &str| {
-        let mut command: Vec<OsString> = env::args_os().collect();
-        command[0] = program.clone().into();
-        command.splice(2..2, ["--slurm-task", label, &fingerprint].map(OsString::from));
-        Task { name: format!("{label}-{question}"), command }
-    };
-    Ok(design.properties().map(|property| task(&property.label)).collect())
+    let task =
+        |label: &str| Task::of_this_run(format!("{label}-{question}"), &[label, &fingerprint]);
+    design.properties().map(|property| task(&property.label)).collect()
 }
 
 /// Whether what an earlier run has left is worth a new attempt.
@@ -166,8 +159,7 @@ pub fn serve(design: &'static Design, task: &[String], session: Session) -> Resu
     let (label, fingerprint) = (&task[0], &task[1]);
     ensure!(*fingerprint == slurm::fingerprint(design), "the design has changed since the start");
     let mut options = Options { property: Some(label.clone()), ..session.options.clone() };
-    // Not every cluster hides the cores that belong to other jobs.
-    options.jobs = options.jobs.or_else(|| env::var("SLURM_CPUS_ON_NODE").ok()?.parse().ok());
+    options.jobs = options.jobs.or_else(slurm::cores_of_node);
 
     let answer = session.watch.run("solving", move |monitor| design.solve(&options, monitor));
     ensure!(!session.watch.monitor.is_cancelled(), "interrupted");

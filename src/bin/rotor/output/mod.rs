@@ -21,4 +21,4 @@ pub use junit::Case;
 pub use report::{Elapsed, Report, START, Text, tally};
 pub use statistics::WithStatistics;
 pub use status::{EXIT_STATUS, Status};
-pub use table::TableReport;
+pub use table::Rows;

@@ -13,6 +13,8 @@ const INTERVAL: Duration = Duration::from_millis(200);
 /// A longer line could wrap, and a wrapped line cannot be erased.
 const MAX_COLUMNS: usize = 78;
 
+const BAR_COLUMNS: usize = 30;
+
 const ERASE_LINE: &str = "\r\x1b[K";
 
 /// Clears the way for other output. The line comes back with its next update.
@@ -45,6 +47,9 @@ impl ProgressLine {
         let depths = monitor.progress().into_iter().map(|(name, depth)| format!("{name} {depth}"));
         let depths = depths.collect::<Vec<_>>().join(", ");
         let detail = if depths.is_empty() { depths } else { format!(", depth: {depths}") };
+        let detail = monitor.items().map_or(detail, |(done, all)| {
+            format!(" [{:-<BAR_COLUMNS$}] {done} of {all}", "#".repeat(BAR_COLUMNS * done / all))
+        });
         let line = format!("{:.1}s {phase}{detail}", START.elapsed().as_secs_f64());
         let _ = write!(io::stderr(), "{ERASE_LINE}{line:.MAX_COLUMNS$}");
         (self.is_shown, self.updated) = (true, Instant::now());

@@ -1,0 +1,39 @@
+//! What a function that is checked alone has to know of the code that it will be linked with.
+
+use super::Instrumenter;
+use crate::environment::{Annotation, Violation};
+use crate::toolchain::llvm::{Function, Module, Operand, Types, syntax};
+
+/// Those that rotor supplies. No pointer of theirs may be null (C11 7.24.1).
+const STRING_FUNCTIONS: [&str; 7] =
+    ["@memset", "@memcpy", "@memmove", "@memcmp", "@strlen", "@strcmp", "@strcpy"];
+
+/// The symbols that may stay undefined.
+pub fn weak_imports(module: &Module) -> Vec<String> {
+    let declared = module.lines.iter().filter(|it| syntax::has_word(it, "extern_weak"));
+    declared
+        .filter_map(|it| syntax::words(it).find(|it| it.starts_with('@')))
+        .map(String::from)
+        .collect()
+}
+
+impl Instrumenter<'_> {
+    pub(super) fn judge_library_calls(&self, function: &mut Function, weak_imports: &[String]) {
+        function.rewrite(|instruction, out| {
+            if syntax::words(&instruction.text).any(|word| weak_imports.iter().any(|it| it == word))
+            {
+                self.annotate(out, Annotation::Weak, self.word("0"), None);
+            }
+            let call = instruction.call().filter(|it| STRING_FUNCTIONS.contains(&it.callee));
+            let arguments =
+                call.map(|it| it.arguments.iter().map(|it| Operand::parse(it)).collect());
+            for pointer in arguments.or_else(|| instruction.intrinsic("mem")).unwrap_or_default() {
+                if Types::is_pointer(pointer.of) {
+                    let is_object = out.value(format!("icmp ne {pointer}, null"));
+                    self.require(out, &is_object, Violation::Domain);
+                }
+            }
+            out.keep(instruction);
+        });
+    }
+}
