@@ -31,8 +31,8 @@ LIBRARIES = [
     Library(
         "bminor/musl",
         "v1.2.5",
-        ("src/string/wcs[cnlrps]*.c", "src/string/wmem*.c", "src/string/str[nrs]c[ahm]*.c"),
-        ("-ffreestanding",),
+        ("src/string/w*.c",),
+        ("-ffreestanding", "-Dweak_alias(old,new)=", "-D_GNU_SOURCE"),
     ),
     Library(
         "madler/zlib",

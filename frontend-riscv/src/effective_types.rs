@@ -52,4 +52,10 @@ impl EffectiveTypes {
         };
         (a.is_write || b.is_write) && !first.contains(&second[0]) && !second.contains(&first[0])
     }
+
+    /// Whether the two go to members of one type of struct.
+    pub fn are_of_one_struct(&self, a: TypedAccess, b: TypedAccess) -> bool {
+        let outermost = |it: TypedAccess| Some(self.0.get(&it.tag)?[0].0);
+        outermost(a).is_some_and(|it| outermost(b) == Some(it))
+    }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
+use binary::elf::{Symbol, SymbolKind};
 use binary::ranges::RangeSet;
 use binary::{Binary, ListedInstruction};
 
@@ -30,6 +31,8 @@ pub struct Program {
     /// What its source says, if rotor has compiled that for a comparison.
     pub(crate) calls: Arc<CallSites>,
     pub(crate) types: Arc<EffectiveTypes>,
+    /// The functions in whose place another file may put its own.
+    pub(crate) replaceable: BTreeSet<String>,
     /// The functions that a proof has to follow at every call.
     pub(crate) entered: BTreeSet<String>,
 }
@@ -74,10 +77,11 @@ impl Program {
 
     fn of(binary: Binary) -> Self {
         let (runtime, unshared, holes, judge, has_folded_address, suspects) = Default::default();
-        let (calls, types, entered) = Default::default();
+        let (calls, types, replaceable, entered) = Default::default();
         Self {
             calls,
             types,
+            replaceable,
             entered,
             binary: binary.into(),
             runtime,
@@ -101,6 +105,11 @@ impl Program {
     /// The instructions of a function, given by name or by address.
     pub fn disassemble(&self, function: &str) -> Result<Vec<ListedInstruction>, Error> {
         Ok(self.binary.disassemble(function)?)
+    }
+
+    /// Whether the code that a call of `function` runs may not be in this file.
+    pub(crate) fn is_outside(&self, function: &Symbol) -> bool {
+        function.kind == SymbolKind::Import || self.replaceable.contains(&function.name)
     }
 
     pub(crate) fn error(&self, cause: impl Into<String>) -> Error {

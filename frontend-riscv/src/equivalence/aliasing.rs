@@ -99,36 +99,41 @@ pub fn classified(product: &Product, stops: &Stops) -> Vec<Access> {
     all.filter(|it| seen.insert(*it)).collect()
 }
 
-/// Each of the first writes is a class of its own.
+/// Each of the first writes is a class of its own. A read stays off one whose type it may not alias,
+/// unless a write between the two can have given the bytes another type.
 fn typed(product: &Product, accesses: &[PathType]) -> Vec<Access> {
-    let (words, query) = (product.words, product.query);
+    let (words, query, types) =
+        (product.words, product.query, &product.query.sides[0].program.types);
     let writes = accesses.iter().enumerate().filter(|(_, it)| it.access.is_write);
-    let bits = BTreeMap::from_iter(
-        writes.clone().map(|it| it.0).zip((OWN_CLASSES..u128::BITS).map(|it| 1 << it)),
-    );
-    let conflict =
-        |a: &PathType, b: &PathType| query.sides[0].program.types.conflict(a.access, b.access);
+    let bits =
+        BTreeMap::from_iter(writes.map(|it| it.0).zip((OWN_CLASSES..u128::BITS).map(|it| 1 << it)));
+    let conflict = |a: &PathType, b: &PathType| types.conflict(a.access, b.access);
     let is_beside = |a: &PathType, b: &PathType| {
         let distance =
             words.subtract(b.address, a.address).known().map(|it| signed(it, query.xlen));
         distance.is_some_and(|it| it >= a.access.size.into() || it <= -i64::from(b.access.size))
     };
     let excluded = |at: usize, own: &PathType| {
-        let (mut excludes, mut retyping) = (0, Vec::new());
-        for (index, write) in writes.clone().rev().filter(|it| it.0 < at).take(MAX_ACCESSES) {
-            if conflict(write, own) {
-                let is_last =
-                    !own.access.is_write && retyping.iter().all(|it| is_beside(write, it));
-                let is_apart = is_last || query.separation == Separation::ByType;
-                excludes |= bits.get(&index).filter(|_| is_apart).unwrap_or(&0);
-            } else if !is_beside(write, own) {
-                retyping.push(*write);
+        let is_always_apart = |write: &PathType| {
+            conflict(write, own)
+                && (query.separation == Separation::ByType
+                    || types.are_of_one_struct(write.access, own.access))
+        };
+        let always = bits.iter().filter(|&(&index, _)| is_always_apart(&accesses[index]));
+        let (mut excludes, mut retyping) = (always.fold(0, |all, (_, bit)| all | bit), Vec::new());
+        let earlier = accesses[..at]
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|(_, it)| it.access.is_write && !own.access.is_write);
+        for (index, write) in earlier.take(MAX_ACCESSES) {
+            if !conflict(write, own) {
+                retyping.extend((!is_beside(write, own)).then_some(write));
+            } else if retyping.iter().all(|it| is_beside(write, it)) {
+                excludes |= bits.get(&index).unwrap_or(&0);
             }
         }
-        let later = writes.clone().filter(|it| {
-            query.separation == Separation::ByType && it.0 > at && conflict(it.1, own)
-        });
-        later.filter_map(|it| bits.get(&it.0)).fold(excludes, |all, bit| all | bit)
+        excludes
     };
     let access = |(at, it): (usize, &PathType)| Access {
         happens: it.path,

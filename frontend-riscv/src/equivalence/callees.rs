@@ -10,7 +10,7 @@ mod effects;
 use std::collections::{BTreeMap, BTreeSet};
 
 use binary::cfg::{called_from, calls, instructions, symbol_at};
-use binary::elf::{Symbol, SymbolKind};
+use binary::elf::Symbol;
 use binary::isa::{Alu, Instruction};
 
 use crate::prototype::{Promise, Prototype};
@@ -153,7 +153,7 @@ impl Callee {
     /// `None` if neither the source nor DWARF says what all its arguments are.
     fn new(sides: [&Side; 2], symbols: [&Symbol; 2]) -> Option<Self> {
         let (name, entries) = (&symbols[0].name, symbols.map(|symbol| symbol.address));
-        let is_import = symbols.map(|symbol| symbol.kind == SymbolKind::Import);
+        let is_import = [0, 1].map(|side| sides[side].program.is_outside(symbols[side]));
         let prototype = if sides[0].is_source {
             sides[0].program.calls.widest(Some(name))?
         } else {
@@ -167,7 +167,7 @@ impl Callee {
             false if are_copies(sides, symbols) => Likeness::Same,
             false => Likeness::Unproved,
         };
-        let effect = Effect::of(&sides[1].program.image, symbols[1]);
+        let effect = Effect::of(&sides[1].program, symbols[1]);
         let is_promised = prototype.promise == Promise::Pure || is_pure_by_name(name);
         (is_import[0] == is_import[1]).then(|| Self {
             name: name.clone(),

@@ -11,10 +11,10 @@ use engine::Work;
 use engine::invariants::{Assignment, Conjecture, Fixpoint, Prover, Violation, houdini};
 
 use super::align::{Alignment, Misfit};
-use super::graph::{END, ENTRY, Pair, Product};
+use super::graph::{END, ENTRY, Kind, Pair, Product};
 use super::guess::{Guess, Node, Vocabulary};
 use super::run::Run;
-use crate::execute::refinement::Incompleteness;
+use crate::execute::refinement::{Incompleteness, Site};
 use agreement::Flaw;
 use step::{Failure, Station, Step};
 
@@ -29,8 +29,16 @@ const MAX_COUNTEREXAMPLES: u64 = 400;
 pub enum Induced {
     /// With the invariant in words.
     Proved(Vec<String>),
-    /// With where, and the incompleteness if it is one.
-    Stuck(String, Option<Incompleteness>),
+    /// With where.
+    Stuck(String, Option<Remedy>),
+}
+
+/// What may help a proof that is stuck.
+pub enum Remedy {
+    /// To let the index of this access leave its array.
+    Escape(Site),
+    /// To follow this static function, whose parameters the optimiser may have changed.
+    Enter(String),
 }
 
 pub struct Induction<'a> {
@@ -102,7 +110,14 @@ impl<'a> Induction<'a> {
         };
         for Failure { pair, violation, flaw } in steps.into_iter().flat_map(|step| step.failures) {
             if prover.violation(&violation)?.is_some() {
-                let cause = if let Flaw::Incomplete(cause) = flaw { Some(cause) } else { None };
+                let cause = match flaw {
+                    Flaw::Incomplete(Incompleteness::Escape(site)) => Some(Remedy::Escape(site)),
+                    Flaw::Arguments(call) => match &self.product.graphs[0][call].kind {
+                        Kind::Call(name) => Some(Remedy::Enter(name.clone())),
+                        _ => None,
+                    },
+                    _ => None,
+                };
                 return Ok(Induced::Stuck(
                     format!("{} after {}", flaw.describe(self.product), self.name(pair)),
                     cause,

@@ -13,7 +13,7 @@ use runtime::{Stop, Work, lock, tunable};
 use super::callees::{Callees, Likeness, Skipping, may_help};
 use super::graph::{Cutting, Product, Setback};
 use super::guess::Vocabulary;
-use super::induction::{Induced, Induction};
+use super::induction::{Induced, Induction, Remedy};
 use super::run::Run;
 use super::{coverage, lookahead, placement};
 use crate::execute::random::RandomTests;
@@ -177,10 +177,15 @@ impl ProofSearch {
             }
             let mut prover = Prover::abstracting(&words, &[product.cell, product.call.probe], task);
             match self.induce(&product, &mut prover, task)? {
-                Induced::Stuck(_, Some(Incompleteness::Escape(site)))
+                Induced::Stuck(_, Some(Remedy::Escape(site)))
                     if !refinements.escaping.contains(&site) =>
                 {
                     lock(&self.shared).refinements.escaping.insert(site);
+                }
+                Induced::Stuck(_, Some(Remedy::Enter(name)))
+                    if self.callees.named(&name).likeness == Likeness::Assumed =>
+                {
+                    self.enter(&name);
                 }
                 Induced::Stuck(place, _) => return stuck(place),
                 Induced::Proved(invariant) => {
@@ -211,11 +216,13 @@ impl ProofSearch {
 
     fn induce(&self, product: &Product, prover: &mut Prover, task: &Context) -> Work<Induced> {
         let mut runs = Run::of_tests(product, &self.tests);
-        let escapes = |cause: &Incompleteness| matches!(cause, Incompleteness::Escape(_));
-        if let Some(cause) =
-            runs.iter().flat_map(|run| run.incomplete.iter().flatten().copied()).find(escapes)
-        {
-            return Ok(Induced::Stuck("an index leaves its array".into(), Some(cause)));
+        for &cause in runs.iter().flat_map(|run| run.incomplete.iter().flatten()) {
+            if let Incompleteness::Escape(site) = cause {
+                return Ok(Induced::Stuck(
+                    "an index leaves its array".into(),
+                    Some(Remedy::Escape(site)),
+                ));
+            }
         }
         let (relevant, mut first) = (lookahead::relevant(product, &runs, prover)?, None);
 
@@ -230,8 +237,9 @@ impl ProofSearch {
             }
             for induction in Induction::candidates(product, &relevant, &runs, leader, vocabulary) {
                 match induction.run(prover)? {
-                    verdict @ (Induced::Proved(_)
-                    | Induced::Stuck(_, Some(Incompleteness::Escape(_)))) => return Ok(verdict),
+                    verdict @ (Induced::Proved(_) | Induced::Stuck(_, Some(Remedy::Escape(_)))) => {
+                        return Ok(verdict);
+                    }
                     stuck => drop(first.get_or_insert(stuck)),
                 }
             }

@@ -321,7 +321,7 @@ impl<I: Inputs> Machine for Interpreter<'_, I> {
                     self.typed.extend(addresses(access).map(|it| (it, write)))
                 }
                 _ if self.typed.is_empty() => {}
-                _ => addresses(access).for_each(|it| drop(self.typed.remove(&it))),
+                _ => addresses(access).for_each(|it| _ = self.typed.remove(&it)),
             }
         }
     }

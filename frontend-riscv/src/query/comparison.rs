@@ -118,7 +118,10 @@ impl Query {
             Separation::ByType => {
                 "a write and an access by a type that C does not let it alias are apart"
             }
-            _ => "memory is only read by types that C lets alias the one that it was written by",
+            _ => {
+                "memory is only read by a type that may alias the one that it was written by, and \
+ two structs of one type do not overlap in part"
+            }
         });
         all.chain((!unshared.removed.is_empty()).then_some(removed))
             .chain(typed)

@@ -32,14 +32,14 @@ impl Query {
     pub(super) fn mark_outside(&mut self) {
         for side in 0..self.sides.len() {
             let Side { program, entry, .. } = &self.sides[side];
-            let imports = program.image.symbols.iter().filter(|it| it.kind == SymbolKind::Import);
+
             let symbols: Vec<&Symbol> = match program.calls.0.is_empty() {
                 true => called_from(&program.image, *entry).into_values().collect(),
-                false => imports.collect(),
+                false => program.image.symbols.iter().collect(),
             };
-            let imports = symbols
-                .into_iter()
-                .filter(|it| it.kind == SymbolKind::Import && !is_pure_by_name(&it.name));
+            let imports = symbols.into_iter().filter(|it| {
+                program.is_outside(it) && it.address != *entry && !is_pure_by_name(&it.name)
+            });
             let callees = imports
                 .map(|it| (it.address, Some(&it.name[..])))
                 .chain([(self.layout.unknown_callee(), None)]);

@@ -23,6 +23,9 @@ use crate::{Error, Program};
 const REFERENCE_FLAGS: [&str; 3] =
     ["-fno-sanitize=shift-base", "-fno-fast-math", "-ffp-contract=off"];
 
+/// How many pointers from one constant to another are followed.
+const MAX_DEPTH: usize = 3;
+
 const NAMES_OF_FUNCTIONS: [&str; 3] = ["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"];
 
 pub struct PairedBuild {
@@ -58,11 +61,12 @@ impl PairedBuild {
         let optimised = unit.optimised().map_err(fail)?;
         let escaping =
             read(&optimised).and_then(|bytes| escaping_functions(&bytes)).map_err(refuse)?;
-        let flags = Vec::from_iter(
-            REFERENCE_FLAGS
-                .into_iter()
-                .chain(build.has_strict_aliasing().then_some("-fstrict-aliasing")),
-        );
+        let mut flags = Vec::from(REFERENCE_FLAGS);
+        flags.extend(build.has_strict_aliasing().then_some("-fstrict-aliasing"));
+        // With that, UBSan traps on an offset from a null pointer.
+        let has_object_at_null =
+            build.flags.iter().any(|it| it == "-fno-delete-null-pointer-checks");
+        flags.extend((!has_object_at_null).then_some("-fdelete-null-pointer-checks"));
         let (reference, facts) = unit.sanitised("reference.o", &flags).map_err(fail)?;
         unit.localise(&reference).map_err(fail)?;
 
@@ -97,6 +101,7 @@ impl PairedBuild {
         program.image.annotated = REFERENCE..VARIABLES;
         program.unshared = Some(unshared);
         (program.calls, program.types) = (facts.calls.into(), facts.types.into());
+        program.replaceable = facts.replaceable;
         Ok(Self { program, functions })
     }
 }
@@ -171,10 +176,8 @@ impl Pairing {
                     pairing.addresses.insert(symbol.name.clone(), other.address);
                     pairing.unshared.unclear.remove(other.range());
                 }
-                // It is constant there, with the same bytes.
-                [other]
-                    if other.size == symbol.size && image.leading_bytes(other.range()) == bytes =>
-                {
+                // It is constant there, with the same contents.
+                [other] if are_copies(program, [symbol, other], MAX_DEPTH) => {
                     pairing.addresses.insert(symbol.name.clone(), other.address);
                 }
                 // The reference can keep a constant of its own.
@@ -194,6 +197,37 @@ impl Pairing {
         }
         pairing
     }
+}
+
+/// Whether an object of the reference and one of the optimised build start with the same bytes, but
+/// for pointers to what is alike. Those are followed to a `depth`.
+fn are_copies(program: &Program, [own, other]: [&Symbol; 2], depth: usize) -> bool {
+    let (image, size) = (&program.image, u64::from(program.image.xlen / 8));
+    let text = |start: u64| (start..).map(|at| image.byte(at)).take_while(|&it| it != 0);
+    let holder = |at| {
+        image.symbols.object_at(at).or(image.symbols.at(at)).filter(|it| it.range().contains(&at))
+    };
+    let lead_alike = |[a, b]: [u64; 2]| match [a, b].map(holder) {
+        _ if !(REFERENCE..VARIABLES).contains(&a) || !(CODE..IMPORTS).contains(&b) => false,
+        [Some(own), Some(other)] => {
+            let is_constant = own.kind == SymbolKind::Object && image.constant.contains(a);
+            own.name == other.name
+                && a - own.address == b - other.address
+                && (!is_constant || depth > 0 && are_copies(program, [own, other], depth - 1))
+        }
+        [None, None] => {
+            image.constant.contains(a) && image.constant.contains(b) && text(a).eq(text(b))
+        }
+        _ => false,
+    };
+    let is_alike = |at: u64| {
+        let [a, b] = [own, other].map(|it| it.address + at);
+        (0..size.min(own.size - at)).all(|at| image.byte(a + at) == image.byte(b + at))
+            || at + size <= own.size && lead_alike([a, b].map(|it| image.word(it)))
+    };
+    own.size == other.size
+        && (image.leading_bytes(own.range()) == image.leading_bytes(other.range())
+            || (0..own.size).step_by(size as usize).all(is_alike))
 }
 
 /// What names an object in both builds. Compilers name static locals as they please, so those are

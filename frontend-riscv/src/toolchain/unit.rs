@@ -49,7 +49,7 @@ pub fn compile_sanitised(build: &Build, source: &Path, limits: Limits) -> Result
     });
     let (linked, facts) = linked.map_err(|error| error.about(source))?;
     let mut program = load(source, &linked)?;
-    program.calls = facts.calls.into();
+    (program.calls, program.replaceable) = (facts.calls.into(), facts.replaceable);
     program.image.annotated = CODE..REFERENCE;
     Ok(program)
 }

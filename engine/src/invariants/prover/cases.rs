@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 use super::accesses::Access;
 use super::simplifier::Simplifier;
 use super::stores::split;
+use super::sweeping::{Merge, next_merge};
 
 /// Each round makes use of what the last has found.
 const MAX_ROUNDS: usize = 6;
@@ -31,6 +32,8 @@ pub struct Case {
     aliases: Vec<Word>,
     /// How many of those it has been split on.
     alias_splits: usize,
+    /// The pairs of words that have been merged, or could not be.
+    pub swept: FxHashSet<[Word; 2]>,
     /// How many words it has taken to simplify.
     pub work: usize,
 }
@@ -61,6 +64,23 @@ impl Case {
             }
         }
         Some(self)
+    }
+
+    pub fn next_merge(&self, words: &Words) -> Option<Merge> {
+        next_merge(words, &Vec::from_iter(self.literals.iter().map(|it| it.0)), &self.swept)
+    }
+
+    /// The same with one word for each pair, which it implies to be equal.
+    pub fn merged(mut self, words: &Words, merge: &Merge) -> Option<Self> {
+        let mut images =
+            Substitution::from_iter(merge.iter().map(|&[newer, older]| (newer, older)));
+        for (atom, value) in std::mem::take(&mut self.literals) {
+            self.assume(words, words.substitute(atom, &mut images), value)?;
+        }
+        for access in &mut self.accesses {
+            *access = access.map(|it| words.substitute(it, &mut images));
+        }
+        self.with(words, words.all(merge.iter().map(|&[a, b]| words.equal(a, b))), true)
     }
 
     /// The conjunction but for its tests whether an address lies in a range, and each of those. They
@@ -129,7 +149,13 @@ impl Case {
             case.assume(words, image, value)?;
         }
         let (aliases, work) = (simplifier.stores.aliases(), self.work + simplifier.images.len());
-        Some(Self { undecided: simplifier.stores.undecided, aliases, work, ..case })
+        Some(Self {
+            undecided: simplifier.stores.undecided,
+            aliases,
+            work,
+            swept: self.swept.clone(),
+            ..case
+        })
     }
 
     /// What to split on, while reads lie over writes: a choice of an array, an index or a read, else

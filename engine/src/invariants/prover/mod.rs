@@ -4,6 +4,7 @@ mod accesses;
 mod cases;
 mod simplifier;
 mod stores;
+mod sweeping;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -27,6 +28,8 @@ tunable! {
     MAX_WRITES: "prover.expanded-writes" = 160, 0..=10_000;
     /// How often one condition is split before the solver gets what is left of it.
     MAX_SPLITS: "prover.splits" = 200, 0..=1 << 20;
+    /// How many pairs of words it tries to merge in one case.
+    MAX_MERGES: "prover.merges" = 400, 0..=1 << 20;
 }
 /// The cost of making a word, by which the caller's rewriting is charged.
 const WORD_TICKS: usize = 40;
@@ -138,10 +141,11 @@ impl<'a> Prover<'a> {
         let (mut pending, mut splits) = (Vec::from_iter(Case::new(words, failure, accesses)), 0);
         while let Some(case) = pending.pop() {
             self.context.budget.spend(WORD_TICKS * case.work)?;
-            let (mut condition, range_tests) = case.conditions(words);
-            if self.is_refuted_by_any_reads(condition)? {
+            if self.is_refuted_by_any_reads(case.conditions(words).0)? {
                 continue;
             }
+            let Some(case) = self.sweep(case)? else { continue };
+            let (mut condition, range_tests) = case.conditions(words);
             if let Some(choice) =
                 (splits < MAX_SPLITS.get()).then(|| case.next_choice(words)).flatten()
             {
@@ -166,6 +170,24 @@ impl<'a> Prover<'a> {
         tracing::trace!(splits, "no case can hold");
         self.refuted.extend(accesses.is_empty().then_some(failure));
         Ok(None)
+    }
+
+    /// `None` if the merges show that the case cannot hold.
+    fn sweep(&mut self, mut case: Case) -> Work<Option<Case>> {
+        let (words, mut has_merged) = (self.words, false);
+        while let Some(merge) =
+            case.next_merge(words).filter(|_| case.swept.len() < MAX_MERGES.count())
+        {
+            case.swept.extend(&merge);
+            let differ = words.any(merge.iter().map(|&[a, b]| words.differ(a, b)));
+            if self.is_refuted_by_any_reads(words.and(case.conditions(words).0, differ))? {
+                let Some(merged) = case.merged(words, &merge) else { return Ok(None) };
+                self.context.budget.spend(WORD_TICKS * merged.work)?;
+                (case, has_merged) = (merged, true);
+            }
+        }
+        let is_refuted = has_merged && self.is_refuted_by_any_reads(case.conditions(words).0)?;
+        Ok((!is_refuted).then_some(case))
     }
 
     /// Whether `condition` fails whatever its reads over writes give, which takes no look at addresses.

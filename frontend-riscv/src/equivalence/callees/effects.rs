@@ -1,8 +1,10 @@
 //! Tells from its instructions what a function, with all that it calls, may change.
 
 use binary::cfg::{called_from, callee_at, instructions};
-use binary::elf::{Image, Symbol, SymbolKind};
+use binary::elf::{Image, Symbol};
 use binary::isa::{Instruction, Register};
+
+use crate::Program;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
@@ -14,15 +16,16 @@ pub enum Effect {
 }
 
 impl Effect {
-    pub fn of(image: &Image, function: &Symbol) -> Self {
-        let functions = called_from(image, function.address).into_values().chain([function]);
-        functions.map(|it| Self::of_body(image, it)).max().unwrap_or(Self::Unknown)
+    pub fn of(program: &Program, function: &Symbol) -> Self {
+        let functions =
+            called_from(&program.image, function.address).into_values().chain([function]);
+        let own = |it| {
+            if program.is_outside(it) { Self::Unknown } else { Self::of_body(&program.image, it) }
+        };
+        functions.map(own).max().unwrap_or(Self::Unknown)
     }
 
     fn of_body(image: &Image, function: &Symbol) -> Self {
-        if function.kind == SymbolKind::Import {
-            return Self::Unknown;
-        }
         let effect = |(address, instruction): (u64, Instruction)| match instruction {
             Instruction::Jalr { .. }
                 if instruction.is_return() || callee_at(image, address - 4).is_some() =>

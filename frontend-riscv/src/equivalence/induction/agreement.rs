@@ -9,7 +9,8 @@ use crate::execute::refinement::Incompleteness;
 pub enum Flaw {
     Incomplete(Incompleteness),
     Ending,
-    Arguments,
+    /// At this cut point of the first side.
+    Arguments(usize),
     Memory,
 }
 
@@ -25,7 +26,7 @@ impl Flaw {
             }
             Self::Incomplete(_) => "a run may come to what is not modelled".into(),
             Self::Ending => "nothing shows that they end alike".into(),
-            Self::Arguments => "nothing shows that they pass the same arguments".into(),
+            Self::Arguments(_) => "nothing shows that they pass the same arguments".into(),
             Self::Memory => "nothing shows that a callee gets the same memory".into(),
         }
     }
@@ -34,12 +35,13 @@ impl Flaw {
 /// The ways in which two calls of one function may differ. Each comes with the images of its words.
 pub fn calls_differ(
     product: &Product,
+    call: usize,
     [(first, own), (second, theirs)]: [(&Passed, &Substitution); 2],
 ) -> Vec<(Word, Flaw)> {
     let (words, cell) = (product.words, product.cell);
     let arguments = first.arguments.iter().zip(&second.arguments).map(|((a, bits), (b, _))| {
         let [a, b] = [own[a], theirs[b]].map(|it| words.and(it, it.like(*bits)));
-        (words.differ(a, b), Flaw::Arguments)
+        (words.differ(a, b), Flaw::Arguments(call))
     });
     let exposed =
         Vec::from_iter(first.exposed.iter().map(|(range, is_live)| (range.clone(), own[is_live])));

@@ -318,7 +318,7 @@ impl<'a> Checker<'a> {
             let passed = first.0.passed.as_ref().zip(second.0.passed.as_ref());
             let passed = passed
                 .into_iter()
-                .flat_map(|(a, b)| calls_differ(product, [(a, &first.1), (b, &second.1)]));
+                .flat_map(|(a, b)| calls_differ(product, pair[0], [(a, &first.1), (b, &second.1)]));
             for (differs, flaw) in Vec::from_iter(seen.chain(passed)) {
                 self.fail(words.and(happens, differs), flaw);
             }
