@@ -87,7 +87,10 @@ fn sweeps_all_memory(product: &Product, index: usize, prover: &mut Prover) -> Wo
         let size = stride(access.address)?.unsigned_abs();
         (2..=MAX_STRIDE).contains(&size).then_some((size, access.address))
     });
-    let Some((size, pointer)) = pointers.max() else { return Ok(Word::FALSE) };
+    // The first is the likeliest to be used in every round.
+    let Some((size, pointer)) = pointers.min_by_key(|&(size, _)| std::cmp::Reverse(size)) else {
+        return Ok(Word::FALSE);
+    };
     let stack = &product.query.layout.stack;
     let hits_stack = words.is_within(pointer, Interval::between(xlen, stack.start, stack.end - 1));
     let countdowns: Vec<_> =

@@ -36,6 +36,8 @@ pub struct Case {
     pub swept: FxHashSet<[Word; 2]>,
     /// How many words it has taken to simplify.
     pub work: usize,
+    /// How many splits have led to it.
+    pub depth: usize,
 }
 
 impl Case {
@@ -50,10 +52,14 @@ impl Case {
         Self { accesses, ..Self::default() }.with(words, condition, true)
     }
 
-    /// The same where `condition` has a `value`.
-    pub fn with(mut self, words: &Words, condition: Word, value: bool) -> Option<Self> {
-        (self.alias_splits, self.work) =
-            (self.alias_splits + usize::from(self.aliases.contains(&condition)), 0);
+    /// The part of it in which `choice` has a `value`.
+    pub fn split(&self, words: &Words, choice: Word, value: bool) -> Option<Self> {
+        let alias_splits = self.alias_splits + usize::from(self.aliases.contains(&choice));
+        Self { alias_splits, depth: self.depth + 1, ..self.clone() }.with(words, choice, value)
+    }
+
+    fn with(mut self, words: &Words, condition: Word, value: bool) -> Option<Self> {
+        self.work = 0;
         self.assume(words, condition, value)?;
         for _ in 0..MAX_ROUNDS {
             let simpler = self.simplified(words)?;
@@ -154,6 +160,7 @@ impl Case {
             aliases,
             work,
             swept: self.swept.clone(),
+            depth: self.depth,
             ..case
         })
     }

@@ -2,6 +2,7 @@
 
 mod accesses;
 mod cases;
+mod session;
 mod simplifier;
 mod stores;
 mod sweeping;
@@ -17,17 +18,18 @@ use rustc_hash::FxHashMap;
 use crate::context::Context;
 use crate::preprocess::OperatorTables;
 use crate::solver::Workload;
-use crate::solver::smt::{Solver, new_solver};
+
 pub use accesses::{Access, Class};
 use cases::Case;
+use session::Session;
 
 tunable! {
-    /// The solver is renewed when it holds this many terms for each that a query needs.
-    MAX_TERMS_PER_LIVE: "prover.terms-per-live-term" = 3, 0..=1000;
     /// Reads are not expanded over more writes than this, as the terms grow with the square of it.
     MAX_WRITES: "prover.expanded-writes" = 160, 0..=10_000;
     /// How often one condition is split before the solver gets what is left of it.
-    MAX_SPLITS: "prover.splits" = 200, 0..=1 << 20;
+    MAX_SPLITS: "prover.splits" = 1000, 0..=1 << 20;
+    /// After how many splits it asks again whether a case can hold at all. Most can.
+    PRUNING_PERIOD: "prover.pruning-period" = 4, 1..=1000;
     /// How many pairs of words it tries to merge in one case.
     MAX_MERGES: "prover.merges" = 400, 0..=1 << 20;
 }
@@ -57,8 +59,9 @@ impl From<Word> for Violation {
 pub struct Prover<'a> {
     words: &'a Words,
     context: &'a Context,
-    export: Export<'a>,
-    solver: Option<Box<dyn Solver>>,
+    exact: Session<'a>,
+    /// For conditions whose reads are variables. They are many, and most can hold.
+    coarse: Session<'a>,
     /// If it abstracts: the operators, and the variables that stand for any one index.
     abstraction: Option<(OperatorTables, Vec<Word>)>,
     refuted: BTreeSet<Word>,
@@ -72,13 +75,14 @@ pub struct Prover<'a> {
 impl<'a> Prover<'a> {
     /// One that gives each condition to the solver as it is.
     pub fn new(words: &'a Words, context: &'a Context) -> Self {
-        let (export, charged_words) = (Export::new(words), words.count());
-        let (solver, abstraction, refuted, implied, any_reads) = Default::default();
+        let charged_words = words.count();
+        let [exact, coarse] = [(); 2].map(|()| Session::new(words, context, Workload::FewHard));
+        let (abstraction, refuted, implied, any_reads) = Default::default();
         Self {
             words,
             context,
-            export,
-            solver,
+            exact,
+            coarse,
             abstraction,
             refuted,
             implied,
@@ -92,7 +96,8 @@ impl<'a> Prover<'a> {
     /// any one index of an array.
     pub fn abstracting(words: &'a Words, cells: &[Word], context: &'a Context) -> Self {
         let abstraction = Some((OperatorTables::default(), cells.to_vec()));
-        Self { abstraction, ..Self::new(words, context) }
+        let [exact, coarse] = [(); 2].map(|()| Session::new(words, context, Workload::ManyEasy));
+        Self { exact, coarse, abstraction, ..Self::new(words, context) }
     }
 
     /// As [`Prover::example`], for a `failure` on whose absence a proof will rest.
@@ -141,7 +146,9 @@ impl<'a> Prover<'a> {
         let (mut pending, mut splits) = (Vec::from_iter(Case::new(words, failure, accesses)), 0);
         while let Some(case) = pending.pop() {
             self.context.budget.spend(WORD_TICKS * case.work)?;
-            if self.is_refuted_by_any_reads(case.conditions(words).0)? {
+            if case.depth.is_multiple_of(PRUNING_PERIOD.count())
+                && self.is_refuted_by_any_reads(case.conditions(words).0)?
+            {
                 continue;
             }
             let Some(case) = self.sweep(case)? else { continue };
@@ -151,9 +158,7 @@ impl<'a> Prover<'a> {
             {
                 splits += 1;
                 pending.extend(
-                    [true, false]
-                        .into_iter()
-                        .filter_map(|value| case.clone().with(words, choice, value)),
+                    [true, false].into_iter().filter_map(|value| case.split(words, choice, value)),
                 );
                 continue;
             }
@@ -206,7 +211,20 @@ impl<'a> Prover<'a> {
                 _ => {}
             }
         }
-        Ok(is_stored && self.refute(words.substitute(condition, &mut images))?.is_none())
+        if !is_stored {
+            return Ok(false);
+        }
+        let (condition, Some((tables, _))) =
+            (words.substitute(condition, &mut images), &mut self.abstraction)
+        else {
+            return Ok(false);
+        };
+        let abstracted = tables.abstract_condition(words, words.with_plain_quotients(condition));
+        self.charge()?;
+        let is_refuted = self.refuted.contains(&condition)
+            || self.coarse.solve(abstracted, Vec::new())?.is_none();
+        self.refuted.extend(is_refuted.then_some(condition));
+        Ok(is_refuted)
     }
 
     fn refute(&mut self, failure: Word) -> Work<Option<Assignment>> {
@@ -246,37 +264,19 @@ impl<'a> Prover<'a> {
             return Ok(None);
         }
         let Some((tables, cells)) = &mut self.abstraction else {
-            return self.solve(condition, condition);
+            return self.exact.solve(condition, words.variables(&[condition]));
         };
         let exact = words.with_plain_quotients(without_writes(words, condition, cells));
         let abstracted = tables.abstract_condition(words, exact);
-        let Some(found) = self.solve(abstracted, exact)? else { return Ok(None) };
+        let Some(found) = self.exact.solve(abstracted, words.variables(&[exact]))? else {
+            return Ok(None);
+        };
         let holds = || Valuation::new(&Environment::of(found.clone()), 0, []).holds(words, exact);
-        if abstracted == exact || holds() { Ok(Some(found)) } else { self.solve(exact, exact) }
-    }
-
-    /// Values for the variables of `subject` under which `condition` holds.
-    fn solve(&mut self, condition: Word, subject: Word) -> Work<Option<Assignment>> {
-        if condition == Word::FALSE {
-            return Ok(None);
+        if abstracted == exact || holds() {
+            Ok(Some(found))
+        } else {
+            self.exact.solve(exact, words.variables(&[exact]))
         }
-        // A satisfying assignment has to cover the gates of all earlier conditions too.
-        let mut goal = self.export.term(condition);
-        let live = self.export.terms.cone([goal]).len();
-        if self.solver.is_some() && self.export.terms.count() > MAX_TERMS_PER_LIVE.count() * live {
-            (self.export, self.solver) = (Export::new(self.words), None);
-            goal = self.export.term(condition);
-        }
-        let solver = self.solver.get_or_insert_with(|| new_solver(self.context, Workload::FewHard));
-        let variables = self.words.variables(&[subject]);
-        let wanted = Vec::from_iter(variables.iter().map(|&variable| self.export.term(variable)));
-        let can_hold = solver.check(&mut self.export.terms, &[goal])?;
-        tracing::trace!(terms = live, can_hold, "asked the solver");
-        if !can_hold {
-            return Ok(None);
-        }
-        let values = solver.values(&self.export.terms, &wanted)?;
-        Ok(Some(variables.into_iter().zip(values.iter().map(Datum::from)).collect()))
     }
 }
 
