@@ -19,15 +19,16 @@ GCC = ["riscv64-unknown-elf-gcc", *TARGET]
 COMPILERS = {"gcc": GCC, "clang": ["clang", "--target=riscv64-unknown-elf", *TARGET]}
 DRIVERS = Path(__file__).parent / "drivers"
 # Stands in for a compiler. For the optimised build it gives the object beside it. Without one, it
-# leaves the assembly there.
+# leaves the assembly there. No optimisation is to blame, so it fails at the search for one.
 COMPILER = """#!/bin/sh
 here=$(dirname "$0")
 case " $* " in
-  *" -O0 "*) ;;
+  *" --help=optimizers "* | *" -opt-bisect-limit="*) exit 1;;
   *" -O"[2s]" "*"-DMUTANT "*" -c "*" -o "*".o ")
     for object; do :; done
     [ -e "$here/code.o" ] && exec cp "$here/code.o" "$object"
     {real} "$@" -S && mv "$object" "$here/code.s";;
+  *" -DMUTANT "*" -c "*" -o "*".o ") exit 1;;
 esac
 exec {real} "$@"
 """

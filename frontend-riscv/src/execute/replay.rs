@@ -15,7 +15,7 @@ use crate::query::Query;
 /// The fewest bytes that are concretised at once. Later refinements take as many as all before them,
 /// so that few rounds cover a large table.
 const MIN_WINDOW: u64 = 64;
-const TICKS_PER_STEP: usize = 50;
+pub const TICKS_PER_STEP: usize = 50;
 
 /// The run of each side on one call.
 pub struct Replay<'a> {

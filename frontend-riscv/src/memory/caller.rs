@@ -74,7 +74,11 @@ impl MemoryModel for CallerPointers {
     fn move_stack(&self, cpu: &mut Cpu, sp: Value) -> Value {
         // Start-up code may move to a stack of its own, which is memory like any other.
         let words = cpu.words;
-        let is_outside = words.not(cpu.touches_stack(words.offset(sp.word, u64::MAX), 1));
+        let is_outside = match cpu.side.is_optimised_build() {
+            // One that gives back too much is wrong, and its return shows that.
+            true => words.less(sp.word, cpu.word(cpu.query.layout.stack.start + 1)),
+            false => words.not(cpu.touches_stack(words.offset(sp.word, u64::MAX), 1)),
+        };
         let is_exhausted = words.and(Provenance::STACK.is_in(words, sp.provenance), is_outside);
         cpu.give_up_if(is_exhausted, Unmodelled::StackExhausted);
         sp

@@ -126,6 +126,11 @@ impl Side {
         symbol.map_or(format!("{:#x}", self.function), |symbol| demangle(&symbol.name, false))
     }
 
+    /// Whether it is the build that `validate` compares with a reference.
+    pub fn is_optimised_build(&self) -> bool {
+        self.program.unshared.is_some() && !self.is_source
+    }
+
     /// Whether a run that comes to `address` is excused, with nothing else happening first.
     pub fn is_excused_at(&self, mut address: u64) -> bool {
         if !self.is_source {

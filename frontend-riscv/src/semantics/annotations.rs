@@ -6,7 +6,7 @@ use btor2::word::Word;
 
 use crate::effective_types::TypedAccess;
 use crate::environment::{Annotation, Check, Counter, Fault, Violation};
-use crate::machine::{Cpu, Kind, Object, Provenance, Stop, Stream, Unmodelled, Value};
+use crate::machine::{Cpu, Kind, Object, Provenance, Shadow, Stop, Stream, Unmodelled, Value};
 use crate::memory::devices;
 use crate::memory::objects::{alignment, is_outside, locals};
 
@@ -63,6 +63,17 @@ impl Cpu<'_> {
             }
         }
         a
+    }
+
+    /// Whether an access through `pointer` is one of annotated code, or of a string function that such
+    /// code has called. A whole program has its own checks for those.
+    pub(super) fn is_judged(&self, pointer: Value) -> bool {
+        let program = &self.side.program;
+        program.image.annotated.contains(&self.pc)
+            || pointer.shadow != Shadow::NONE
+                && self.query.is_comparison()
+                && program.image.annotated.contains(&self.side.entry)
+                && program.debug.lines.at(self.pc).is_none()
     }
 
     /// The compiler makes a wide access only where the source promises its alignment.

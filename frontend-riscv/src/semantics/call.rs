@@ -39,6 +39,13 @@ impl<W: Copy> Call<W> {
             Slot::Stack(index) => self.stack[index as usize],
         }
     }
+
+    pub fn slot_mut(&mut self, slot: Slot) -> &mut W {
+        match slot {
+            Slot::Register(register) => &mut self.registers[register.index()],
+            Slot::Stack(index) => &mut self.stack[index as usize],
+        }
+    }
 }
 
 impl Call<Word> {

@@ -147,7 +147,15 @@ impl Cpu<'_> {
         origins::before_jump(self);
         self.set(rd, link);
         match rd == Register::ZERO && base == Register::RA {
-            true => self.jump_to(target),
+            true => {
+                if self.side.is_optimised_build() {
+                    // Nothing but a fault of the compiler's can have changed the return address.
+                    let is_code = self.touches(target.word, 1, &self.side.program.image.code);
+                    let is_exit = self.words.is(target.word, self.query.layout.exit);
+                    self.trap_if(self.words.not(self.words.or(is_code, is_exit)));
+                }
+                self.jump_to(target)
+            }
             false => {
                 let target = self.through_pointer(
                     target.map(|it| self.words.unless(it, it.like(1))),
@@ -235,7 +243,7 @@ impl Cpu<'_> {
     fn address(&mut self, base: Register, offset: i64, size: u32, is_write: bool) -> Value {
         let address = origins::relocated(self, self.sum(base, offset));
         let address = origins::in_role(self, Role::Address, address);
-        if self.side.program.image.annotated.contains(&self.pc) {
+        if self.is_judged(address) {
             self.judge_access(address, size, is_write);
         }
         if base == Register::SP && self.query.is_about_image() {

@@ -204,7 +204,9 @@ impl Validation<'_> {
 
     /// Blames a mismatch on a licence, which makes it no alarm, or else on an optimisation.
     fn investigate(&self, name: &str, finding: &mut Finding) {
-        let (last, time_each) = (LICENCES.len() - 1, self.batch.time_each / SIDE_SHARE);
+        // The same difference must have time to show again.
+        let (last, most) = (LICENCES.len() - 1, self.batch.time_each);
+        let time_each = (2 * finding.elapsed).clamp(most / SIDE_SHARE, 2 * most);
         let outcome = |index: usize| {
             let paired = self.stricter[index].get_or_init(|| {
                 PairedBuild::new(&self.revoking(index), self.source, self.batch.limits()).ok()

@@ -1,5 +1,5 @@
 //! A question about two functions: random tests first, and then a proof on the product program,
-//! which the search for a difference joins unless it is quick.
+//! which fuzzing and a search for a difference join unless it is quick.
 
 use std::sync::Arc;
 
@@ -11,6 +11,8 @@ use super::cegar::{Cegar, Notes};
 use super::strategy::Decision;
 use super::{Outcome, confirm};
 use crate::equivalence::{self, ProofSearch, Theorem};
+use crate::execute::interpreter::Witness;
+use crate::execute::random::Fuzzer;
 use crate::execute::replay::Replay;
 use crate::query::Query;
 use crate::question::{Layer, Question, Separation};
@@ -26,6 +28,12 @@ tunable! {
 /// How much less time a proof gets that a run has shown to be unlikely.
 const IMPATIENCE: u64 = 10;
 
+/// How many times sooner than that search the fuzzer starts.
+const FUZZING_LEAD: u64 = 10;
+/// How many differences that C allows the fuzzer may find.
+const MAX_OBJECTIONS: usize = 30;
+
+const FUZZING: Profile = Profile::new("riscv.fuzzing", 1);
 const PRODUCT: Profile = Profile::new("lockstep", 3);
 const SEARCH: Profile = Profile { schedule: Schedule::Fading, ..Profile::new("riscv.search", 1) };
 
@@ -60,18 +68,38 @@ pub fn applies(Cegar { query, bound, .. }: &Cegar, layer: Layer) -> bool {
 
 pub fn decide(mut cegar: Cegar, layer: Layer, task: &Context) -> Work<Decision> {
     let search = ProofSearch::new(Arc::clone(&cegar.query), task.options().seed);
-    if let Some((witness, steps)) = &search.tests.difference {
-        let step = Replay::new(&Words::default(), &cegar.query, witness, *steps).goal();
-        if let Some(step) = step
-            && let Some(outcome) = cegar.confirm(witness, step, task)?
-            && let Some(outcome) = unless_objected(&cegar, outcome)
-        {
-            return Ok(outcome);
-        }
+    if let Some(difference) = &search.tests.difference
+        && let Some(outcome) = confirmed(&mut cegar, difference, task)?
+    {
+        return Ok(outcome);
     }
     let decision = race(&cegar, search.clone(), layer, task);
     lock(&cegar.notes).stuck_at = search.stuck_at();
     decision
+}
+
+/// The decision for a call on which a test has seen the sides differ within so many steps.
+fn confirmed(
+    cegar: &mut Cegar,
+    (witness, steps): &(Witness, usize),
+    task: &Context,
+) -> Work<Option<Decision>> {
+    let step = Replay::new(&Words::default(), &cegar.query, witness, *steps).goal();
+    let outcome = step.map(|step| cegar.confirm(witness, step, task)).transpose()?.flatten();
+    Ok(outcome.and_then(|it| unless_objected(cegar, it)))
+}
+
+fn fuzz(mut cegar: Cegar, task: &Context) -> Work<Option<Decision>> {
+    let (query, mut random) =
+        (Arc::clone(&cegar.query), fastrand::Rng::with_seed(!task.options().seed));
+    let mut fuzzer = Fuzzer::new(&query, &mut random);
+    for _ in 0..MAX_OBJECTIONS {
+        let Some(difference) = fuzzer.next_difference(&task.budget)? else { break };
+        if let Some(outcome) = confirmed(&mut cegar, &difference, task)? {
+            return Ok(Some(outcome));
+        }
+    }
+    Ok(None)
 }
 
 /// `outcome`, unless it is a difference that C allows. A proof may still show that there is no other.
@@ -88,10 +116,13 @@ fn race(cegar: &Cegar, search: ProofSearch, layer: Layer, task: &Context) -> Wor
     portfolio
         .spawner()
         .spawn(PRODUCT, move |task| search.prove(task)?.map(|it| certified(it, task)).transpose());
-    match portfolio.resume(HEAD_START.get()) {
-        Ok(Some(outcome)) => return Ok(outcome),
-        Ok(None) | Err(Stop::Declined(_)) => {}
-        Err(stop) => return Err(stop),
+    if let Some(outcome) = give_head_start(&mut portfolio, HEAD_START.get() / FUZZING_LEAD)? {
+        return Ok(outcome);
+    }
+    let own = cegar.clone();
+    portfolio.spawner().spawn(FUZZING, move |task| fuzz(own, task));
+    if let Some(outcome) = give_head_start(&mut portfolio, HEAD_START.get())? {
+        return Ok(outcome);
     }
     // What stops an unrolling, such as a call of an import, need not stop the proof.
     let own = cegar.clone();
@@ -115,6 +146,14 @@ fn race(cegar: &Cegar, search: ProofSearch, layer: Layer, task: &Context) -> Wor
             let cost = if obstacle.is_some() { IMPATIENCE } else { 1 };
             patience = patience.checked_sub(cost).ok_or_else(|| Stop::Declined(reason.clone()))?;
         }
+    }
+}
+
+/// That its tasks all give up is no end, as more are to come.
+fn give_head_start(portfolio: &mut Portfolio<Decision>, ticks: u64) -> Work<Option<Decision>> {
+    match portfolio.resume(ticks) {
+        Err(Stop::Declined(_)) => Ok(None),
+        other => other,
     }
 }
 

@@ -51,7 +51,7 @@ pub fn objection(query: &Query, found: &Found) -> Option<String> {
         && is_padding(&runs[0], &found.witness, probe)
     {
         "the padding of a record"
-    } else if values.iter().all(is_placed_freely) {
+    } else if values.iter().all(is_placed_freely) && !lead_to_other_constants(query, values) {
         "the address of a local variable or of a constant"
     } else if query.sides[0].program.unshared.is_some()
         && kind != Difference::VolatileAccess
@@ -64,6 +64,15 @@ pub fn objection(query: &Query, found: &Found) -> Option<String> {
         return None;
     };
     Some(format!("the functions differ in {cause}"))
+}
+
+/// Whether two `addresses` are those of literals or tables that start differently.
+fn lead_to_other_constants(query: &Query, addresses: [u64; 2]) -> bool {
+    let program = &query.sides[0].program;
+    let is_shared =
+        |it: &u64| query.constant.contains(*it) && !program.image.annotated.contains(it);
+    addresses.iter().all(is_shared)
+        && query.fixed_byte(addresses[0]) != query.fixed_byte(addresses[1])
 }
 
 fn word_around(run: &Interpreter, address: u64) -> u64 {

@@ -1,8 +1,11 @@
 //! Random testing on the interpreter, which gets further down a loop than any unrolling.
 //!
 //! A search for a deep bug takes boundary values and uniform memory, which keep loops going. A
-//! comparison wants many short runs that end, which `guided` finds by coverage.
+//! comparison wants many short runs that end, which `guided` finds by coverage. The `fuzzer` goes on
+//! from there, in search of a difference.
 
+mod fuzzer;
+mod generator;
 mod guided;
 
 use btor2::word::{Substitution, Word, Words};
@@ -15,6 +18,7 @@ use crate::execute::replay::Replay;
 use crate::machine::Stream;
 use crate::query::Query;
 use crate::semantics::Call;
+pub use fuzzer::Fuzzer;
 pub use guided::RandomTests;
 
 /// How many calls are tried at most. Those that end soon leave their steps to the others.
