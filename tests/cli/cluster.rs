@@ -98,3 +98,28 @@ fn what_cannot_be_shared_out_is_refused() {
     let changed = "solve --slurm-task b0 0123 counter.btor2 --all-properties --slurm run --json";
     folder.run(changed).assert_error("the design has changed");
 }
+
+#[test]
+fn the_files_of_a_project_are_validated_on_the_nodes() {
+    let (folder, slurm) = (Folder::new(), Loopback::start().unwrap());
+    let entry = |file| serde_json::json!({"directory": ".", "file": file, "arguments": ["gcc", "-O2", "-c", file]});
+    folder.write(
+        "compile_commands.json",
+        serde_json::json!([entry("a.c"), entry("b.c")]).to_string(),
+    );
+    folder.write("a.c", "#include \"a.h\"\nint next(unsigned x) { return x + STEP; }");
+    folder.write("a.h", "#define STEP 1");
+    folder.write("b.c", "int half(int x) { return x / 2; }");
+    let run = || {
+        let mut command = folder.command("validate compile_commands.json --slurm run --json");
+        Run::of(command.env("SLURM_CONF", slurm.configuration()).spawn().unwrap())
+    };
+    let first = run();
+    assert!(first.stderr.contains("submitted 2 of 2"), "{first:?}");
+    assert_eq!(first.json(0)["functions"][1]["function"], "half");
+
+    folder.write("a.h", "#ifdef __OPTIMIZE__\n#define STEP 2\n#else\n#define STEP 1\n#endif");
+    let second = run();
+    assert!(second.stderr.contains("submitted 1 of 2"), "{second:?}");
+    assert_eq!(second.json(1)["functions"][0]["verdict"], "reachable");
+}

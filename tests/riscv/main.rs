@@ -1,6 +1,7 @@
 //! End-to-end tests of questions on RISC-V programs, which are compiled from `fixtures/`.
 
 mod automata;
+mod calls;
 mod cases;
 mod differential;
 mod errors;
@@ -14,8 +15,8 @@ mod layers;
 mod mutants;
 mod names;
 mod origins;
-
 mod programs;
+mod projects;
 mod random;
 mod rust;
 mod synthesis;

@@ -3,25 +3,25 @@
 use super::*;
 
 /// So that a slow machine changes no verdict.
-const PATIENT: &str = "--function-timeout 100";
+pub const PATIENT: &str = "--function-timeout 100";
 
-fn folder_with(name: &str, text: &str) -> Folder {
+pub fn folder_with(name: &str, text: &str) -> Folder {
     let folder = Folder::new();
     folder.write(name, text);
     folder
 }
 
-fn folder_with_copy(source: &Path) -> Folder {
+pub fn folder_with_copy(source: &Path) -> Folder {
     folder_with("a.c", &std::fs::read_to_string(source).unwrap())
 }
 
 #[track_caller]
-fn row<'a>(table: &'a Value, function: &str) -> &'a Value {
+pub fn row<'a>(table: &'a Value, function: &str) -> &'a Value {
     let mut rows = table["functions"].as_array().into_iter().flatten();
     rows.find(|row| row["function"] == function).unwrap_or_else(|| panic!("{function}: {table}"))
 }
 
-fn having<'a>(table: &'a Value, verdict: &str) -> Vec<&'a str> {
+pub fn having<'a>(table: &'a Value, verdict: &str) -> Vec<&'a str> {
     let rows = table["functions"].as_array().unwrap().iter();
     rows.filter(|row| row["verdict"] == verdict)
         .filter_map(|row| row["function"].as_str())
@@ -63,7 +63,10 @@ fn a_refinement_says_what_differs() {
         assert_eq!((&answer["difference"], &answer["inputs"]["x"]), (&kind.into(), &input.into()));
     }
     assert_eq!(folder.expect(&refine("overflows", "keeps"), "unknown")["vacuous"], true);
-    assert_mentions(&folder.expect(&refine("logs", "logs_other"), "unknown")["reason"], "log_it");
+    assert_mentions(
+        &folder.expect(&refine("logs", "logs_other"), "reachable")["differs"],
+        "log_it",
+    );
     let run = folder.run(&format!("rotor {} --timeout 2", refine("keeps", "spins")));
     assert!(run.stdout.contains("verdict  : unknown"), "{run:?}");
 }

@@ -97,8 +97,8 @@ fn a_rewrite_has_to_keep_each_volatile_access() {
     }
     let answer = folder.ask(&format!("refine a.c {}", pair("pulse_dropped")));
     assert_mentions(&answer["differs"], "writes 0x1 to the 32 bits at 0x40001008");
-    let answer = folder.expect(&format!("refine a.c {}", pair("reset_late")), "unknown");
-    assert_mentions(&answer["reason"], "delay");
+    let answer = folder.expect(&format!("refine a.c {}", pair("reset_late")), "reachable");
+    assert_mentions(&answer["differs"], "delay");
     for name in DRIVERS.split_whitespace() {
         folder.expect(&format!("refine a.c --function {name} --function-b {name}"), "proved");
     }

@@ -113,12 +113,10 @@ impl Side {
         known.entry(function.address).or_insert_with(find).get(&pc).copied()
     }
 
-    /// The instruction at `address`. A function without code only returns.
+    /// The instruction at `address`. A function of another file only returns.
     pub fn instruction(&self, address: u64) -> Option<Decoded> {
-        self.program
-            .image
-            .instruction(address)
-            .or(self.outside.get(&address).map(|_| Decoded::RETURN))
+        let outside = self.outside.get(&address).map(|_| Decoded::RETURN);
+        outside.or_else(|| self.program.image.instruction(address))
     }
 
     pub fn name(&self) -> String {

@@ -37,11 +37,10 @@ impl Cpu<'_> {
         self.stop_if(is_goal, Stop::Goal);
         self.give_up_if(image.weak_references.contains(pc).into(), Unmodelled::WeakSymbol);
         self.check_fetch();
-        if let Some(decoded) = image.instruction(pc) {
-            return self.execute(pc, decoded);
-        }
         if let Some(callee) = self.side.outside.get(&pc) {
             return self.call_outside(callee);
+        } else if let Some(decoded) = image.instruction(pc) {
+            return self.execute(pc, decoded);
         }
         let Some(bits) = image.instruction_bits(pc) else {
             return self.give_up(Unmodelled::NoCode);

@@ -167,7 +167,13 @@ impl Cpu<'_> {
     fn byte_in_reach(&mut self) -> (Word, Value) {
         let (address, query) = (self.entry.probe, self.query);
         let is_in_reach = self.words.not(self.touches(address, 1, &query.out_of_reach));
-        (is_in_reach, self.machine.read(Access { address, size: 1, is_foreign: Word::TRUE }))
+        match is_in_reach {
+            Word::FALSE => (is_in_reach, Value::plain(Word::new(8, 0))),
+            _ => (
+                is_in_reach,
+                self.machine.read(Access { address, size: 1, is_foreign: Word::TRUE }),
+            ),
+        }
     }
 
     /// A change that is zero by default leaves a run as it is when only the probe moves.

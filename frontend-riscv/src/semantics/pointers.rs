@@ -25,6 +25,14 @@ impl Cpu<'_> {
 
     pub(super) fn judge_step(&mut self, result: Value, base: Value) {
         let words = self.words;
+        if self.query.process().is_none() {
+            // No object fills half of memory. A proof does without this, which would cost it an adder.
+            if self.side.is_source && self.machine.exposure().is_none() {
+                let is_down = words.sign(words.subtract(result.word, base.word));
+                self.trap_if(words.xor(is_down, words.less(result.word, base.word)));
+            }
+            return;
+        }
         self.judge_pair([result, base], Violation::BeforeObject, |_, object| {
             let is_before = |it: Value| words.sign(words.subtract(it.word, object.start));
             words.unless(is_before(result), is_before(base))

@@ -11,12 +11,15 @@ use super::target::Target;
 use super::unit::UnitBuild;
 use crate::Error;
 
+/// The C library's own linker script is for a chip.
+const LAYOUT: &str = "echo 'SECTIONS { . = 0x10000; .text : { *(.text*) } }' > reproducer.ld";
 /// The callees of other functions of the file stay undefined.
-const LINKING: [&str; 6] = [
+const LINKING: [&str; 7] = [
     "-O1",
     "-fno-builtin",
     "-nostartfiles",
-    "-Wl,--no-relax,-e,_start,--unresolved-symbols=ignore-all",
+    "-Treproducer.ld",
+    "-Wl,-N,--no-warn-rwx-segments,--no-relax,-e,_start,--unresolved-symbols=ignore-all",
     "reproducer.c",
     "build.o",
 ];
@@ -72,7 +75,7 @@ impl Recipe {
                 Some(running.clone()),
             ]
         };
-        self.compiling.iter().flat_map(steps).flatten().collect()
+        [LAYOUT.into()].into_iter().chain(self.compiling.iter().flat_map(steps).flatten()).collect()
     }
 }
 

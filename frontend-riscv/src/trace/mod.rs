@@ -40,7 +40,13 @@ pub fn lift(runs: &[Interpreter], witness: &Witness) -> LiftedTrace {
         .map(|(&address, _)| address)
         .filter(|&at| !query.constant.contains(at) && !query.layout.choices.contains(&at))
         .collect();
-    let chosen = read.iter().copied().filter(|&address| !query.fixed.contains(address)).collect();
+    // A function with callees reads its locals before it sets them, to tell later which it has set.
+    let is_local = |address| {
+        !runs[0].context.side.outside.is_empty()
+            && (query.layout.stack.start..query.layout.stack_pointer).contains(&address)
+    };
+    let chosen =
+        read.iter().copied().filter(|&it| !query.fixed.contains(it) && !is_local(it)).collect();
     let told = runs.iter().zip(&paths).map(|(run, path)| Run {
         function: run.context.side.name(),
         file: run.context.side.program.file().into(),

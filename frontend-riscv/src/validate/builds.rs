@@ -168,7 +168,7 @@ impl Validation<'_> {
         let outcome = Batch { time_each, ..self.batch }.ask(&program, entry, &goal);
         let mut finding = Finding::new(demangle(name, true), outcome, start.elapsed());
         if is_mismatch(&finding.outcome) && !function.is_internal {
-            self.investigate(name, &mut finding);
+            self.investigate(&program, name, &mut finding);
         }
         if self.batch.reproduces && is_mismatch(&finding.outcome) && !function.is_internal {
             match self.reproduce(name, &finding.outcome) {
@@ -203,7 +203,7 @@ impl Validation<'_> {
     }
 
     /// Blames a mismatch on a licence, which makes it no alarm, or else on an optimisation.
-    fn investigate(&self, name: &str, finding: &mut Finding) {
+    fn investigate(&self, program: &Program, name: &str, finding: &mut Finding) {
         // The same difference must have time to show again.
         let (last, most) = (LICENCES.len() - 1, self.batch.time_each);
         let time_each = (2 * finding.elapsed).clamp(most / SIDE_SHARE, 2 * most);
@@ -231,7 +231,7 @@ impl Validation<'_> {
         let is_cure = |outcome: &Outcome| outcome.verdict.is_safe() || !strictest.verdict.is_safe();
         let cured = (0..last).find_map(|index| Some((index, outcome(index).filter(is_cure)?)));
         let (index, outcome) = cured.unwrap_or((last, strictest));
-        if let Some(proof) = self.prove_apart(name, LICENCES[index].separation) {
+        if let Some(proof) = self.prove_apart(program, name, LICENCES[index].separation) {
             finding.outcome = proof;
             return;
         }
@@ -246,10 +246,15 @@ impl Validation<'_> {
         finding.trigger = Some(name.into());
     }
 
-    fn prove_apart(&self, name: &str, separation: Separation) -> Option<Outcome> {
+    fn prove_apart(
+        &self,
+        program: &Program,
+        name: &str,
+        separation: Separation,
+    ) -> Option<Outcome> {
         let (entry, goal) =
             refinement(&self.paired, name).filter(|_| separation != Separation::None)?;
-        self.batch.pose(&entering_all(&self.paired), entry, &goal, |question, options| {
+        self.batch.pose(program, entry, &goal, |question, options| {
             question.prove_apart(separation, options, self.batch.monitor)
         })
     }

@@ -47,8 +47,8 @@ pub struct PathType {
     pub address: Word,
     pub access: TypedAccess,
     pub path: Word,
-    /// How many accesses have come before it.
-    position: usize,
+    /// Whether it is a write that is announced, and not yet made.
+    is_pending: bool,
 }
 
 /// A load, or a store with its value.
@@ -133,14 +133,17 @@ impl SymbolicMachine<'_> {
         let is_by_parameter =
             self.entry.is_some_and(|it| it.is_by_parameter(self.context.words, access.address));
         let made = PathAccess { access, stored, loaded, path: self.path, is_by_parameter };
-        let is_announced = |it: &PathType| {
-            (it.position, it.address) == (self.stops.accesses.len(), access.address)
-        };
-        if stored.is_some()
-            && self.context.side.is_source
-            && !self.stops.types.last().is_some_and(is_announced)
-        {
-            self.note_type(access.address, TypedAccess::untyped_write(access.size));
+        if stored.is_some() && self.context.side.is_source {
+            let is_announced = |it: &PathType| it.is_pending && it.address == access.address;
+            if !self.stops.types.last().is_some_and(is_announced) {
+                self.note_type(access.address, TypedAccess::untyped_write(access.size));
+            }
+            self.stops
+                .types
+                .last_mut()
+                .into_iter()
+                .filter(|it| it.address == access.address)
+                .for_each(|it| it.is_pending = false);
         }
         self.stops.accesses.extend((!is_local).then_some(made));
     }
@@ -273,8 +276,12 @@ impl Machine for SymbolicMachine<'_> {
 
     fn note_type(&mut self, address: Word, access: TypedAccess) {
         if self.refinements.exposure.is_some() && !self.is_private(address) {
-            let position = self.stops.accesses.len();
-            self.stops.types.push(PathType { address, access, path: self.path, position });
+            self.stops.types.push(PathType {
+                address,
+                access,
+                path: self.path,
+                is_pending: access.is_write,
+            });
         }
     }
 

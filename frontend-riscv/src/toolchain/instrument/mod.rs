@@ -142,6 +142,7 @@ impl Instrumenter<'_> {
                 self.bound_variable_rows(function);
             } else {
                 self.judge_library_calls(function, &weak_imports);
+                self.judge_long_steps(function);
             }
             self.bound_members(function);
             self.widen_to_containers(function);

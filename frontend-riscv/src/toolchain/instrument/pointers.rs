@@ -39,6 +39,22 @@ impl Instrumenter<'_> {
         });
     }
 
+    /// In a function, whose caller's objects have no known bounds.
+    pub(super) fn judge_long_steps(&self, function: &mut Function) {
+        function.rewrite(|instruction, out| {
+            let is_step = STEPS.iter().any(|it| instruction.is_named(it));
+            let step = instruction.clone();
+            out.keep(instruction);
+            if let (true, &[_, base, index], Some(result)) =
+                (is_step, &step.operands()[..], &step.result)
+                && Operand::parse(index).value.starts_with('%')
+            {
+                let base = Operand::parse(base);
+                self.annotate(out, Annotation::Step, base.like(result), Some(base));
+            }
+        });
+    }
+
     fn judge_order(&self, out: &mut Writer, instruction: &Instruction) {
         let text = &instruction.text;
         if !self.is_c || !text.contains("icmp u") {

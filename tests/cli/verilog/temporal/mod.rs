@@ -22,6 +22,14 @@ fn a_failure_is_at_the_tick_that_shows_it() {
 }
 
 #[test]
+fn an_input_has_changed_at_the_first_tick() {
+    // A net is `z` before it (IEEE 1800 16.5.1), and a variable has its initial value.
+    holds(PORTS, &clocked("initial assert property (!$stable(a) && $rose(a) == a);"));
+    holds(PORTS, &clocked("initial assert property ($stable(a1));"));
+    fails_at(0, PORTS, &clocked("assume property ($stable(a)); assert property (a);"));
+}
+
+#[test]
 fn names_take_arguments_and_bring_their_clocks() {
     let body = |ticks| {
         format!(

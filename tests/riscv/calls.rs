@@ -1,0 +1,150 @@
+//! Comparisons of functions that call others, and that hand them their locals.
+
+use super::validation::{PATIENT, folder_with, folder_with_copy, having, row};
+use super::*;
+
+const DECLARATIONS: &str = "#include <setjmp.h>
+    #include <string.h>
+    void tick(void), put(int), fill(int *), show(void *); int get(void), *pick(int *); int seen;
+    jmp_buf saved;";
+
+/// The answer on two bodies of `int f(unsigned x, int *p, int (*hook)(int))`.
+#[track_caller]
+fn refine(more: &str, [source, target]: [&str; 2]) -> Value {
+    let function =
+        |name, body| format!("int {name}(unsigned x, int *p, int (*hook)(int)) {{ {body} }}");
+    let text =
+        format!("{DECLARATIONS} {more}\n{}\n{}", function("src", source), function("tgt", target));
+    let run = folder_with("a.c", &text).run("rotor refine a.c --json --timeout 60");
+    serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run:?}"))
+}
+
+#[test]
+fn the_same_calls_in_another_shape_are_proved() {
+    for bodies in [
+        ["if (x) put(1); else put(2); return 0;", "put(x ? 1 : 2); return 0;"],
+        ["return hook(x * 2) ^ get();", "int first = hook(x << 1); return first ^ get();"],
+        ["int a = 1, b = 2; fill(&a); return a ^ b;", "int a = 1; fill(&a); return a ^ 2;"],
+        ["int a = 1, *q = &a; show(&q); return a;", "int *q, a = 1; q = &a; show(&q); return a;"],
+        ["while (x--) put(x); return 0;", "for (; x; x--) put(x - 1); return 0;"],
+        ["memset(p, 0, 4); return 0;", "memcpy(p, \"\\0\\0\\0\", 4); return 0;"],
+        ["memset(p, 0, 1); return 0;", "*(char *)p = 0; return 0;"],
+        ["return x / 7;", "return ((x * 0x24924925ull >> 32) + x) >> 3;"],
+    ] {
+        assert_eq!(refine("", bodies)["verdict"], "proved", "{bodies:?}");
+    }
+}
+
+#[test]
+fn other_calls_are_a_difference() {
+    for (bodies, difference) in [
+        (["put(1); tick(); return 0;", "tick(); put(1); return 0;"], "call"),
+        (["put(x); return 0;", "put(x == 123456 ? 0 : x); return 0;"], "call"),
+        (["hook(1); return 0;", "hook(2); return 0;"], "call"),
+        (["seen = 1; tick(); return seen = 2;", "tick(); return seen = 2;"], "call"),
+        (["int a = 1; fill(&a); return 0;", "int a = 2; fill(&a); return 0;"], "call"),
+        (["int a = 1; fill(&a); return a;", "int a = 1; fill(&a); return 1;"], "result"),
+        (["seen = 1; tick(); return seen;", "seen = 1; tick(); return 1;"], "result"),
+    ] {
+        assert_eq!(refine("", bodies)["difference"], difference, "{bodies:?}");
+    }
+}
+
+#[test]
+fn a_weak_function_may_be_replaced() {
+    let bodies = ["return stub(1);", "return stub(2);"];
+    let answer = refine("__attribute__((weak)) int stub(int x) { return 0; }", bodies);
+    assert_eq!(answer["difference"], "call");
+}
+
+/// Each pair differs for some callee that the search does not try.
+#[test]
+fn a_proof_names_what_a_callee_could_still_tell_apart() {
+    for (bodies, reason) in [
+        (
+            [
+                "int n = 2, a[n]; *a = 0; fill(a); return 0;",
+                "int n = 2, a[n]; *a = 1; fill(a); return 0;",
+            ],
+            "same memory",
+        ),
+        (
+            [
+                "int a = 1; fill(&a); tick(); return 0;",
+                "{ int a = 1; fill(&a); } tick(); return 0;",
+            ],
+            "same memory",
+        ),
+        (
+            [
+                "int a[2] = {0}; pick(a); return 0;",
+                "int a[2] = {0}; if ((p = pick(a)) == a) p[2] = 1; return 0;",
+            ],
+            "miss the local",
+        ),
+        (
+            [
+                "volatile int a = 0; if (setjmp(saved)) return a; a = 1; tick(); return a = 0;",
+                "volatile int a = 0; if (setjmp(saved)) return a; a = 2; tick(); return a = 0;",
+            ],
+            "setjmp",
+        ),
+        (["if (maybe) maybe(); return 0;", "maybe(); return 0;"], "weak"),
+    ] {
+        assert_mentions(
+            &refine("__attribute__((weak)) void maybe(void);", bodies)["reason"],
+            reason,
+        );
+    }
+}
+
+#[test]
+fn a_fault_in_a_static_function_shows_in_its_caller() {
+    let folder = folder_with(
+        "a.c",
+        "#ifdef __OPTIMIZE__
+         #define SLIP(x) ((x) == 77)
+         #else
+         #define SLIP(x) 0
+         #endif
+         int get(void);
+         __attribute__((noinline)) static int wrong(int x) { return get() ^ SLIP(x); }
+         __attribute__((noinline)) static int right(int x, int unused) { return get() ^ x; }
+         int calls_wrong(int x) { return wrong(x) & 3; }
+         int calls_right(int x) { return right(5, x) & right(x, 0); }",
+    );
+    for compiler in ["gcc", "clang"] {
+        let table = folder
+            .expect(&format!("validate a.c --compiler {compiler} {PATIENT} -- -O2"), "reachable");
+        assert_eq!(having(&table, "reachable"), ["calls_wrong"]);
+        assert_eq!(row(&table, "calls_right")["verdict"], "proved");
+    }
+}
+
+#[test]
+fn what_compilers_make_of_calls_and_pointers_is_proved() {
+    let folder = folder_with_copy(&fixture("calls.c"));
+    for flags in ["-- -O2", "--compiler clang -- -Os -march=rv32imac"] {
+        let table = folder.expect(&format!("validate a.c {PATIENT} {flags}"), "proved");
+        assert_eq!(having(&table, "proved").len(), 9, "{table}");
+    }
+}
+
+/// A write may give allocated memory another type (C11 6.5p6).
+#[test]
+fn only_a_read_by_the_wrong_type_is_left_out() {
+    let folder = folder_with(
+        "a.c",
+        "#ifdef __OPTIMIZE__
+         int retypes(int *p, float *q) { *p = 1; *q = 2; return 1; }
+         #else
+         int retypes(int *p, float *q) { *p = 1; *q = 2; return *(unsigned char *)p; }
+         #endif
+         int puns(int *p, float *q) { *p = 1; *q = 2; return *p; }",
+    );
+    let table = folder.expect(&format!("validate a.c {PATIENT} -- -O2"), "reachable");
+    assert_eq!(
+        (having(&table, "reachable"), having(&table, "proved")),
+        (vec!["retypes"], vec!["puns"])
+    );
+}
