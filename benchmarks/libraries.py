@@ -72,12 +72,16 @@ class Build:
     def __str__(self) -> str:
         return f"{self.library.name} {self.source.name} {self.compiler} {self.level}"
 
-    def validate(self, run: Bench, options: list[str], flags: list[str], tools: Path | None = None) -> dict[str, Any]:
+    def validate(
+        self, run: Bench, options: list[str], flags: list[str], tools: Path | None = None
+    ) -> dict[str, Any]:
         """Programs in `tools` come before those on the path."""
         command = [run.options.rotor, "validate", self.source, "--json", *options]
         command += ["--compiler", self.compiler, "--", self.level, *self.library.flags, *flags]
         path = {"PATH": f"{tools}:{os.environ['PATH']}"} if tools else {}
-        ended = subprocess.run(command, cwd=self.folder, env=os.environ | path, stdout=subprocess.PIPE)
+        ended = subprocess.run(
+            command, cwd=self.folder, env=os.environ | path, stdout=subprocess.PIPE
+        )
         table = json.loads(ended.stdout)
         if "error" in table:
             sys.exit(table["error"])

@@ -141,8 +141,14 @@ class Campaign:
             == (own.library, own.compiler, own.level)
             and it is not file
         ]
-        link = [*GCC, "--specs=picolibc.specs", "-nostartfiles", "-T", DRIVERS / "layout.ld"]
-        link += ["-Wl,--no-relax", "code.o", *rest, *self.drivers[own.library], "-o", "driver"]
+        link = [*GCC, "--specs=picolibc.specs", "-nostartfiles", f"-T{DRIVERS}/layout.ld"]
+        link += [
+            "-Wl,--no-relax",
+            "code.o",
+            *map(str, rest + self.drivers[own.library]),
+            "-o",
+            "driver",
+        ]
         if subprocess.run(link, cwd=folder, stderr=subprocess.DEVNULL).returncode:
             return None
         try:
@@ -163,7 +169,10 @@ class Campaign:
                 line, lines = file.lines[position], file.lines.copy()
                 lines[position] = mutate(line, rng)
                 (folder / "code.s").write_text("\n".join([*lines, ""]))
-                if assemble(file.build, folder) and self.behaviour(file, folder) not in (None, right):
+                if assemble(file.build, folder) and self.behaviour(file, folder) not in (
+                    None,
+                    right,
+                ):
                     answer = self.ask(file, function, folder)
                     reasons = [it["reason"] for it in answer["functions"] if it["reason"]]
                     change = " ".join(f"`{line}` as `{lines[position]}`".split())
@@ -174,7 +183,11 @@ class Campaign:
     def ask(self, file: Compiled, function: str, folder: Path) -> dict[str, Any]:
         entries, answer = file.entries(function), {}
         for asked in filter(None, [entries[:NEAREST], entries[NEAREST:]]):
-            options = ["--jobs=1", f"--function-timeout={self.run.options.timeout}", *(f"--function={it}" for it in asked)]
+            options = [
+                "--jobs=1",
+                f"--function-timeout={self.run.options.timeout}",
+                *(f"--function={it}" for it in asked),
+            ]
             answer = validate(self.run, file.build, folder, options)
             if answer["verdict"] != "proved":
                 break

@@ -47,9 +47,11 @@ def functions(run: Bench) -> None:
     print(f"| Library | Functions | {' | '.join(map(' '.join, BUILDS))} |")
     print("| --- |" + " --: |" * (1 + len(BUILDS)))
     for name, own in names.items():
-        cells = (f"{proved[name, *it]} of {total[name, *it]}" for it in BUILDS)
+        cells = (f"{proved[(name, *it)]} of {total[(name, *it)]}" for it in BUILDS)
         print(f"| {name} | {len(own)} | {' | '.join(cells)} |")
-    print(f"\n{proved.total()} of {total.total()} are proved.\n\n| Cause | Functions |\n| --- | --: |")
+    print(
+        f"\n{proved.total()} of {total.total()} are proved.\n\n| Cause | Functions |\n| --- | --: |"
+    )
     for cause, count in causes.most_common():
         print(f"| {cause} | {count} |")
 

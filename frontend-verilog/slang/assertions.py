@@ -53,11 +53,11 @@ class Assertions(Statements):
         if isinstance(statement, ast.ImmediateAssertionStatement):
             return self._check(statement, label, self.expression(statement.cond))
         self.is_checked = ROLES[statement.assertionKind] != "Assume"
-        translated = self._concurrent(statement, label)
+        translated = self._temporal(statement, label)
         self.is_checked = False
         return translated
 
-    def _concurrent(
+    def _temporal(
         self, statement: ast.ConcurrentAssertionStatement, label: ast.Symbol | None
     ) -> int:
         property = self.property(statement)

@@ -151,7 +151,7 @@ class Calls(Clocks):
         name, [operand, event] = call.subroutineName, given(list(call.arguments), 2)
         past, sampled = self._past(call, now, 1, None, event), self.sampled(now)
         change = self.binary((CHANGES | EDGES)[name], past, sampled)
-        if not self.is_checked or self.is_clockless or not is_net(operand):
+        if not self.is_checked or not is_net(operand):
             return change
         zero, one = self.digits("0"), self.digits("1")
         has_ticked = self._past(call, one, 1, None, event, starts_at_zero=True)

@@ -126,8 +126,22 @@ fn what_compilers_make_of_calls_and_pointers_is_proved() {
     let folder = folder_with_copy(&fixture("calls.c"));
     for flags in ["-- -O2", "--compiler clang -- -Os -march=rv32imac"] {
         let table = folder.expect(&format!("validate a.c {PATIENT} {flags}"), "proved");
-        assert_eq!(having(&table, "proved").len(), 9, "{table}");
+        assert_eq!(having(&table, "proved").len(), 10, "{table}");
     }
+}
+
+#[test]
+fn a_table_of_pointers_to_imports_is_compared() {
+    let folder = folder_with(
+        "a.c",
+        "extern int first, second;
+         #ifdef __OPTIMIZE__
+         #define second first
+         #endif
+         static int *const table[] = {&first, &second};
+         void sets(unsigned index) { *table[index & 1] = 1; }",
+    );
+    folder.expect(&format!("validate a.c {PATIENT} -- -O2"), "reachable");
 }
 
 /// A write may give allocated memory another type (C11 6.5p6).

@@ -72,7 +72,8 @@ impl PairedBuild {
 
         let objects = [optimised, reference.clone()];
         let apart = unit.link(&objects, None, false).map_err(fail)?;
-        let draft = load(source, &apart)?;
+        // Until imports have addresses, all pointers to them are alike.
+        let draft = load(source, &unit.link(&objects, Some(&apart), false).map_err(fail)?)?;
         let functions = functions(&draft, &escaping);
         let Pairing { mut addresses, unchanging, mut unshared } = Pairing::of(&draft);
         let unaddressed = facts

@@ -19,7 +19,7 @@ const LINKING: [&str; 7] = [
     "-fno-builtin",
     "-nostartfiles",
     "-Treproducer.ld",
-    "-Wl,-N,--no-warn-rwx-segments,--no-relax,-e,_start,--unresolved-symbols=ignore-all",
+    "-Wl,--no-warn-rwx-segments,--no-relax,-e,_start,--unresolved-symbols=ignore-all",
     "reproducer.c",
     "build.o",
 ];
@@ -35,14 +35,14 @@ impl Recipe {
     pub fn new(build: &Build, source: &Path, limits: Limits) -> Result<Self, Error> {
         let recipe = || {
             let (target, plain) = (Target::of(build, 64), build.plain());
-            let source = std::path::absolute(source).map_err(|error| error.to_string())?;
+            let here = quoted(std::env::current_dir().map_err(|error| error.to_string())?.as_ref());
             let [plain, unit] =
-                [&plain, build].map(|it| UnitBuild::new(it, &source, Purpose::Reference, limits));
+                [&plain, build].map(|it| UnitBuild::new(it, source, Purpose::Reference, limits));
             let (plain, unit) = (plain?, unit?);
             let compiling = |unit: &UnitBuild| {
-                Ok::<_, BuildError>(spelt(
-                    unit.command()?.arg("-c").arg(&unit.source).args(["-o", "build.o"]),
-                ))
+                // Flags may have relative paths.
+                let command = spelt(unit.command()?.arg("-c").arg(&unit.source));
+                Ok::<_, BuildError>(format!("(cd {here} && {command} -o \"$OLDPWD/build.o\")"))
             };
             Ok(Self {
                 compiling: [compiling(&plain)?, compiling(&unit)?],

@@ -227,6 +227,11 @@ impl Validation<'_> {
             }
             return;
         };
+        if let Err(limit) = self.batch.check_limits() {
+            let reason = format!("{limit}; the builds differ, perhaps only as C allows");
+            finding.outcome.verdict = Verdict::Unknown { reason, cleared: None };
+            return;
+        }
         // A search that has only run out of time says less than a proof with one more licence gone.
         let is_cure = |outcome: &Outcome| outcome.verdict.is_safe() || !strictest.verdict.is_safe();
         let cured = (0..last).find_map(|index| Some((index, outcome(index).filter(is_cure)?)));

@@ -216,7 +216,8 @@ impl Executor<'_> {
             Ok((value, past.gate.map_or(Ok(Term::TRUE), |gate| it.condition(gate))?))
         })?;
         if past.is_clockless && past.clock.is_none() {
-            return Ok((0..past.ticks).fold(value, |later, _| self.step_earlier(later, enable)));
+            return Ok((0..past.ticks)
+                .fold(value, |later, _| self.step_earlier(later, enable, !past.starts_at_zero)));
         }
         let mut history = Vec::new();
         for _ in 0..past.ticks {
@@ -236,8 +237,8 @@ impl Executor<'_> {
     }
 
     /// `word` as it was at the last step at which `enable` held.
-    fn step_earlier(&mut self, word: Word, enable: Term) -> Word {
-        let first = self.circuit.unknown(self.circuit.sort(word.bits));
+    fn step_earlier(&mut self, word: Word, enable: Term, starts_unknown: bool) -> Word {
+        let first = self.circuit.default_value(self.circuit.sort(word.bits), starts_unknown);
         word.zip(first, |plane, first| {
             let state = self.circuit.like(plane);
             let (init, next) = (

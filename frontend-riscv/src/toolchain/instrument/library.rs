@@ -24,6 +24,13 @@ impl Instrumenter<'_> {
             {
                 self.annotate(out, Annotation::Weak, self.word("0"), None);
             }
+            // UBSan does not look at `__builtin_abs`, which is undefined for the least number.
+            if let Some(value) = instruction.operand(0).filter(|_| instruction.is_named("%abscond"))
+            {
+                let least = -1_i128 << (8 * self.types.layout(value.of).size - 1);
+                let fits = out.value(format!("icmp ne {value}, {least}"));
+                self.require(out, &fits, Violation::Domain);
+            }
             let call = instruction.call().filter(|it| STRING_FUNCTIONS.contains(&it.callee));
             let arguments =
                 call.map(|it| it.arguments.iter().map(|it| Operand::parse(it)).collect());

@@ -23,9 +23,13 @@ fn a_failure_is_at_the_tick_that_shows_it() {
 
 #[test]
 fn an_input_has_changed_at_the_first_tick() {
-    // A net is `z` before it (IEEE 1800 16.5.1), and a variable has its initial value.
+    // A net is `z` before it (IEEE 1800 16.5.1).
     holds(PORTS, &clocked("initial assert property (!$stable(a) && $rose(a) == a);"));
-    holds(PORTS, &clocked("initial assert property ($stable(a1));"));
+
+    holds(
+        PORTS,
+        "logic on = 0; always @(posedge clk) on <= 1; assert property ($stable(a) |-> on);",
+    );
     fails_at(0, PORTS, &clocked("assume property ($stable(a)); assert property (a);"));
 }
 
