@@ -70,6 +70,14 @@ pub enum Promise {
     Pure,
 }
 
+/// A function of another file.
+#[derive(Clone)]
+pub struct Outside {
+    /// Absent for a call through a pointer.
+    pub name: Option<String>,
+    pub prototype: Prototype,
+}
+
 /// The calls in a source: by their callee, which an indirect one lacks, and each with its line.
 #[derive(Default)]
 pub struct CallSites(pub BTreeMap<Option<String>, Vec<(u64, Prototype)>>);

@@ -83,6 +83,10 @@ fn a_proof_names_what_a_callee_could_still_tell_apart() {
             "miss the local",
         ),
         (
+            ["int a = 1; fill(&a); return 0;", "const int a = 1; fill((int *)&a); return 0;"],
+            "same memory",
+        ),
+        (
             [
                 "volatile int a = 0; if (setjmp(saved)) return a; a = 1; tick(); return a = 0;",
                 "volatile int a = 0; if (setjmp(saved)) return a; a = 2; tick(); return a = 0;",

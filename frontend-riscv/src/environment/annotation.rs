@@ -12,6 +12,8 @@ use super::{Check, Fault};
 pub const WIDEST_ACCESS: u64 = 8;
 /// The stack of a function has no room for a variable with a larger size.
 pub const ALIGNMENT_SHIFT: u32 = 24;
+/// The bit above the alignment.
+pub const CONSTANT_BIT: u32 = ALIGNMENT_SHIFT + 5;
 /// The highest byte of the word that says what type a function has.
 const SIGNATURE_MARK: u32 = 0x5a;
 
@@ -19,7 +21,8 @@ const SIGNATURE_MARK: u32 = 0x5a;
 #[repr(u8)]
 pub enum Annotation {
     /// The lifetime of the `b` bytes at `a` starts. The result points to them. In a function, the
-    /// logarithm of their alignment lies [`ALIGNMENT_SHIFT`] bits up in `b`.
+    /// logarithm of their alignment lies [`ALIGNMENT_SHIFT`] bits up in `b`, and
+    /// [`CONSTANT_BIT`] says whether they are `const`.
     Declare,
     /// The same, where they are not set. The result may be another address.
     DeclareUnset,

@@ -20,8 +20,8 @@ mod scenario;
 mod start;
 
 pub use annotation::{
-    ALIGNMENT_SHIFT, Annotation, Class, Owner, Violation, WIDEST_ACCESS, is_signature_word,
-    signature_word,
+    ALIGNMENT_SHIFT, Annotation, CONSTANT_BIT, Class, Owner, Violation, WIDEST_ACCESS,
+    is_signature_word, signature_word,
 };
 pub use board::Board;
 pub use check::{Check, Fault, FaultSite, Unchecked};

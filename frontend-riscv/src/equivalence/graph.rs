@@ -2,6 +2,7 @@
 //! one cut point to the next, as terms over the variables of the first.
 
 mod build;
+mod classes;
 mod order;
 mod skip;
 
@@ -13,8 +14,8 @@ use runtime::Budget;
 
 use super::callees::Callee;
 use crate::execute::refinement::{Incompleteness, Refinements};
-use crate::execute::symbolic::{Leak, PathAccess};
-use crate::machine::Access;
+use crate::execute::symbolic::PathAccess;
+use crate::machine::{Access, Leak};
 use crate::query::Query;
 use crate::semantics::Call;
 use skip::Given;

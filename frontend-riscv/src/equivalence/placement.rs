@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use binary::ranges::extent;
 
 use crate::Program;
-use crate::execute::symbolic::Leak;
-use crate::machine::{Channel, Exposure, Local, MAX_PLACEMENTS, Placement, SOURCE_DEPTH};
+
+use crate::machine::{Channel, Exposure, Leak, Local, MAX_PLACEMENTS, Placement, SOURCE_DEPTH};
 use crate::query::Query;
 
 /// `known` with more of the stack shared, if the `leaks` of the two sides suggest any.
@@ -39,18 +39,21 @@ pub fn extend(query: &Query, known: &Exposure, leaks: &[Vec<Leak>; 2]) -> Option
             let is_in_frame =
                 (top - SOURCE_DEPTH..=top.saturating_sub(variable.size)).contains(&start);
             if is_in_frame && start.is_multiple_of(variable.alignment) && variable.size > 0 {
-                votes.entry(&variable.local).or_default().push(extent(start, variable.size));
+                let (local, is_constant) = (variable.local.clone(), variable.is_constant);
+                votes.entry(&variable.local).or_default().push(Placement {
+                    local,
+                    range: extent(start, variable.size),
+                    is_constant,
+                });
             }
         }
     }
     votes.retain(|&local, _| known.placements.iter().all(|it| it.local != *local));
-    for (local, ranges) in votes {
-        let likeliest =
-            ranges.iter().max_by_key(|&range| ranges.iter().filter(|it| *it == range).count());
-        exposure.ranges.extend(likeliest.cloned());
-        exposure
-            .placements
-            .extend(likeliest.map(|it| Placement { local: local.clone(), range: it.clone() }));
+    for votes in votes.into_values() {
+        let count = |vote: &&Placement| votes.iter().filter(|it| it.range == vote.range).count();
+        let likeliest = votes.iter().max_by_key(count);
+        exposure.ranges.extend(likeliest.map(|it| it.range.clone()));
+        exposure.placements.extend(likeliest.cloned());
     }
     let has_grown = exposure.placements.len() > known.placements.len()
         || !exposure.ranges.ranges().eq(known.ranges.ranges());

@@ -26,6 +26,7 @@ pub struct Placement {
     pub local: Local,
     /// Where the target has it.
     pub range: Range<u64>,
+    pub is_constant: bool,
 }
 
 /// A variable of the source in one call stack.
@@ -43,6 +44,26 @@ pub enum Channel {
     Argument(usize, usize),
     /// By the constant part of the address that it is stored at.
     Store(u64),
+}
+
+/// An address in the stack that leaves a function.
+#[derive(Clone)]
+pub struct Leak {
+    pub channel: Channel,
+    /// The calls that are under way, the outermost first, and last the store or the call itself.
+    pub sites: Vec<u64>,
+    pub address: u64,
+    /// Only annotated code knows it.
+    pub pointee: Option<Variable>,
+}
+
+#[derive(Clone)]
+pub struct Variable {
+    pub local: Local,
+    pub start: u64,
+    pub size: u64,
+    pub alignment: u64,
+    pub is_constant: bool,
 }
 
 impl Exposure {

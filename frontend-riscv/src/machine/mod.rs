@@ -21,7 +21,9 @@ use crate::environment::{Check, Fault};
 use crate::query::{Query, Side};
 pub use choices::{Choice, Stream};
 pub use events::{Event, EventKind, Part, first_unlike};
-pub use exposure::{Channel, Exposure, Local, MAX_PLACEMENTS, Placement, SOURCE_DEPTH};
+pub use exposure::{
+    Channel, Exposure, Leak, Local, MAX_PLACEMENTS, Placement, SOURCE_DEPTH, Variable,
+};
 pub use provenance::{Provenance, Value};
 pub use shadow::{FIELD_NAMES, Kind, Object, Shadow};
 

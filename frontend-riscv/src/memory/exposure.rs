@@ -36,12 +36,20 @@ pub fn start(cpu: &mut Cpu, exposure: &Exposure) {
 }
 
 /// A pointer to the placement of the variable at `address`, and its flag. That is set at its first use.
-pub fn declare(cpu: &mut Cpu, address: Word, size: Word) -> Option<(Value, Word)> {
+///
+/// A target's variable holds a placement if it lets a callee do all that the source's does.
+pub fn declare(
+    cpu: &mut Cpu,
+    address: Word,
+    size: Word,
+    is_constant: bool,
+) -> Option<(Value, Word)> {
     let (exposure, address) = (cpu.machine.exposure()?, address.known()?);
     if !cpu.side.is_source {
         let end = address + size.known()?;
-        let held = placements(cpu, &exposure)
-            .filter(|(_, it)| it.range.start == address && it.range.end <= end);
+        let held = placements(cpu, &exposure).filter(|(_, it)| {
+            it.range.start == address && it.range.end <= end && (it.is_constant || !is_constant)
+        });
         held.for_each(|(index, _)| set_flag(cpu, index, true));
         return None;
     }

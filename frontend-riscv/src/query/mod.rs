@@ -20,7 +20,7 @@ use crate::question::{Goal, Question, Separation};
 use crate::{Error, Program};
 pub use layout::Layout;
 use layout::{PART_SIZE, reserve};
-pub use outside::{Outside, is_pure_by_name};
+pub use outside::is_pure_by_name;
 pub use property::{Compared, Property};
 pub use side::Side;
 

@@ -6,7 +6,7 @@ use binary::elf::{Symbol, SymbolKind};
 use binary::ranges::RangeSet;
 
 use super::{Query, Side};
-use crate::prototype::{Promise, Prototype, RETURNING_TWICE};
+use crate::prototype::{Outside, Promise, Prototype, RETURNING_TWICE};
 
 /// An optimiser knows what these do, as the C standard says it (C11 7.24).
 #[rustfmt::skip]
@@ -14,13 +14,6 @@ const PURE_FUNCTIONS: [&str; 12] = [
     "memchr", "memcmp", "strchr", "strcmp", "strcspn", "strlen", "strncmp", "strpbrk", "strrchr",
     "strspn", "strstr", "bcmp",
 ];
-
-#[derive(Clone)]
-pub struct Outside {
-    /// Absent for a call through a pointer.
-    pub name: Option<String>,
-    pub prototype: Prototype,
-}
 
 /// Whether a function of another file or of rotor's library writes no memory.
 pub fn is_pure_by_name(name: &str) -> bool {

@@ -11,8 +11,8 @@ use binary::ranges::RangeSet;
 use runtime::lock;
 use rustc_hash::FxHashMap;
 
-use super::outside::Outside;
 use super::translation::{Translation, unclear_objects};
+use crate::prototype::Outside;
 use crate::question::{Goal, Question};
 use crate::{Error, Program};
 

@@ -17,8 +17,8 @@ use crate::machine::{
     Access, Choice, Cpu, Event, EventKind, Part, Provenance, Stop, Stream, Unmodelled, Value,
 };
 use crate::memory::objects::is_outside;
+use crate::prototype::Outside;
 use crate::prototype::{Argument, MAX_POINTEE, Pointee, RESULT_REGISTERS, Returned};
-use crate::query::Outside;
 
 /// The kinds of accesses lie below this.
 const CALL_KINDS: u64 = 1 << 8;

@@ -19,7 +19,7 @@ pub struct Access {
 
 /// Two accesses of one group are apart if one `excludes` a bit that the other has as its `own`,
 /// unless they start a constant distance from each other.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Class {
     /// Nothing is known of accesses in different groups.
     pub group: usize,

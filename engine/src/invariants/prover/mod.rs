@@ -6,6 +6,8 @@ mod session;
 mod simplifier;
 mod stores;
 mod sweeping;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;

@@ -5,15 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use btor2::word::Word;
 use rustc_hash::FxHashMap;
 
+use super::classes::classified;
 use super::order::rank_calls;
 use super::skip::{Passed, let_arguments_out, passed, skip};
 use super::{CutPoint, Cutting, END, Exit, Kind, Product, Setback};
-use crate::equivalence::aliasing::classified;
+
 use crate::equivalence::callees::Callee;
 use crate::execute::refinement::Refinements;
 use crate::execute::symbolic::cut_points::{self, TooLarge};
-use crate::execute::symbolic::{Arrival, Explorer, Leak, Limits, Merging, Position};
-use crate::machine::{Context, Cpu, Provenance, Value};
+use crate::execute::symbolic::{Arrival, Explorer, Limits, Merging, Position};
+use crate::machine::{Context, Cpu, Leak, Provenance, Value};
 use crate::query::Property;
 use crate::semantics::BlockFunction;
 use binary::cfg::called_from;

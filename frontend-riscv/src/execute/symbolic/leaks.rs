@@ -5,28 +5,10 @@ use btor2::Op;
 use btor2::word::Word;
 
 use super::machine::SymbolicMachine;
-use crate::machine::{Channel, Local, Machine, Provenance, Value};
+use crate::machine::{Channel, Kind, Leak, Local, Machine, Provenance, Value, Variable};
 
 /// How many of the words that one chooses among are looked at.
 const MAX_CHOICES: usize = 8;
-
-#[derive(Clone)]
-pub struct Leak {
-    pub channel: Channel,
-    /// The calls that are under way, the outermost first, and last the store or the call itself.
-    pub sites: Vec<u64>,
-    pub address: u64,
-    /// Only annotated code knows it.
-    pub pointee: Option<Variable>,
-}
-
-#[derive(Clone)]
-pub struct Variable {
-    pub local: Local,
-    pub start: u64,
-    pub size: u64,
-    pub alignment: u64,
-}
 
 impl SymbolicMachine<'_> {
     pub(super) fn leaks(&self, channel: Channel, value: Value) -> Vec<Leak> {
@@ -45,6 +27,7 @@ impl SymbolicMachine<'_> {
                 start,
                 size: largest(object.size)?,
                 alignment: largest(object.key)?,
+                is_constant: object.is(words, Kind::CONSTANT) == Word::TRUE,
             })
         });
         addresses

@@ -7,13 +7,13 @@ use binary::isa::Register;
 use btor2::word::{Interval, Word, Words};
 
 use super::cursors::Cursors;
-use super::leaks::Leak;
+
 use super::objects::Objects;
 use super::{Position, State};
 use crate::effective_types::TypedAccess;
 use crate::execute::refinement::{Incompleteness, Refinements, Site};
 use crate::machine::{
-    Access, Channel, Context, EntryState, Exposure, Machine, Shadow, Stop, Unmodelled, Value,
+    Access, Channel, Context, EntryState, Exposure, Leak, Machine, Shadow, Stop, Unmodelled, Value,
 };
 
 /// One for each value of a byte.

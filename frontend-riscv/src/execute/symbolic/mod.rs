@@ -25,7 +25,7 @@ pub use constants::{first_memory, with_constants};
 pub use cursors::Cursors;
 pub use exploration::{Arrival, Exploration, Frontier, Limits, Merging};
 pub use explore::Explorer;
-pub use leaks::Leak;
+
 pub use machine::{Ending, PathAccess, PathCopy, PathType, Stops};
 pub use position::Position;
 pub use state::State;

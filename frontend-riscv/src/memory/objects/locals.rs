@@ -8,7 +8,7 @@ use binary::isa::Register;
 use btor2::word::{Word, mask};
 
 use super::{frames, locks};
-use crate::environment::{ALIGNMENT_SHIFT, Counter, MAX_LOCAL_IN_PLACE};
+use crate::environment::{ALIGNMENT_SHIFT, CONSTANT_BIT, Counter, MAX_LOCAL_IN_PLACE};
 use crate::machine::{
     Access, Cpu, Kind, MAX_PLACEMENTS, Object, Provenance, Stream, Unmodelled, Value,
 };
@@ -42,8 +42,12 @@ fn declare_in_function(cpu: &mut Cpu, pointer: Value, operand: Word) -> Value {
             cpu.machine.write_unset(Access { address, size: 1, is_foreign: Word::FALSE }, byte);
         }
     }
-    let (pointer, lock) = exposure::declare(cpu, pointer.word, size).unwrap_or((pointer, own_flag));
-    pointer.pointing_to(words, Object { lock, key, ..Object::new(Kind::REAL, pointer.word, size) })
+    let is_constant = operand.known().is_some_and(|it| it >> CONSTANT_BIT & 1 == 1);
+    let (pointer, lock) =
+        exposure::declare(cpu, pointer.word, size, is_constant).unwrap_or((pointer, own_flag));
+    let object = Object { lock, key, ..Object::new(Kind::REAL, pointer.word, size) };
+    pointer
+        .pointing_to(words, if is_constant { object.also(words, Kind::CONSTANT) } else { object })
 }
 
 /// The same for one that holds any bytes.

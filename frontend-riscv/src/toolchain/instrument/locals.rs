@@ -8,7 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::scopes::{Boundary, Scopes};
 use super::variables::{self, Variable, Variables};
 use super::{Instrumenter, Purpose};
-use crate::environment::{ALIGNMENT_SHIFT, Annotation, MAX_LOCAL_IN_PLACE, WIDEST_ACCESS};
+use crate::environment::{
+    ALIGNMENT_SHIFT, Annotation, CONSTANT_BIT, MAX_LOCAL_IN_PLACE, WIDEST_ACCESS,
+};
 use crate::toolchain::llvm::{Function, Instruction, Operand, Writer, syntax};
 
 struct Locals<'a> {
@@ -16,6 +18,8 @@ struct Locals<'a> {
     /// The variables that get an object, with their slots.
     objects: BTreeMap<&'a str, (&'a Variable, String)>,
     is_process: bool,
+    /// Those that are `const`, in a function.
+    constants: BTreeSet<String>,
 }
 
 impl Instrumenter<'_> {
@@ -30,7 +34,13 @@ impl Instrumenter<'_> {
             variables.iter().filter(|(_, it)| !it.is_scalar || it.may_be_unset && is_process);
         let objects =
             objects.zip(0..).map(|((name, it), at)| (&name[..], (it, format!("%rotor.slot{at}"))));
-        let locals = Locals { instrumenter: self, objects: objects.collect(), is_process };
+        let declared = self.debug.variables(function).into_iter();
+        let constants = declared
+            .filter(|(_, of)| !is_process && self.debug.is_constant(of))
+            .map(|it| it.0)
+            .collect();
+        let locals =
+            Locals { instrumenter: self, objects: objects.collect(), is_process, constants };
         let unmarked = locals.objects.iter().filter(|(_, (it, _))| !it.is_marked);
         let mut boundaries =
             scopes.boundaries(function, unmarked.map(|(name, _)| *name), self.stage);
@@ -150,7 +160,9 @@ impl Locals<'_> {
             (self.objects[name].0, self.instrumenter);
         let alignment =
             alignment.filter(|_| !self.is_process).map_or(0, |it| u64::from(it.ilog2()));
-        let size = size | alignment << ALIGNMENT_SHIFT;
+        let size = size
+            | alignment << ALIGNMENT_SHIFT
+            | u64::from(self.constants.contains(name)) << CONSTANT_BIT;
         let (address, size) = (Operand { of, value: name }, size.to_string());
         let pointer =
             instrumenter.annotate(out, annotation, address, Some(instrumenter.word(&size)));

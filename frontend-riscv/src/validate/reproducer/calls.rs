@@ -8,8 +8,8 @@ use binary::isa::Register;
 use super::Text;
 use crate::execute::interpreter::{Interpreter, Registers};
 use crate::machine::first_unlike;
+use crate::prototype::Outside;
 use crate::prototype::{MAX_POINTEE, Returned};
-use crate::query::Outside;
 use crate::semantics::CALLEE;
 
 pub const ARGUMENT_REGISTERS: u64 = 8;
