@@ -44,7 +44,13 @@ fn two_programs_differ_just_if_some_run_shows_it() {
         let found = Prover::abstracting(&words, &[cell], &context).counterexample(differ).unwrap();
         counts[usize::from(found.is_some())] += 1;
         match found {
-            Some(values) => assert!(holds(Environment::of(values)), "{seed}"),
+            // The cell stands for any index, so it gets no value of its own.
+            Some(values) => {
+                let at = |index| {
+                    values.clone().into_iter().chain([(cell, cell.like(index).into())]).collect()
+                };
+                assert!((0..1 << WIDTH).any(|it| holds(Environment::of(at(it)))), "{seed}");
+            }
             // Each of the memories is random.
             None => (0..1 << (3 * WIDTH)).for_each(|all: u64| {
                 let given = [first, second, cell]
