@@ -64,7 +64,9 @@ pub enum Returned {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Promise {
     None,
-    /// Such as that the result is a new object.
+    /// The result is null or a new object.
+    Fresh,
+    /// Such as that the result is not null.
     Other,
     /// It writes no memory.
     Pure,

@@ -4,6 +4,7 @@ use super::validation::{PATIENT, folder_with, folder_with_copy, having, row};
 use super::*;
 
 const DECLARATIONS: &str = "#include <setjmp.h>
+    #include <stdlib.h>
     #include <string.h>
     void tick(void), put(int), fill(int *), show(void *); int get(void), *pick(int *); int seen;
     jmp_buf saved;";
@@ -29,6 +30,8 @@ fn the_same_calls_in_another_shape_are_proved() {
         ["while (x--) put(x); return 0;", "for (; x; x--) put(x - 1); return 0;"],
         ["memset(p, 0, 4); return 0;", "memcpy(p, \"\\0\\0\\0\", 4); return 0;"],
         ["memset(p, 0, 1); return 0;", "*(char *)p = 0; return 0;"],
+        ["put(1); return x / (x - x);", "put(1); return 5;"],
+        ["return !strncmp((char *)p, \"a\", 1);", "return *(char *)p == 'a';"],
         ["return x / 7;", "return ((x * 0x24924925ull >> 32) + x) >> 3;"],
     ] {
         assert_eq!(refine("", bodies)["verdict"], "proved", "{bodies:?}");
@@ -41,6 +44,10 @@ fn other_calls_are_a_difference() {
         (["put(1); tick(); return 0;", "tick(); put(1); return 0;"], "call"),
         (["put(x); return 0;", "put(x == 123456 ? 0 : x); return 0;"], "call"),
         (["hook(1); return 0;", "hook(2); return 0;"], "call"),
+        (["put(1); return x / (x - x);", "put(2); return 0;"], "call"),
+        (["for (;;) put(x++);", "for (;;) put(x += 2);"], "call"),
+        (["return !malloc(x);", "return !malloc(x + 1);"], "call"),
+        (["return strspn((char *)p, \"ab\");", "return strspn((char *)p, \"ac\");"], "result"),
         (["seen = 1; tick(); return seen = 2;", "tick(); return seen = 2;"], "call"),
         (["int a = 1; fill(&a); return 0;", "int a = 2; fill(&a); return 0;"], "call"),
         (["int a = 1; fill(&a); return a;", "int a = 1; fill(&a); return 1;"], "result"),

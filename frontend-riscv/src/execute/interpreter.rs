@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use crate::effective_types::TypedAccess;
 use crate::machine::{
-    Access, Choice, Context, Cpu, Draw, EntryState, Event, EventKind, Machine, Provenance, Shadow,
-    Source, Stop, Value,
+    Access, Choice, Context, Cpu, Draw, EntryState, Event, Machine, Provenance, Shadow, Source,
+    Stop, Value,
 };
 use crate::semantics::{Call, Flow, TrapKind};
 
@@ -57,7 +57,7 @@ pub struct CallFrame {
     /// The registers at the start of the function, which a tail call changes.
     pub at_entry: Registers,
     return_address: u64,
-    first_step: usize,
+    pub first_step: usize,
 }
 
 /// Some input that a whole program has taken.
@@ -350,8 +350,7 @@ impl<I: Inputs> Machine for Interpreter<'_, I> {
     }
 
     fn note_event(&mut self, event: Event) {
-        let pc =
-            if matches!(event.kind, EventKind::Call { .. }) { self.previous_pc } else { self.pc };
+        let pc = if event.is_call() { self.previous_pc } else { self.pc };
         self.events.extend(self.stop.is_none().then_some((event, pc)));
     }
 

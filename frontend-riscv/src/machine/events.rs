@@ -41,6 +41,12 @@ pub struct Part {
     pub is_open: Word,
 }
 
+impl Event {
+    pub fn is_call(&self) -> bool {
+        matches!(self.kind, EventKind::Call { .. })
+    }
+}
+
 impl From<Word> for Part {
     fn from(word: Word) -> Self {
         Self { word, is_open: Word::FALSE }

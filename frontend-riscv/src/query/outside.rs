@@ -21,7 +21,7 @@ pub fn is_pure_by_name(name: &str) -> bool {
 }
 
 impl Query {
-    /// A function with a promise is left out, as not every call of it need be made.
+    /// A function with a stronger promise than that of `malloc` is left out, as not every call of it need be made.
     pub(super) fn mark_outside(&mut self) {
         for side in 0..self.sides.len() {
             let Side { program, entry, .. } = &self.sides[side];
@@ -39,7 +39,7 @@ impl Query {
             let outside = callees.filter_map(|(address, name)| {
                 let prototype =
                     program.calls.narrowest(name).or_else(|| self.declared_prototype(name?))?;
-                (prototype.promise == Promise::None)
+                (prototype.promise <= Promise::Fresh)
                     .then(|| (address, Outside { name: name.map(String::from), prototype }))
             });
             self.sides[side].outside = outside.collect();

@@ -129,6 +129,14 @@ impl Side {
         self.program.unshared.is_some() && !self.is_source
     }
 
+    /// Whether such a build meets no code at `pc`, or the zeros that the ISA defines to be illegal.
+    pub fn is_astray_at(&self, pc: u64) -> bool {
+        let image = &self.program.image;
+        self.is_optimised_build()
+            && image.instruction_bits(pc).unwrap_or(0) == 0
+            && image.symbols.at(pc).is_none_or(|it| it.kind != binary::elf::SymbolKind::Import)
+    }
+
     /// Whether a run that comes to `address` is excused, with nothing else happening first.
     pub fn is_excused_at(&self, mut address: u64) -> bool {
         if !self.is_source {

@@ -26,6 +26,19 @@ impl Cpu<'_> {
         });
     }
 
+    /// The callee need not return from the call that is sampled, so nothing after it can excuse a
+    /// difference in it. Only the sample is seen.
+    pub(super) fn end_in_call(&mut self, is_sampled: Word) {
+        let Property::Difference(compared) = &self.query.property else { return };
+        if is_sampled != Word::FALSE && compared.memory {
+            self.only_if(is_sampled, |cpu| {
+                let mut seen = cpu.observe(compared, false);
+                seen.last_mut().into_iter().for_each(|byte| *byte = byte.like(0));
+                cpu.stop_if(Word::TRUE, Stop::Ended(seen));
+            });
+        }
+    }
+
     /// Whether the run returns, each part of the result, the sample of its events, and last the byte
     /// at the probe.
     fn observe(&mut self, compared: &Compared, returns: bool) -> Vec<Word> {

@@ -42,6 +42,10 @@ impl Cpu<'_> {
         } else if let Some(decoded) = image.instruction(pc) {
             return self.execute(pc, decoded);
         }
+        if self.side.is_astray_at(pc) {
+            self.trap_if(Word::TRUE);
+            return Flow::Nowhere;
+        }
         let Some(bits) = image.instruction_bits(pc) else {
             return self.give_up(Unmodelled::NoCode);
         };

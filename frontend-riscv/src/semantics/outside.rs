@@ -18,7 +18,7 @@ use crate::machine::{
 };
 use crate::memory::objects::is_outside;
 use crate::prototype::Outside;
-use crate::prototype::{Argument, MAX_POINTEE, Pointee, RESULT_REGISTERS, Returned};
+use crate::prototype::{Argument, MAX_POINTEE, Pointee, Promise, RESULT_REGISTERS, Returned};
 
 /// The kinds of accesses lie below this.
 const CALL_KINDS: u64 = 1 << 8;
@@ -84,7 +84,10 @@ impl Cpu<'_> {
         }
         let (is_in_reach, byte) = self.byte_in_reach();
         parts.push(self.byte_seen(is_in_reach, byte));
+        let is_sampled =
+            words.less(self.get(Register::COUNTDOWN).word, self.word(parts.len() as u64));
         self.record(Event { kind: EventKind::Call { callee: name.clone(), arguments }, parts });
+        self.end_in_call(is_sampled);
         if prototype.never_returns {
             self.end_if(Word::TRUE, false);
             return Flow::Nowhere;
@@ -94,7 +97,11 @@ impl Cpu<'_> {
             let byte = Value::new(self.choose(Stream::Environment, 1), Provenance::CALLER);
             self.only_if(is_local, |cpu| cpu.write_if_active(address, byte));
         }
-        self.give_any(prototype.result);
+        match prototype.promise {
+            // Any other result might be an object that the caller has chosen.
+            Promise::Fresh => self.set(Register::A0, Value::new(self.word(0), Provenance::CALLER)),
+            _ => self.give_any(prototype.result),
+        }
         self.note_if(
             (prototype.result != Returned::Nothing).into(),
             Choice::Given(self.pc),

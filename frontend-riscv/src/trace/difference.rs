@@ -20,7 +20,7 @@ pub fn first_difference(runs: &[Interpreter]) -> Option<(usize, Difference)> {
     let position = seen(first).iter().zip(seen(second)).position(|(a, b)| a != b)?;
     let unlike = first_unlike([&first.events, &second.events]).map(|(index, _)| index);
     let mut events = runs.iter().filter_map(|run| run.events.get(unlike?));
-    let is_call = events.any(|(event, _)| matches!(event.kind, EventKind::Call { .. }));
+    let is_call = events.any(|(event, _)| event.is_call());
     let has_trapped = position == 0
         && second.context.side.program.image.code.contains(second.pc)
         && seen(second)[0] == Word::FALSE;

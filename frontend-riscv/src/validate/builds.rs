@@ -14,6 +14,7 @@ use super::{Batch, Finding, Findings, Skipped, is_mismatch, reproducer};
 use crate::query::Query;
 use crate::question::{Goal, Question, Separation};
 use crate::toolchain::{PairedBuild, Recipe, Unit};
+use crate::trace::LiftedTrace;
 use crate::{Build, Error, Outcome, Program};
 
 /// A freedom that C gives the optimiser, and whose misuse no sanitizer sees.
@@ -62,6 +63,13 @@ const STATIC: &str = "it is static, and counts as a part of its callers";
 /// A question that only serves to explain a mismatch, or to drop a premise, gets this part of a function's time.
 const SIDE_SHARE: u32 = 4;
 
+/// What becomes of a mismatch with other flags.
+pub(super) enum Recheck {
+    Differs,
+    /// With a proof, or with why there is none.
+    Gone(Box<Outcome>),
+}
+
 struct Validation<'a> {
     batch: Batch<'a>,
     build: &'a Build,
@@ -103,10 +111,19 @@ impl Batch<'_> {
             .compare_all()
     }
 
-    /// Whether the optimised `function` refines its reference, if `paired` has both.
-    pub(super) fn refines(self, paired: &PairedBuild, function: &str) -> Option<Outcome> {
-        let (entry, goal) = refinement(paired, function)?;
-        Some(self.ask(&entering_all(paired), entry, &goal))
+    /// Asks about `function` again, if `paired` has it. A known `mismatch` most often shows there too.
+    pub(super) fn recheck(
+        self,
+        paired: &PairedBuild,
+        function: &str,
+        mismatch: &LiftedTrace,
+    ) -> Option<Recheck> {
+        let ((entry, goal), program) = (refinement(paired, function)?, entering_all(paired));
+        if self.pose(&program, entry, &goal, |question, _| question.differs_on(mismatch)) {
+            return Some(Recheck::Differs);
+        }
+        let outcome = self.ask(&program, entry, &goal);
+        Some(if is_mismatch(&outcome) { Recheck::Differs } else { Recheck::Gone(outcome.into()) })
     }
 }
 
@@ -167,7 +184,7 @@ impl Validation<'_> {
         let time_each = self.batch.time_each / if *is_optional { SIDE_SHARE } else { 1 };
         let outcome = Batch { time_each, ..self.batch }.ask(&program, entry, &goal);
         let mut finding = Finding::new(demangle(name, true), outcome, start.elapsed());
-        if is_mismatch(&finding.outcome) && !function.is_internal {
+        if !function.is_internal {
             self.investigate(&program, name, &mut finding);
         }
         if self.batch.reproduces && is_mismatch(&finding.outcome) && !function.is_internal {
@@ -204,20 +221,22 @@ impl Validation<'_> {
 
     /// Blames a mismatch on a licence, which makes it no alarm, or else on an optimisation.
     fn investigate(&self, program: &Program, name: &str, finding: &mut Finding) {
+        let Verdict::Reachable { trace, .. } = &finding.outcome.verdict else { return };
         // The same difference must have time to show again.
-        let (last, most) = (LICENCES.len() - 1, self.batch.time_each);
+        let (mismatch, last, most) = (&trace.lifted, LICENCES.len() - 1, self.batch.time_each);
         let time_each = (2 * finding.elapsed).clamp(most / SIDE_SHARE, 2 * most);
         let outcome = |index: usize| {
             let paired = self.stricter[index].get_or_init(|| {
                 PairedBuild::new(&self.revoking(index), self.source, self.batch.limits()).ok()
             });
-            Batch { time_each, ..self.batch }
-                .refines(paired.as_ref()?, name)
-                .filter(|outcome| !is_mismatch(outcome))
+            match (Batch { time_each, ..self.batch }).recheck(paired.as_ref()?, name, mismatch)? {
+                Recheck::Differs => None,
+                Recheck::Gone(outcome) => Some(*outcome),
+            }
         };
         let Some(strictest) = outcome(last) else {
             let (batch, build, source) = (self.batch, &self.revoking(last), self.source);
-            let narrowing = Narrowing { batch, build, source, function: name };
+            let narrowing = Narrowing { batch, build, source, function: name, mismatch };
             match narrowing.compilers_differ() {
                 true => {
                     finding.outcome.verdict =

@@ -3,8 +3,10 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::{Batch, is_mismatch};
+use super::Batch;
+use super::builds::Recheck;
 use crate::toolchain::{PairedBuild, optimisation_steps};
+use crate::trace::LiftedTrace;
 use crate::{Build, Compiler};
 
 /// A function on which the builds differ.
@@ -13,6 +15,7 @@ pub struct Narrowing<'a> {
     pub build: &'a Build,
     pub source: &'a Path,
     pub function: &'a str,
+    pub mismatch: &'a LiftedTrace,
 }
 
 impl Narrowing<'_> {
@@ -69,10 +72,8 @@ impl Narrowing<'_> {
     fn differs(&self, flags: impl IntoIterator<Item = OsString>) -> Option<bool> {
         let mut build = self.build.clone();
         build.flags.extend(flags);
-        let outcome = self.batch.refines(
-            &PairedBuild::new(&build, self.source, self.batch.limits()).ok()?,
-            self.function,
-        )?;
-        self.batch.check_limits().ok().map(|()| is_mismatch(&outcome))
+        let paired = PairedBuild::new(&build, self.source, self.batch.limits()).ok()?;
+        let answer = self.batch.recheck(&paired, self.function, self.mismatch)?;
+        self.batch.check_limits().ok().map(|()| matches!(answer, Recheck::Differs))
     }
 }

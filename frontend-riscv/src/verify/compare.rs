@@ -13,10 +13,11 @@ use super::{Outcome, confirm};
 use crate::equivalence::{self, ProofSearch, Theorem};
 use crate::execute::interpreter::Witness;
 use crate::execute::random::Fuzzer;
-use crate::execute::replay::Replay;
+use crate::execute::replay::{Replay, TICKS_PER_STEP};
 use crate::query::Query;
 use crate::question::{Layer, Question, Separation};
 use crate::solver;
+use crate::trace::LiftedTrace;
 
 tunable! {
     /// The ticks that a proof of equivalence gets before the search for a difference starts.
@@ -30,14 +31,24 @@ const IMPATIENCE: u64 = 10;
 
 /// How many times sooner than that search the fuzzer starts.
 const FUZZING_LEAD: u64 = 10;
-/// How many differences that C allows the fuzzer may find.
-const MAX_OBJECTIONS: usize = 30;
+/// How much longer it goes on in the place of a proof that has failed.
+const PERSISTENCE: usize = 4;
+/// What it costs to look at a difference, in runs of its call.
+const REPLAYS: usize = 6;
 
-const FUZZING: Profile = Profile::new("riscv.fuzzing", 1);
+const FUZZING: Profile = Profile::new("riscv.fuzzing", 2);
 const PRODUCT: Profile = Profile::new("lockstep", 3);
 const SEARCH: Profile = Profile { schedule: Schedule::Fading, ..Profile::new("riscv.search", 1) };
 
 impl Question<'_> {
+    /// Whether the call of a `mismatch` between two other builds shows one here too.
+    pub(crate) fn differs_on(&self, mismatch: &LiftedTrace) -> bool {
+        let Ok(query) = Query::new(self) else { return false };
+        let (witness, patience) = (&mismatch.witness, 2 * mismatch.step);
+        let step = Replay::new(&Words::default(), &query, witness, patience).goal();
+        step.is_some_and(|step| confirm::objection(&query, witness, step).is_none())
+    }
+
     /// A proof of a comparison that may assume a `separation`, if one is found.
     pub(crate) fn prove_apart(
         &self,
@@ -84,17 +95,20 @@ fn confirmed(
     (witness, steps): &(Witness, usize),
     task: &Context,
 ) -> Work<Option<Decision>> {
-    let step = Replay::new(&Words::default(), &cegar.query, witness, *steps).goal();
-    let outcome = step.map(|step| cegar.confirm(witness, step, task)).transpose()?.flatten();
-    Ok(outcome.and_then(|it| unless_objected(cegar, it)))
+    task.budget.spend(REPLAYS * TICKS_PER_STEP * steps)?;
+    match Replay::new(&Words::default(), &cegar.query, witness, *steps).goal() {
+        Some(step) if !is_objected(cegar, witness, step) => cegar.confirm(witness, step, task),
+        _ => Ok(None),
+    }
 }
 
-fn fuzz(mut cegar: Cegar, task: &Context) -> Work<Option<Decision>> {
-    let (query, mut random) =
-        (Arc::clone(&cegar.query), fastrand::Rng::with_seed(!task.options().seed));
+fn fuzz(mut cegar: Cegar, persistence: usize, task: &Context) -> Work<Option<Decision>> {
+    let (query, mut random) = (
+        Arc::clone(&cegar.query),
+        fastrand::Rng::with_seed(!task.options().seed ^ persistence as u64),
+    );
     let mut fuzzer = Fuzzer::new(&query, &mut random);
-    for _ in 0..MAX_OBJECTIONS {
-        let Some(difference) = fuzzer.next_difference(&task.budget)? else { break };
+    while let Some(difference) = fuzzer.next_difference(persistence, &task.budget)? {
         if let Some(outcome) = confirmed(&mut cegar, &difference, task)? {
             return Ok(Some(outcome));
         }
@@ -102,25 +116,27 @@ fn fuzz(mut cegar: Cegar, task: &Context) -> Work<Option<Decision>> {
     Ok(None)
 }
 
-/// `outcome`, unless it is a difference that C allows. A proof may still show that there is no other.
-fn unless_objected(cegar: &Cegar, outcome: Decision) -> Option<Decision> {
-    let Verdict::Reachable { trace, .. } = &outcome.verdict else { return Some(outcome) };
-    let Some(reason) = confirm::objection(&cegar.query, trace) else { return Some(outcome) };
+/// Whether a difference is one that C allows. A proof may still show that there is no other.
+fn is_objected(cegar: &Cegar, witness: &Witness, step: usize) -> bool {
+    let Some(reason) = confirm::objection(&cegar.query, witness, step) else { return false };
+    tracing::debug!(step, "{reason}");
     let mut notes = lock(&cegar.notes);
     (notes.obstacle, notes.gave_up) = (Some(reason.clone()), Some(reason));
-    None
+    true
 }
 
 fn race(cegar: &Cegar, search: ProofSearch, layer: Layer, task: &Context) -> Work<Decision> {
     let mut portfolio = Portfolio::new(task, task.options().clone());
-    portfolio
-        .spawner()
-        .spawn(PRODUCT, move |task| search.prove(task)?.map(|it| certified(it, task)).transpose());
+    let own = cegar.clone();
+    portfolio.spawner().spawn(PRODUCT, move |task| match search.prove(task)? {
+        Some(theorem) => certified(theorem, task).map(Some),
+        None => fuzz(own, PERSISTENCE, task),
+    });
     if let Some(outcome) = give_head_start(&mut portfolio, HEAD_START.get() / FUZZING_LEAD)? {
         return Ok(outcome);
     }
     let own = cegar.clone();
-    portfolio.spawner().spawn(FUZZING, move |task| fuzz(own, task));
+    portfolio.spawner().spawn(FUZZING, move |task| fuzz(own, 1, task));
     if let Some(outcome) = give_head_start(&mut portfolio, HEAD_START.get())? {
         return Ok(outcome);
     }
@@ -128,13 +144,20 @@ fn race(cegar: &Cegar, search: ProofSearch, layer: Layer, task: &Context) -> Wor
     let own = cegar.clone();
     portfolio.spawner().spawn(SEARCH, move |task| {
         let notes = Arc::clone(&own.notes);
-        super::search(own.clone(), layer, task).map(|it| unless_objected(&own, it)).inspect_err(
-            |stop| {
+        super::search(own.clone(), layer, task)
+            .map(|outcome| match &outcome.verdict {
+                Verdict::Reachable { trace, .. }
+                    if is_objected(&own, &trace.witness, trace.step) =>
+                {
+                    None
+                }
+                _ => Some(outcome),
+            })
+            .inspect_err(|stop| {
                 if let Stop::Declined(reason) = stop {
                     lock(&notes).gave_up.get_or_insert(reason.clone());
                 }
-            },
-        )
+            })
     });
     let mut patience = PATIENCE.get();
     loop {

@@ -5,7 +5,6 @@ use binary::isa::Register;
 use btor2::BitVec;
 use btor2::word::{Words, little_endian, mask};
 
-use super::cegar::Found;
 use crate::execute::interpreter::{Interpreter, Witness};
 use crate::execute::replay::Replay;
 use crate::query::{Property, Query};
@@ -18,10 +17,10 @@ const FLIPS: [u8; 3] = [0xff, 0x01, 0x5a];
 const NANS: [(u64, u64, u64); 2] = [(4, 0x7f80_0000, 0x7fc0_0000), (8, 0x7ff0 << 48, 0x7ff8 << 48)];
 
 /// Why a counterexample may show no more than what C or DWARF leaves open.
-pub fn objection(query: &Query, found: &Found) -> Option<String> {
+pub fn objection(query: &Query, witness: &Witness, step: usize) -> Option<String> {
     let words = Words::default();
-    let runs = Replay::new(&words, query, &found.witness, found.step).runs;
-    if rests_on_invention(&runs[0], &found.witness) {
+    let runs = Replay::new(&words, query, witness, step).runs;
+    if rests_on_invention(&runs[0], witness) {
         return Some("a run fails for some length of printf's output, which rotor does not compute for `%f` or `%p`".into());
     }
     let (position, kind) = first_difference(&runs)?;
@@ -38,7 +37,7 @@ pub fn objection(query: &Query, found: &Found) -> Option<String> {
     if runs[0].breaks_aliasing_rules {
         return Some("the functions differ on a call that breaks C's rules on aliasing".into());
     }
-    let probe = found.witness.call.probe.number();
+    let probe = witness.call.probe.number();
     let values = [0, 1].map(|side| match kind {
         Difference::Memory => word_around(&runs[side], probe),
         _ => seen(&runs[side])[position].number(),
@@ -48,7 +47,7 @@ pub fn objection(query: &Query, found: &Found) -> Option<String> {
             || query.sides[0].program.unshared.is_some() && query.constant.contains(address)
     };
     let cause = if matches!(kind, Difference::Memory | Difference::Call)
-        && is_padding(&runs[0], &found.witness, probe)
+        && is_padding(&runs[0], witness, probe)
     {
         "the padding of a record"
     } else if values.iter().all(is_placed_freely) && !lead_to_other_constants(query, values) {
@@ -58,7 +57,7 @@ pub fn objection(query: &Query, found: &Found) -> Option<String> {
         && are_both_nan(&runs, position, probe)
     {
         "the sign or payload of a NaN"
-    } else if is_indeterminate(&runs[0], &found.witness, position) {
+    } else if is_indeterminate(&runs[0], witness, position) {
         "a value that the source leaves uninitialised"
     } else {
         return None;

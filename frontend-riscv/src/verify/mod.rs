@@ -160,7 +160,7 @@ impl Question<'_> {
             warnings,
         } = decision;
         let verdict = verdict.lift(|property, found| {
-            if let Some(reason) = confirm::objection(&query, &found) {
+            if let Some(reason) = confirm::objection(&query, &found.witness, found.step) {
                 return Ok(Verdict::Unknown { reason, cleared: None });
             }
             let Found { witness, step, trace, .. } =

@@ -8,7 +8,8 @@ use btor2::word::{Substitution, Word, Words, little_endian, mask};
 use fastrand::Rng;
 use runtime::{Budget, Work, tunable};
 
-use super::generator::{Branch, InputGenerator, Strategies, Trial};
+use super::generator::{Branch, Edge, InputGenerator, Strategies, Trial};
+use super::taint::Source;
 use crate::execute::interpreter::{Witness, addresses};
 use crate::execute::replay::TICKS_PER_STEP;
 use crate::machine::Access;
@@ -21,11 +22,11 @@ tunable! {
 }
 
 /// The steps of a call. One trial in `PATIENT_PERIOD` may take that many times more.
-const PATIENCE: usize = 6_000;
+const PATIENCE: usize = 3_000;
 const PATIENT_PERIOD: usize = 64;
 /// What it costs to set a call up, in steps.
 const SETUP_STEPS: usize = 100;
-/// An operand that no input holds is taken to come from one of the last few loads.
+/// An operand whose sources are not known is taken to come from one of the last few loads.
 const RECENT_LOADS: usize = 6;
 const MAX_SEEDS: usize = 2000;
 
@@ -48,12 +49,21 @@ enum Input {
     Loaded(u64, Access),
 }
 
+#[derive(Default)]
+struct Opening {
+    attempts: usize,
+    /// The seeds that have come to the branch, by their index.
+    near_misses: Vec<(usize, Branch)>,
+}
+
 pub struct Fuzzer<'a> {
     words: Words,
     any: Call<Word>,
     arguments: Vec<Input>,
     generator: InputGenerator<'a>,
     seeds: Vec<Seed>,
+    /// The ways that no call has gone yet.
+    frontier: BTreeMap<Edge, Opening>,
     stale_steps: usize,
 }
 
@@ -64,22 +74,42 @@ impl<'a> Fuzzer<'a> {
         let parameters = query.sides[0].signature.iter().flat_map(|it| &it.parameters);
         let arguments =
             parameters.flat_map(|it| &it.pieces).map(|it| Input::Argument(it.slot)).collect();
-        let generator = InputGenerator::new(query, random);
-        Self { words, any, arguments, generator, seeds: Vec::new(), stale_steps: 0 }
+        let mut generator = InputGenerator::new(query, random);
+        generator.is_context_sensitive = true;
+        Self {
+            words,
+            any,
+            arguments,
+            generator,
+            seeds: Vec::new(),
+            frontier: BTreeMap::new(),
+            stale_steps: 0,
+        }
     }
 
-    /// The next call on which the sides seem to end differently, with its steps.
-    pub fn next_difference(&mut self, budget: &Budget) -> Work<Option<(Witness, usize)>> {
-        while self.stale_steps < MAX_STALE_STEPS.count() {
+    /// The next call on which the sides seem to end differently, with its steps. It goes on for
+    /// `persistence` times as long as usual.
+    pub fn next_difference(
+        &mut self,
+        persistence: usize,
+        budget: &Budget,
+    ) -> Work<Option<(Witness, usize)>> {
+        while self.stale_steps < persistence * MAX_STALE_STEPS.count() {
             let (call, patience) = self.next_call();
-            let Trial { steps, is_new, difference, .. } =
+            let Trial { steps, has_ended, is_new, difference } =
                 self.generator.try_call(&self.words, &call, patience);
             let cost = SETUP_STEPS + steps[0] + steps[1];
             budget.spend(TICKS_PER_STEP * cost)?;
             self.stale_steps += cost;
             if is_new && self.seeds.len() < MAX_SEEDS {
-                self.keep(call, if steps[0] < patience { steps[0] } else { 0 });
+                self.keep(call, if has_ended { steps[0] } else { 0 });
                 self.stale_steps = 0;
+                tracing::trace!(
+                    seeds = self.seeds.len(),
+                    covered = self.generator.coverage.len(),
+                    ?steps,
+                    "a new seed"
+                );
             }
             if difference.is_some() {
                 return Ok(difference);
@@ -90,7 +120,13 @@ impl<'a> Fuzzer<'a> {
 
     fn keep(&mut self, call: Call<Word>, steps: usize) {
         let InputGenerator { memory, strategies, loads, branches, .. } = &self.generator;
-        let branches = branches.values().copied().filter(|it| it.other_way.is_some()).collect();
+        let branches =
+            Vec::from_iter(branches.values().copied().filter(|it| it.other_way.is_some()));
+        for &branch in &branches {
+            let opening = branch.other_way.map(|it| self.frontier.entry(it).or_default());
+            opening.into_iter().for_each(|it| it.near_misses.push((self.seeds.len(), branch)));
+        }
+        self.frontier.retain(|edge, _| !self.generator.coverage.contains(edge));
         let (memory, strategies, loads) = (memory.clone(), strategies.clone(), loads.clone());
         self.seeds.push(Seed { call, memory, strategies, loads, branches, steps });
     }
@@ -104,13 +140,26 @@ impl<'a> Fuzzer<'a> {
             return (self.generator.next_call(&self.words, &self.any, &[]), patience);
         }
         // The later seeds have gone further.
-        let index = random.usize(..self.seeds.len()).max(random.usize(..self.seeds.len()));
+        let mut later = |count| random.usize(..count).max(random.usize(..count));
+        let opening = self.frontier.values_mut().min_by_key(|it| it.attempts);
+        let (index, mut aim) = match opening.filter(|_| later(2) == 1) {
+            Some(Opening { attempts, near_misses }) => {
+                *attempts += 1;
+                let (index, branch) = near_misses[later(near_misses.len())];
+                (index, Some(branch))
+            }
+            None => (later(self.seeds.len()), None),
+        };
         let mut seed = self.seeds[index].clone();
         self.generator.strategies = std::mem::take(&mut seed.strategies);
         for _ in 0..[1, 1, 1, 2, 4][self.generator.random.usize(..5)] {
-            match self.generator.random.u8(..3) {
-                0 => self.redraw(&mut seed),
-                _ => self.turn_branch(&mut seed),
+            let random = &mut *self.generator.random;
+            match aim
+                .take()
+                .or_else(|| random.choice(&seed.branches).copied().filter(|_| random.bool()))
+            {
+                Some(branch) => self.turn(&mut seed, branch),
+                None => self.redraw(&mut seed),
             };
         }
         self.generator.memory = seed.memory;
@@ -137,16 +186,19 @@ impl<'a> Fuzzer<'a> {
         Some(())
     }
 
-    fn turn_branch(&mut self, seed: &mut Seed) -> Option<()> {
-        let is_open =
-            |it: &&Branch| it.other_way.is_some_and(|it| !self.generator.coverage.contains(&it));
-        let open = Vec::from_iter(seed.branches.iter().filter(is_open).copied());
-        let is_any = open.is_empty() || self.generator.random.u8(..4) == 0;
-        let Branch { mut operands, loads, .. } =
-            *self.generator.random.choice(if is_any { &seed.branches } else { &open })?;
-        let (inputs, random) = (self.inputs(seed, loads), &mut *self.generator.random);
-        random.shuffle(&mut operands);
-        let [from, to] = operands;
+    fn turn(&mut self, seed: &mut Seed, Branch { mut operands, loads, .. }: Branch) -> Option<()> {
+        self.generator.random.shuffle(&mut operands);
+        operands.sort_by_key(|(_, sources)| sources.iter().next().is_none());
+        let [(from, sources), (to, _)] = operands;
+        let traced = sources.iter().map(|source| match source {
+            Source::Argument(register) => Input::Argument(Slot::Register(register)),
+            Source::Load(index) => Input::Loaded(seed.loads[index].0, seed.loads[index].1),
+        });
+        let mut inputs = Vec::from_iter(traced);
+        if inputs.is_empty() || self.generator.random.u8(..8) == 0 {
+            inputs = self.inputs(seed, loads);
+        }
+        let random = &mut *self.generator.random;
         let holds_operand = |it: &&Input| {
             let (value, width) = seed.value(**it);
             value == from & mask(width)
@@ -161,6 +213,11 @@ impl<'a> Fuzzer<'a> {
         let value = match random.u8(..8) {
             // The branch may test one bit.
             0 => seed.value(input).0 ^ 1 << random.u32(..seed.value(input).1),
+            1 => seed.value(input).0.wrapping_sub(change),
+            2 if from != seed.value(input).0 => {
+                let width = seed.value(input).1;
+                random.u64(..) & mask(width) >> random.u32(..width)
+            }
             _ => seed.value(input).0.wrapping_add(change),
         };
         self.set(seed, input, value);

@@ -7,6 +7,7 @@
 mod fuzzer;
 mod generator;
 mod guided;
+mod taint;
 
 use btor2::word::{Substitution, Word, Words};
 use btor2::{ArrayValue, BitVec};

@@ -13,7 +13,8 @@ use crate::toolchain::llvm::{DebugTypes, Function, Instruction, Module, Operand,
 use crate::toolchain::target::Target;
 
 const PURE: [&str; 4] = ["readonly", "readnone", "memory(read)", "memory(none)"];
-const PROMISES: [&str; 5] = ["noalias", "nonnull", "allocsize", "nocallback", "memory"];
+const ALLOCATING: [&str; 2] = ["noalias", "allocsize"];
+const PROMISES: [&str; 4] = ["builtin", "nonnull", "nocallback", "memory"];
 const FLOAT_REGISTERS: u64 = 8;
 
 struct Reader<'a> {
@@ -141,6 +142,7 @@ impl Reader<'_> {
         let promise = match PURE.iter().any(|it| attributes.contains(it)) {
             true => Promise::Pure,
             false if PROMISES.into_iter().any(has) => Promise::Other,
+            false if ALLOCATING.into_iter().any(has) => Promise::Fresh,
             false => Promise::None,
         };
         let result = self.returned(result, before);

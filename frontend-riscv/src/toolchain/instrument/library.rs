@@ -5,8 +5,11 @@ use crate::environment::{Annotation, Violation};
 use crate::toolchain::llvm::{Function, Module, Operand, Types, syntax};
 
 /// Those that rotor supplies. No pointer of theirs may be null (C11 7.24.1).
-const STRING_FUNCTIONS: [&str; 7] =
-    ["@memset", "@memcpy", "@memmove", "@memcmp", "@strlen", "@strcmp", "@strcpy"];
+#[rustfmt::skip]
+const STRING_FUNCTIONS: [&str; 13] = [
+    "@memset", "@memcpy", "@memmove", "@memcmp", "@memchr", "@strlen", "@strcmp", "@strncmp",
+    "@strcpy", "@strchr", "@strrchr", "@strspn", "@strcspn",
+];
 
 /// The symbols that may stay undefined.
 pub fn weak_imports(module: &Module) -> Vec<String> {

@@ -14,7 +14,7 @@ use btor2::word::{Words, little_endian};
 
 use crate::execute::interpreter::Interpreter;
 use crate::execute::replay::Replay;
-use crate::machine::EventKind;
+
 use crate::query::{Property, Query};
 use crate::question::Difference;
 use crate::toolchain::Recipe;
@@ -40,11 +40,7 @@ pub fn write(
 ) -> Result<String, &'static str> {
     let words = Words::default();
     let runs = Replay::new(&words, query, &trace.witness, trace.step).runs;
-    if runs
-        .iter()
-        .flat_map(|it| &it.events)
-        .any(|(it, _)| matches!(it.kind, EventKind::Access { .. }))
-    {
+    if runs.iter().flat_map(|it| &it.events).any(|(it, _)| !it.is_call()) {
         return Err("QEMU would have to be the device that it accesses");
     }
     let (places, calls) = (Places::of(&runs)?, [calls::made(&runs[0])?, calls::made(&runs[1])?]);
