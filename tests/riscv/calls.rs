@@ -173,3 +173,84 @@ fn only_a_read_by_the_wrong_type_is_left_out() {
         (vec!["retypes"], vec!["puns"])
     );
 }
+
+/// clang gives each member of `state` a symbol of its own.
+#[test]
+fn a_split_variable_is_compared_by_its_members() {
+    let folder = folder_with(
+        "a.c",
+        "static struct { char kind; long low, high; } state;
+         #ifdef __OPTIMIZE__
+         #define EITHER low
+         #else
+         #define EITHER high
+         #endif
+         void sets(long x) { state.kind++, state.low = x, state.high = ~x; }
+         long gets(void) { return state.kind ^ state.low ^ state.high; }
+         void mixes_up(long x) { state.EITHER = x; }",
+    );
+    let table =
+        folder.expect(&format!("validate a.c --compiler clang {PATIENT} -- -O2"), "reachable");
+    assert_eq!(
+        (having(&table, "reachable"), having(&table, "proved")),
+        (vec!["mixes_up"], vec!["sets", "gets"])
+    );
+}
+
+/// gcc computes each result itself, and the reference calls rotor's function.
+#[test]
+fn string_functions_agree_with_the_compiler() {
+    let calls = [
+        r#"strncmp(s, "abd", 2)"#,
+        r#"strncmp(s, "abd", 3) < 0"#,
+        r#"strncmp(s + 3, "ab\0x", 9)"#,
+        "(char *)memchr(s, 0, 6) - s",
+        "!memchr(s, 'c', 2)",
+        "strchr(s, 'b') - s",
+        "strchr(s, 0) - s",
+        "!strchr(s, 'x')",
+        "strrchr(s, 'a') - s",
+        "strrchr(s, 0) - s",
+        "!strrchr(s, 'x')",
+        r#"strspn(s, "ba")"#,
+        r#"strspn(s, "cab")"#,
+        r#"strcspn(s, "xc")"#,
+        r#"strcspn(s, "")"#,
+    ];
+    let function = |(index, call)| {
+        format!("long f{index}(void) {{ const char *s = \"abcab\"; return {call}; }}\n")
+    };
+    let source = String::from_iter(calls.iter().enumerate().map(function));
+    folder_with("a.c", &format!("#include <string.h>\n{source}"))
+        .expect(&format!("validate a.c {PATIENT} -- -O2"), "proved");
+}
+
+/// No test guesses the number, so only the proof can see the difference.
+#[test]
+fn a_store_that_no_pointer_can_reach_still_counts() {
+    let folder = folder_with(
+        "a.c",
+        "#ifdef __OPTIMIZE__
+         #define SLIP(x) (((x) * 77 >> 9) == 1234567)
+         #else
+         #define SLIP(x) 0
+         #endif
+         static unsigned count; static struct { char kind; unsigned size; } state;
+         unsigned gets(void) { return count ^ state.size; }
+         void counts(unsigned x) { count = x + SLIP(x); }
+         void sizes(unsigned x) { state.size = x + SLIP(x); }",
+    );
+    for compiler in ["gcc", "clang"] {
+        let table = folder
+            .expect(&format!("validate a.c --compiler {compiler} {PATIENT} -- -O2"), "reachable");
+        assert_eq!(having(&table, "reachable"), ["counts", "sizes"]);
+    }
+}
+
+#[test]
+fn where_a_local_lies_is_no_mismatch() {
+    let folder =
+        folder_with("a.c", "char measures(char *end) { char text[8]; return end - text; }");
+    let table = folder.expect("validate a.c --function-timeout 3 -- -O2", "unknown");
+    assert_mentions(&row(&table, "measures")["reason"], "address of a local");
+}

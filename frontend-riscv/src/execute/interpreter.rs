@@ -103,6 +103,16 @@ impl<'a> Interpreter<'a> {
     pub fn new(context: Context<'a>, witness: &'a Witness) -> Self {
         Self::with_inputs(context, &witness.call, witness)
     }
+
+    /// The same call, made from so many bytes further down the stack.
+    pub fn deeper(context: Context<'a>, witness: &'a Witness, depth: u64) -> Self {
+        let (mut this, sp) =
+            (Self::new(context, witness), context.query.layout.stack_pointer - depth);
+        if let Some(entry) = this.entry.clone() {
+            context.pass_on_stack(&mut context.cpu(&mut this, &entry), &witness.call, sp);
+        }
+        this
+    }
 }
 
 impl<'a, I: Inputs> Interpreter<'a, I> {

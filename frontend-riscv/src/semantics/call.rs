@@ -164,7 +164,7 @@ impl Context<'_> {
     }
 
     /// Sets `sp`, and stores the arguments above it.
-    fn pass_on_stack(self, cpu: &mut Cpu, call: &Call<Word>, sp: u64) {
+    pub fn pass_on_stack(self, cpu: &mut Cpu, call: &Call<Word>, sp: u64) {
         let place = |offset| Value::new(Word::new(self.query.xlen, sp + offset), Provenance::STACK);
         cpu.machine.set_register(Register::SP, place(0));
         for index in 0..call.stack.len() as u64 {

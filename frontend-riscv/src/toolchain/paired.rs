@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use binary::elf::{Home, Referent, Symbol, SymbolKind};
-use binary::ranges::RangeSet;
+use binary::ranges::{RangeSet, extent};
 
 use super::Build;
 use super::bind::{Used, bind, escaping_functions};
@@ -48,6 +48,8 @@ pub struct Counterparts {
 #[derive(Default)]
 struct Pairing {
     addresses: BTreeMap<String, u64>,
+    /// The parts of a split variable go to their places in the reference's.
+    parts: BTreeMap<String, u64>,
     /// The reference's variables that the optimiser has found never to change.
     unchanging: RangeSet,
     unshared: UnsharedObjects,
@@ -75,7 +77,7 @@ impl PairedBuild {
         // Until imports have addresses, all pointers to them are alike.
         let draft = load(source, &unit.link(&objects, Some(&apart), false).map_err(fail)?)?;
         let functions = functions(&draft, &escaping);
-        let Pairing { mut addresses, unchanging, mut unshared } = Pairing::of(&draft);
+        let Pairing { mut addresses, parts, unchanging, mut unshared } = Pairing::of(&draft);
         let unaddressed = facts
             .unaddressed
             .iter()
@@ -90,8 +92,11 @@ impl PairedBuild {
             Used::Literal(text) => find_literal(&draft, text),
         };
         let relocated = load(source, &unit.link(&objects, None, true).map_err(fail)?)?;
-        let bound = read(&reference).and_then(|bytes| bind(&bytes, address)).map_err(refuse)?;
-        std::fs::write(&reference, bound).map_err(|error| refuse(error.to_string()))?;
+        let part = |used: Used| {
+            if let Used::Symbol(name) = used { parts.get(name).copied() } else { None }
+        };
+        rebind(&objects[0], part).and_then(|()| rebind(&reference, address)).map_err(refuse)?;
+        addresses.extend(parts);
 
         let mut program = load(source, &unit.link(&objects, Some(&apart), false).map_err(fail)?)?;
         if !defined(&program).eq(defined(&draft)) {
@@ -105,6 +110,10 @@ impl PairedBuild {
         program.replaceable = facts.replaceable;
         Ok(Self { program, functions })
     }
+}
+
+fn rebind(object: &Path, address: impl Fn(Used) -> Option<u64>) -> Result<(), String> {
+    std::fs::write(object, bind(&read(object)?, address)?).map_err(|error| error.to_string())
 }
 
 /// The uses of variables in `draft`, once those are bound to `addresses`.
@@ -168,10 +177,17 @@ impl Pairing {
             }
             let bytes = image.leading_bytes(symbol.range());
             let is_ambiguous = own_identities.iter().filter(|it| *it == own).count() > 1;
+            let parts = optimised
+                .iter()
+                .filter(|it| it.unnumbered() == Some(&symbol.name) && !is_constant(it));
+            let parts = Vec::from_iter(
+                parts.filter_map(|&it| Some((it, program.debug.part_at(it.address)?))),
+            );
             match kin[..] {
                 _ if is_ambiguous && !is_constant(symbol) => {
                     pairing.unshared.unclear.insert(symbol.range())
                 }
+                _ if !parts.is_empty() && !is_constant(symbol) => pairing.reunite(symbol, parts),
                 // The optimiser has kept the variable.
                 [other] if other.size == symbol.size && !is_constant(other) => {
                     pairing.addresses.insert(symbol.name.clone(), other.address);
@@ -183,7 +199,7 @@ impl Pairing {
                 }
                 // The reference can keep a constant of its own.
                 _ if is_constant(symbol) => {}
-                // It was split into numbered parts.
+                // It was split, and DWARF does not say how.
                 [] if identities.iter().any(|it| it.stem == symbol.name) => {
                     pairing.unshared.unclear.insert(symbol.range())
                 }
@@ -197,6 +213,18 @@ impl Pairing {
             }
         }
         pairing
+    }
+
+    /// A member that has no part of its own stays unclear.
+    fn reunite(&mut self, whole: &Symbol, parts: Vec<(&Symbol, Range<u64>)>) {
+        self.addresses.insert(whole.name.clone(), whole.address);
+        self.unshared.unclear.insert(whole.range());
+        for (part, bytes) in parts {
+            if bytes.end - bytes.start == part.size && bytes.end <= whole.size {
+                self.parts.insert(part.name.clone(), whole.address + bytes.start);
+                self.unshared.unclear.remove(extent(whole.address + bytes.start, part.size));
+            }
+        }
     }
 }
 

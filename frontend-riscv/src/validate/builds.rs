@@ -222,9 +222,8 @@ impl Validation<'_> {
     /// Blames a mismatch on a licence, which makes it no alarm, or else on an optimisation.
     fn investigate(&self, program: &Program, name: &str, finding: &mut Finding) {
         let Verdict::Reachable { trace, .. } = &finding.outcome.verdict else { return };
-        // The same difference must have time to show again.
-        let (mismatch, last, most) = (&trace.lifted, LICENCES.len() - 1, self.batch.time_each);
-        let time_each = (2 * finding.elapsed).clamp(most / SIDE_SHARE, 2 * most);
+        let (mismatch, last) = (&trace.lifted, LICENCES.len() - 1);
+        let time_each = self.batch.time_each / SIDE_SHARE;
         let outcome = |index: usize| {
             let paired = self.stricter[index].get_or_init(|| {
                 PairedBuild::new(&self.revoking(index), self.source, self.batch.limits()).ok()

@@ -34,7 +34,7 @@ const FUZZING_LEAD: u64 = 10;
 /// How much longer it goes on in the place of a proof that has failed.
 const PERSISTENCE: usize = 4;
 /// What it costs to look at a difference, in runs of its call.
-const REPLAYS: usize = 6;
+const REPLAYS: usize = 10;
 
 const FUZZING: Profile = Profile::new("riscv.fuzzing", 2);
 const PRODUCT: Profile = Profile::new("lockstep", 3);

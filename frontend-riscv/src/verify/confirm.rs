@@ -13,6 +13,8 @@ use crate::trace::{first_difference, is_padding, rests_on_invention, seen};
 
 /// What uninitialised memory is changed by, to see whether it matters.
 const FLIPS: [u8; 3] = [0xff, 0x01, 0x5a];
+/// How far the stack is moved for the same end. It keeps its alignment.
+const DEPTHS: [u64; 3] = [0x10, 0x1130, 0x2_3c80];
 /// For `float` and `double`: the size, infinity, and the canonical NaN.
 const NANS: [(u64, u64, u64); 2] = [(4, 0x7f80_0000, 0x7fc0_0000), (8, 0x7ff0 << 48, 0x7ff8 << 48)];
 
@@ -59,6 +61,8 @@ pub fn objection(query: &Query, witness: &Witness, step: usize) -> Option<String
         "the sign or payload of a NaN"
     } else if is_indeterminate(&runs[0], witness, position) {
         "a value that the source leaves uninitialised"
+    } else if depends_on_placement(&runs, witness, position) {
+        "a value that is made from the address of a local variable"
     } else {
         return None;
     };
@@ -134,4 +138,21 @@ fn is_indeterminate(run: &Interpreter, witness: &Witness, position: usize) -> bo
         again.run(run.steps.saturating_mul(2));
         seen(&again).get(position) != seen(run).get(position)
     })
+}
+
+/// Whether the difference at `position` comes from where each compiler has put the locals.
+fn depends_on_placement(runs: &[Interpreter], witness: &Witness, position: usize) -> bool {
+    let Property::Difference(compared) = &runs[0].context.query.property else { return false };
+    let register = compared.registers.get(position.wrapping_sub(1)).map(|it| it.0);
+    let moved = |run: &Interpreter, depth| {
+        let mut again = Interpreter::deeper(run.context, witness, depth);
+        again.run(run.steps.saturating_mul(2));
+        seen(&again).get(position).copied()
+    };
+    let expected = seen(&runs[0])[position];
+    register != Some(Register::SP)
+        && DEPTHS.into_iter().any(|depth| {
+            moved(&runs[0], depth).is_some_and(|it| it != expected)
+                || moved(&runs[1], depth) == Some(expected)
+        })
 }

@@ -1,10 +1,13 @@
 //! Where a variable is at an address: location lists and the expressions in them.
 
+use std::ops::Range;
+
 use gimli::{EvaluationResult, Expression, Location, Operation, Piece, Reader as _, Value};
 
 use super::{Entry, Reader};
 use crate::elf::Home;
 use crate::isa::Register;
+use crate::ranges::extent;
 
 /// How many operations an expression may run. It ends loops in damaged files.
 const MAX_OPERATIONS: u32 = 1000;
@@ -46,6 +49,28 @@ impl Entry<'_> {
             [Operation::UnsignedConstant { value }, Operation::TLS] => Some(Home::Thread(value)),
             _ => None,
         }
+    }
+
+    /// The address of each part of a static variable that the optimiser has split, with its bytes.
+    pub fn parts(&self) -> Vec<(u64, Range<u64>)> {
+        let Some(expression) = self.own(gimli::DW_AT_location).and_then(|it| it.exprloc_value())
+        else {
+            return Vec::new();
+        };
+        let mut operations = expression.operations(self.unit().encoding());
+        let (mut parts, mut start, mut place) = (Vec::new(), 0_u64, Vec::new());
+        while let Ok(Some(operation)) = operations.next() {
+            let Operation::Piece { size_in_bits, .. } = operation else {
+                place.push(operation);
+                continue;
+            };
+            let bytes = extent(start, size_in_bits / 8);
+            start = bytes.end;
+            if let [Operation::Address { address }] = std::mem::take(&mut place)[..] {
+                parts.push((address, bytes));
+            }
+        }
+        parts
     }
 
     /// The register that holds all of a variable at `pc`.

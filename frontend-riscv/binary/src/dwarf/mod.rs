@@ -60,6 +60,8 @@ struct Index {
     inlined_calls: Vec<EntryId>,
     /// The variables that have a fixed home, sorted by it.
     statics: Vec<(Home, EntryId)>,
+    /// Those of the static variables that are split.
+    parts: Vec<(u64, Range<u64>)>,
     /// Globals whose place only a symbol gives: thread-local ones, and those of other files.
     unplaced_variables: Vec<EntryId>,
     enumerations: Vec<EntryId>,
@@ -129,9 +131,10 @@ impl DebugInfo {
                     index.functions.extend(kept.map(|range| (range, id)));
                 }
                 gimli::DW_TAG_inlined_subroutine => index.inlined_calls.push(id),
-                gimli::DW_TAG_variable => {
-                    index.statics.extend(entry().home().map(|home| (home, id)))
-                }
+                gimli::DW_TAG_variable => match entry().home() {
+                    Some(home) => index.statics.push((home, id)),
+                    None => index.parts.extend(entry().parts()),
+                },
                 gimli::DW_TAG_enumeration_type => index.enumerations.push(id),
                 gimli::DW_TAG_typedef => index.typedefs.push(id),
                 _ => {}
@@ -189,6 +192,11 @@ impl DebugInfo {
         let found =
             self.index.statics.binary_search_by_key(&Home::Address(address), |&(home, _)| home);
         self.entry(self.index.statics[found.ok()?].1)
+    }
+
+    /// The bytes of a split variable that lie at `address`.
+    pub fn part_at(&self, address: u64) -> Option<Range<u64>> {
+        self.index.parts.iter().find(|it| it.0 == address).map(|it| it.1.clone())
     }
 
     pub fn enumerations(&self) -> impl Iterator<Item = Entry<'_>> {

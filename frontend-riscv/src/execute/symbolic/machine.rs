@@ -126,7 +126,9 @@ impl SymbolicMachine<'_> {
     fn note_access(&mut self, access: Access, stored: Option<Value>, loaded: Option<Word>) {
         let query = self.context.query;
         self.cursors.iter_mut().for_each(|it| it.note_address(self.context.words, access.address));
-        if !query.is_comparison() {
+        // The probe is no access of the program's, so no rule keeps it off anything.
+        let is_probe = stored.is_none() && self.entry.is_some_and(|it| it.probe == access.address);
+        if !query.is_comparison() || is_probe {
             return;
         }
         let is_local = access.is_foreign == Word::FALSE && self.is_private(access.address);

@@ -42,6 +42,9 @@ impl<'a> Places<'a> {
                 Some(symbol) if symbol.name.contains('.') => {
                     return Err("it needs a static variable of a function");
                 }
+                Some(_) if image.annotated.contains(&address) => {
+                    return Err("it needs a variable that the optimiser has split");
+                }
                 Some(symbol) => variables.push(symbol),
                 None if address < FIRST_ADDRESS || address.checked_add(2 * PAGE).is_none() => {
                     return Err("its pointers cannot be told from numbers");
