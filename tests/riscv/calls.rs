@@ -254,3 +254,35 @@ fn where_a_local_lies_is_no_mismatch() {
     let table = folder.expect("validate a.c --function-timeout 3 -- -O2", "unknown");
     assert_mentions(&row(&table, "measures")["reason"], "address of a local");
 }
+
+#[test]
+fn what_c_leaves_to_the_compiler_is_no_mismatch() {
+    let folder = folder_with(
+        "a.c",
+        "struct pair { int low, high; };
+         inline int twice(int x) { return x << 1; }
+         int inlines(int x) { return twice(x); }
+         int is_empty(int *start, int *end) { return end - start == 0; }
+         void copies(volatile struct pair *to, struct pair *from) { *to = *from; }
+         long asks(void) { static char text[10]; char *p = text; return __builtin_object_size(p, 0); }",
+    );
+    let table =
+        folder.expect("validate a.c --compiler clang --function-timeout 5 -- -O2", "unknown");
+    assert_eq!(having(&table, "proved"), ["inlines", "is_empty"]);
+    for name in ["copies", "asks"] {
+        assert_mentions(&row(&table, name)["reason"], "in its own way");
+    }
+}
+
+#[test]
+fn a_static_function_that_assembly_may_call_has_a_verdict() {
+    let folder = folder_with(
+        "a.c",
+        "#ifndef __OPTIMIZE__
+         #define __OPTIMIZE__ 0
+         #endif
+         int level;
+         __attribute__((used)) static void handler(void) { level = __OPTIMIZE__; }",
+    );
+    folder.expect(&format!("validate a.c {PATIENT} -- -O2"), "reachable");
+}

@@ -78,6 +78,8 @@ pub enum Annotation {
     Typed,
     /// The source is about to use a weak symbol that the file does not define.
     Weak,
+    /// The source is about to do what each compiler may do in its own way.
+    Unspecified,
 }
 
 /// The types of variadic arguments that may stand for each other.

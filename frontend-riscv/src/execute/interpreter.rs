@@ -97,6 +97,8 @@ pub struct Interpreter<'a, I = &'a Witness> {
     typed: FxHashMap<u64, TypedAccess>,
     /// Whether a byte has been read by a type that may not alias the one that it was written by.
     pub breaks_aliasing_rules: bool,
+    /// Whether the source has left something to the compiler.
+    pub is_unspecified: bool,
 }
 
 impl<'a> Interpreter<'a> {
@@ -137,6 +139,7 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
             announced: None,
             typed: FxHashMap::default(),
             breaks_aliasing_rules: false,
+            is_unspecified: false,
         };
         this.entry = Some(context.enter(&mut this, call));
         this.push_frame(context.query.layout.exit);
@@ -362,6 +365,10 @@ impl<I: Inputs> Machine for Interpreter<'_, I> {
     fn note_event(&mut self, event: Event) {
         let pc = if event.is_call() { self.previous_pc } else { self.pc };
         self.events.extend(self.stop.is_none().then_some((event, pc)));
+    }
+
+    fn note_unspecified(&mut self) {
+        self.is_unspecified = true;
     }
 
     fn note_type(&mut self, address: Word, access: TypedAccess) {

@@ -56,6 +56,9 @@ pub trait Machine {
     /// Rules out a proof if `condition` can hold, but lets the run go on. A replay ignores it.
     fn doubt_if(&mut self, _condition: Word, _cause: Unmodelled) {}
 
+    /// The source leaves what comes next to the compiler.
+    fn note_unspecified(&mut self) {}
+
     /// An interval that holds `word` if the run has not ended.
     fn bounds(&self, word: Word) -> Interval;
 

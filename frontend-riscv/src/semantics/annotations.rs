@@ -55,6 +55,7 @@ impl Cpu<'_> {
                     self.machine.note_type(a.word, TypedAccess::from_code(code));
                 }
             }
+            Annotation::Unspecified => self.machine.note_unspecified(),
             Annotation::Weak => self.doubt_if(Word::TRUE, Unmodelled::WeakSymbol),
             Annotation::Junk => {
                 let junk = Value::plain(self.choose(Stream::Unset, self.query.word_size()));

@@ -12,7 +12,7 @@ use binary::ranges::{RangeSet, extent};
 
 use super::Build;
 use super::bind::{Used, bind, escaping_functions};
-use super::files::read;
+use super::files::{read, undefined};
 use super::folder::{BuildError, Limits};
 use super::instrument::Purpose;
 use super::unit::{CODE, IMPORTS, REFERENCE, UnitBuild, VARIABLES, load};
@@ -61,7 +61,7 @@ impl PairedBuild {
         let refuse = |cause: String| fail(cause.into());
         let unit = UnitBuild::new(build, source, Purpose::Reference, limits).map_err(fail)?;
         let optimised = unit.optimised().map_err(fail)?;
-        let escaping =
+        let mut escaping =
             read(&optimised).and_then(|bytes| escaping_functions(&bytes)).map_err(refuse)?;
         let mut flags = Vec::from(REFERENCE_FLAGS);
         flags.extend(build.has_strict_aliasing().then_some("-fstrict-aliasing"));
@@ -69,7 +69,9 @@ impl PairedBuild {
         let has_object_at_null =
             build.flags.iter().any(|it| it == "-fno-delete-null-pointer-checks");
         flags.extend((!has_object_at_null).then_some("-fdelete-null-pointer-checks"));
-        let (reference, facts) = unit.sanitised("reference.o", &flags).map_err(fail)?;
+        let imports = undefined(std::slice::from_ref(&optimised), true).map_err(refuse)?;
+        let (reference, facts) = unit.sanitised("reference.o", &flags, &imports).map_err(fail)?;
+        escaping.extend(facts.used);
         unit.localise(&reference).map_err(fail)?;
 
         let objects = [optimised, reference.clone()];

@@ -1,5 +1,6 @@
 //! Compiles one file for the target that its flags choose, and links it with next to nothing.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -43,7 +44,7 @@ pub struct UnitBuild<'a> {
 /// Compiles `source` without optimisation, so that undefined behaviour traps.
 pub fn compile_sanitised(build: &Build, source: &Path, limits: Limits) -> Result<Program, Error> {
     let linked = UnitBuild::new(build, source, Purpose::Refinement, limits).and_then(|unit| {
-        let (object, facts) = unit.sanitised("unit.o", &["-femit-all-decls"])?;
+        let (object, facts) = unit.sanitised("unit.o", &["-femit-all-decls"], &BTreeSet::new())?;
         let object = [object];
         Ok((unit.link(&object, Some(&unit.link(&object, None, false)?), true)?, facts))
     });
@@ -114,6 +115,7 @@ impl<'a> UnitBuild<'a> {
         &self,
         name: &str,
         flags: &[&str],
+        imports: &BTreeSet<String>,
     ) -> Result<(PathBuf, SourceFacts), BuildError> {
         let are_for_gcc = match self.build.compiler {
             Compiler::Auto => self.purpose == Purpose::Reference,
@@ -128,7 +130,14 @@ impl<'a> UnitBuild<'a> {
             own_flags: TRAPPING.iter().chain(flags).map(OsString::from).collect(),
             level: "0",
         };
-        let (unit, object) = (judge.read(&self.source)?, self.path(name));
+        let (mut unit, object) = (judge.read(&self.source)?, self.path(name));
+        // A compiler may take an inline definition or the external one (C11 6.7.4p7).
+        for function in
+            unit.module.functions.iter_mut().filter(|it| !imports.contains(&it.name()[1..]))
+        {
+            function.header =
+                function.header.replacen("define available_externally ", "define linkonce_odr ", 1);
+        }
         let (whole, facts) = (judge.survey([&unit]), SourceFacts::of(&unit.module, &self.target));
         judge.compile(unit, &whole, &[], &object).map(|()| (object, facts))
     }

@@ -9,12 +9,12 @@ use binary::elf::demangle;
 use engine::Verdict;
 
 use super::narrow::Narrowing;
+use super::recheck::{Recheck, entering_all, refinement};
 use super::statics::{Job, Ledger};
 use super::{Batch, Finding, Findings, Skipped, is_mismatch, reproducer};
 use crate::query::Query;
-use crate::question::{Goal, Question, Separation};
+use crate::question::{Question, Separation};
 use crate::toolchain::{PairedBuild, Recipe, Unit};
-use crate::trace::LiftedTrace;
 use crate::{Build, Error, Outcome, Program};
 
 /// A freedom that C gives the optimiser, and whose misuse no sanitizer sees.
@@ -49,7 +49,7 @@ const LICENCES: [Licence; 4] = [
     },
     Licence {
         name: "-fbuiltin",
-        revocation: &["-fno-builtin"],
+        revocation: &["-fno-builtin", "-U_FORTIFY_SOURCE"],
         meaning: "the builds differ only as the compiler knows the functions of C's library",
         separation: Separation::None,
     },
@@ -62,13 +62,6 @@ const STATIC: &str = "it is static, and counts as a part of its callers";
 
 /// A question that only serves to explain a mismatch, or to drop a premise, gets this part of a function's time.
 const SIDE_SHARE: u32 = 4;
-
-/// What becomes of a mismatch with other flags.
-pub(super) enum Recheck {
-    Differs,
-    /// With a proof, or with why there is none.
-    Gone(Box<Outcome>),
-}
 
 struct Validation<'a> {
     batch: Batch<'a>,
@@ -110,34 +103,6 @@ impl Batch<'_> {
         Validation { batch: self, build, source, paired, stricter: Default::default() }
             .compare_all()
     }
-
-    /// Asks about `function` again, if `paired` has it. A known `mismatch` most often shows there too.
-    pub(super) fn recheck(
-        self,
-        paired: &PairedBuild,
-        function: &str,
-        mismatch: &LiftedTrace,
-    ) -> Option<Recheck> {
-        let ((entry, goal), program) = (refinement(paired, function)?, entering_all(paired));
-        if self.pose(&program, entry, &goal, |question, _| question.differs_on(mismatch)) {
-            return Some(Recheck::Differs);
-        }
-        let outcome = self.ask(&program, entry, &goal);
-        Some(if is_mismatch(&outcome) { Recheck::Differs } else { Recheck::Gone(outcome.into()) })
-    }
-}
-
-/// The program for a question on a mismatch, which may lie in any callee.
-fn entering_all(paired: &PairedBuild) -> Program {
-    let mut program = paired.program.clone();
-    program.entered.extend(paired.functions.iter().map(|it| it.name.clone()));
-    program
-}
-
-/// The entry of the reference, and what is asked of it.
-fn refinement(paired: &PairedBuild, function: &str) -> Option<(u64, Goal)> {
-    let function = paired.functions.iter().find(|other| other.name == function)?;
-    Some((function.reference, Goal::Refine(format!("{:#x}", function.optimised?))))
 }
 
 impl Validation<'_> {

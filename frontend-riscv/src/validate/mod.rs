@@ -4,6 +4,7 @@ mod builds;
 mod narrow;
 mod patches;
 mod project;
+mod recheck;
 mod reproducer;
 mod statics;
 

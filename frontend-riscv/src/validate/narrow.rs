@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::Batch;
-use super::builds::Recheck;
+use super::recheck::Recheck;
 use crate::toolchain::{PairedBuild, optimisation_steps};
 use crate::trace::LiftedTrace;
 use crate::{Build, Compiler};

@@ -31,7 +31,7 @@ const IMPATIENCE: u64 = 10;
 
 /// How many times sooner than that search the fuzzer starts.
 const FUZZING_LEAD: u64 = 10;
-/// How much longer it goes on in the place of a proof that has failed.
+/// How much longer it goes on in the place of a search that has given up.
 const PERSISTENCE: usize = 4;
 /// What it costs to look at a difference, in runs of its call.
 const REPLAYS: usize = 10;
@@ -116,6 +116,17 @@ fn fuzz(mut cegar: Cegar, persistence: usize, task: &Context) -> Work<Option<Dec
     Ok(None)
 }
 
+fn search_then_fuzz(cegar: Cegar, layer: Layer, task: &Context) -> Work<Option<Decision>> {
+    match super::search(cegar.clone(), layer, task) {
+        Ok(Outcome { verdict: Verdict::Reachable { ref trace, .. }, .. })
+            if is_objected(&cegar, &trace.witness, trace.step) => {}
+        Err(Stop::Declined(reason)) => _ = lock(&cegar.notes).gave_up.get_or_insert(reason),
+        other => return other.map(Some),
+    }
+    let reason = lock(&cegar.notes).gave_up.clone().unwrap_or_default();
+    fuzz(cegar, PERSISTENCE, task)?.map(Some).ok_or(Stop::Declined(reason))
+}
+
 /// Whether a difference is one that C allows. A proof may still show that there is no other.
 fn is_objected(cegar: &Cegar, witness: &Witness, step: usize) -> bool {
     let Some(reason) = confirm::objection(&cegar.query, witness, step) else { return false };
@@ -127,11 +138,9 @@ fn is_objected(cegar: &Cegar, witness: &Witness, step: usize) -> bool {
 
 fn race(cegar: &Cegar, search: ProofSearch, layer: Layer, task: &Context) -> Work<Decision> {
     let mut portfolio = Portfolio::new(task, task.options().clone());
-    let own = cegar.clone();
-    portfolio.spawner().spawn(PRODUCT, move |task| match search.prove(task)? {
-        Some(theorem) => certified(theorem, task).map(Some),
-        None => fuzz(own, PERSISTENCE, task),
-    });
+    portfolio
+        .spawner()
+        .spawn(PRODUCT, move |task| search.prove(task)?.map(|it| certified(it, task)).transpose());
     if let Some(outcome) = give_head_start(&mut portfolio, HEAD_START.get() / FUZZING_LEAD)? {
         return Ok(outcome);
     }
@@ -142,23 +151,7 @@ fn race(cegar: &Cegar, search: ProofSearch, layer: Layer, task: &Context) -> Wor
     }
     // What stops an unrolling, such as a call of an import, need not stop the proof.
     let own = cegar.clone();
-    portfolio.spawner().spawn(SEARCH, move |task| {
-        let notes = Arc::clone(&own.notes);
-        super::search(own.clone(), layer, task)
-            .map(|outcome| match &outcome.verdict {
-                Verdict::Reachable { trace, .. }
-                    if is_objected(&own, &trace.witness, trace.step) =>
-                {
-                    None
-                }
-                _ => Some(outcome),
-            })
-            .inspect_err(|stop| {
-                if let Stop::Declined(reason) = stop {
-                    lock(&notes).gave_up.get_or_insert(reason.clone());
-                }
-            })
-    });
+    portfolio.spawner().spawn(SEARCH, move |task| search_then_fuzz(own, layer, task));
     let mut patience = PATIENCE.get();
     loop {
         if let Some(outcome) = portfolio.resume(HEAD_START.get())? {

@@ -38,6 +38,8 @@ pub fn objection(query: &Query, witness: &Witness, step: usize) -> Option<String
     }
     if runs[0].breaks_aliasing_rules {
         return Some("the functions differ on a call that breaks C's rules on aliasing".into());
+    } else if runs[0].is_unspecified {
+        return Some("the functions differ after a copy of a volatile struct or `__builtin_object_size`, which each compiler may treat in its own way".into());
     }
     let probe = witness.call.probe.number();
     let values = [0, 1].map(|side| match kind {

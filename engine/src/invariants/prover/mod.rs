@@ -154,7 +154,7 @@ impl<'a> Prover<'a> {
                 continue;
             }
             let Some(case) = self.sweep(case)? else { continue };
-            let (mut condition, range_tests) = case.conditions(words);
+            let (mut condition, mut range_tests) = case.conditions(words);
             if let Some(choice) =
                 (splits < MAX_SPLITS.get()).then(|| case.next_choice(words)).flatten()
             {
@@ -164,6 +164,12 @@ impl<'a> Prover<'a> {
                 );
                 continue;
             }
+            // A solution does not say which cell it is about, so it cannot be held to tests of that.
+            let cells = self.abstraction.iter().flat_map(|(_, cells)| cells);
+            let is_of_cell = |test: &mut Word| {
+                words.variables(&[*test]).iter().any(|it| cells.clone().any(|cell| cell == it))
+            };
+            condition = words.all(range_tests.extract_if(.., is_of_cell).chain([condition]));
             while let Some(found) = self.refute(condition)? {
                 let state = &mut Valuation::new(&Environment::of(found.clone()), 0, []);
                 let mut broken = Access::broken_rules(words, &case.accesses, state);

@@ -38,6 +38,10 @@ pub fn sites(module: &Module, target: &Target) -> CallSites {
     let reader = Reader { target, types: Types::new(module, target.xlen), definitions };
     let (debug, mut sites, mut unread) =
         (DebugTypes::new(module), CallSites::default(), Vec::new());
+    // The other build may make such a call, or take its inline definition.
+    let inline =
+        module.functions.iter().filter(|it| syntax::has_word(&it.header, "available_externally"));
+    let inline = Vec::from_iter(inline.map(|it| &it.name()[1..]));
     for function in &module.functions {
         let locals = reader.locals(function, &debug);
         for (instruction, next) in function.instructions().zip(function.instructions().skip(1)) {
@@ -53,10 +57,16 @@ pub fn sites(module: &Module, target: &Target) -> CallSites {
             // UBSan has put its check in the place of `noreturn`.
             let is_last = next.opcode() == "unreachable"
                 || next.text.starts_with("br i1 false") && next.metadata.contains("!nosanitize");
-            match reader
-                .prototype(instruction, &locals)
-                .map(|it| Prototype { never_returns: it.never_returns || is_last, ..it })
-            {
+            let least = if name.is_some_and(|it| inline.contains(&it)) {
+                Promise::Other
+            } else {
+                Promise::None
+            };
+            match reader.prototype(instruction, &locals).map(|it| Prototype {
+                never_returns: it.never_returns || is_last,
+                promise: it.promise.max(least),
+                ..it
+            }) {
                 Some(it) => sites.0.entry(callee).or_default().push((reader.line(instruction), it)),
                 None => unread.push(callee),
             }

@@ -18,12 +18,22 @@ pub struct SourceFacts {
     pub unaddressed: BTreeSet<String>,
     /// The weak functions that the file defines.
     pub replaceable: BTreeSet<String>,
+    /// What is marked `used`, as assembly or a linker script names it.
+    pub used: BTreeSet<String>,
 }
 
 impl SourceFacts {
     pub fn of(module: &Module, target: &Target) -> Self {
         let weak = module.functions.iter().filter(|it| syntax::has_word(&it.header, "weak"));
+        let lists = module
+            .lines
+            .iter()
+            .filter(|it| it.starts_with("@llvm.used ") || it.starts_with("@llvm.compiler.used "));
         Self {
+            used: lists
+                .flat_map(|it| syntax::words(it).filter_map(|it| it.strip_prefix('@')))
+                .map(String::from)
+                .collect(),
             calls: calls::sites(module, target),
             types: types::paths(module),
             unaddressed: statics::unaddressed(module),

@@ -1,6 +1,6 @@
 //! What a function that is checked alone has to know of the code that it will be linked with.
 
-use super::Instrumenter;
+use super::{Instrumenter, Purpose};
 use crate::environment::{Annotation, Violation};
 use crate::toolchain::llvm::{Function, Module, Operand, Types, syntax};
 
@@ -26,6 +26,21 @@ impl Instrumenter<'_> {
             if syntax::words(&instruction.text).any(|word| weak_imports.iter().any(|it| it == word))
             {
                 self.annotate(out, Annotation::Weak, self.word("0"), None);
+            }
+            let is_volatile_copy = instruction
+                .intrinsic("mem")
+                .is_some_and(|it| it.last().is_some_and(|it| it.value == "true"));
+            let asks_optimiser = instruction.intrinsic("objectsize").is_some();
+            if self.purpose == Purpose::Reference && (is_volatile_copy || asks_optimiser) {
+                self.annotate(out, Annotation::Unspecified, self.word("0"), None);
+            }
+            // Two pointers into one array are a whole number of elements apart.
+            if let (true, Some(distance)) =
+                (instruction.text.starts_with("sdiv exact "), instruction.operand(0))
+            {
+                let rest = out.value(format!("srem {distance}, {}", instruction.operands()[1]));
+                let is_whole = out.value(format!("icmp eq {} {rest}, 0", distance.of));
+                self.require(out, &is_whole, Violation::Domain);
             }
             // UBSan does not look at `__builtin_abs`, which is undefined for the least number.
             if let Some(value) = instruction.operand(0).filter(|_| instruction.is_named("%abscond"))
