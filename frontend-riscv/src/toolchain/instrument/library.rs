@@ -38,7 +38,12 @@ impl Instrumenter<'_> {
             if let (true, Some(distance)) =
                 (instruction.text.starts_with("sdiv exact "), instruction.operand(0))
             {
-                let rest = out.value(format!("srem {distance}, {}", instruction.operands()[1]));
+                // The back end would fold a remainder by a constant, as the division is exact.
+                let size = instruction.operands()[1];
+                let rest = out.value(match size.parse::<u64>() {
+                    Ok(size) if size.is_power_of_two() => format!("and {distance}, {}", size - 1),
+                    _ => format!("srem {distance}, {size}"),
+                });
                 let is_whole = out.value(format!("icmp eq {} {rest}, 0", distance.of));
                 self.require(out, &is_whole, Violation::Domain);
             }
