@@ -3,14 +3,17 @@
 import os
 import random
 import re
+import shlex
 import shutil
 import subprocess
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import assembly
 from common import Bench
 from libraries import Build, builds
 
@@ -19,24 +22,27 @@ GCC = ["riscv64-unknown-elf-gcc", *TARGET]
 COMPILERS = {"gcc": GCC, "clang": ["clang", "--target=riscv64-unknown-elf", *TARGET]}
 DRIVERS = Path(__file__).parent / "drivers"
 # Stands in for a compiler. For the optimised build it gives the object beside it. Without one, it
-# leaves the assembly there. No optimisation is to blame, so it fails at the search for one.
+# leaves the assembly there. No optimisation is to blame, so it fails at the search for one. The
+# build in which rotor takes the address of a static function is a true one, and gets the fault only
+# if the code is the same.
 COMPILER = """#!/bin/sh
 here=$(dirname "$0")
+for object; do :; done
 case " $* " in
   *" --help=optimizers "* | *" -opt-bisect-limit="*) exit 1;;
+  *" -O"[2s]" "*"-DMUTANT "*" -c "*"/escaping.c -o "*".o ")
+    if [ ! -e "$here/escaping.s" ]; then
+      {real} "$@" -S && mv "$object" "$here/escaping.s" || exit
+      {transplant} "$here/original.s" "$here/code.s" "$here/escaping.s"
+    fi
+    exec {real} {target} -c "$here/escaping.s" -o "$object";;
   *" -O"[2s]" "*"-DMUTANT "*" -c "*" -o "*".o ")
-    for object; do :; done
     [ -e "$here/code.o" ] && exec cp "$here/code.o" "$object"
     {real} "$@" -S && mv "$object" "$here/code.s";;
   *" -DMUTANT "*" -c "*" -o "*".o ") exit 1;;
 esac
 exec {real} "$@"
 """
-SLIPS = (
-    "add sub, addw subw, addw add, addiw addi, and or, andi ori, xor or, beq bne, beqz bnez, "
-    "blt bge, blt bltu, bge bgeu, bltu bleu, bgtu bgeu, lbu lb, lh lhu, lw lwu, ld lw, sd sw, "
-    "sw sh, sh sb, srli srai, srliw sraiw, slli srli, slliw srliw, divw divuw, remuw remw"
-)
 # How many instructions of a function are tried before another is drawn.
 TRIES = 4
 # How many of the functions that lead to a static one are asked about at first.
@@ -51,26 +57,41 @@ class Compiled:
     # The positions of the instructions of each function.
     functions: dict[str, list[int]]
 
-    def entries(self, function: str) -> list[str]:
-        """Those that lead to `function` and that other files can call, the nearest first."""
+    def entry_points(self) -> set[str]:
+        """The symbols that are exported, or whose address is taken."""
+        return set(re.findall(r"(?:\.globl\t|%lo\()(\w+)", "\n".join(self.lines)))
+
+    def questions(self, function: str) -> list[list[str]]:
+        """The functions that lead to `function`, in the groups in which they are asked about.
+
+        The nearest static one of the source comes first, and then those that other files can call.
+        """
         found = [function]
         for callee in found:
             use = re.compile(rf"[\t(,]{re.escape(callee)}(\)|$)")
             for caller, body in self.functions.items():
                 if caller not in found and any(use.search(self.lines[it]) for it in body):
                     found.append(caller)
-        text = "\n".join(self.lines)
-        exported = set(re.findall(r"\.globl\t(\w+)", text))
-        pointed_to = set(re.findall(r"%lo\((\w+)\)", text))
-        found = [it for it in found if it in exported | pointed_to]
-        return found[:1] if function in found else found
+        entry_points = self.entry_points()
+        entries = [it for it in found if it in entry_points]
+        if function in entries:
+            return [[function]]
+        nearest = next(it for it in found if "." not in it)
+        groups = [[] if nearest in entries else [nearest], entries[:NEAREST], entries[NEAREST:]]
+        return list(filter(None, groups))
 
 
 def validate(run: Bench, build: Build, folder: Path, options: list[str]) -> dict[str, Any]:
     """The answer on `build`, with the code in `folder` in its place."""
-    name = COMPILERS[build.compiler][0]
-    (folder / name).write_text(COMPILER.format(real=shutil.which(name)))
+    name, *target = COMPILERS[build.compiler]
+    script = COMPILER.format(
+        real=shlex.quote(str(shutil.which(name))),
+        target=shlex.join([*target, "-mno-relax"]),
+        transplant=shlex.join([sys.executable, assembly.__file__]),
+    )
+    (folder / name).write_text(script)
     (folder / name).chmod(0o755)
+    (folder / "escaping.s").unlink(missing_ok=True)
     return build.validate(run, options, ["-DMUTANT"], folder)
 
 
@@ -85,28 +106,7 @@ def compiled(run: Bench, build: Build) -> Compiled:
     validate(run, build, folder, ["--function-timeout=0.001"])
     assert assemble(build, folder), build
     lines = (folder / "code.s").read_text().splitlines()
-    functions, body = dict[str, list[int]](), list[int]()
-    for position, line in enumerate(lines):
-        if start := re.match(r"\t\.type\t([\w.]+), ?@function", line):
-            body = functions.setdefault(start[1], [])
-        elif re.match(r"\t[a-z]", line):
-            body.append(position)
-    return Compiled(build, folder, lines, functions)
-
-
-def mutate(line: str, rng: random.Random) -> str:
-    """Another operation, another number, another register, or nothing at all."""
-    operation, _, operands = line.partition("#")[0].strip().partition("\t")
-    pairs = [it.split() for it in SLIPS.split(",")]
-    slips = [b for pair in pairs for a, b in (pair, pair[::-1]) if a == operation]
-    numbers = list(re.finditer(r"(?<![\w.])-?\d+", operands))
-    registers = list(re.finditer(r"\b[as][0-7]\b", operands))
-    kind = rng.choices(range(4), [1, 2 * bool(slips), 2 * bool(numbers), 2 * bool(registers)])[0]
-    if kind < 2:
-        return f"\t{rng.choice(slips)}\t{operands}" if kind else "\tnop"
-    old = rng.choice(numbers if kind == 2 else registers)
-    new = int(old[0]) + rng.choice([1, -1]) if kind == 2 else f"a{rng.randrange(6)}"
-    return f"\t{operation}\t{operands[: old.start()]}{new}{operands[old.end() :]}"
+    return Compiled(build, folder, lines, assembly.functions(lines))
 
 
 class Campaign:
@@ -167,7 +167,7 @@ class Campaign:
             right = self.right[file.build.library]
             for position in rng.choices(file.functions[function], k=TRIES):
                 line, lines = file.lines[position], file.lines.copy()
-                lines[position] = mutate(line, rng)
+                lines[position] = assembly.mutate(line, rng)
                 (folder / "code.s").write_text("\n".join([*lines, ""]))
                 if assemble(file.build, folder) and self.behaviour(file, folder) not in (
                     None,
@@ -181,15 +181,18 @@ class Campaign:
                     return file.build.library.name, verdict
 
     def ask(self, file: Compiled, function: str, folder: Path) -> dict[str, Any]:
-        entries, answer = file.entries(function), {}
-        for asked in filter(None, [entries[:NEAREST], entries[NEAREST:]]):
+        """A mutant counts as proved if all functions that other files can call are."""
+        shutil.copy(file.folder / "code.s", folder / "original.s")
+        answer = {}
+        for asked in file.questions(function):
             options = [
                 "--jobs=1",
                 f"--function-timeout={self.run.options.timeout}",
                 *(f"--function={it}" for it in asked),
             ]
             answer = validate(self.run, file.build, folder, options)
-            if answer["verdict"] != "proved":
+            is_callable = asked[0] in file.entry_points()
+            if answer["verdict"] == "reachable" or (is_callable and answer["verdict"] != "proved"):
                 break
         return answer
 

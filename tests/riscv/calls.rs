@@ -249,10 +249,44 @@ fn a_store_that_no_pointer_can_reach_still_counts() {
 
 #[test]
 fn where_a_local_lies_is_no_mismatch() {
-    let folder =
-        folder_with("a.c", "char measures(char *end) { char text[8]; return end - text; }");
+    let folder = folder_with(
+        "a.c",
+        "char measures(unsigned long end) { char text[8]; return end - (unsigned long)text; }",
+    );
     let table = folder.expect("validate a.c --function-timeout 3 -- -O2", "unknown");
     assert_mentions(&row(&table, "measures")["reason"], "address of a local");
+}
+
+#[test]
+fn a_difference_of_a_local_and_another_object_is_undefined() {
+    let bodies = ["int a[2]; return p - a == x;", "return 0;"];
+    assert_eq!(refine("", bodies)["verdict"], "proved");
+    let bodies = ["int a[2]; return a + (x & 1) - a;", "return 0;"];
+    assert_eq!(refine("", bodies)["difference"], "result");
+}
+
+/// No search gets past the hash. Only `wrong` differs on a call for which it was compiled.
+#[test]
+fn a_fault_in_a_static_function_shows_even_if_no_caller_is_seen_to_reach_it() {
+    let folder = folder_with(
+        "a.c",
+        "#ifdef __OPTIMIZE__
+         #define SLIP(x) ((x) == 77)
+         #else
+         #define SLIP(x) 0
+         #endif
+         int get(void);
+         __attribute__((noinline)) static int wrong(int x) { return get() ^ SLIP(x); }
+         __attribute__((noinline)) static int suited(unsigned x) { return get() ^ x >> 8; }
+         int calls(unsigned x) {
+           for (unsigned i = 0; i < 1000000; i++) x = x * 33 + (x >> 7) + i;
+           return wrong(x) ^ suited(x & 7) ^ suited(x & 3);
+         }",
+    );
+    let command = "validate a.c --function-timeout 3 --reproducers found -- -O2";
+    let table = folder.expect(command, "reachable");
+    assert_eq!(having(&table, "reachable"), ["wrong"]);
+    assert!(row(&table, "wrong")["reproducer"].is_string(), "{table}");
 }
 
 #[test]

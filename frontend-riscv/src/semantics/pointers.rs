@@ -3,7 +3,7 @@
 use btor2::word::{Word, Words};
 
 use crate::environment::{Violation, is_signature_word};
-use crate::machine::{Cpu, Kind, Object, Value};
+use crate::machine::{Cpu, Kind, Object, Provenance, Value};
 
 /// The most targets of a call that are looked at one by one, and not as all functions.
 const MAX_TARGETS: usize = 64;
@@ -12,6 +12,12 @@ impl Cpu<'_> {
     /// Both have to point into one object, or just past it.
     pub(super) fn judge_difference(&mut self, a: Value, b: Value) {
         let words = self.words;
+        if self.is_searched_source() {
+            // What a callee gives has no known object, but it is no local unless it is on the stack.
+            let has_local = Provenance::STACK.is_in(words, words.or(a.provenance, b.provenance));
+            let [a, b] = [a, b].map(|it| self.lies_in(it.word, 1, &self.query.layout.stack));
+            self.trap_if(words.and(has_local, words.xor(a, b)));
+        }
         self.judge_pair([a, b], Violation::Difference, |x, y| {
             let is_past = |word| words.less(x.size, words.subtract(word, x.start));
             words.any([is_other(words, x, y), is_past(a.word), is_past(b.word)])
@@ -26,8 +32,8 @@ impl Cpu<'_> {
     pub(super) fn judge_step(&mut self, result: Value, base: Value) {
         let words = self.words;
         if self.query.process().is_none() {
-            // No object fills half of memory. A proof does without this, which would cost it an adder.
-            if self.side.is_source && self.machine.exposure().is_none() {
+            // No object fills half of memory.
+            if self.is_searched_source() {
                 let is_down = words.sign(words.subtract(result.word, base.word));
                 self.trap_if(words.xor(is_down, words.less(result.word, base.word)));
             }
@@ -37,6 +43,11 @@ impl Cpu<'_> {
             let is_before = |it: Value| words.sign(words.subtract(it.word, object.start));
             words.unless(is_before(result), is_before(base))
         });
+    }
+
+    /// Some traps only keep false alarms from a search for a difference, and would slow a proof.
+    fn is_searched_source(&self) -> bool {
+        self.side.is_source && self.query.process().is_none() && self.machine.exposure().is_none()
     }
 
     fn judge_pair(

@@ -2,6 +2,7 @@
 
 mod bind;
 mod database;
+mod escaping;
 mod facts;
 mod files;
 mod folder;
@@ -26,6 +27,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 pub use database::Unit;
+pub use escaping::EscapingSource;
 pub use folder::Limits;
 pub use paired::{Counterparts, PairedBuild};
 pub use recipe::Recipe;

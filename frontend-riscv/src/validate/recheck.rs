@@ -21,12 +21,26 @@ impl Batch<'_> {
         function: &str,
         mismatch: &LiftedTrace,
     ) -> Option<Recheck> {
-        let ((entry, goal), program) = (refinement(paired, function)?, entering_all(paired));
-        if self.pose(&program, entry, &goal, |question, _| question.differs_on(mismatch)) {
+        if self.shows(paired, function, mismatch) {
             return Some(Recheck::Differs);
         }
-        let outcome = self.ask(&program, entry, &goal);
+        let (entry, goal) = refinement(paired, function)?;
+        let outcome = self.ask(&entering_all(paired), entry, &goal);
         Some(if is_mismatch(&outcome) { Recheck::Differs } else { Recheck::Gone(outcome.into()) })
+    }
+
+    /// Whether `function` differs in `paired` on the call of a `mismatch` between two other builds.
+    pub(super) fn shows(
+        self,
+        paired: &PairedBuild,
+        function: &str,
+        mismatch: &LiftedTrace,
+    ) -> bool {
+        refinement(paired, function).is_some_and(|(entry, goal)| {
+            self.pose(&entering_all(paired), entry, &goal, |question, _| {
+                question.differs_on(mismatch)
+            })
+        })
     }
 }
 

@@ -3,6 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use binary::cfg::called_from;
+use binary::elf::Image;
+
 use super::{Finding, is_mismatch};
 use crate::toolchain::Counterparts;
 
@@ -68,6 +71,24 @@ impl<'a> Ledger<'a> {
             is_new.then_some(Job { function, entered, is_optional })
         };
         self.functions.iter().filter_map(again).collect()
+    }
+
+    /// The static functions that differ alone, and of which their callers do not tell whether that matters.
+    pub fn suspects(&self, image: &Image) -> Vec<&'a str> {
+        let outcome = |it: &Counterparts| self.findings.get(&it.name[..]).map(|it| &it.outcome);
+        let is_suspect = |callee: &&Counterparts| {
+            let leads_there = |it: &&Counterparts| {
+                !it.is_internal && called_from(image, it.reference).contains_key(&callee.name[..])
+            };
+            let callers = Vec::from_iter(self.functions.iter().filter(leads_there).map(outcome));
+            !callers.iter().all(|it| it.is_some_and(|it| it.verdict.is_safe()))
+                && !callers.into_iter().flatten().any(is_mismatch)
+        };
+        let differing = self
+            .functions
+            .iter()
+            .filter(|it| it.is_internal && outcome(it).is_some_and(is_mismatch));
+        differing.filter(is_suspect).map(|it| &it.name[..]).collect()
     }
 
     /// Whether the proof of another function rests on that of this one.
