@@ -56,7 +56,7 @@ pub enum Suspects {
 pub struct UnsharedObjects {
     /// All but the variables that other files can name.
     pub private: RangeSet,
-    /// Variables that start with zeros, and that only the reference has.
+    /// Variables that only the reference has, and writes. What they hold must not matter.
     pub removed: RangeSet,
     /// Variables that the optimiser has split, shrunk or made up.
     pub unclear: RangeSet,

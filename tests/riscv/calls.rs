@@ -248,6 +248,33 @@ fn a_store_that_no_pointer_can_reach_still_counts() {
 }
 
 #[test]
+fn a_variable_that_is_removed_must_not_matter() {
+    let folder = folder_with(
+        "a.c",
+        "#ifdef __OPTIMIZE__
+         #define LOST(x)
+         #else
+         #define LOST(x) x
+         #endif
+         static int level, limit = 9, ring[4], unread = 1, scratch, unwritten, table[] = {1, 2};
+         static void put(int *to, int x) { LOST(*to = x); }
+         void sets(int x) { LOST(level = limit = x); put(ring + 1, x); unread = x; }
+         int gets_level(void) { return level; }
+         int gets_limit(void) { return limit; }
+         int gets_ring(void) { return ring[1]; }
+         unsigned counts(void) { static unsigned n; return n LOST(++); }
+         int passes(int x) { scratch = x; return scratch; }
+         int reads(int x) { return unwritten + table[x & 1]; }",
+    );
+    for compiler in ["gcc", "clang"] {
+        let command = format!("validate a.c --compiler {compiler} {PATIENT} -- -O2");
+        let table = folder.expect(&command, "unknown");
+        assert_eq!(having(&table, "proved"), ["passes", "reads", "sets"]);
+        assert_mentions(&row(&table, "gets_level")["reason"], "`level` has changed");
+    }
+}
+
+#[test]
 fn where_a_local_lies_is_no_mismatch() {
     let folder = folder_with(
         "a.c",
@@ -259,7 +286,7 @@ fn where_a_local_lies_is_no_mismatch() {
 
 #[test]
 fn a_difference_of_a_local_and_another_object_is_undefined() {
-    let bodies = ["int a[2]; return p - a == x;", "return 0;"];
+    let bodies = ["int a[2]; return (unsigned long)p < 4096 && p - a == x;", "return 0;"];
     assert_eq!(refine("", bodies)["verdict"], "proved");
     let bodies = ["int a[2]; return a + (x & 1) - a;", "return 0;"];
     assert_eq!(refine("", bodies)["difference"], "result");

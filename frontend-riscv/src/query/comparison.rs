@@ -24,7 +24,6 @@ impl Query {
                     .into_iter()
                     .flat_map(RangeSet::ranges),
             );
-            self.fixed.extend(unshared.removed.ranges());
             let threads = program.image.thread_data.size.min(PART_SIZE);
             for side in &mut self.sides {
                 side.unclear = unshared.unclear.clone();
@@ -103,9 +102,13 @@ impl Query {
     }
 
     pub(super) fn assumptions_of_builds(&self) -> Vec<&'static str> {
-        let Some(unshared) = &self.sides[0].program.unshared else { return Vec::new() };
-        let removed = "static variables that the optimiser has removed start with zeros";
-        let all = ["the caller's pointers do not lead to static variables of the file"].into_iter();
+        if self.sides[0].program.unshared.is_none() {
+            return Vec::new();
+        }
+        let all = [
+            "the caller's pointers do not lead to static variables of the file",
+            "a static variable that the optimiser has made constant has its first value",
+        ];
         let apart = match self.separation {
             Separation::None => None,
             Separation::ByType => Some(
@@ -123,9 +126,6 @@ impl Query {
  two structs of one type do not overlap in part"
             }
         });
-        all.chain((!unshared.removed.is_empty()).then_some(removed))
-            .chain(typed)
-            .chain(apart)
-            .collect()
+        all.into_iter().chain(typed).chain(apart).collect()
     }
 }

@@ -12,6 +12,7 @@ use binary::ranges::{RangeSet, extent};
 
 use super::Build;
 use super::bind::{Used, bind, escaping_functions};
+use super::facts::StaticUses;
 use super::files::{read, undefined};
 use super::folder::{BuildError, Limits};
 use super::instrument::Purpose;
@@ -50,7 +51,7 @@ struct Pairing {
     addresses: BTreeMap<String, u64>,
     /// The parts of a split variable go to their places in the reference's.
     parts: BTreeMap<String, u64>,
-    /// The reference's variables that the optimiser has found never to change.
+    /// The reference's variables that the optimiser has found never to change. A write to one ends a proof.
     unchanging: RangeSet,
     unshared: UnsharedObjects,
 }
@@ -79,8 +80,10 @@ impl PairedBuild {
         // Until imports have addresses, all pointers to them are alike.
         let draft = load(source, &unit.link(&objects, Some(&apart), false).map_err(fail)?)?;
         let functions = functions(&draft, &escaping);
-        let Pairing { mut addresses, parts, unchanging, mut unshared } = Pairing::of(&draft);
+        let Pairing { mut addresses, parts, unchanging, mut unshared } =
+            Pairing::of(&draft, &facts.statics);
         let unaddressed = facts
+            .statics
             .unaddressed
             .iter()
             .filter_map(|it| draft.image.symbols.object_at(*addresses.get(it)?));
@@ -153,7 +156,7 @@ fn functions(program: &Program, escaping: &BTreeSet<String>) -> Vec<Counterparts
 }
 
 impl Pairing {
-    fn of(program: &Program) -> Self {
+    fn of(program: &Program, uses: &StaticUses) -> Self {
         let image = &program.image;
         let objects = defined(program).filter(|it| it.kind == SymbolKind::Object && it.size > 0);
         let (reference, optimised): (Vec<_>, Vec<_>) = objects.partition(|it| is_in_reference(it));
@@ -177,7 +180,11 @@ impl Pairing {
             if kin.len() > 1 && kin.iter().any(|other| other.name == symbol.name) {
                 kin.retain(|other| other.name == symbol.name);
             }
-            let bytes = image.leading_bytes(symbol.range());
+            // A table that is only handed around is likely read, and a variable without a value written.
+            let is_written = uses.assigned.contains(&symbol.name)
+                || !is_constant(symbol)
+                    && !uses.unaddressed.contains(&symbol.name)
+                    && image.leading_bytes(symbol.range()).is_empty();
             let is_ambiguous = own_identities.iter().filter(|it| *it == own).count() > 1;
             let parts = optimised
                 .iter()
@@ -196,7 +203,7 @@ impl Pairing {
                     pairing.unshared.unclear.remove(other.range());
                 }
                 // It is constant there, with the same contents.
-                [other] if are_copies(program, [symbol, other], MAX_DEPTH) => {
+                [other] if !is_written && are_copies(program, [symbol, other], MAX_DEPTH) => {
                     pairing.addresses.insert(symbol.name.clone(), other.address);
                 }
                 // The reference can keep a constant of its own.
@@ -205,12 +212,11 @@ impl Pairing {
                 [] if identities.iter().any(|it| it.stem == symbol.name) => {
                     pairing.unshared.unclear.insert(symbol.range())
                 }
-                // It starts with zeros, and was removed.
-                [] if bytes.is_empty() => pairing.unshared.removed.insert(symbol.range()),
-                // Its first value was folded into code or constants.
-                _ if kin.iter().all(|other| is_constant(other)) => {
-                    pairing.unchanging.insert(symbol.range())
-                }
+                // It was removed, or its first value was folded into code or constants.
+                _ if kin.iter().all(|other| is_constant(other)) => match is_written {
+                    true => pairing.unshared.removed.insert(symbol.range()),
+                    false => pairing.unchanging.insert(symbol.range()),
+                },
                 _ => pairing.unshared.unclear.insert(symbol.range()),
             }
         }

@@ -40,6 +40,10 @@ pub fn objection(query: &Query, witness: &Witness, step: usize) -> Option<String
         return Some("the functions differ on a call that breaks C's rules on aliasing".into());
     } else if runs[0].is_unspecified {
         return Some("the functions differ after a copy of a volatile struct or `__builtin_object_size`, which each compiler may treat in its own way".into());
+    } else if let Some(name) = changed_removed_variable(&runs[0]) {
+        return Some(format!(
+            "the functions differ if `{name}` has changed, which the source writes and the optimiser has removed"
+        ));
     }
     let probe = witness.call.probe.number();
     let values = [0, 1].map(|side| match kind {
@@ -69,6 +73,16 @@ pub fn objection(query: &Query, witness: &Witness, step: usize) -> Option<String
         return None;
     };
     Some(format!("the functions differ in {cause}"))
+}
+
+/// One in which the `run` has found what no earlier call may ever leave there.
+fn changed_removed_variable<'a>(run: &Interpreter<'a>) -> Option<&'a str> {
+    let program = &run.context.side.program;
+    let removed = &program.unshared.as_ref()?.removed;
+    let is_changed =
+        |&it: &u64| removed.contains(it) && run.first_byte(it) != program.image.byte(it);
+    let address = run.first_reads.keys().copied().filter(is_changed).min()?;
+    program.image.symbols.object_at(address).map(|it| &it.name[..])
 }
 
 /// Whether two `addresses` are those of literals or tables that start differently.

@@ -10,12 +10,12 @@ use super::llvm::{Module, syntax};
 use super::target::Target;
 use crate::effective_types::EffectiveTypes;
 use crate::prototype::CallSites;
+pub use statics::StaticUses;
 
 pub struct SourceFacts {
     pub calls: CallSites,
     pub types: EffectiveTypes,
-    /// The static variables that are only ever accessed by name.
-    pub unaddressed: BTreeSet<String>,
+    pub statics: StaticUses,
     /// The weak functions that the file defines.
     pub replaceable: BTreeSet<String>,
     /// What is marked `used`, as assembly or a linker script names it.
@@ -36,7 +36,7 @@ impl SourceFacts {
                 .collect(),
             calls: calls::sites(module, target),
             types: types::paths(module),
-            unaddressed: statics::unaddressed(module),
+            statics: StaticUses::of(module),
             replaceable: weak.map(|it| it.name()[1..].into()).collect(),
         }
     }
