@@ -20,7 +20,7 @@ use crate::solver;
 use crate::trace::LiftedTrace;
 
 tunable! {
-    /// The ticks that a proof of equivalence gets before the search for a difference starts.
+    /// The ticks that a proof of equivalence gets before the search for a difference starts, unless it gets stuck.
     HEAD_START: "riscv.product-head-start" = 200_000_000, 1..=u64::MAX;
     /// Without a deadline, how many times that it may go on once that search has given up.
     PATIENCE: "riscv.product-patience" = 30, 0..=u64::MAX;
@@ -84,7 +84,7 @@ pub fn decide(mut cegar: Cegar, layer: Layer, task: &Context) -> Work<Decision> 
     {
         return Ok(outcome);
     }
-    let decision = race(&cegar, search.clone(), layer, task);
+    let decision = race(&cegar, &search, layer, task);
     lock(&cegar.notes).stuck_at = search.stuck_at();
     decision
 }
@@ -136,18 +136,21 @@ fn is_objected(cegar: &Cegar, witness: &Witness, step: usize) -> bool {
     true
 }
 
-fn race(cegar: &Cegar, search: ProofSearch, layer: Layer, task: &Context) -> Work<Decision> {
+fn race(cegar: &Cegar, search: &ProofSearch, layer: Layer, task: &Context) -> Work<Decision> {
     let mut portfolio = Portfolio::new(task, task.options().clone());
+    let (own, slice) = (search.clone(), HEAD_START.get() / FUZZING_LEAD);
     portfolio
         .spawner()
-        .spawn(PRODUCT, move |task| search.prove(task)?.map(|it| certified(it, task)).transpose());
-    if let Some(outcome) = give_head_start(&mut portfolio, HEAD_START.get() / FUZZING_LEAD)? {
+        .spawn(PRODUCT, move |task| own.prove(task)?.map(|it| certified(it, task)).transpose());
+    if let Some(outcome) = give_head_start(&mut portfolio, slice)? {
         return Ok(outcome);
     }
     let own = cegar.clone();
     portfolio.spawner().spawn(FUZZING, move |task| fuzz(own, 1, task));
-    if let Some(outcome) = give_head_start(&mut portfolio, HEAD_START.get())? {
-        return Ok(outcome);
+    for _ in (0..FUZZING_LEAD).take_while(|_| search.stuck_at().is_none()) {
+        if let Some(outcome) = give_head_start(&mut portfolio, slice)? {
+            return Ok(outcome);
+        }
     }
     // What stops an unrolling, such as a call of an import, need not stop the proof.
     let own = cegar.clone();
