@@ -267,9 +267,9 @@ fn a_variable_that_is_removed_must_not_matter() {
          int reads(int x) { return unwritten + table[x & 1]; }",
     );
     for compiler in ["gcc", "clang"] {
-        let command = format!("validate a.c --compiler {compiler} {PATIENT} -- -O2");
+        let command = format!("validate a.c --compiler {compiler} --function-timeout 5 -- -O2");
         let table = folder.expect(&command, "unknown");
-        assert_eq!(having(&table, "proved"), ["passes", "reads", "sets"]);
+        assert_eq!(having(&table, "proved"), ["sets", "passes", "reads"]);
         assert_mentions(&row(&table, "gets_level")["reason"], "`level` has changed");
     }
 }
