@@ -330,3 +330,22 @@ fn calls_with_an_overrun_or_an_overlap_are_not_compared() {
             .expect(&format!("validate a.c {PATIENT} --compiler {compiler} -- -O2"), "proved");
     }
 }
+
+/// `last` would do for the others, but the user's link need not put it next.
+#[test]
+fn a_run_past_the_end_of_a_section_is_a_mismatch() {
+    let folder = folder_with(
+        "a.c",
+        r#"#ifdef __OPTIMIZE__
+           #define LOST(x) __builtin_unreachable()
+           #else
+           #define LOST(x) x
+           #endif
+           __attribute__((section("code-of.mine"))) void first(void) { __asm__("nop"); LOST(); }
+           void second(void) { __asm__("nop"); LOST(); }
+           void last(void) {}"#,
+    );
+    let table = folder.expect("validate a.c -- -Os -ffunction-sections", "reachable");
+    assert_eq!(having(&table, "reachable"), ["second", "first"]);
+    assert_eq!(having(&table, "proved"), ["last"]);
+}

@@ -31,7 +31,11 @@ pub fn parse(bytes: &[u8]) -> Result<object::File<'_>, String> {
 
 /// Whether a script can spell `name`.
 pub fn is_plain(name: &str) -> bool {
-    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "._$".contains(c))
+    !name.is_empty() && name.chars().all(is_plain_char)
+}
+
+pub fn is_plain_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "._$".contains(c)
 }
 
 /// The symbols that `objects` leave undefined, the weak ones among them if `with_weak`.

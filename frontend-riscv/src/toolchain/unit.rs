@@ -5,10 +5,10 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use object::{Object, ObjectSymbol};
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 
 use super::facts::SourceFacts;
-use super::files::{as_argument, parse, read, undefined, write};
+use super::files::{as_argument, is_plain_char, parse, read, undefined, write};
 use super::folder::{BuildError, BuildFolder, Limits};
 use super::instrument::Purpose;
 use super::judge::Judge;
@@ -175,7 +175,7 @@ impl<'a> UnitBuild<'a> {
             assembly.extend(missing.iter().map(|name| import(name)));
         }
         write(&library, &assembly)?;
-        write(&script, layout())?;
+        write(&script, layout(&objects[0])?)?;
         let mut command = self.gcc.bare_command();
         command.args(library_target(&read(&objects[0])?)?).args(["-nostdlib", "-static"]);
         command.arg("-Wl,--no-relax,-e,0,--unresolved-symbols=ignore-all").arg("-T").arg(script);
@@ -197,16 +197,25 @@ fn import(name: &str) -> String {
     )
 }
 
-fn layout() -> String {
+/// Each section of code in the `first` object is followed by zeros, which trap. In the user's link,
+/// a run that passes its end would come to anything.
+fn layout(first: &Path) -> Result<String, String> {
     let code = "INPUT_SECTION_FLAGS(SHF_ALLOC & SHF_EXECINSTR)";
+    let (bytes, file) = (read(first)?, first.file_name().unwrap_or_default().display());
+    let mut fenced = String::new();
+    for section in parse(&bytes)?.sections().filter(|it| it.kind() == SectionKind::Text) {
+        let name = section.name_bytes().unwrap_or_default().iter().map(|&byte| char::from(byte));
+        let pattern = String::from_iter(name.map(|c| if is_plain_char(c) { c } else { '?' }));
+        fenced += &format!("{code} *{file}(\"{pattern}\") LONG(0) ");
+    }
     let constants = "INPUT_SECTION_FLAGS(SHF_ALLOC & !SHF_WRITE)";
     let variables = "INPUT_SECTION_FLAGS(SHF_ALLOC & SHF_WRITE & !SHF_TLS)";
-    format!(
+    Ok(format!(
         "SECTIONS {{
   .reference.text {REFERENCE:#x} : {{ {code} *reference.o(*) }}
   .reference.rodata : {{ {constants} *reference.o(*) *reference.o(.data.rel.ro*) }}
   .reference.data ALIGN(4096) : {{ {variables} *reference.o(*) }}
-  .text {CODE:#x} : {{ {code} *(*) }}
+  .text {CODE:#x} : {{ {fenced} {code} *(*) }}
   .rodata : {{ {constants} *(*) *(.data.rel.ro* .got .got.plt) }}
   .imports {IMPORTS:#x} : {{ *(.imports) }}
   .bss {VARIABLES:#x} : {{ *(.bss .bss.* .sbss .sbss.* COMMON) }}
@@ -216,5 +225,5 @@ fn layout() -> String {
   .tbss : {{ *(.tbss .tbss.*) }}
 }}
 "
-    )
+    ))
 }
