@@ -36,7 +36,8 @@ const PERSISTENCE: usize = 4;
 /// What it costs to look at a difference, in runs of its call.
 const REPLAYS: usize = 10;
 
-const FUZZING: Profile = Profile::new("riscv.fuzzing", 2);
+/// It ends once it covers nothing new, so a large share costs a proof little.
+const FUZZING: Profile = Profile::new("riscv.fuzzing", 6);
 const PRODUCT: Profile = Profile::new("lockstep", 3);
 const SEARCH: Profile = Profile { schedule: Schedule::Fading, ..Profile::new("riscv.search", 1) };
 
