@@ -349,3 +349,42 @@ fn a_run_past_the_end_of_a_section_is_a_mismatch() {
     assert_eq!(having(&table, "reachable"), ["second", "first"]);
     assert_eq!(having(&table, "proved"), ["last"]);
 }
+
+#[test]
+fn a_large_offset_from_a_pointer_is_no_device() {
+    let folder = folder_with(
+        "a.c",
+        "int back(int *p) { return p[-2048] - p[-2048]; }
+         int far(int *p) { return p[1 << 24] - p[1 << 24]; }
+         void walk(char **p, long n) { char *q = *p + n - 5552; *q = 1; *q = 2; }
+         int zero(int *p) { return 0; }
+         #ifdef DEVICE
+         int status(void) { return *(volatile int *)DEVICE; }
+         #endif",
+    );
+    for compiler in ["gcc", "clang"] {
+        for isa in ["", "-march=rv32imc -mabi=ilp32"] {
+            folder.expect(&format!("validate a.c --compiler {compiler} -- -O2 {isa}"), "proved");
+        }
+    }
+    folder.expect("refine a.c --function back --function-b zero", "proved");
+    folder.expect("validate a.c --function walk -- -O2 -DDEVICE=0x40000000", "unknown");
+}
+
+#[test]
+fn a_device_with_an_index_is_a_device() {
+    let folder = folder_with(
+        "a.c",
+        "#ifdef __OPTIMIZE__
+         #define LOST
+         #else
+         #define LOST volatile
+         #endif
+         #define REGISTERS ((volatile char *)0x10000000)
+         void kept(long i) { if (i >> 8 == 0) REGISTERS[i] = 1, REGISTERS[i] = 2; }
+         void lost(long i) { LOST char *r = (char *)REGISTERS + i; if (i >> 8 == 0) *r = 1, *r = 2; }",
+    );
+    let table = folder.expect("validate a.c -- -O2", "reachable");
+    assert_eq!(having(&table, "proved"), ["kept"]);
+    assert_eq!(row(&table, "lost")["difference"], "volatile-access");
+}

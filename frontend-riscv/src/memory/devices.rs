@@ -10,6 +10,9 @@ use crate::environment::{DEVICE_ALIGNMENT, FIRST_DEVICE};
 use crate::machine::{Choice, Cpu, Kind, Object, Provenance, Stream, Value};
 use crate::program::Suspects;
 
+/// A constant this near to 0 may as well be an offset into an object.
+const MAX_OFFSET: u64 = (32 << 20) - 1;
+
 /// Whether a constant outside the file could be the address of a block of registers.
 pub fn looks_like_device(cpu: &Cpu, constant: Word) -> Word {
     let words = cpu.words;
@@ -17,6 +20,31 @@ pub fn looks_like_device(cpu: &Cpu, constant: Word) -> Word {
     let is_low =
         words.is_within(constant, Interval::between(constant.width(), 0, FIRST_DEVICE - 1));
     words.unless(is_aligned, is_low)
+}
+
+/// `sum`, which may be a device with an index of the caller's, or else a pointer of the caller's
+/// with an offset that only looks like a device.
+pub fn doubt_offset(cpu: &mut Cpu, sum: Value, operands: [Value; 2]) -> Value {
+    let (words, query, device) = (cpu.words, cpu.query, Provenance::DEVICE.word());
+    if query.process().is_some() || words.and(sum.provenance, device).is_zero() {
+        return sum;
+    }
+    let is_plain = query.is_about_plain_source();
+    let offsets = Interval::between(query.xlen, cpu.word(!MAX_OFFSET).number(), MAX_OFFSET);
+    let is_offset = |it: Value| {
+        let fits = words.or(is_plain.into(), words.is_within(it.word, offsets));
+        words.and(words.equal(it.provenance, device), fits)
+    };
+    let is_doubted = words.and(sum.is_foreign(words), words.any(operands.map(is_offset)));
+    if is_plain || query.sides[0].program.suspects == Suspects::None {
+        Value {
+            provenance: words.ite(is_doubted, Provenance::CALLER.word(), sum.provenance),
+            ..sum
+        }
+    } else {
+        cpu.note_if(is_doubted, Choice::Doubted(cpu.pc), sum.word);
+        sum
+    }
 }
 
 pub fn is_device(cpu: &Cpu, address: Value, size: u32) -> Word {

@@ -68,6 +68,7 @@ impl Query {
         let signature = sides[0].signature.as_ref()?;
         let top = self.layout.stack_pointer + signature.frame_size.min(PART_SIZE / 2);
         let mut query = Self {
+            is_plain_source: self.is_plain_source.clone(),
             property: Property::Difference(Compared {
                 is_premise: true,
                 ..Compared::new(&sides, None).ok()?

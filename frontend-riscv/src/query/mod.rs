@@ -9,12 +9,15 @@ mod side;
 mod target;
 mod translation;
 
+use std::sync::OnceLock;
+
 use binary::abi::Slot;
 use binary::dwarf::{Handles, Lead};
 use binary::elf::{Home, Symbol, SymbolKind};
+use binary::isa::Instruction;
 use binary::ranges::{RangeSet, extent};
 
-use crate::environment::Process;
+use crate::environment::{Annotation, Process};
 use crate::expression::{Compiler, Expression};
 use crate::question::{Goal, Question, Separation};
 use crate::{Error, Program};
@@ -62,6 +65,7 @@ pub struct Query {
     /// If set, only calls whose pointers lead into this memory are looked at.
     pub usable: Option<RangeSet>,
     pub warnings: Vec<String>,
+    pub is_plain_source: OnceLock<bool>,
 }
 
 impl Query {
@@ -102,6 +106,7 @@ impl Query {
             out_of_reach: RangeSet::default(),
             separation: Separation::None,
             usable: None,
+            is_plain_source: OnceLock::new(),
             warnings: side::warnings(&sides),
             sides,
         };
@@ -198,6 +203,17 @@ impl Query {
             Some(second) => second.program.image.byte(second.translation.source(address)),
             None => first.byte(address),
         }
+    }
+
+    /// Whether it compares builds of a source that makes no `volatile` access.
+    pub fn is_about_plain_source(&self) -> bool {
+        let Side { program, is_source, .. } = &self.sides[0];
+        let is_mark = |at| {
+            matches!(program.image.instruction_at(at),
+                Some(Instruction::Annotation { number, .. }) if number == Annotation::Volatile as u8)
+        };
+        let code = || program.image.code.within(program.image.annotated.clone()).flatten();
+        *self.is_plain_source.get_or_init(|| *is_source && !code().any(is_mark))
     }
 
     pub fn process(&self) -> Option<&Process> {

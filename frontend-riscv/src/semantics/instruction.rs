@@ -198,7 +198,8 @@ impl Cpu<'_> {
         placement::check_computation(self, alu, rd, [a, b], next);
         alignment::note_computation(self, alu, [a, b]);
         self.check_division(alu, width, a.word, b.word);
-        let mut result = tags::compute(self, alu, width, a, b);
+        let result = tags::compute(self, alu, width, a, b);
+        let mut result = devices::doubt_offset(self, result, [a, b]);
         match (alu, rs1, operand) {
             (Alu::Add, Register::ZERO, Operand::Immediate(value)) => {
                 result.provenance = tags::of_small(self, self.word(value as u64).number()).word();
