@@ -39,7 +39,16 @@ pub fn write(
     recipe: &Recipe,
 ) -> Result<String, &'static str> {
     let words = Words::default();
-    let runs = Replay::new(&words, query, &trace.witness, trace.step).runs;
+    let mut runs = Replay::new(&words, query, &trace.witness, trace.step).runs;
+    // A callee touches the probe, which lies anywhere unless the difference needs it.
+    let mut tidy = trace.witness.clone();
+    tidy.call.probe = tidy.call.probe.like(query.layout.heap.start);
+    if Places::of(&runs).is_err() {
+        let other = Replay::new(&words, query, &tidy, trace.step);
+        if other.goal().is_some() && first_difference(&other.runs) == first_difference(&runs) {
+            runs = other.runs;
+        }
+    }
     if runs.iter().flat_map(|it| &it.events).any(|(it, _)| !it.is_call()) {
         return Err("QEMU would have to be the device that it accesses");
     }
