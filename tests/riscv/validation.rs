@@ -368,7 +368,8 @@ fn a_large_offset_from_a_pointer_is_no_device() {
         }
     }
     folder.expect("refine a.c --function back --function-b zero", "proved");
-    folder.expect("validate a.c --function walk -- -O2 -DDEVICE=0x40000000", "unknown");
+    let table = folder.expect("validate a.c --function walk -- -O2 -DDEVICE=0x40000000", "unknown");
+    assert_mentions(&row(&table, "walk")["reason"], "is volatile");
 }
 
 #[test]
