@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use binary::abi::{Signature, Slot};
-use binary::dwarf::Shape;
+use binary::dwarf::{Shape, Type};
 use binary::isa::Register;
 use btor2::word::{little_endian, mask};
 
@@ -17,7 +17,7 @@ pub const RETURNING_TWICE: [&str; 8] =
 /// How many bytes of a local a function without code is seen to read and write.
 pub const MAX_POINTEE: u64 = 32;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Prototype {
     pub arguments: Vec<Argument>,
     pub result: Returned,
@@ -26,7 +26,7 @@ pub struct Prototype {
 }
 
 /// An argument, or the part of one that a slot holds.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Argument {
     pub slot: Slot,
     /// The bits that the callee may look at.
@@ -34,11 +34,11 @@ pub struct Argument {
     /// Whether none of those is padding.
     pub is_defined: bool,
     pub may_be_address: bool,
-    /// Present if it is the address of a local variable.
+    /// Present if it is the address of a local variable or, by DWARF, may be one.
     pub local: Option<Pointee>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Pointee {
     pub size: u64,
     pub is_writable: bool,
@@ -106,6 +106,19 @@ impl CallSites {
     }
 }
 
+impl Pointee {
+    fn of(pointer: &Type) -> Option<Self> {
+        let Shape::Pointer(target) = &pointer.shape else { return None };
+        let size = match target.shape {
+            Shape::Function(_) => return None,
+            Shape::Record(_) if target.size > 0 => target.size,
+            // It may be the first of several.
+            _ => MAX_POINTEE,
+        };
+        Some(Self { size, is_writable: !target.is_constant })
+    }
+}
+
 impl Returned {
     pub const ANY: Self = Self::Bits([u64::MAX; _]);
 
@@ -143,7 +156,7 @@ impl Prototype {
                     },
                     is_defined: parameter.of.is_scalar(),
                     may_be_address: parameter.of.may_hold_address(),
-                    local: None,
+                    local: Pointee::of(&parameter.of),
                 }
             })
         });

@@ -15,6 +15,7 @@ mod layers;
 mod mutants;
 mod names;
 mod origins;
+mod patches;
 mod programs;
 mod projects;
 mod random;

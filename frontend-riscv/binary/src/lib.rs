@@ -8,7 +8,7 @@
 //! | [`svd`] | The devices of a chip, from its vendor's description. |
 //! | [`abi`] | The calling convention. |
 //! | [`cfg`](mod@cfg) | Control-flow graphs and calls. |
-//! | [`origins`] | Which objects the addresses in a function are meant for, and which loads may be `volatile`. |
+//! | [`origins`] | Which objects the addresses in a function are meant for, which loads may be `volatile`, and the types of indirect calls. |
 //!
 //! This crate is internal to rotor, and its interface may change in any release.
 #![allow(missing_docs, reason = "most public fields are named as in the ISA, ELF or DWARF")]
@@ -26,4 +26,6 @@ pub mod softfloat;
 pub mod svd;
 
 pub use error::{InputError, suggestion};
-pub use file::{Binary, FrameExtent, Function, ListedInstruction, Place, Summary, parse_number};
+pub use file::{
+    Binary, FrameExtent, FrameVariable, Function, ListedInstruction, Place, Summary, parse_number,
+};

@@ -116,7 +116,8 @@ impl Scenario {
     pub(crate) fn pointee_size(&self, pointer: &Type) -> Option<u64> {
         let Shape::Pointer(element) = &pointer.shape else { return None };
         let count = if pointer.is_reference { 1 } else { self.elements };
-        (element.shape != Shape::Other).then(|| element.size.max(1).saturating_mul(count))
+        (!matches!(element.shape, Shape::Function(_) | Shape::Other))
+            .then(|| element.size.max(1).saturating_mul(count))
     }
 
     pub(crate) fn validate(&self, binary: &Binary) -> Result<(), InputError> {

@@ -83,19 +83,22 @@ impl Callees {
         let [first, second] = sides.map(|side| called_from(&side.program.image, side.entry));
         let shared = first
             .into_iter()
-            .filter_map(|(name, symbol)| Callee::new(sides, [symbol, *second.get(name)?]));
-        let unknown = sides[0].program.calls.widest(None).map(|prototype| Callee {
-            name: UNKNOWN.into(),
-            entries: [query.layout.unknown_callee(); 2],
-            prototype,
+            .filter_map(|(name, symbol)| Callee::new(query, [symbol, *second.get(name)?]));
+        let unknown = query.pointer_prototypes.iter().enumerate().map(|(index, it)| Callee {
+            name: if index == 0 {
+                UNKNOWN.into()
+            } else {
+                format!("{UNKNOWN} of type {}", index + 1)
+            },
+            entries: [query.layout.unknown_callee(index); 2],
+            prototype: it.clone(),
             likeness: Likeness::Same,
             is_pure: false,
             returns_first: false,
             skipping: Skipping::Outside,
         });
         // A callee is compared on any memory, and so without the addresses that variables start with.
-        let has_initial_data =
-            (query.fixed.ranges()).any(|range| !query.hidden.covers(range.start, range.end - 1));
+        let has_initial_data = query.has_initial_data();
         let kept = shared.chain(unknown).filter(|it| it.is_outside() || !has_initial_data);
         Self(kept.map(|it| (it.name.clone(), it)).collect())
     }
@@ -151,11 +154,14 @@ fn inlined(side: &Side, skipped: &[&Callee]) -> Vec<String> {
 
 impl Callee {
     /// `None` if neither the source nor DWARF says what all its arguments are.
-    fn new(sides: [&Side; 2], symbols: [&Symbol; 2]) -> Option<Self> {
+    fn new(query: &Query, symbols: [&Symbol; 2]) -> Option<Self> {
+        let sides = [&query.sides[0], &query.sides[1]];
         let (name, entries) = (&symbols[0].name, symbols.map(|symbol| symbol.address));
         let is_import = [0, 1].map(|side| sides[side].program.is_outside(symbols[side]));
         let prototype = if sides[0].is_source {
             sides[0].program.calls.widest(Some(name))?
+        } else if is_import[0] {
+            query.declared_prototype(name)?
         } else {
             let ((signature, prototype), (other, _)) =
                 (sides[0].described(entries[0])?, sides[1].described(entries[1])?);
@@ -191,12 +197,12 @@ impl Callee {
     }
 
     pub fn is_unknown(&self) -> bool {
-        self.name == UNKNOWN
+        self.name.starts_with(UNKNOWN)
     }
 
     pub fn premise(&self) -> String {
         let subject = if self.is_unknown() {
-            "what a pointer leads to".into()
+            "what a pointer leads to has its type,".into()
         } else {
             format!("`{}`", self.name)
         };

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use binary::FrameExtent;
 use binary::isa::{Decoded, Instruction, Register};
 use btor2::BitVec;
 use btor2::word::{Interval, Word, little_endian};
@@ -356,6 +357,14 @@ impl<I: Inputs> Machine for Interpreter<'_, I> {
 
     fn pointers(&self) -> Option<Vec<(u64, Shadow)>> {
         Some(self.written.iter().map(|(&address, (byte, _))| (address, byte.shadow)).collect())
+    }
+
+    fn frames(&self) -> Vec<FrameExtent> {
+        let frame = |[own, inner]: &[CallFrame; 2]| {
+            let [top, sp] = [own, inner].map(|it| it.registers_at_call[Register::SP.index()]);
+            FrameExtent { pc: inner.call_site, sp, top }
+        };
+        self.frames.array_windows().map(frame).collect()
     }
 
     fn note_choice(&mut self, choice: Choice, value: Word) {

@@ -26,6 +26,17 @@ impl Addresses for Range<u64> {
 }
 
 impl Cpu<'_> {
+    /// Whether this side is the one that has to refine a source.
+    pub fn is_target(&self) -> bool {
+        self.query.sides[0].is_source && !self.side.is_source
+    }
+
+    /// How far below their usual place a proof has the frames of this side.
+    pub fn depth(&self) -> u64 {
+        let is_second = !std::ptr::eq(self.side, &self.query.sides[0]);
+        self.machine.exposure().map_or(0, |it| it.depths[usize::from(is_second)])
+    }
+
     /// What is narrower than a register is no exact address.
     pub fn part(&self, value: Value) -> Value {
         if value.word.width() < self.query.xlen { value.inexact(self.words) } else { value }

@@ -19,6 +19,8 @@ pub struct Exposure {
     pub placements: Vec<Placement>,
     /// The part of the stack that is shared.
     pub ranges: RangeSet,
+    /// How far below its usual place each side has its frames.
+    pub depths: [u64; 2],
 }
 
 #[derive(Clone)]
@@ -55,6 +57,8 @@ pub struct Leak {
     pub address: u64,
     /// Only annotated code knows it.
     pub pointee: Option<Variable>,
+    /// In an ELF file, what DWARF says that it may be meant for.
+    pub reach: Range<u64>,
 }
 
 #[derive(Clone)]
@@ -67,11 +71,6 @@ pub struct Variable {
 }
 
 impl Exposure {
-    /// How far below its usual place a side has its frames.
-    pub fn depth(&self, is_source: bool) -> u64 {
-        if is_source && !self.placements.is_empty() { SOURCE_DEPTH } else { 0 }
-    }
-
     /// The addresses in a variable that is shared, or just after one.
     pub fn closure(&self) -> RangeSet {
         self.ranges.ranges().map(|range| range.start..range.end + 1).collect()

@@ -12,6 +12,7 @@ mod shadow;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use binary::FrameExtent;
 use binary::isa::Register;
 use binary::softfloat::Format;
 use btor2::word::{Interval, Word, Words, signed};
@@ -100,6 +101,11 @@ pub trait Machine {
 
     /// Hears, in such a proof, of a value that others get to see.
     fn note_leak(&mut self, _channel: Channel, _value: Value) {}
+
+    /// The stack frames of the calls that are under way, as far as they are known.
+    fn frames(&self) -> Vec<FrameExtent> {
+        Vec::new()
+    }
 
     /// The calls that are under way in such a proof, the outermost first.
     fn call_sites(&self) -> Vec<u64> {

@@ -5,8 +5,8 @@ use btor2::word::Word;
 
 use super::MemoryModel;
 use super::devices::looks_like_device;
-use super::exposure;
 use super::imports::check_import_room;
+use super::{exposure, frames};
 use crate::machine::{Access, Channel, Cpu, Provenance, Stop, Unmodelled, Value};
 
 pub struct CallerPointers;
@@ -102,6 +102,7 @@ fn lets_addresses_out(cpu: &Cpu) -> bool {
 fn published(cpu: &mut Cpu, is_public: Word, access: Access, value: Value) -> Value {
     let words = cpu.words;
     exposure::let_out(cpu, is_public, Channel::Store(words.constant_part(access.address)), value);
+    frames::show(cpu, words.unless(is_public, cpu.touches_stack(access.address, 1)), value);
     let kept = if lets_addresses_out(cpu) {
         Provenance::DEVICE
     } else {
@@ -138,7 +139,11 @@ fn access(cpu: &mut Cpu, address: Value, size: u32) -> Access {
         };
         let in_stack = words.unless(in_stack, exposure::is_in_reach(cpu, address.word, size));
         if exposure::may_overrun(cpu, address.word) {
-            cpu.give_up_if(words.and(is_foreign, in_stack), Unmodelled::StrayLocal);
+            let is_stray = words.and(is_foreign, in_stack);
+            match cpu.is_target() {
+                true => cpu.give_up_if(is_stray, Unmodelled::StrayLocal),
+                false => cpu.end_astray_if(is_stray),
+            }
         }
         let barred = if lets_addresses_out(cpu) { &query.unaddressed } else { &query.barred };
         let in_constants = cpu.touches(address.word, size, barred);

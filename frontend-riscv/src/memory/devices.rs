@@ -2,13 +2,14 @@
 //! comparison, each access to one is an event.
 
 use binary::dwarf::{Handles, Lead};
-use binary::origins::Volatility;
+use binary::origins::{FarSum, Volatility, far_sums};
 use btor2::Op;
 use btor2::word::{Interval, Word, Words};
 
 use crate::environment::{DEVICE_ALIGNMENT, FIRST_DEVICE};
 use crate::machine::{Choice, Cpu, Kind, Object, Provenance, Stream, Value};
 use crate::program::Suspects;
+use crate::query::Query;
 
 /// A constant this near to 0 may as well be an offset into an object.
 const MAX_OFFSET: u64 = (32 << 20) - 1;
@@ -22,6 +23,17 @@ pub fn looks_like_device(cpu: &Cpu, constant: Word) -> Word {
     words.unless(is_aligned, is_low)
 }
 
+/// Whether DWARF shows that the code adds larger constants to integers, and to no pointer. The
+/// answer is one for both sides, or they could differ in what they take for a device.
+fn indexes_devices(query: &Query) -> bool {
+    *query.indexes_devices.get_or_init(|| {
+        let sums = query.sides.iter().flat_map(|side| {
+            side.functions().flat_map(|it| far_sums(&side.program, it, MAX_OFFSET))
+        });
+        sums.max() == Some(FarSum::Integer)
+    })
+}
+
 /// `sum`, which may be a device with an index of the caller's, or else a pointer of the caller's
 /// with an offset that only looks like a device.
 pub fn doubt_offset(cpu: &mut Cpu, sum: Value, operands: [Value; 2]) -> Value {
@@ -29,13 +41,18 @@ pub fn doubt_offset(cpu: &mut Cpu, sum: Value, operands: [Value; 2]) -> Value {
     if query.process().is_some() || words.and(sum.provenance, device).is_zero() {
         return sum;
     }
+    let is_foreign = sum.is_foreign(words);
+    if is_foreign == Word::FALSE {
+        return sum;
+    }
     let is_plain = query.is_about_plain_source();
+    let is_any = is_plain || !indexes_devices(query);
     let offsets = Interval::between(query.xlen, cpu.word(!MAX_OFFSET).number(), MAX_OFFSET);
     let is_offset = |it: Value| {
-        let fits = words.or(is_plain.into(), words.is_within(it.word, offsets));
-        words.and(words.equal(it.provenance, device), fits)
+        let is_constant = words.equal(it.provenance, device);
+        if is_any { is_constant } else { words.and(is_constant, words.is_within(it.word, offsets)) }
     };
-    let is_doubted = words.and(sum.is_foreign(words), words.any(operands.map(is_offset)));
+    let is_doubted = words.and(is_foreign, words.any(operands.map(is_offset)));
     if is_plain || query.sides[0].program.suspects == Suspects::None {
         Value {
             provenance: words.ite(is_doubted, Provenance::CALLER.word(), sum.provenance),

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use binary::isa::Register;
 use binary::ranges::RangeSet;
 use btor2::word::Word;
 
+use super::frames;
 use crate::machine::{Channel, Cpu, Exposure, Local, Placement, Provenance, Unmodelled, Value};
 
 /// The address of the flag that says whether the placement with this index is in use. It lies
@@ -53,7 +55,7 @@ pub fn declare(
         held.for_each(|(index, _)| set_flag(cpu, index, true));
         return None;
     }
-    let home = address + exposure.depth(true);
+    let home = address + exposure.depths[0];
     let local = Local { call_sites: cpu.machine.call_sites(), home };
     let (index, Placement { range, .. }) =
         placements(cpu, &exposure).find(|(_, it)| it.local == local)?;
@@ -88,7 +90,7 @@ pub fn end(cpu: &mut Cpu, address: Word) {
     let Some(exposure) = cpu.machine.exposure() else { return };
     let is_source = cpu.side.is_source;
     let start = |it: &Placement| {
-        if is_source { it.local.home - exposure.depth(true) } else { it.range.start }
+        if is_source { it.local.home - exposure.depths[0] } else { it.range.start }
     };
     for (index, _) in
         placements(cpu, &exposure).filter(|(_, it)| Some(start(it)) == address.known())
@@ -100,7 +102,8 @@ pub fn end(cpu: &mut Cpu, address: Word) {
 /// Each shared part of the stack, with whether it now holds a variable.
 pub fn live_ranges(cpu: &mut Cpu, exposure: &Exposure) -> Vec<(Range<u64>, Word)> {
     let placed = placements(cpu, exposure).map(|(_, it)| it.range.clone());
-    let lasting = exposure.ranges.clone().without(placed);
+    let sp = cpu.machine.register(Register::SP).word.known().filter(|_| !cpu.is_target());
+    let lasting = exposure.ranges.clone().without(placed.chain(sp.map(|it| 0..it)));
     let placed =
         placements(cpu, exposure).map(|(index, it)| (it.range.clone(), is_live(cpu, index)));
     placed.chain(lasting.ranges().map(|it| (it, Word::TRUE))).collect()
@@ -110,8 +113,7 @@ pub fn live_ranges(cpu: &mut Cpu, exposure: &Exposure) -> Vec<(Range<u64>, Word)
 pub fn is_in_reach(cpu: &mut Cpu, address: Word, size: u32) -> Word {
     let (words, Some(exposure)) = (cpu.words, cpu.machine.exposure()) else { return Word::FALSE };
     // A parameter is older than any local.
-    if exposure.ranges.is_empty() || cpu.side.is_source && cpu.entry.is_by_parameter(words, address)
-    {
+    if exposure.ranges.is_empty() || !cpu.is_target() && cpu.entry.is_by_parameter(words, address) {
         return Word::FALSE;
     }
     let mut ranges = live_ranges(cpu, &exposure);
@@ -123,8 +125,8 @@ pub fn is_in_reach(cpu: &mut Cpu, address: Word, size: u32) -> Word {
     )
 }
 
-/// Whether this may be a target's access through a pointer to a shared local that has come back to it.
-/// If that misses the variable, the target is at fault and not the caller.
+/// Whether this may be an access through a pointer to a shared local that has come back to code
+/// that is no source. If that misses the variable, the code is at fault and not the caller.
 pub fn may_overrun(cpu: &Cpu, address: Word) -> bool {
     let is_shared = cpu.machine.exposure().is_some_and(|it| !it.ranges.is_empty());
     is_shared && !cpu.side.is_source && !cpu.entry.is_by_parameter(cpu.words, address)
@@ -154,14 +156,18 @@ pub fn let_out(cpu: &mut Cpu, condition: Word, channel: Channel, value: Value) {
     };
     // What a target lets out is compared with what its source does, which has been looked at.
     let is_address = match channel {
-        _ if cpu.side.is_source || !cpu.query.sides[0].is_source => Word::TRUE,
+        _ if !cpu.is_target() => Word::TRUE,
         Channel::Argument(..) => Word::FALSE,
         Channel::Store(_) => words.unless(
             lies_in(&RangeSet::from_iter([cpu.query.layout.stack.clone()])),
             Provenance::INEXACT_STACK.is_in(words, value.provenance),
         ),
     };
-    let is_harmless = words.or(words.is(value.word, 0), lies_in(&exposure.closure()));
+    let shared = match cpu.query.sides[0].is_source {
+        true => exposure.closure(),
+        false => frames::shared_pointers(cpu, &exposure),
+    };
+    let is_harmless = words.or(words.is(value.word, 0), lies_in(&shared));
     let is_lost = words.unless(words.and(may_be_local, is_address), is_harmless);
     cpu.doubt_if(is_lost, Unmodelled::LocalAddress);
 }

@@ -12,6 +12,7 @@
 pub mod caller;
 pub mod devices;
 pub mod exposure;
+pub mod frames;
 pub mod imports;
 pub mod objects;
 pub mod origins;

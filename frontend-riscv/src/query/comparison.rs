@@ -1,5 +1,7 @@
 //! What only a question about two functions has.
 
+use std::sync::OnceLock;
+
 use binary::abi::is_preserved;
 use binary::dwarf::Shape;
 use binary::isa::Register;
@@ -69,6 +71,8 @@ impl Query {
         let top = self.layout.stack_pointer + signature.frame_size.min(PART_SIZE / 2);
         let mut query = Self {
             is_plain_source: self.is_plain_source.clone(),
+            indexes_devices: OnceLock::new(),
+            pointer_prototypes: Vec::new(),
             property: Property::Difference(Compared {
                 is_premise: true,
                 ..Compared::new(&sides, None).ok()?

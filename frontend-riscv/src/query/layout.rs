@@ -34,9 +34,9 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Where a call through a pointer of the caller's leads.
-    pub fn unknown_callee(&self) -> u64 {
-        self.exit - 4
+    /// Where a call through a pointer of the caller's leads, by the index of its prototype.
+    pub fn unknown_callee(&self, index: usize) -> u64 {
+        self.exit - 4 * (index as u64 + 1)
     }
 
     pub fn new(

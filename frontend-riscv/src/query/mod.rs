@@ -19,6 +19,7 @@ use binary::ranges::{RangeSet, extent};
 
 use crate::environment::{Annotation, Process};
 use crate::expression::{Compiler, Expression};
+use crate::prototype::Prototype;
 use crate::question::{Goal, Question, Separation};
 use crate::{Error, Program};
 pub use layout::Layout;
@@ -60,12 +61,15 @@ pub struct Query {
     pub unaddressed: RangeSet,
     /// What a function of another file is not seen to read or write.
     pub out_of_reach: RangeSet,
+    /// The ways in which functions are called through pointers. A source has one for all.
+    pub pointer_prototypes: Vec<Prototype>,
     /// Only a proof on the product program makes use of it.
     pub separation: Separation,
     /// If set, only calls whose pointers lead into this memory are looked at.
     pub usable: Option<RangeSet>,
     pub warnings: Vec<String>,
     pub is_plain_source: OnceLock<bool>,
+    pub indexes_devices: OnceLock<bool>,
 }
 
 impl Query {
@@ -107,6 +111,8 @@ impl Query {
             separation: Separation::None,
             usable: None,
             is_plain_source: OnceLock::new(),
+            indexes_devices: OnceLock::new(),
+            pointer_prototypes: Vec::new(),
             warnings: side::warnings(&sides),
             sides,
         };
@@ -214,6 +220,11 @@ impl Query {
         };
         let code = || program.image.code.within(program.image.annotated.clone()).flatten();
         *self.is_plain_source.get_or_init(|| *is_source && !code().any(is_mark))
+    }
+
+    /// Whether variables start with the file's bytes.
+    pub fn has_initial_data(&self) -> bool {
+        self.fixed.ranges().any(|range| !self.hidden.covers(range.start, range.end - 1))
     }
 
     pub fn process(&self) -> Option<&Process> {

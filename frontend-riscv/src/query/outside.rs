@@ -3,6 +3,7 @@
 use binary::abi::Signature;
 use binary::cfg::{called_from, symbol_at};
 use binary::elf::{Symbol, SymbolKind};
+use binary::origins::pointer_calls;
 use binary::ranges::RangeSet;
 
 use super::{Query, Side};
@@ -23,9 +24,9 @@ pub fn is_pure_by_name(name: &str) -> bool {
 impl Query {
     /// A function with a stronger promise than that of `malloc` is left out, as not every call of it need be made.
     pub(super) fn mark_outside(&mut self) {
+        self.mark_pointer_calls();
         for side in 0..self.sides.len() {
             let Side { program, entry, .. } = &self.sides[side];
-
             let symbols: Vec<&Symbol> = match program.calls.0.is_empty() {
                 true => called_from(&program.image, *entry).into_values().collect(),
                 false => program.image.symbols.iter().collect(),
@@ -33,15 +34,19 @@ impl Query {
             let imports = symbols.into_iter().filter(|it| {
                 program.is_outside(it) && it.address != *entry && !is_pure_by_name(&it.name)
             });
-            let callees = imports
-                .map(|it| (it.address, Some(&it.name[..])))
-                .chain([(self.layout.unknown_callee(), None)]);
-            let outside = callees.filter_map(|(address, name)| {
-                let prototype =
-                    program.calls.narrowest(name).or_else(|| self.declared_prototype(name?))?;
-                (prototype.promise <= Promise::Fresh)
-                    .then(|| (address, Outside { name: name.map(String::from), prototype }))
+            let named = imports.filter_map(|Symbol { address, name, .. }| {
+                let prototype = program
+                    .calls
+                    .narrowest(Some(name))
+                    .or_else(|| self.declared_prototype(name))?;
+                Some((*address, Outside { name: Some(name.clone()), prototype }))
             });
+            let unnamed = self.pointer_prototypes.iter().enumerate().map(|(index, it)| {
+                let prototype = program.calls.narrowest(None).unwrap_or_else(|| it.clone());
+                (self.layout.unknown_callee(index), Outside { name: None, prototype })
+            });
+            let outside =
+                named.chain(unnamed).filter(|it| it.1.prototype.promise <= Promise::Fresh);
             self.sides[side].outside = outside.collect();
         }
         let image = &self.sides[0].program.image;
@@ -55,8 +60,31 @@ impl Query {
             RangeSet::from_iter(sets.into_iter().flat_map(RangeSet::ranges).chain(own));
     }
 
+    fn mark_pointer_calls(&mut self) {
+        self.pointer_prototypes.extend(self.sides[0].program.calls.widest(None));
+        // A variable that starts with the address of a function would lead to other code on each side.
+        if self.sides[0].is_source || self.has_initial_data() {
+            return;
+        }
+        let (known, layout) = (&mut self.pointer_prototypes, &self.layout);
+        for side in &mut self.sides {
+            let calls = |it| pointer_calls(&side.program, it, layout.exit);
+            for (pc, signature) in Vec::from_iter(side.functions().flat_map(calls)) {
+                let Some(prototype) = Prototype::of(&signature, false, self.xlen) else { continue };
+                let index = known.iter().position(|it| *it == prototype).unwrap_or(known.len());
+                known.extend((index == known.len()).then_some(prototype));
+                side.pointer_calls.insert(pc, layout.unknown_callee(index));
+            }
+        }
+    }
+
+    /// Whether `address` stands for a function that a pointer leads to.
+    pub fn is_unknown_callee(&self, address: u64) -> bool {
+        (0..self.pointer_prototypes.len()).any(|it| self.layout.unknown_callee(it) == address)
+    }
+
     /// That of an import, by the DWARF of whichever files declare it. An annotated file says more itself.
-    fn declared_prototype(&self, name: &str) -> Option<Prototype> {
+    pub fn declared_prototype(&self, name: &str) -> Option<Prototype> {
         let sides = self.sides.iter().filter(|it| it.program.image.annotated.is_empty());
         let mut declared = sides
             .filter_map(|side| side.described(side.program.image.symbols.named(name)?.address));

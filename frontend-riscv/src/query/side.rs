@@ -1,13 +1,15 @@
 //! The function that a question is about, or either of the two that it compares.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use binary::abi::{Signature, may_return_pair};
-use binary::elf::demangle;
+use binary::cfg::{called_from, symbol_at};
+use binary::elf::{Symbol, demangle};
 use binary::isa::{Decoded, Instruction, Register};
 use binary::origins::{Volatility, volatile_accesses};
 use binary::ranges::RangeSet;
+use binary::{FrameExtent, FrameVariable};
 use runtime::lock;
 use rustc_hash::FxHashMap;
 
@@ -33,6 +35,9 @@ pub struct Side {
     pub is_source: bool,
     /// The functions without code whose calls are events, by their addresses.
     pub outside: BTreeMap<u64, Outside>,
+    /// In an ELF file, where each call through a pointer leads whose type DWARF gives.
+    pub pointer_calls: BTreeMap<u64, u64>,
+    pub(super) frame_variables: Mutex<FxHashMap<FrameExtent, Arc<[FrameVariable]>>>,
     /// Those of each function that has run, by its address.
     pub(super) volatile_accesses: Mutex<FxHashMap<u64, FxHashMap<u64, Volatility>>>,
 }
@@ -85,6 +90,8 @@ impl Side {
             unclear,
             is_source: false,
             outside: BTreeMap::new(),
+            pointer_calls: BTreeMap::new(),
+            frame_variables: Mutex::default(),
             volatile_accesses: Mutex::default(),
         }
     }
@@ -111,6 +118,17 @@ impl Side {
         let mut known = lock(&self.volatile_accesses);
         let find = || volatile_accesses(&self.program, function);
         known.entry(function.address).or_insert_with(find).get(&pc).copied()
+    }
+
+    pub fn frame_variables(&self, frame: FrameExtent) -> Arc<[FrameVariable]> {
+        let mut known = lock(&self.frame_variables);
+        Arc::clone(known.entry(frame).or_insert_with(|| self.program.frame_variables(frame).into()))
+    }
+
+    /// The function, and all that it may come to call by name.
+    pub fn functions(&self) -> impl Iterator<Item = &Symbol> {
+        let image = &self.program.image;
+        called_from(image, self.entry).into_values().chain(symbol_at(image, self.entry))
     }
 
     /// The instruction at `address`. A function of another file only returns.

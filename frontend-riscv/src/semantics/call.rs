@@ -156,7 +156,7 @@ impl Context<'_> {
         if let Some(exposure) = machine.exposure() {
             let mut cpu = self.cpu(machine, &entry);
             exposure::start(&mut cpu, &exposure);
-            if let depth @ 1.. = exposure.depth(self.side.is_source) {
+            if let depth @ 1.. = cpu.depth() {
                 self.pass_on_stack(&mut cpu, call, layout.stack_pointer - depth);
             }
         }

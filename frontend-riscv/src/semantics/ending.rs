@@ -4,6 +4,7 @@ use binary::isa::Register;
 use btor2::word::Word;
 
 use crate::machine::{Access, Cpu, Provenance, Stop, Unmodelled, Value};
+use crate::memory::frames;
 use crate::query::{Compared, Property};
 
 impl Cpu<'_> {
@@ -39,6 +40,18 @@ impl Cpu<'_> {
         }
     }
 
+    /// Ends runs in a way that no other ending is like, so that the other side has to do the same.
+    pub fn end_astray_if(&mut self, condition: Word) {
+        let Property::Difference(compared) = &self.query.property else { return };
+        if condition != Word::FALSE {
+            self.only_if(condition, |cpu| {
+                let seen = cpu.observe(compared, false);
+                let ones = seen.into_iter().map(|it| it.like(u64::MAX));
+                cpu.stop_if(Word::TRUE, Stop::Ended(ones.collect()));
+            });
+        }
+    }
+
     /// Whether the run returns, each part of the result, the sample of its events, and last the byte
     /// at the probe.
     fn observe(&mut self, compared: &Compared, returns: bool) -> Vec<Word> {
@@ -66,7 +79,7 @@ impl Cpu<'_> {
         returns: bool,
     ) -> Word {
         let (words, query) = (self.words, self.query);
-        let depth = self.machine.exposure().map_or(0, |it| it.depth(self.side.is_source));
+        let depth = self.depth();
         let value = self
             .get(register)
             .map(|it| words.offset(it, if register == Register::SP { depth } else { 0 }));
@@ -74,6 +87,7 @@ impl Cpu<'_> {
             return words.and(value.word, value.word.like(if returns { bits } else { 0 }));
         }
         let value = if returns { value } else { Value::plain(self.word(0)) };
+        frames::show(self, (register != Register::SP).into(), value);
         let word = if compared.may_be_address { self.shared_pointer(value) } else { value.word };
         let has_moved = words.differ(word, value.word);
         let is_unmatched = words.and(has_moved, self.touches(word, 1, &query.constant));
@@ -103,6 +117,7 @@ impl Cpu<'_> {
         let words = self.words;
         let address = self.word(self.query.layout.stack_pointer + distance);
         let byte = self.load(Value::new(address, Provenance::STACK), 1);
+        frames::show(self, Word::TRUE, byte);
         let is_address = Provenance::IMAGE.is_in(words, byte.provenance);
         let is_unmatched = words.unless(is_address, self.side.translation.is_identity().into());
         self.give_up_if(is_unmatched, Unmodelled::AddressInComparison);

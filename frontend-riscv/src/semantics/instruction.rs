@@ -11,7 +11,7 @@ use crate::machine::{Cpu, Provenance, Stop, Unmodelled, Value};
 use crate::memory::caller::exclude;
 use crate::memory::imports::check_import_distance;
 use crate::memory::objects::{alignment, placement};
-use crate::memory::{self, devices, origins, tags, unset};
+use crate::memory::{self, devices, frames, origins, tags, unset};
 use crate::query::Property;
 
 /// The reservation when there is none. No aligned access has this address.
@@ -197,6 +197,7 @@ impl Cpu<'_> {
         }
         placement::check_computation(self, alu, rd, [a, b], next);
         alignment::note_computation(self, alu, [a, b]);
+        frames::check_alignment(self, alu, [a, b]);
         self.check_division(alu, width, a.word, b.word);
         let result = tags::compute(self, alu, width, a, b);
         let mut result = devices::doubt_offset(self, result, [a, b]);

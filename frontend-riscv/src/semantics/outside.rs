@@ -16,9 +16,11 @@ use super::Flow;
 use crate::machine::{
     Access, Choice, Cpu, Event, EventKind, Part, Provenance, Stop, Stream, Unmodelled, Value,
 };
+use crate::memory::frames::{self, LocalByte};
 use crate::memory::objects::is_outside;
-use crate::prototype::Outside;
-use crate::prototype::{Argument, MAX_POINTEE, Pointee, Promise, RESULT_REGISTERS, Returned};
+use crate::prototype::{
+    Argument, MAX_POINTEE, Outside, Pointee, Promise, RESULT_REGISTERS, Returned,
+};
 
 /// The kinds of accesses lie below this.
 const CALL_KINDS: u64 = 1 << 8;
@@ -40,14 +42,20 @@ impl Cpu<'_> {
 
     /// Where a jump to `target` leads. One that the caller has chosen is a call of an unknown function.
     pub(super) fn through_pointer(&mut self, target: Value, is_call: bool) -> Value {
-        let (words, unknown) = (self.words, self.query.layout.unknown_callee());
-        // A proof need not know the callee, as long as both sides have the same.
+        let (words, query) = (self.words, self.query);
+        let is_source = query.sides[0].is_source;
+        let unknown = match is_source {
+            true => query.pointer_prototypes.first().map(|_| query.layout.unknown_callee(0)),
+            false => self.side.pointer_calls.get(&self.pc).copied(),
+        };
+        let Some(unknown) = unknown else { return target };
+        // In one file, a proof need not know the callee, as long as both sides have the same.
         let is_chosen = match self.machine.exposure() {
             Some(_) if target.word.known().is_some() => Word::FALSE,
-            Some(_) if is_call => Word::TRUE,
+            Some(_) if is_call && is_source => Word::TRUE,
             _ => target.is_foreign(words),
         };
-        if is_chosen == Word::FALSE || !self.query.sides[0].program.calls.0.contains_key(&None) {
+        if is_chosen == Word::FALSE {
             return target;
         }
         self.trap_if(words.and(is_chosen, words.is(target.word, 0)));
@@ -74,13 +82,14 @@ impl Cpu<'_> {
             arguments.push(words.and(value.word, value.word.like(argument.bits)));
             locals.extend(argument.local.map(|it| (value, it)));
         }
-        let mut filled = Vec::new();
+        let (mut filled, mut is_unfilled) = (Vec::new(), Word::FALSE);
         for (pointer, pointee) in locals {
-            let (is_local, addresses) = self.bytes_of_local(pointer, pointee);
-            parts.extend(addresses.iter().map(|&address| self.byte_of_local(is_local, address)));
-            filled.extend(
-                addresses.into_iter().filter(|_| pointee.is_writable).map(|it| (is_local, it)),
-            );
+            let (is_local, bytes) = self.bytes_of_local(pointer, pointee);
+            parts.extend(bytes.iter().map(|it| self.byte_of_local(is_local, it)));
+            if let Some(first) = bytes.first().filter(|_| pointee.is_writable) {
+                is_unfilled = words.or(is_unfilled, words.unless(is_local, first.is_handed));
+                filled.extend(bytes);
+            }
         }
         let (is_in_reach, byte) = self.byte_in_reach();
         parts.push(self.byte_seen(is_in_reach, byte));
@@ -93,9 +102,12 @@ impl Cpu<'_> {
             return Flow::Nowhere;
         }
         self.flip_byte_in_reach(is_in_reach, byte);
-        for (is_local, address) in filled {
-            let byte = Value::new(self.choose(Stream::Environment, 1), Provenance::CALLER);
-            self.only_if(is_local, |cpu| cpu.write_if_active(address, byte));
+        // The other side may know the extent of its variable.
+        self.give_up_if(is_unfilled, Unmodelled::LocalAddress);
+        for LocalByte { address, is_handed, mask } in filled {
+            let byte = words.and(self.choose(Stream::Environment, 1), mask);
+            let byte = Value::new(byte, Provenance::CALLER);
+            self.only_if(is_handed, |cpu| cpu.write_if_active(address, byte));
         }
         match prototype.promise {
             // Any other result might be an object that the caller has chosen.
@@ -133,8 +145,8 @@ impl Cpu<'_> {
         words.ite(is_local, word.like(0), words.and(word, word.like(argument.bits)))
     }
 
-    /// Whether `pointer` leads to a local, and the addresses of the bytes that count then.
-    fn bytes_of_local(&mut self, pointer: Value, pointee: Pointee) -> (Word, Vec<Word>) {
+    /// Whether `pointer` leads to a local, and the bytes that count then.
+    fn bytes_of_local(&mut self, pointer: Value, pointee: Pointee) -> (Word, Vec<LocalByte>) {
         let (words, size) = (self.words, pointee.size.min(MAX_POINTEE));
         let is_local = words.and(
             Provenance::STACK.is_in(words, pointer.provenance),
@@ -144,20 +156,27 @@ impl Cpu<'_> {
             let is_shorter = is_outside(self, object, pointer.word, size as u32);
             self.stop_if(words.and(is_local, is_shorter), Stop::Excluded);
         }
-        (is_local, (0..size).map(|at| words.offset(pointer.word, at)).collect())
+        let addresses = (0..size).map(|at| words.offset(pointer.word, at));
+        if self.query.sides[0].is_source || is_local == Word::FALSE {
+            let mask = Word::new(8, u8::MAX.into());
+            let byte = |address| LocalByte { address, is_handed: is_local, mask };
+            return (is_local, addresses.map(byte).collect());
+        }
+        (is_local, frames::handed_bytes(self, is_local, pointer.word, addresses))
     }
 
     /// A declaration has left the byte as memory started, so that is what an unset one holds.
-    fn byte_of_local(&mut self, is_local: Word, address: Word) -> Part {
-        let words = self.words;
+    fn byte_of_local(&mut self, is_local: Word, local: &LocalByte) -> Part {
+        let (words, &LocalByte { address, is_handed, .. }) = (self.words, local);
         if is_local == Word::FALSE {
             return self.word(0).into();
         }
         let byte = self.machine.read(Access { address, size: 1, is_foreign: Word::FALSE });
         let is_unset = words.equal(byte.word, self.machine.first_contents(address, 1));
-        let is_unset = words.all([is_local, is_unset, self.side.is_source.into()]);
+        let is_unset = words.unless(is_unset, self.is_target().into());
+        let is_open = words.and(is_local, words.or(is_unset, words.not(is_handed)));
         let part = self.byte_seen(is_local, byte);
-        Part { is_open: words.or(part.is_open, is_unset), ..part }
+        Part { is_open: words.or(part.is_open, is_open), ..part }
     }
 
     /// A byte of an address says nothing of what lies there.

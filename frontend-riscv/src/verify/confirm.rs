@@ -34,7 +34,12 @@ pub fn objection(query: &Query, witness: &Witness, step: usize) -> Option<String
             "the functions differ in {register}, and DWARF does not say whether the result is there"
         ));
     } else if !query.sides[0].is_source {
-        return None;
+        let may_be_filled = |run: &Interpreter| {
+            run.events.iter().any(|(it, _)| it.is_call())
+                && is_indeterminate(run, witness, position)
+        };
+        let reason = "the functions differ in a value that is unset, unless a callee has set it";
+        return runs.iter().any(may_be_filled).then(|| reason.into());
     }
     if runs[0].breaks_aliasing_rules {
         return Some("the functions differ on a call that breaks C's rules on aliasing".into());

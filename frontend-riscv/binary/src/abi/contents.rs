@@ -62,7 +62,7 @@ impl Contents {
                         )
                     }));
                 }
-                Shape::Record(_) | Shape::Other => return None,
+                Shape::Record(_) | Shape::Function(_) | Shape::Other => return None,
                 Shape::Array(element) => {
                     let offsets =
                         (0..of.size.min(MAX_COPY_SIZE)).step_by(element.size.max(1) as usize);

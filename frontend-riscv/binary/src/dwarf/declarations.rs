@@ -33,6 +33,11 @@ impl Entry<'_> {
         entries.any(|entry| !entry.children_tagged(gimli::DW_TAG_unspecified_parameters).is_empty())
     }
 
+    /// Whether a function type says what its calls pass. Those in the vtables of clang list nothing.
+    pub fn is_prototype(&self) -> bool {
+        !self.is_variadic() && (self.has(gimli::DW_AT_prototyped) || !self.parameters().is_empty())
+    }
+
     /// Whether a variable is never written to. C++ fills in some `const` objects at run time.
     pub fn is_constant_object(&self) -> bool {
         self.declared_type().is_constant && self.is_c()

@@ -104,6 +104,16 @@ impl Entry<'_> {
         Some(if is_sp { sp } else { top }.wrapping_add_signed(offset))
     }
 
+    /// The same if it is given by `sp` itself, as LLVM does for a scalar whose address is taken.
+    pub fn address_by_sp(&self, pc: u64, sp: u64) -> Option<u64> {
+        match self.operations(self.expression(gimli::DW_AT_location, pc)?)[..] {
+            [Operation::RegisterOffset { register: gimli::RiscV::SP, offset, .. }] => {
+                Some(sp.wrapping_add_signed(offset))
+            }
+            _ => None,
+        }
+    }
+
     /// The address of a variable that lies in memory.
     pub fn address(&self, frame: &Frame) -> Option<u64> {
         let expression = self.expression(gimli::DW_AT_location, frame.pc)?;

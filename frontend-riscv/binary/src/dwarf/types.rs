@@ -39,6 +39,7 @@ pub enum Shape {
     Array(Arc<Type>),
     /// A struct, a class or a union.
     Record(EntryId),
+    Function(EntryId),
     Other,
 }
 
@@ -161,7 +162,7 @@ impl Entry<'_> {
             gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type => {
                 Type::new(name("struct"), size, Shape::Record(self.id()))
             }
-            gimli::DW_TAG_subroutine_type => Type::new("function", 0, Shape::Other),
+            gimli::DW_TAG_subroutine_type => Type::new("function", 0, Shape::Function(self.id())),
             _ => Type::new(name("?"), size, Shape::Other),
         }
     }

@@ -1,16 +1,17 @@
 //! A loaded file: its image together with what the compiler says about it.
 
+mod frames;
 mod listing;
 mod lookup;
 
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use crate::InputError;
-use crate::dwarf::{DebugInfo, Entry, Handles, Home, Shape, SourceLine};
+use crate::dwarf::{DebugInfo, Entry, Handles, Home, SourceLine};
 use crate::elf::{self, Image, Referent, SymbolKind};
 use crate::isa::{Alu, Instruction, Operand, Register};
 use crate::ranges::{RangeSet, extent};
+pub use frames::{FrameExtent, FrameVariable};
 pub use listing::{Function, ListedInstruction, Summary};
 pub use lookup::parse_number;
 
@@ -47,20 +48,6 @@ pub struct Place {
     pub function: Option<String>,
     /// The line, if DWARF gives it.
     pub source: Option<SourceLine>,
-}
-
-/// The stack frame of a call that stands at `pc`. It lies from `sp` up to `top`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct FrameExtent {
-    pub pc: u64,
-    pub sp: u64,
-    pub top: u64,
-}
-
-impl FrameExtent {
-    pub fn contains(self, address: u64) -> bool {
-        (self.sp..self.top).contains(&address)
-    }
 }
 
 impl std::fmt::Display for Place {
@@ -132,18 +119,6 @@ impl Binary {
             self.image.symbols.at(address).map(|symbol| elf::demangle(&symbol.name, false));
         let function = by_symbol.or_else(|| self.debug.function_at(address)?.name());
         Place { address, function, source: self.debug.lines.at(address).cloned() }
-    }
-
-    /// The arrays and records in a stack frame. Those of blocks that are not open count too, and
-    /// may overlap others.
-    pub fn frame_objects(&self, FrameExtent { pc, sp, top }: FrameExtent) -> Vec<Range<u64>> {
-        let Some(function) = self.debug.function_at(pc) else { return Vec::new() };
-        let objects = function.local_variables().into_iter().filter_map(|variable| {
-            let (of, address) =
-                (variable.declared_type(), variable.stack_address(&function, pc, sp, top)?);
-            matches!(of.shape, Shape::Array(_) | Shape::Record(_)).then(|| extent(address, of.size))
-        });
-        objects.collect()
     }
 
     /// Where the variables keep pointers to devices.

@@ -8,6 +8,7 @@
 //! - An access by an index or in a loop belongs to the array at which its constant part starts.
 
 mod constants;
+mod pointers;
 mod types;
 mod volatility;
 
@@ -24,6 +25,7 @@ use crate::isa::{Instruction, Register};
 use crate::ranges::extent;
 pub use constants::Base;
 use constants::{Content, Registers};
+pub use pointers::{FarSum, far_sums, pointer_calls};
 pub use volatility::{Volatility, volatile_accesses};
 
 /// Where the top of a frame is taken to be while its objects are looked up.

@@ -42,6 +42,8 @@ pub struct State {
     available: BTreeSet<Read>,
     /// The stores since the last branch, load or call.
     unread: BTreeSet<Read>,
+    /// The registers that every path has written since its last call, and not read since.
+    pub prepared: BTreeSet<usize>,
 }
 
 /// A base register, an offset and a size. The base of a constant address is `zero`.
@@ -120,9 +122,9 @@ pub fn propagate(binary: &Binary, function: &Symbol) -> Vec<(u64, Instruction, S
 
 impl State {
     fn at_entry(binary: &Binary, function: &Symbol) -> Self {
-        let (slots, available, unread) = Default::default();
-        let mut state =
-            Self { registers: vec![Typed::Unknown; Register::INTEGERS], slots, available, unread };
+        let (slots, available, unread, prepared) = Default::default();
+        let registers = vec![Typed::Unknown; Register::INTEGERS];
+        let mut state = Self { registers, slots, available, unread, prepared };
         state.registers[Register::ZERO.index()] = Typed::Constant(0);
         state.set(Register::SP, Typed::Frame(0));
         state.set(Register::GP, binary.global_pointer.map_or(Typed::Unknown, Typed::Constant));
@@ -158,6 +160,7 @@ impl State {
             slots: self.slots.iter().filter_map(slot).collect(),
             available: &self.available & &other.available,
             unread: &self.unread & &other.unread,
+            prepared: &self.prepared & &other.prepared,
         }
     }
 
@@ -216,6 +219,9 @@ impl State {
         ) {
             self.unread.clear();
         }
+        let (target, sources) = instruction.registers();
+        self.prepared.retain(|&it| sources.iter().all(|source| source.index() != it));
+        self.prepared.insert(target.index());
         let result = match instruction {
             Instruction::Lui { value, .. } => Typed::Constant(value as u64),
             Instruction::Auipc { offset, .. } => Typed::Constant(binary.image.beside(pc, offset)),
@@ -247,11 +253,12 @@ impl State {
             }
             _ => Typed::Unknown,
         };
-        self.set(instruction.registers().0, result);
+        self.set(target, result);
     }
 
     fn call(&mut self, binary: &Binary, pc: u64) {
         self.available.clear();
+        self.prepared.clear();
         for argument in (0..8).map(Register::argument) {
             if let &Typed::Frame(at) = self.get(argument) {
                 self.slots.remove(&at);

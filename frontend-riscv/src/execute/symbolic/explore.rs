@@ -147,7 +147,7 @@ impl<'a> Explorer<'a> {
     pub fn entry_position(&mut self) -> Position {
         let Context { query, side, .. } = self.context;
         let cfg = self.cfgs.get(&side.program.image, side.entry);
-        let depth = self.refinements.exposure.as_ref().map_or(0, |it| it.depth(side.is_source));
+        let depth = self.refinements.exposure.as_ref().map_or(0, |it| it.depths[self.side]);
         let current = Frame::new(cfg, query.layout.exit, Some(query.layout.stack_pointer - depth));
         Position { callers: Vec::new(), current }
     }

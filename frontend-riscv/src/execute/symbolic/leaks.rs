@@ -1,11 +1,13 @@
 //! Notes where addresses in the stack leave a function.
 
+use std::ops::Range;
+
 use binary::isa::Register;
 use btor2::Op;
 use btor2::word::Word;
 
 use super::machine::SymbolicMachine;
-use crate::machine::{Channel, Kind, Leak, Local, Machine, Provenance, Value, Variable};
+use crate::machine::{Channel, Context, Kind, Leak, Local, Machine, Provenance, Value, Variable};
 
 /// How many of the words that one chooses among are looked at.
 const MAX_CHOICES: usize = 8;
@@ -37,6 +39,7 @@ impl SymbolicMachine<'_> {
                 sites: sites.clone(),
                 address,
                 pointee: pointee.clone(),
+                reach: self.reach(address),
             })
             .collect()
     }
@@ -63,9 +66,14 @@ impl SymbolicMachine<'_> {
         };
         let depth = (0..=callers.len()).find(holds)?;
         let call_sites = callers[..callers.len() - depth].iter().map(|it| it.pc).collect();
-        Some(Local {
-            call_sites,
-            home: start + self.exposure()?.depth(self.context.side.is_source),
-        })
+        Some(Local { call_sites, home: start + self.exposure()?.depths[self.site.side] })
+    }
+
+    fn reach(&self, address: u64) -> Range<u64> {
+        let Context { query, side, .. } = self.context;
+        let mut frames = self.frames().into_iter().filter(|_| !query.sides[0].is_source);
+        let variables = frames.find(|it| it.contains(address)).map(|it| side.frame_variables(it));
+        let mut variables = variables.iter().flat_map(|it| it.iter());
+        variables.find(|it| it.range.contains(&address)).map_or(0..0, |it| it.reach.clone())
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use binary::FrameExtent;
 use binary::isa::Register;
 use btor2::word::{Interval, Word, Words};
 
@@ -300,6 +301,12 @@ impl Machine for SymbolicMachine<'_> {
     fn note_leak(&mut self, channel: Channel, value: Value) {
         let leaks = self.leaks(channel, value);
         self.stops.leaks.extend(leaks);
+    }
+
+    fn frames(&self) -> Vec<FrameExtent> {
+        let sp = self.register(Register::SP).word.known();
+        let depths = 0..=self.position.callers.len();
+        depths.filter_map(|depth| self.position.stack_frame(sp, depth)).collect()
     }
 
     fn call_sites(&self) -> Vec<u64> {

@@ -116,18 +116,18 @@ impl Explorer<'_> {
             None => this.transfer(position, state, address),
         };
         let (words, code) = (self.context.words, &self.context.side.program.image.code);
-        let unknown = self.context.query.layout.unknown_callee();
-        let is_code = |&address: &u64| code.contains(address) || address == unknown;
+        let query = self.context.query;
+        let is_code = |&address: &u64| code.contains(address) || query.is_unknown_callee(address);
         let targets = match state.facts.values(words, target, MAX_TARGETS) {
             Some(all) if all.len() == 1 || all.iter().all(is_code) => all,
             listed => {
                 let site = Site { side: self.side, address: position.current.pc };
                 let mut likely = self.likely_targets(&position, site);
                 likely.extend(listed.into_iter().flatten().filter(is_code));
-                let may_be_unknown = words.view(target).is_some_and(|(op, operands)| {
-                    op == Op::Ite && operands.contains(&target.like(unknown))
-                });
-                likely.extend(may_be_unknown.then_some(unknown));
+                if let Some((Op::Ite, [_, a, b])) = words.view(target) {
+                    let cases = [a, b].into_iter().filter_map(Word::known);
+                    likely.extend(cases.filter(|&it| query.is_unknown_callee(it)));
+                }
                 let is_likely = words.any(likely.iter().map(|&address| words.is(target, address)));
                 self.machine(&position, &mut state)
                     .mark_incomplete(words.not(is_likely), Incompleteness::Jump(site));
