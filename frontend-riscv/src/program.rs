@@ -109,7 +109,8 @@ impl Program {
 
     /// Whether the code that a call of `function` runs may not be in this file.
     pub(crate) fn is_outside(&self, function: &Symbol) -> bool {
-        function.kind == SymbolKind::Import || self.replaceable.contains(&function.name)
+        function.kind == SymbolKind::Import && !self.is_supplied(function)
+            || self.replaceable.contains(&function.name)
     }
 
     pub(crate) fn error(&self, cause: impl Into<String>) -> Error {

@@ -154,7 +154,7 @@ impl Prototype {
                     } else {
                         little_endian(piece.bytes.clone().map(|_| u8::MAX))
                     },
-                    is_defined: parameter.of.is_scalar(),
+                    is_defined: parameter.of.is_scalar() || parameter.of.format().is_some(),
                     may_be_address: parameter.of.may_hold_address(),
                     local: Pointee::of(&parameter.of),
                 }

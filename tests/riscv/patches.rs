@@ -77,6 +77,10 @@ fn a_change_in_such_a_call_is_found() {
 #[test]
 fn no_proof_overlooks_what_a_callee_can_reach() {
     let pairs = [
+        [
+            "int a = 1; *(int *volatile *)0x40000000 = &a; __asm__(\"\" ::: \"memory\"); return 0;",
+            "int a = 2; *(int *volatile *)0x40000000 = &a; __asm__(\"\" ::: \"memory\"); return 0;",
+        ],
         ["return ((int (*)(int, int))hook)(x, 1);", "return ((int (*)(int, int))hook)(x, 2);"],
         [
             "int a[12] = {[11] = 1}; fill(a); return 0;",
@@ -125,6 +129,8 @@ fn what_a_callee_may_have_set_is_no_difference() {
     let bodies = [
         "char line[64]; receive(x, line, 64); return line[40];",
         "_Bool is_set; test(&is_set); return is_set ? 3 : 4;",
+        "char line[8] = {0}; return find(line) - line;",
+        "char line[8] = {0}; struct span s = {line, 8}; scatter(&s); return s.start - line;",
     ];
     let folder = folder_with("a.c", &source(bodies));
     folder.tool(&format!("{GCC} {RV64_O0} -c a.c -o old.o"));
@@ -148,4 +154,42 @@ fn a_far_offset_from_a_pointer_is_no_device() {
     assert_mentions(&answer["reason"], "is volatile");
     folder.expect("equivalent old.o new.o --function pulse --function-b clear", "reachable");
     folder.expect("refine a.c --function pulse --function-b clear", "reachable");
+}
+
+#[test]
+fn a_cast_may_pass_a_wider_float() {
+    let source = "void same(void (*f)(float), double x) { ((void (*)(double))f)(x); }
+        void negated(void (*f)(float), double x) { ((void (*)(double))f)(-x); }";
+    let folder = folder_with("a.c", source);
+    folder.tool(&format!("{GCC} -march=rv64gc -mabi=lp64d -O2 -g -c a.c"));
+    folder.expect("equivalent a.o a.o --function same --function-b negated", "reachable");
+}
+
+#[test]
+fn the_functions_on_strings_are_no_events() {
+    let source =
+        "void clear(char *p, unsigned long n) { for (unsigned long i = 0; i < n; i++) p[i] = 0; }
+        void set(char *p, unsigned long n) { for (unsigned long i = 0; i < n; i++) p[i] = 1; }
+        int word(const char *p) { int x; __builtin_memcpy(&x, p, 4); return x; }
+        void copy(char *to, const char *from, int n) { __builtin_memcpy(to, from, n); }
+        void move(char *to, const char *from, int n) { __builtin_memmove(to, from, n); }";
+    let folder = folder_with("a.c", source);
+    folder.tool(&format!("{GCC} {RV64_O0} -c a.c -o old.o"));
+    folder.tool(&format!("{GCC} {RV64_O2} -g -c a.c -o new.o"));
+    folder.expect(&format!("equivalent old.o new.o {PATIENT}"), "proved");
+    folder.expect("equivalent new.o new.o --function clear --function-b set", "reachable");
+}
+
+#[test]
+fn gcc_lists_no_parameters_of_a_built_in_function() {
+    let folder = Folder::new();
+    for side in ["a", "b"] {
+        folder.write(
+            &format!("{side}.c"),
+            &format!("void f(void) {{ __builtin_putchar('{side}'); }}"),
+        );
+        folder.tool(&format!("{GCC} {RV64_O2} -g -c {side}.c"));
+    }
+    let table = folder.expect("equivalent a.o b.o --function-timeout 1", "unknown");
+    assert_mentions(&row(&table, "f")["reason"], "putchar");
 }

@@ -389,3 +389,18 @@ fn a_device_with_an_index_is_a_device() {
     assert_eq!(having(&table, "proved"), ["kept"]);
     assert_eq!(row(&table, "lost")["difference"], "volatile-access");
 }
+
+#[test]
+fn plain_memory_at_a_constant_address_may_be_merged() {
+    let folder = folder_with(
+        "a.c",
+        "int fixed(void) { int *p = (int *)0x20000000; return *p + *p; }
+         int far(unsigned long a) { int *p = (int *)(a + 0x4000000); return *p + *p; }
+         void start(void) { *(volatile int *)0x40000000 = 1; }",
+    );
+    let table = folder.expect("validate a.c --compiler clang -- -O2", "unknown");
+    for name in ["fixed", "far"] {
+        assert_mentions(&row(&table, name)["reason"], "plain access");
+    }
+    assert_eq!(having(&table, "proved"), ["start"]);
+}

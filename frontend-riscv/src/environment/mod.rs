@@ -18,6 +18,7 @@ mod reset;
 mod runtime;
 mod scenario;
 mod start;
+mod supplied;
 
 pub use annotation::{
     ALIGNMENT_SHIFT, Annotation, CONSTANT_BIT, Class, Owner, Violation, WIDEST_ACCESS,
@@ -35,3 +36,4 @@ pub use runtime::{
     FUZZ_TARGET, MISSING, OPTIMISED_IR, OWN_CODE, OWN_STREAMS, Runtime, library_names,
 };
 pub use scenario::{Footprint, Process, RunFilter, Scenario, Variation};
+pub use supplied::supplied_prototype;

@@ -13,6 +13,7 @@ use binary::cfg::{called_from, calls, instructions, symbol_at};
 use binary::elf::Symbol;
 use binary::isa::{Alu, Instruction};
 
+use crate::environment::supplied_prototype;
 use crate::prototype::{Promise, Prototype};
 use crate::query::{Query, Side, is_pure_by_name};
 use crate::semantics::BlockFunction;
@@ -158,6 +159,10 @@ impl Callee {
         let sides = [&query.sides[0], &query.sides[1]];
         let (name, entries) = (&symbols[0].name, symbols.map(|symbol| symbol.address));
         let is_import = [0, 1].map(|side| sides[side].program.is_outside(symbols[side]));
+        let is_supplied = [0, 1].map(|side| sides[side].program.is_supplied(symbols[side]));
+        if is_supplied.contains(&true) {
+            return Self::supplied(name, entries).filter(|_| is_supplied == [true; 2]);
+        }
         let prototype = if sides[0].is_source {
             sides[0].program.calls.widest(Some(name))?
         } else if is_import[0] {
@@ -189,6 +194,20 @@ impl Callee {
                 Effect::Unknown => Skipping::Opaque,
                 Effect::Stores | Effect::None => Skipping::All,
             },
+        })
+    }
+
+    /// A function of `<string.h>` that two object files import.
+    fn supplied(name: &str, entries: [u64; 2]) -> Option<Self> {
+        let prototype = supplied_prototype(name)?;
+        Some(Self {
+            name: name.into(),
+            entries,
+            is_pure: prototype.promise == Promise::Pure,
+            prototype,
+            likeness: Likeness::Same,
+            returns_first: name.parse::<BlockFunction>().is_ok(),
+            skipping: Skipping::All,
         })
     }
 

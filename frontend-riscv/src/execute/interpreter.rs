@@ -10,13 +10,15 @@ use rustc_hash::FxHashMap;
 
 use crate::effective_types::TypedAccess;
 use crate::machine::{
-    Access, Choice, Context, Cpu, Draw, EntryState, Event, Machine, Provenance, Shadow, Source,
-    Stop, Value,
+    Access, Choice, Context, Cpu, Draw, EntryState, Event, EventKind, Machine, Provenance, Shadow,
+    Source, Stop, Value,
 };
 use crate::semantics::{Call, Flow, TrapKind};
 
 /// A longer name of a symbolic object is cut.
 const MAX_NAME_BYTES: u64 = 100;
+/// The size of the widest type that a source reads at once.
+const MAX_SCALAR: u64 = 16;
 
 /// One call, with all of memory.
 #[derive(Clone, Debug)]
@@ -93,6 +95,10 @@ pub struct Interpreter<'a, I = &'a Witness> {
     pub choices: Vec<(Choice, u64)>,
     /// Each with its instruction.
     pub events: Vec<(Event, u64)>,
+    /// The last addresses that the source has marked as `volatile`. A copy has two.
+    marked: [Option<u64>; 2],
+    /// Whether an access without such a mark was an event.
+    pub has_plain_event: bool,
     /// The write that the source is about to make, and for each byte the last one that had a type.
     announced: Option<(u64, TypedAccess)>,
     typed: FxHashMap<u64, TypedAccess>,
@@ -113,6 +119,8 @@ impl<'a> Interpreter<'a> {
             (Self::new(context, witness), context.query.layout.stack_pointer - depth);
         if let Some(entry) = this.entry.clone() {
             context.pass_on_stack(&mut context.cpu(&mut this, &entry), &witness.call, sp);
+            this.frames.clear();
+            this.push_frame(context.query.layout.exit);
         }
         this
     }
@@ -137,6 +145,8 @@ impl<'a, I: Inputs> Interpreter<'a, I> {
             draws: Vec::new(),
             choices: Vec::new(),
             events: Vec::new(),
+            marked: [None; 2],
+            has_plain_event: false,
             announced: None,
             typed: FxHashMap::default(),
             breaks_aliasing_rules: false,
@@ -360,11 +370,11 @@ impl<I: Inputs> Machine for Interpreter<'_, I> {
     }
 
     fn frames(&self) -> Vec<FrameExtent> {
-        let frame = |[own, inner]: &[CallFrame; 2]| {
+        let frame = |(own, inner): (&CallFrame, &CallFrame)| {
             let [top, sp] = [own, inner].map(|it| it.registers_at_call[Register::SP.index()]);
             FrameExtent { pc: inner.call_site, sp, top }
         };
-        self.frames.array_windows().map(frame).collect()
+        self.frames.iter().zip(self.frames.iter().skip(1)).map(frame).collect()
     }
 
     fn note_choice(&mut self, choice: Choice, value: Word) {
@@ -373,7 +383,15 @@ impl<I: Inputs> Machine for Interpreter<'_, I> {
 
     fn note_event(&mut self, event: Event) {
         let pc = if event.is_call() { self.previous_pc } else { self.pc };
+        if let EventKind::Access { address, .. } = event.kind {
+            let is_part = |start: u64| address.number().wrapping_sub(start) < MAX_SCALAR;
+            self.has_plain_event |= !self.marked.into_iter().flatten().any(is_part);
+        }
         self.events.extend(self.stop.is_none().then_some((event, pc)));
+    }
+
+    fn note_mark(&mut self, address: Word) {
+        self.marked = [self.marked[1], Some(address.number())];
     }
 
     fn note_unspecified(&mut self) {

@@ -88,6 +88,9 @@ pub trait Machine {
     /// Hears of an access or a call that a comparison looks at.
     fn note_event(&mut self, _event: Event) {}
 
+    /// Hears that the source makes its next access, to `address`, `volatile`.
+    fn note_mark(&mut self, _address: Word) {}
+
     /// Hears by which type the source accesses `address`.
     fn note_type(&mut self, _address: Word, _access: TypedAccess) {}
 
@@ -231,6 +234,10 @@ pub enum Unmodelled {
     Call,
     #[strum(to_string = "the address of a local variable that has no counterpart")]
     LocalAddress,
+    #[strum(to_string = "a `volatile` write of the address of a local variable, as for DMA")]
+    LocalToDevice,
+    #[strum(to_string = "a copy whose source and target overlap")]
+    Overlap,
     #[strum(to_string = "a local variable whose counterpart shares its place with another")]
     SharedSlot,
     #[strum(to_string = "an access that may miss the local variable that it is meant for")]

@@ -7,7 +7,7 @@ use btor2::Op;
 use btor2::word::{Interval, Word, Words};
 
 use crate::environment::{DEVICE_ALIGNMENT, FIRST_DEVICE};
-use crate::machine::{Choice, Cpu, Kind, Object, Provenance, Stream, Value};
+use crate::machine::{Choice, Cpu, Kind, Object, Provenance, Stream, Unmodelled, Value};
 use crate::program::Suspects;
 use crate::query::Query;
 
@@ -149,6 +149,7 @@ fn inferred(cpu: &Cpu, address: Value) -> (Word, bool) {
 /// `address`, for an access that the source makes `volatile`.
 pub fn marked(cpu: &mut Cpu, address: Value) -> Value {
     let (words, program) = (cpu.words, &cpu.side.program);
+    cpu.machine.note_mark(address.word);
     // The optimised build of a source has no marks, so one that adds to DWARF is in doubt.
     if program.unshared.is_some() {
         if program.suspects == Suspects::None {
@@ -236,7 +237,7 @@ fn within_types(cpu: &Cpu, address: Value, chosen: Word) -> Word {
 }
 
 /// Records the write of an instruction, if it is an event.
-pub fn note_write(cpu: &mut Cpu, address: Value, value: Word) {
+pub fn note_write(cpu: &mut Cpu, address: Value, Value { word: value, provenance, .. }: Value) {
     if !cpu.query.compares_events() {
         return;
     }
@@ -245,6 +246,13 @@ pub fn note_write(cpu: &mut Cpu, address: Value, value: Word) {
     let is_sure = words.or(is_device(cpu, address, size), in_variable);
     let (is_inferred, _) = inferred(cpu, address);
     cpu.note_if(words.unless(is_inferred, is_sure), Choice::Doubted(cpu.pc), value);
+    // DMA or a handler may use that local, and no proof compares what it finds there.
+    let is_likely = words.and(is_inferred, (cpu.side.program.suspects != Suspects::All).into());
+    let is_local = Provenance::STACK.is_in(words, provenance);
+    let is_handed_over = words.and(is_local, words.or(is_sure, is_likely));
+    if is_handed_over != Word::FALSE {
+        cpu.doubt_if(is_handed_over, Unmodelled::LocalToDevice);
+    }
     cpu.record_if(words.or(is_sure, is_inferred), address, size, Some(value));
 }
 

@@ -65,11 +65,11 @@ impl Query {
                     && self.sides.iter().all(|side| side.signature.is_none()) =>
             {
                 Some(
-                    "only runs that end count; the result is all of a0, and no part of it is in \
+                    "only runs that end count, and no device reads memory; the result is all of a0, and no part of it is in \
                      a1, which only DWARF or --output-register can tell",
                 )
             }
-            Property::Difference(_) => Some("only runs that end count"),
+            Property::Difference(_) => Some("only runs that end count, and no device reads memory"),
             Property::At(_) | Property::AtAnyStep(_) | Property::Failure(_) => None,
         };
         let fixed = [

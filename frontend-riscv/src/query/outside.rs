@@ -1,13 +1,13 @@
 //! The functions without code that a comparison can call.
 
-use binary::abi::Signature;
+use binary::abi::{Signature, Slot};
 use binary::cfg::{called_from, symbol_at};
 use binary::elf::{Symbol, SymbolKind};
 use binary::origins::pointer_calls;
 use binary::ranges::RangeSet;
 
 use super::{Query, Side};
-use crate::prototype::{Outside, Promise, Prototype, RETURNING_TWICE};
+use crate::prototype::{Argument, Outside, Promise, Prototype, RETURNING_TWICE};
 
 /// An optimiser knows what these do, as the C standard says it (C11 7.24).
 #[rustfmt::skip]
@@ -70,7 +70,13 @@ impl Query {
         for side in &mut self.sides {
             let calls = |it| pointer_calls(&side.program, it, layout.exit);
             for (pc, signature) in Vec::from_iter(side.functions().flat_map(calls)) {
-                let Some(prototype) = Prototype::of(&signature, false, self.xlen) else { continue };
+                let Some(mut prototype) = Prototype::of(&signature, false, self.xlen) else {
+                    continue;
+                };
+                // A cast may pass a `double` for a `float`. A real one is boxed, so all its bits are set.
+                let is_float =
+                    |it: &&mut Argument| matches!(it.slot, Slot::Register(it) if it.is_float());
+                prototype.arguments.iter_mut().filter(is_float).for_each(|it| it.bits = u64::MAX);
                 let index = known.iter().position(|it| *it == prototype).unwrap_or(known.len());
                 known.extend((index == known.len()).then_some(prototype));
                 side.pointer_calls.insert(pc, layout.unknown_callee(index));

@@ -53,6 +53,9 @@ impl Side {
                 let function = runtime.function.unwrap_or(runtime.start);
                 Side { entry: runtime.start, ..Side::at(program, function) }
             }
+            (Goal::Differ { .. }, _) => {
+                Side::new(&program.with_string_functions(), question.function)?
+            }
             _ => Side::new(program, question.function)?,
         }];
         if let Goal::Differ { program: other, function, .. } = question.goal {
@@ -65,7 +68,8 @@ impl Side {
             let translation = Translation::new(program, other, taken)?;
             let [first, unclear] = unclear_objects(program, other, question.initial_data);
             sides[0].unclear = first;
-            sides.push(Side { translation, unclear, ..Side::new(other, function)? });
+            let second = Side::new(&other.with_string_functions(), function)?;
+            sides.push(Side { translation, unclear, ..second });
         }
         if let Goal::Refine(target) = question.goal {
             sides[0].is_source = true;

@@ -4,7 +4,7 @@
 use binary::isa::Register;
 use btor2::word::Word;
 
-use crate::machine::{Cpu, Value};
+use crate::machine::{Cpu, Unmodelled, Value};
 
 /// A longer block is left to the loop.
 const MAX_BLOCK: u64 = 256;
@@ -33,7 +33,7 @@ impl Cpu<'_> {
         if function == BlockFunction::Memcpy {
             let is_near = |a, b| words.less(words.subtract(a, b), self.word(size));
             let overlap = words.or(is_near(to.word, from.word), is_near(from.word, to.word));
-            self.trap_if(words.and(overlap, words.differ(to.word, from.word)));
+            self.overlap_if(words.and(overlap, words.differ(to.word, from.word)));
             self.machine.note_copy([to.word, from.word], size as u32);
         }
         let (mut at, mut chunks) = (0, Vec::new());
@@ -50,6 +50,15 @@ impl Cpu<'_> {
             self.write(self.after(to, at), value);
         }
         true
+    }
+
+    /// The two ends of a copy overlap where `condition` holds. Only a source is excused by that.
+    pub(super) fn overlap_if(&mut self, condition: Word) {
+        match self.machine.exposure() {
+            _ if self.query.sides[0].is_source => self.trap_if(condition),
+            Some(_) => self.end_astray_if(condition),
+            None => self.give_up_if(condition, Unmodelled::Overlap),
+        }
     }
 
     fn size_of_literal(&self, start: Word) -> Option<u64> {

@@ -124,6 +124,8 @@ impl Cpu<'_> {
             Instruction::Fence | Instruction::Wfi => {}
             Instruction::FenceInstructions => self.fence_instructions(),
             Instruction::Mret => return self.return_from_trap(),
+            // The functions of `<string.h>` have no other.
+            Instruction::Custom(_) if !is_process => self.overlap_if(Word::TRUE),
             Instruction::Custom(number) => {
                 self.run_intrinsic(self.process().runtime.intrinsics[number])
             }
@@ -273,7 +275,7 @@ impl Cpu<'_> {
         self.note_sharing(address, value.word.width() / 8, Some(value));
         self.note_written_code(address.word, value.word.width() / 8);
         self.tell_host(address.word, value.word);
-        devices::note_write(self, address, value.word);
+        devices::note_write(self, address, value);
     }
 
     pub(super) fn load(&mut self, address: Value, size: u32) -> Value {

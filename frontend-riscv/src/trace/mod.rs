@@ -20,6 +20,7 @@ use binary::ranges::extent;
 use crate::execute::interpreter::{Interpreter, Witness};
 use crate::machine::{Need, Stop};
 use crate::query::Property;
+pub use choices::doubted_access;
 pub use difference::{first_difference, seen};
 pub use failure::rests_on_invention;
 pub use inputs::is_padding;

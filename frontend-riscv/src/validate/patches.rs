@@ -17,6 +17,9 @@ impl Batch<'_> {
             let cause = format!("its registers are not as wide as those of {}", first.file());
             return Err(second.error(cause));
         }
+        // Each question would copy the files for this.
+        let (first, second) =
+            (&first.with_string_functions(), &Arc::new(second.with_string_functions()));
         let ([own, theirs], mut findings) = ([first, second].map(by_name), Findings::default());
         let mut shared = Vec::new();
         for name in own.keys().chain(theirs.keys().filter(|name| !own.contains_key(*name))) {

@@ -7,9 +7,10 @@ use btor2::word::{Words, little_endian, mask};
 
 use crate::execute::interpreter::{Interpreter, Witness};
 use crate::execute::replay::Replay;
+use crate::machine::EventKind;
 use crate::query::{Property, Query};
 use crate::question::Difference;
-use crate::trace::{first_difference, is_padding, rests_on_invention, seen};
+use crate::trace::{doubted_access, first_difference, is_padding, rests_on_invention, seen};
 
 /// What uninitialised memory is changed by, to see whether it matters.
 const FLIPS: [u8; 3] = [0xff, 0x01, 0x5a];
@@ -34,17 +35,17 @@ pub fn objection(query: &Query, witness: &Witness, step: usize) -> Option<String
             "the functions differ in {register}, and DWARF does not say whether the result is there"
         ));
     } else if !query.sides[0].is_source {
-        let may_be_filled = |run: &Interpreter| {
-            run.events.iter().any(|(it, _)| it.is_call())
-                && is_indeterminate(run, witness, position)
-        };
-        let reason = "the functions differ in a value that is unset, unless a callee has set it";
-        return runs.iter().any(may_be_filled).then(|| reason.into());
+        return blames_callee(&runs, witness, position).map(String::from);
     }
     if runs[0].breaks_aliasing_rules {
         return Some("the functions differ on a call that breaks C's rules on aliasing".into());
     } else if runs[0].is_unspecified {
         return Some("the functions differ after a copy of a volatile struct or `__builtin_object_size`, which each compiler may treat in its own way".into());
+    } else if differ_in_plain_events(&runs) {
+        return Some(
+            "the functions differ if a plain access to a constant address is that of a device"
+                .into(),
+        );
     } else if let Some(name) = changed_removed_variable(&runs[0]) {
         return Some(format!(
             "the functions differ if `{name}` has changed, which the source writes and the optimiser has removed"
@@ -78,6 +79,33 @@ pub fn objection(query: &Query, witness: &Witness, step: usize) -> Option<String
         return None;
     };
     Some(format!("the functions differ in {cause}"))
+}
+
+/// Why two ELF files may differ only because a callee has done less with a local than a real one.
+fn blames_callee(runs: &[Interpreter], witness: &Witness, position: usize) -> Option<&'static str> {
+    if !runs.iter().flat_map(|run| &run.events).any(|(it, _)| it.is_call()) {
+        None
+    } else if runs.iter().any(|run| is_indeterminate(run, witness, position)) {
+        Some("the functions differ in a value that is unset, unless a callee has set it")
+    } else {
+        depends_on_placement(runs, witness, position).then_some(
+            "the functions differ in a value that is made from the address of a local variable",
+        )
+    }
+}
+
+/// Whether a source takes for memory what counts as a device, and the other accesses that otherwise.
+fn differ_in_plain_events(runs: &[Interpreter]) -> bool {
+    let places = |run: &Interpreter| {
+        Vec::from_iter(run.events.iter().filter_map(|(it, _)| match it.kind {
+            EventKind::Access { address, size, .. } => Some((address, size)),
+            EventKind::Call { .. } => None,
+        }))
+    };
+    let mut sources = runs.iter().filter(|it| !it.context.side.is_optimised_build());
+    // A difference that rests on a doubted access is looked for again without that.
+    sources.any(|it| it.has_plain_event && doubted_access(it).is_none())
+        && places(&runs[0]) != places(&runs[1])
 }
 
 /// One in which the `run` has found what no earlier call may ever leave there.

@@ -2,12 +2,13 @@
 
 use super::types::MAX_NESTING;
 use super::{DebugInfo, Entry};
+use crate::elf::demangle;
 
 impl DebugInfo {
-    /// A function that the program calls and another file defines.
+    /// A function that the program calls and another file defines, if its parameters are listed.
     pub fn declared_function(&self, symbol: &str) -> Option<Entry<'_>> {
         self.entries(&self.index.declared_functions)
-            .find(|entry| entry.symbol_name().as_deref() == Some(symbol))
+            .find(|entry| entry.symbol_name().as_deref() == Some(symbol) && !entry.is_bare())
     }
 }
 
@@ -31,6 +32,16 @@ impl Entry<'_> {
         let origin = self.own_reference(gimli::DW_AT_abstract_origin);
         let mut entries = origin.iter().chain([self]);
         entries.any(|entry| !entry.children_tagged(gimli::DW_TAG_unspecified_parameters).is_empty())
+    }
+
+    /// Whether it is only a name. So gcc declares its built-in functions, and before version 11 all.
+    fn is_bare(&self) -> bool {
+        let takes_nothing = |symbol: String| demangle(&symbol, true).contains("()");
+        !self.has(gimli::DW_AT_prototyped)
+            && self.parameters().is_empty()
+            && (self.is_c()
+                || self.has(gimli::DW_AT_linkage_name)
+                    && !self.symbol_name().is_some_and(takes_nothing))
     }
 
     /// Whether a function type says what its calls pass. Those in the vtables of clang list nothing.

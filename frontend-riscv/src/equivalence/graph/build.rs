@@ -146,11 +146,12 @@ pub fn graph(
     Ok((points, assumed, blocks().flat_map(|it| it.found.stops.leaks.clone()).collect()))
 }
 
-/// Those that rotor has supplied to the two builds of a source, by their addresses.
+/// Those that rotor has supplied, by their addresses.
 fn block_functions(Context { query, side, .. }: Context) -> BTreeMap<u64, BlockFunction> {
     let called = called_from(&side.program.image, side.entry).into_values();
     let supplied = called.filter(|it| {
         query.sides[0].is_source && side.program.debug.function_at(it.address).is_none()
+            || side.program.is_supplied(it)
     });
     supplied.filter_map(|it| Some((it.address, it.name.parse().ok()?))).collect()
 }
