@@ -193,3 +193,15 @@ fn gcc_lists_no_parameters_of_a_built_in_function() {
     let table = folder.expect("equivalent a.o b.o --function-timeout 1", "unknown");
     assert_mentions(&row(&table, "f")["reason"], "putchar");
 }
+
+#[test]
+fn only_like_builds_have_to_make_the_same_calls_of_the_library() {
+    let source = "void *malloc(unsigned long), free(void *);
+        void idle(void) { free(malloc(8)); } void frees(void *p) { free(p); } void leaks(void *p) {}";
+    let folder = folder_with("a.c", source);
+    folder.tool(&format!("{GCC} {RV64_O0} -c a.c -o old.o"));
+    folder.tool(&format!("{GCC} {RV64_O2} -g -c a.c -o new.o"));
+    let table = folder.expect("equivalent old.o new.o --function-timeout 2", "unknown");
+    assert_mentions(&row(&table, "idle")["reason"], "calls `malloc`");
+    folder.expect("equivalent new.o new.o --function frees --function-b leaks", "reachable");
+}

@@ -5,6 +5,7 @@ use binary::isa::Register;
 use btor2::BitVec;
 use btor2::word::{Words, little_endian, mask};
 
+use super::builtins::called_by_unlike_builds;
 use crate::execute::interpreter::{Interpreter, Witness};
 use crate::execute::replay::Replay;
 use crate::machine::EventKind;
@@ -35,7 +36,10 @@ pub fn objection(query: &Query, witness: &Witness, step: usize) -> Option<String
             "the functions differ in {register}, and DWARF does not say whether the result is there"
         ));
     } else if !query.sides[0].is_source {
-        return blames_callee(&runs, witness, position).map(String::from);
+        let built_in = called_by_unlike_builds(&runs).map(|name| {
+            format!("the functions differ in a run that calls `{name}`, which each compiler may treat in its own way")
+        });
+        return built_in.or_else(|| blames_callee(&runs, witness, position).map(String::from));
     }
     if runs[0].breaks_aliasing_rules {
         return Some("the functions differ on a call that breaks C's rules on aliasing".into());

@@ -1,5 +1,6 @@
 //! From a question to its answer.
 
+mod builtins;
 mod cegar;
 mod compare;
 mod confirm;

@@ -155,6 +155,12 @@ impl<'a> Entry<'a> {
             && self.producer().contains("clang")
     }
 
+    /// Whether nothing shows that another compiler has made `other`, or with other flags.
+    pub fn is_built_like(&self, other: &Self) -> bool {
+        let build = |it: &Self| (it.producer(), it.is_optimised_by_llvm());
+        build(self) == build(other)
+    }
+
     fn producer(&self) -> String {
         let root =
             self.info.entry(EntryId { unit: self.unit, offset: self.unit().header.root_offset() });
