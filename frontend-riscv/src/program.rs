@@ -10,7 +10,7 @@ use binary::{Binary, ListedInstruction};
 
 use crate::Error;
 use crate::effective_types::EffectiveTypes;
-use crate::environment::{Chip, Runtime};
+use crate::environment::{Chip, Runtime, string_functions};
 use crate::prototype::CallSites;
 
 /// A RISC-V ELF file that questions can be asked about. Clones share it until one changes.
@@ -105,6 +105,20 @@ impl Program {
     /// The instructions of a function, given by name or by address.
     pub fn disassemble(&self, function: &str) -> Result<Vec<ListedInstruction>, Error> {
         Ok(self.binary.disassemble(function)?)
+    }
+
+    /// The same with code for the functions of `<string.h>` that it imports.
+    pub(crate) fn with_string_functions(&self) -> Self {
+        let mut program = self.clone();
+        string_functions(&self.image).into_iter().for_each(|(at, it)| program.image.patch(at, it));
+        program
+    }
+
+    /// Whether `function` has got its code that way.
+    pub(crate) fn is_supplied(&self, function: &Symbol) -> bool {
+        self.runtime.is_none()
+            && function.kind == SymbolKind::Import
+            && self.image.patches.contains_key(&function.address)
     }
 
     /// Whether the code that a call of `function` runs may not be in this file.

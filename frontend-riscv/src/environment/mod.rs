@@ -36,4 +36,4 @@ pub use runtime::{
     FUZZ_TARGET, MISSING, OPTIMISED_IR, OWN_CODE, OWN_STREAMS, Runtime, library_names,
 };
 pub use scenario::{Footprint, Process, RunFilter, Scenario, Variation};
-pub use supplied::supplied_prototype;
+pub use supplied::{string_functions, supplied_prototype};

@@ -2,11 +2,10 @@
 //! Compilers call them in place of loops, loads and stores, so their calls are no events.
 
 use binary::abi::Slot;
-use binary::elf::{Symbol, SymbolKind};
+use binary::elf::{Image, Symbol};
 use binary::isa::{Instruction, Register};
 
 use super::assemble::{LENGTH, assemble, lines};
-use crate::Program;
 use crate::prototype::{Argument, Promise, Prototype, Returned};
 
 const LIBRARY: &str = concat!(include_str!("library/strings.s"), ".return:\nret");
@@ -32,33 +31,22 @@ const FUNCTIONS: [(&str, u64, Returned, bool); 15] = [
     ("strchr", 2, POINTER, true),
 ];
 
-impl Program {
-    /// The same with that code. An import has room for all of it, after a jump to its own part.
-    pub(crate) fn with_string_functions(&self) -> Self {
-        let (mut program, image) = (self.clone(), &self.image);
-        let imports = FUNCTIONS.iter().filter_map(|(name, ..)| image.symbols.named(name));
-        let is_missing =
-            |it: &&Symbol| image.import_area.contains(&it.address) && !self.is_supplied(it);
-        for Symbol { name, address, .. } in imports.filter(is_missing) {
-            let lines = lines(LIBRARY);
-            let before = lines.iter().take_while(|it| !it.labels.contains(&&name[..])).count();
-            let offset = (before as i64 + 1) * LENGTH as i64;
-            let jump = Instruction::Jal { rd: Register::ZERO, offset };
-            let code = assemble(&lines, image.xlen / 8, 0, &mut Vec::new());
-            for (at, it) in
-                (*address..).step_by(LENGTH as usize).zip([jump].into_iter().chain(code))
-            {
-                program.image.patch(at, it);
-            }
-        }
-        program
-    }
-
-    pub(crate) fn is_supplied(&self, function: &Symbol) -> bool {
-        self.runtime.is_none()
-            && function.kind == SymbolKind::Import
-            && self.image.patches.contains_key(&function.address)
-    }
+/// The instructions that `image` lacks for that, by their addresses. An import has room for all of
+/// the library, after a jump to its own part.
+pub fn string_functions(image: &Image) -> Vec<(u64, Instruction)> {
+    let imports = FUNCTIONS.iter().filter_map(|(name, ..)| image.symbols.named(name));
+    let is_missing = |it: &&Symbol| {
+        image.import_area.contains(&it.address) && !image.patches.contains_key(&it.address)
+    };
+    let body = |Symbol { name, address, .. }: &Symbol| {
+        let lines = lines(LIBRARY);
+        let before = lines.iter().take_while(|it| !it.labels.contains(&&name[..])).count();
+        let offset = (before as i64 + 1) * LENGTH as i64;
+        let jump = Instruction::Jal { rd: Register::ZERO, offset };
+        let code = assemble(&lines, image.xlen / 8, 0, &mut Vec::new());
+        (*address..).step_by(LENGTH as usize).zip([jump].into_iter().chain(code))
+    };
+    imports.filter(is_missing).flat_map(body).collect()
 }
 
 /// How one of them is called.
